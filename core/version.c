@@ -1,0 +1,6 @@
+#include <talweg/talweg.h>
+
+const char *tw_version(void)
+{
+    return TALWEG_VERSION;
+}

@@ -1,0 +1,64 @@
+/* What only some problems offer, through tw_extension. Each function takes problem->self, works on
+ * at->batch unless it is given rows, and is paid for by its caller with tw_charge. Matrices that
+ * are not symmetric are stored by rows here: a row is one contiguous vector. */
+#ifndef TALWEG_EXTENSION_H
+#define TALWEG_EXTENSION_H
+
+#include <talweg/problem.h>
+
+/* The outer-product (Gauss-Newton) form of a mean loss: H ~ sum of b b', plus the penalty. The
+ * vectors b are the columns of J_n' S_n^(1/2) / sqrt(N), with J_n the Jacobian of row n's outputs
+ * and S_n the loss's curvature in them. */
+#define TW_CURVATURE "talweg.curvature/1"
+typedef struct tw_curvature {
+    size_t width;          /* vectors b for each row of data */
+    const double *penalty; /* [n] the diagonal of the penalty's Hessian */
+    /* The count * width vectors of rows first, first + 1, ..., with N all the rows. */
+    tw_status (*factors)(void *self, const double *x, size_t first, size_t count, double *b);
+    /* These include the penalty. */
+    tw_status (*product)(void *self, const tw_point *at, const double *v, double *out);
+    tw_status (*matrix)(void *self, const tw_point *at, double *h);
+    tw_status (*diagonal)(void *self, const tw_point *at, double *d);
+} tw_curvature;
+
+/* One layer's part of x. An affine layer's is W (outputs x inputs, by rows), then the biases. */
+typedef struct tw_block {
+    const char *name;
+    size_t offset, size, inputs, outputs;
+    bool affine;
+} tw_block;
+
+#define TW_BLOCKS "talweg.blocks/1"
+typedef struct tw_blocks {
+    size_t count; /* of layers with parameters */
+    const tw_block *blocks;
+    /* For each affine block k, means over the rows: inputs[k] of h h', with h the layer's input
+     * and then a 1; and slopes[k] of K' S K, with K the Jacobian of the network's outputs in the
+     * layer's. Their Kronecker product approximates the block's outer-product matrix. */
+    tw_status (*moments)(void *self, const tw_point *at, double *const *inputs,
+                         double *const *slopes);
+} tw_blocks;
+
+/* A positive definite M near the Hessian, scale included, that is cheap to solve with. */
+#define TW_PRECONDITIONER "talweg.preconditioner/1"
+typedef struct tw_preconditioner {
+    /* Builds M at a point, reusing what it can of an earlier one unless `fresh`, which a run's
+     * first call must be. Gives the passes over the data that it made, to be charged. */
+    tw_status (*update)(void *self, const tw_point *at, bool fresh, double *passes);
+    void (*solve)(void *self, const double *v, double *out);
+} tw_preconditioner;
+
+/* The model's outputs before the output unit, on its training or its test rows. */
+#define TW_PREDICTIONS "talweg.predictions/1"
+typedef struct tw_predictions {
+    size_t outputs, train_rows, test_rows;
+    /* f times this is the negative log posterior, at unit noise: N for a mean, 1 for a sum. */
+    double weight;
+    bool gaussian;    /* the loss is half a squared residual */
+    bool noise_known; /* the residuals are already divided by their deviations */
+    /* z is count x outputs; `jacobian` is (count * outputs) x n, or NULL. */
+    tw_status (*predict)(void *self, const double *x, bool test, size_t first, size_t count,
+                         double *z, double *jacobian);
+} tw_predictions;
+
+#endif

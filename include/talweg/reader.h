@@ -1,0 +1,7 @@
+/* The reader interface. */
+#ifndef TALWEG_READER_H
+#define TALWEG_READER_H
+
+#include <talweg/descriptor.h>
+
+#endif
