@@ -1,0 +1,195 @@
+/* From a problem's runs to its f*, its seeds, and what each run paid for each target. */
+#include "ranking.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const outcome failure = {{INFINITY, INFINITY, INFINITY, INFINITY}, INFINITY};
+
+static int ascending(const void *a, const void *b)
+{
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+static double seed_of(const json_t *run)
+{
+    return json_number_value(json_object_get(run, "seed"));
+}
+
+/* The seeds that every seeded entry ran, so that all comparisons are paired; failing that, all. */
+static tw_status find_seeds(const league *l, contest *c)
+{
+    double *all = l->work;
+    size_t count = 0, seeded = 0;
+    for (size_t e = 0; e < c->problem->entry_count; e++) {
+        const study_entry *entry = &c->problem->entries[e];
+        seeded += !entry->identical;
+        for (size_t r = 0; !entry->identical && r < json_array_size(entry->runs); r++)
+            all[count++] = seed_of(json_array_get(entry->runs, r));
+    }
+    qsort(all, count, sizeof *all, ascending);
+    c->seeds = tw_doubles(l->scope, count + 1);
+    if (!c->seeds)
+        return TW_NO_MEMORY;
+    for (size_t needed = seeded; count && !c->seed_count; needed = 1)
+        for (size_t i = 0, end = 0; i < count; i = end) {
+            while (end < count && all[end] == all[i])
+                end++;
+            c->uneven |= end - i < seeded;
+            if (end - i >= needed)
+                c->seeds[c->seed_count++] = all[i];
+        }
+    if (!count)
+        c->seeds[c->seed_count++] = seed_of(json_array_get(c->problem->entries[0].runs, 0));
+    return TW_OK;
+}
+
+/* Whether the run ended at a feasible point. Its trace's last row is that point. */
+static bool ended_feasible(const json_t *run, const history *h)
+{
+    if (run_ended(run, "converged") || !(number_of(run, "violation") > 0))
+        return true;
+    return h && h->rows && history_at(h, h->rows - 1, HISTORY_FEASIBLE) == 1;
+}
+
+static double final_objective(const contest *c, const json_t *run, const history *h)
+{
+    const double f = c->problem->sign * number_of(run, "objective");
+    return isfinite(f) && ended_feasible(run, h) ? f : INFINITY;
+}
+
+/* f0 - f*, which an infeasible start can make negative or zero. */
+static double initial_gap(const contest *c, const history *h)
+{
+    const double gap = fabs(c->problem->sign * history_at(h, 0, HISTORY_OBJECTIVE) - c->best);
+    return gap == 0 && history_at(h, 0, HISTORY_FEASIBLE) != 1 ? fmax(fabs(c->best), 1) : gap;
+}
+
+static void find_costs(const league *l, contest *c, const json_t *run, const history *h, outcome *o)
+{
+    /* Where nothing bettered the start, standing still is a success only at a solution. */
+    const double gap = initial_gap(c, h);
+    const bool counts = isfinite(gap) && (gap > 0 || c->stated || run_ended(run, "converged"));
+    size_t next = counts && l->measure.is_cost ? 0 : TARGET_COUNT;
+    double least = INFINITY;
+    for (size_t row = 0; row < h->rows; row++) {
+        const double f = c->problem->sign * history_at(h, row, HISTORY_OBJECTIVE);
+        if (!(f < least) || isinf(f) || history_at(h, row, HISTORY_FEASIBLE) != 1)
+            continue;
+        least = f;
+        for (; next < TARGET_COUNT && f <= c->best + target_shares[next] * gap; next++)
+            o->amounts[next] = fmax(history_at(h, row, l->measure.column), 0);
+    }
+    /* A difference that could not move the tightest target is rounding. */
+    if (!(least > c->best - 1e-3 * target_shares[TARGET_COUNT - 1] * gap))
+        c->lowest = fmin(c->lowest, least);
+}
+
+static tw_status judge_run(const league *l, contest *c, const json_t *run, history *h, outcome *o)
+{
+    TW_TRY(history_read(h, &l->study, run));
+    *o = failure;
+    const double f = final_objective(c, run, h);
+    if (h->rows) {
+        find_costs(l, c, run, h, o);
+        o->gap = f == c->best ? 0 : fmin((f - c->best) / initial_gap(c, h), INFINITY);
+    } else if (*text_of(run, "trace") && isfinite(f)) {
+        c->lost_traces++;
+    }
+    if (l->measure.is_cost || !isfinite(f))
+        return TW_OK;
+    const json_t *values =
+        strcmp(l->measure.name, "objective") == 0 ? run : json_object_get(run, "metrics");
+    o->amounts[0] = fmin(c->value_sign * number_of(values, l->measure.name), INFINITY);
+    return TW_OK;
+}
+
+/* Identical repeats count once. Their times differ, and the median stands for them. */
+static tw_status judge_identical(const league *l, contest *c, const study_entry *entry, history *h,
+                                 outcome *row)
+{
+    enum { ENOUGH = 9 };
+    size_t count = l->measure.column == HISTORY_SECONDS ? json_array_size(entry->runs) : 1;
+    count = count < ENOUGH ? count : ENOUGH;
+    double amounts[TARGET_COUNT][ENOUGH], quartiles[3];
+    for (size_t r = 0; r < count; r++) {
+        TW_TRY(judge_run(l, c, json_array_get(entry->runs, r), h, row));
+        for (size_t t = 0; t < TARGET_COUNT; t++)
+            amounts[t][r] = row->amounts[t];
+    }
+    for (size_t t = 0; t < TARGET_COUNT; t++) {
+        quartiles_of(amounts[t], count, quartiles);
+        row->amounts[t] = quartiles[1];
+    }
+    for (size_t s = 1; s < c->seed_count; s++)
+        row[s] = row[0];
+    return TW_OK;
+}
+
+static tw_status judge_entries(const league *l, contest *c, history *h)
+{
+    c->lowest = c->best;
+    c->lost_traces = 0;
+    for (size_t e = 0; e < c->problem->entry_count; e++) {
+        const study_entry *entry = &c->problem->entries[e];
+        outcome *row = c->outcomes + e * c->seed_count;
+        if (entry->identical) {
+            TW_TRY(judge_identical(l, c, entry, h, row));
+            continue;
+        }
+        for (size_t s = 0; s < c->seed_count; s++)
+            row[s] = failure;
+        for (size_t r = 0; r < json_array_size(entry->runs); r++) {
+            const json_t *run = json_array_get(entry->runs, r);
+            const double seed = seed_of(run);
+            const double *at = bsearch(&seed, c->seeds, c->seed_count, sizeof seed, ascending);
+            if (at)
+                TW_TRY(judge_run(l, c, run, h, &row[at - c->seeds]));
+        }
+    }
+    return TW_OK;
+}
+
+static double best_final(const contest *c)
+{
+    double best = INFINITY;
+    for (size_t e = 0; e < c->problem->entry_count; e++) {
+        const json_t *runs = c->problem->entries[e].runs;
+        for (size_t r = 0; r < json_array_size(runs); r++)
+            best = fmin(best, final_objective(c, json_array_get(runs, r), NULL));
+    }
+    return best;
+}
+
+static bool more_is_better(const char *metric)
+{
+    static const char *const words[] = {"accuracy", "auc", "f1", "precision", "r2", "recall", "score"};
+    const char *mark = strrchr(metric, '_'), *last = mark ? mark + 1 : metric;
+    for (size_t i = 0; i < TW_COUNT(words); i++)
+        if (strcmp(last, words[i]) == 0)
+            return true;
+    return false;
+}
+
+tw_status contest_read(const league *l, contest *c, history *h)
+{
+    TW_TRY(find_seeds(l, c));
+    c->outcomes = TW_NEW(l->scope, outcome, c->problem->entry_count * c->seed_count);
+    if (!c->outcomes)
+        return TW_NO_MEMORY;
+    if (strcmp(l->measure.name, "objective") == 0)
+        c->value_sign = c->problem->sign;
+    else
+        c->value_sign = more_is_better(l->measure.name) ? -1 : 1;
+
+    c->best = c->problem->sign * number_of(c->problem->facts, "optimum");
+    c->stated = isfinite(c->best);
+    if (!c->stated)
+        c->best = best_final(c);
+    TW_TRY(judge_entries(l, c, h));
+    if (c->stated || c->lowest == c->best)
+        return TW_OK;
+    c->best = c->lowest; /* a run passed a better point than any ended at: read them again */
+    return judge_entries(l, c, h);
+}

@@ -1,0 +1,103 @@
+/* The share of cases that a method solves within a factor of the best method's cost (Dolan and
+ * Moré, Math. Program. 91, 2002), and within a budget (Moré and Wild, SIAM J. Optim. 20, 2009). */
+#include "ranking.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_STEPS = 150, MOST_METHODS = 12, ALL_TARGETS = TARGET_COUNT };
+
+typedef struct solved {
+    double at, weight;
+} solved;
+
+typedef struct profile {
+    bool relative; /* a performance profile, or else a data profile */
+    size_t target; /* or ALL_TARGETS */
+    solved *cases;
+} profile;
+
+static int earlier_first(const void *a, const void *b)
+{
+    const double x = ((const solved *)a)->at, y = ((const solved *)b)->at;
+    return (x > y) - (x < y);
+}
+
+/* Counts of evaluations are put on one scale across sizes of problem. */
+static bool per_variable(const measure *m)
+{
+    return m->column != HISTORY_SECONDS && m->column != HISTORY_PASSES;
+}
+
+static size_t gather(const league *l, const profile *p, size_t method)
+{
+    const size_t first = p->target % ALL_TARGETS, targets = p->target == ALL_TARGETS ? TARGET_COUNT : 1;
+    size_t count = 0;
+    for (const contest *c = l->contests; c < l->contests + l->study.problem_count; c++) {
+        const double weight = 1.0 / (l->study.problem_count * c->reported * targets);
+        const double n = fmax(number_of(c->problem->facts, "variables"), 0);
+        const double unit = per_variable(&l->measure) ? n + 1 : 1;
+        for (size_t s = 0; s < c->reported; s++)
+            for (size_t t = first; t < first + targets; t++) {
+                const double at = p->relative ? contest_ratio(l, c, method, s, t)
+                                              : contest_amount(c, method, s, t) / unit;
+                if (isfinite(at))
+                    p->cases[count++] = (solved){at, weight};
+            }
+    }
+    qsort(p->cases, count, sizeof(solved), earlier_first);
+    return count;
+}
+
+/* Every point is exact; among many, those that raise the share too little to see are left out. */
+static void record_curve(const league *l, const profile *p, size_t method, tw_record *chart)
+{
+    const size_t count = gather(l, p, method);
+    double x[MOST_STEPS + 2], y[MOST_STEPS + 2], share = 0, shown = 0;
+    size_t steps = 0;
+    for (size_t i = 0; i < count && steps < TW_COUNT(x); i++) {
+        share += p->cases[i].weight;
+        const bool last = i + 1 == count;
+        if (!last && p->cases[i + 1].at == p->cases[i].at)
+            continue;
+        if (last || count <= MOST_STEPS || share - shown >= 1.0 / MOST_STEPS) {
+            x[steps] = p->cases[i].at;
+            y[steps++] = shown = fmin(share, 1);
+        }
+    }
+    tw_record_series(chart, l->study.methods[method], "steps", x, y, steps);
+}
+
+static tw_status record_profile(const league *l, const profile *p, tw_record *record)
+{
+    const char *kind = p->relative ? "Performance" : "Data";
+    const char *title = p->target == ALL_TARGETS
+                            ? tw_format(l->scope, "%s profile", kind)
+                            : tw_format(l->scope, "%s profile, t = %s", kind, target_names[p->target]);
+    const char *x_label = tw_format(l->scope, "%s%s", l->measure.noun,
+                                    p->relative                 ? ", as a multiple of the best method's"
+                                    : per_variable(&l->measure) ? " / (variables + 1)"
+                                    : l->measure.column == HISTORY_SECONDS ? " (s)" : "");
+    TW_TRY(tw_allocated(l->scope));
+    tw_record *chart = tw_record_chart(record, title, x_label, "share of targets reached");
+    tw_record_flag(chart, "x_log", true);
+    tw_record_flag(chart, "detail", p->target != ALL_TARGETS);
+    for (size_t i = 0; i < l->study.method_count && i < MOST_METHODS; i++)
+        record_curve(l, p, l->standings[i].method, chart);
+    return TW_OK;
+}
+
+tw_status record_profiles(const league *l, tw_record *record)
+{
+    if (!l->measure.is_cost || l->study.problem_count < 2)
+        return TW_OK;
+    solved *cases = TW_NEW(l->scope, solved, json_array_size(l->study.runs) * TARGET_COUNT);
+    if (!cases)
+        return TW_NO_MEMORY;
+    for (size_t k = 0; k <= TARGET_COUNT; k++) {
+        const size_t target = k == 0 ? ALL_TARGETS : k - 1;
+        TW_TRY(record_profile(l, &(profile){true, target, cases}, record));
+        TW_TRY(record_profile(l, &(profile){false, target, cases}, record));
+    }
+    return TW_OK;
+}

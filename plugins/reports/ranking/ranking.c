@@ -1,0 +1,88 @@
+/* Ranks the methods by what they pay to reach targets, as in COCO (Hansen et al., Optim. Methods
+ * Softw. 36, 2021), or by a final value. */
+#include "ranking.h"
+
+#include <math.h>
+
+typedef struct {
+    char unused;
+} ranking;
+
+/* An entry's quartiles on the reported seeds, as lists with an item for each target. */
+static void record_entry(const league *l, const contest *c, size_t e, tw_record *item)
+{
+    const study_entry *entry = &c->problem->entries[e];
+    const outcome *outcomes = c->outcomes + e * c->seed_count + c->tuning;
+    const size_t count = entry->identical ? 1 : c->reported, cases = l->measure.cases;
+    const double sign = l->measure.is_cost ? 1 : c->value_sign;
+    double reached[TARGET_COUNT] = {0}, spread[3][TARGET_COUNT], quartiles[3];
+    for (size_t t = 0; t < cases; t++) {
+        for (size_t s = 0; s < count; s++) {
+            l->work[s] = sign * outcomes[s].amounts[t];
+            reached[t] += isfinite(l->work[s]) != 0;
+        }
+        quartiles_of(l->work, count, quartiles);
+        for (size_t q = 0; q < 3; q++)
+            spread[q][t] = quartiles[q];
+    }
+    tw_record_text(item, "optimizer", "%s", entry->optimizer);
+    tw_record_flag(item, "chosen", c->chosen[entry->method] == e);
+    tw_record_number(item, "count", count);
+    tw_record_numbers(item, "reached", reached, cases);
+    tw_record_numbers(item, "lower", spread[0], cases);
+    tw_record_numbers(item, "median", spread[1], cases);
+    tw_record_numbers(item, "upper", spread[2], cases);
+}
+
+static void record_contest(const league *l, const contest *c, tw_record *item)
+{
+    tw_record_text(item, "name", "%s", c->problem->name);
+    tw_record_number(item, "optimum", c->problem->sign * c->best);
+    tw_record_text(item, "source", "%s", c->stated ? "stated" : "best found");
+    tw_record_numbers(item, "tuning_seeds", c->seeds, c->tuning);
+    tw_record_numbers(item, "seeds", c->seeds + c->tuning, c->reported);
+    for (size_t e = 0; e < c->problem->entry_count; e++)
+        record_entry(l, c, e, tw_record_add_group(item, "optimizers"));
+}
+
+static tw_status play(league *l)
+{
+    const size_t problems = l->study.problem_count;
+    l->contests = TW_NEW(l->scope, contest, problems);
+    l->work = tw_doubles(l->scope, 2 * json_array_size(l->study.runs) + problems);
+    TW_TRY(tw_allocated(l->scope));
+    history trace = {.scope = l->scope};
+    for (size_t p = 0; p < problems; p++) {
+        l->contests[p].problem = &l->study.problems[p];
+        TW_TRY(contest_read(l, &l->contests[p], &trace));
+        TW_TRY(contest_score(l, &l->contests[p]));
+    }
+    return league_order(l);
+}
+
+static tw_status write_ranking(void *state, tw_scope *scope, const tw_results *results,
+                               tw_record *record)
+{
+    (void)state;
+    league l = {.scope = scope};
+    TW_TRY(study_open(scope, results, &l.study));
+    if (l.study.problem_count == 0)
+        return TW_OK;
+    l.measure = measure_of(&l.study);
+    TW_TRY(play(&l));
+
+    json_t *warnings = json_owned(scope, json_array());
+    TW_TRY(league_warnings(&l, warnings));
+    tw_record_text(record, "rank_by", "%s", l.measure.name);
+    if (l.measure.is_cost)
+        tw_record_numbers(record, "targets", target_shares, TARGET_COUNT);
+    TW_TRY(record_table(&l, warnings, record));
+    for (size_t p = 0; p < l.study.problem_count; p++)
+        record_contest(&l, &l.contests[p], tw_record_add_group(record, "problems"));
+    return record_profiles(&l, record);
+}
+
+TW_REPORTER(ranking,
+            .doc = "Ranks the methods by their cost to reach four targets, or by a final value, "
+                   "with bootstrap intervals, profiles and warnings.",
+            .write = write_ranking);

@@ -1,0 +1,186 @@
+/* The ranking as people read it. The command prints these cells, and the page shows the same. */
+#include "ranking.h"
+
+#include <math.h>
+
+/* With one problem, a swept method is named by the setting that won. */
+static const char *label_of(const league *l, size_t method)
+{
+    const contest *c = l->contests;
+    return l->study.problem_count == 1 ? c->problem->entries[c->chosen[method]].optimizer
+                                       : l->study.methods[method];
+}
+
+/* Such as "8 converged, 2 failed", over all of the method's settings and seeds. */
+static const char *tally(const league *l, size_t method)
+{
+    static const char *const statuses[] = {"converged", "limit",   "stalled",     "infeasible",
+                                           "unbounded", "failed",  "crashed", "interrupted", "skipped"};
+    size_t counts[TW_COUNT(statuses)] = {0};
+    for (size_t p = 0; p < l->study.problem_count; p++)
+        for (size_t e = 0; e < l->study.problems[p].entry_count; e++) {
+            const study_entry *entry = &l->study.problems[p].entries[e];
+            for (size_t r = 0; entry->method == method && r < json_array_size(entry->runs); r++)
+                for (size_t k = 0; k < TW_COUNT(statuses); k++)
+                    counts[k] += run_ended(json_array_get(entry->runs, r), statuses[k]);
+        }
+    const char *text = "";
+    for (size_t k = 0; text && k < TW_COUNT(statuses); k++)
+        if (counts[k])
+            text = tw_format(l->scope, "%s%s%zu %s", text, *text ? ", " : "", counts[k], statuses[k]);
+    return text;
+}
+
+/* The median amount; or with several problems, the median of their median ratios to the best. */
+static double typical(const league *l, size_t method, size_t target)
+{
+    const size_t problems = l->study.problem_count;
+    double *medians = l->work, *values = l->work + problems, quartiles[3];
+    for (size_t p = 0; p < problems; p++) {
+        const contest *c = &l->contests[p];
+        for (size_t s = 0; s < c->reported; s++)
+            values[s] = problems > 1 ? contest_ratio(l, c, method, s, target)
+                                     : contest_amount(c, method, s, target);
+        quartiles_of(values, c->reported, quartiles);
+        medians[p] = quartiles[1];
+    }
+    quartiles_of(medians, problems, quartiles);
+    return l->measure.is_cost ? quartiles[1] : l->contests->value_sign * quartiles[1];
+}
+
+/* Final values of different problems have no common scale. */
+static size_t median_columns(const league *l)
+{
+    return l->measure.is_cost || l->study.problem_count == 1 ? l->measure.cases : 0;
+}
+
+static const char *describe_targets(const league *l)
+{
+    const size_t problems = l->study.problem_count;
+    const contest *c = l->contests;
+    if (!l->measure.is_cost)
+        return tw_format(l->scope, "Ranked by the final %s%s.", l->measure.noun,
+                         problems > 1 && strcmp(l->measure.name, "objective") == 0 ? ""
+                         : c->value_sign < 0 ? ", highest first" : ", lowest first");
+    size_t stated = 0;
+    for (size_t p = 0; p < problems; p++)
+        stated += l->contests[p].stated;
+    const char *source = stated == problems ? "as stated"
+                         : stated           ? "as stated, or else the best found"
+                                            : "the best found";
+    const char *value = problems > 1 ? ""
+                                     : tw_format(l->scope, " = %s,",
+                                                 phrase_number(c->problem->sign * c->best, 7).text);
+    return value ? tw_format(l->scope, "Ranked by %s to reach f* + t (f0 - f*), with f*%s %s.",
+                             l->measure.noun, value, source)
+                 : NULL;
+}
+
+/* NULL without memory, and empty where there is nothing to say. */
+static const char *describe_sample(const league *l)
+{
+    const contest *c = l->contests;
+    for (size_t p = 0; p < l->study.problem_count; p++)
+        c = l->contests[p].seed_count > c->seed_count ? &l->contests[p] : c;
+    const char *seeds = c->tuning ? tw_format(l->scope, "%zu seed%s; settings were chosen on %zu more",
+                                              c->reported, c->reported > 1 ? "s" : "", c->tuning)
+                                  : tw_format(l->scope, "%zu seeds", c->reported);
+    if (!seeds)
+        return NULL;
+    if (l->study.problem_count > 1)
+        return tw_format(l->scope, "%s over %zu problems%s%s.",
+                         l->measure.is_cost ? "Median multiples of the best cost" : "Scores",
+                         l->study.problem_count, c->seed_count > 1 ? " and " : "",
+                         c->seed_count > 1 ? seeds : "");
+    if (c->seed_count > 1)
+        return tw_format(l->scope, "Medians of %s.", seeds);
+    return json_array_size(l->study.runs) > c->problem->entry_count && !c->uneven
+               ? "The repeats were identical, and count once."
+               : "";
+}
+
+/* A label's tabs and line ends would break the printed table. */
+static void say_plain(tw_record *record, char *line, size_t from, size_t count)
+{
+    for (char *c = line + from; c < line + from + count; c++)
+        if ((unsigned char)*c < ' ' || *c == '\x7f')
+            *c = ' ';
+    tw_record_say(record, "%s", line);
+}
+
+static void record_interval(tw_record *row, const char *key, interval range)
+{
+    if (!isnan(range.low))
+        tw_record_numbers(row, key, (double[]){range.low, range.high}, 2);
+}
+
+static tw_status record_row(const league *l, const standing *row, tw_record *record)
+{
+    const char *label = label_of(l, row->method), *runs = tally(l, row->method), *cells = "";
+    double medians[TARGET_COUNT];
+    for (size_t t = 0; cells && t < median_columns(l); t++) {
+        medians[t] = typical(l, row->method, t);
+        const phrase cell = l->study.problem_count > 1 ? phrase_ratio(medians[t])
+                                                       : phrase_amount(&l->measure, medians[t]);
+        cells = tw_format(l->scope, "%s%s\t", cells, cell.text);
+    }
+    TW_TRY(tw_allocated(l->scope));
+
+    tw_record *item = tw_record_add_group(record, "methods");
+    tw_record_number(item, "rank", row->rank);
+    tw_record_text(item, "method", "%s", l->study.methods[row->method]);
+    tw_record_text(item, "label", "%s", label);
+    tw_record_number(item, "score", row->score);
+    record_interval(item, "interval", row->range);
+    record_interval(item, "behind", row->behind);
+    if (row > l->standings)
+        tw_record_flag(item, "separated", row->separated);
+    tw_record_number(item, "reached", row->reached);
+    tw_record_numbers(item, "medians", medians, median_columns(l));
+    tw_record_text(item, "runs", "%s", runs);
+    if (json_array_size(l->study.runs) < 2)
+        return TW_OK;
+
+    char *line = tw_format(l->scope, "%zu\t%s\t%.2f\t%.0f%%\t%s%s%s", row->rank, label, row->score,
+                           floor(100 * row->reached + 1e-9), cells, runs,
+                           row->separated ? "" : "; not separated from the one above");
+    if (!line)
+        return TW_NO_MEMORY;
+    say_plain(record, line, strcspn(line, "\t") + 1, strlen(label));
+    return TW_OK;
+}
+
+static void say_heading(const league *l, const char *targets, const char *sample, tw_record *record)
+{
+    tw_record_say(record, "%s", targets);
+    if (*sample)
+        tw_record_say(record, "%s", sample);
+    if (l->measure.is_cost)
+        tw_record_say(record, "rank\toptimizer\tscore\treached\tt=%s\t%s\t%s\t%s\truns",
+                      target_names[0], target_names[1], target_names[2], target_names[3]);
+    else
+        tw_record_say(record, "rank\toptimizer\tscore\tfinished\t%s%sruns",
+                      median_columns(l) ? l->measure.noun : "", median_columns(l) ? "\t" : "");
+}
+
+tw_status record_table(const league *l, const json_t *warnings, tw_record *record)
+{
+    const char *targets = describe_targets(l), *sample = describe_sample(l);
+    if (!targets || !sample)
+        return TW_NO_MEMORY;
+    tw_record_text(record, "description", "%s%s%s", targets, *sample ? " " : "", sample);
+    if (json_array_size(l->study.runs) > 1)
+        say_heading(l, targets, sample, record);
+    for (size_t i = 0; i < l->study.method_count; i++)
+        TW_TRY(record_row(l, &l->standings[i], record));
+
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const char *warning = text_in(json_array_get(warnings, i));
+        char *line = tw_format(l->scope, "warning: %s", warning);
+        if (!line)
+            return TW_NO_MEMORY;
+        tw_record_add_text(record, "warnings", "%s", warning);
+        say_plain(record, line, 0, strlen(line));
+    }
+    return TW_OK;
+}

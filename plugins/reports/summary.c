@@ -1,0 +1,101 @@
+/* summary.csv: a row for each run, with a column for each swept option and each metric. */
+#include "support/cell.h"
+#include "support/reports/document.h"
+#include "support/reports/study.h"
+
+typedef struct {
+    char unused;
+} summary;
+
+/* A column shows the member `key` of a run, or of the run's object `group`. */
+typedef struct {
+    const char *group, *key;
+} column;
+
+static const column fixed[] = {
+    {NULL, "problem"},           {NULL, "optimizer"},
+    {NULL, "method"},            {NULL, "seed"},
+    {NULL, "status"},            {NULL, "objective"},
+    {NULL, "gradient_norm"},     {NULL, "violation"},
+    {NULL, "iterations"},        {"evaluations", "value"},
+    {"evaluations", "gradient"}, {"evaluations", "hessian"},
+    {"evaluations", "hessian_vector"}, {NULL, "passes"},
+    {NULL, "seconds"},           {NULL, "threads"},
+    {NULL, "shared"},            {NULL, "deterministic"},
+};
+
+/* Groups whose members differ among runs, and what their columns' names start with. */
+static const struct {
+    const char *group, *prefix;
+} varying[] = {{"metrics", ""}, {"setting", "setting."}};
+
+static void write_cell(FILE *out, const json_t *run, const char *group, const char *key)
+{
+    const json_t *value = json_object_get(group ? json_object_get(run, group) : run, key);
+    if (json_is_string(value))
+        cell_write_text(out, text_in(value));
+    else if (json_is_boolean(value))
+        fputs(json_is_true(value) ? "true" : "false", out);
+    else
+        cell_write_number(out, number_in(value));
+    putc(',', out);
+}
+
+static tw_status write_header(tw_scope *scope, FILE *out, const study *s, json_t **keys)
+{
+    for (size_t c = 0; c < TW_COUNT(fixed); c++)
+        fprintf(out, "%s,", fixed[c].key);
+    for (size_t g = 0; g < TW_COUNT(varying); g++) {
+        size_t i;
+        const char *key;
+        json_t *item;
+        keys[g] = json_owned(scope, json_object());
+        json_array_foreach (s->runs, i, item) {
+            json_t *group = json_object_get(item, varying[g].group);
+            if (json_is_object(group) && json_object_update(keys[g], group))
+                return TW_NO_MEMORY;
+        }
+        json_object_foreach (keys[g], key, item) {
+            const char *name = tw_format(scope, "%s%s", varying[g].prefix, key);
+            if (!name)
+                return TW_NO_MEMORY;
+            cell_write_text(out, name);
+            putc(',', out);
+        }
+    }
+    fputs("trace,message\n", out);
+    return TW_OK;
+}
+
+static void write_row(FILE *out, const json_t *run, json_t **keys)
+{
+    for (size_t c = 0; c < TW_COUNT(fixed); c++)
+        write_cell(out, run, fixed[c].group, fixed[c].key);
+    for (size_t g = 0; g < TW_COUNT(varying); g++) {
+        const char *key;
+        json_t *item;
+        json_object_foreach (keys[g], key, item)
+            write_cell(out, run, varying[g].group, key);
+    }
+    write_cell(out, run, NULL, "trace");
+    cell_write_text(out, text_of(run, "message"));
+    putc('\n', out);
+}
+
+static tw_status write_summary(void *state, tw_scope *scope, const tw_results *results,
+                               tw_record *record)
+{
+    (void)state;
+    study s;
+    TW_TRY(study_open(scope, results, &s));
+    document *table = document_open(scope);
+    if (!table)
+        return TW_NO_MEMORY;
+    json_t *keys[TW_COUNT(varying)];
+    TW_TRY(write_header(scope, table->out, &s, keys));
+    for (size_t i = 0; i < json_array_size(s.runs); i++)
+        write_row(table->out, json_array_get(s.runs, i), keys);
+    return document_save(table, record, "file", "summary.csv");
+}
+
+TW_REPORTER(summary, .doc = "Writes summary.csv, a row for each run.", .write = write_summary);

@@ -1,0 +1,65 @@
+#include "measure.h"
+
+#include <math.h>
+#include <stdio.h>
+
+const double target_shares[TARGET_COUNT] = {1e-1, 1e-3, 1e-5, 1e-7};
+const char *const target_names[TARGET_COUNT] = {"1e-1", "1e-3", "1e-5", "1e-7"};
+
+measure measure_of(const study *s)
+{
+    static const measure costs[] = {
+        {"seconds", "time", HISTORY_SECONDS, true, TARGET_COUNT},
+        {"value", "function values", HISTORY_VALUE, true, TARGET_COUNT},
+        {"gradient", "gradients", HISTORY_GRADIENT, true, TARGET_COUNT},
+        {"hessian", "Hessians", HISTORY_HESSIAN, true, TARGET_COUNT},
+        {"hessian_vector", "Hessian products", HISTORY_HESSIAN_VECTOR, true, TARGET_COUNT},
+        {"evaluations", "evaluations", HISTORY_EVALUATIONS, true, TARGET_COUNT},
+        {"passes", "passes over the data", HISTORY_PASSES, true, TARGET_COUNT},
+    };
+    const char *name = text_of(s->json, "rank_by");
+    for (size_t i = 0; i < TW_COUNT(costs); i++)
+        if (!*name || strcmp(name, costs[i].name) == 0)
+            return costs[i];
+    return (measure){.name = name, .noun = name, .column = HISTORY_ABSENT, .cases = 1};
+}
+
+phrase phrase_number(double value, int digits)
+{
+    phrase p = {"-"};
+    if (isfinite(value))
+        snprintf(p.text, sizeof p.text, "%.*g", digits, value + 0.0); /* never -0 */
+    return p;
+}
+
+phrase phrase_count(double count)
+{
+    return phrase_number(count < 99.5 ? count : round(count), count < 99.5 ? 3 : 10);
+}
+
+static phrase with_unit(double amount, const char *unit)
+{
+    phrase p = phrase_count(amount);
+    if (isfinite(amount))
+        strncat(p.text, unit, sizeof p.text - strlen(p.text) - 1);
+    return p;
+}
+
+phrase phrase_seconds(double seconds)
+{
+    if (seconds >= 0.9995)
+        return with_unit(seconds, " s");
+    return seconds >= 0.9995e-3 ? with_unit(seconds * 1e3, " ms") : with_unit(seconds * 1e6, " µs");
+}
+
+phrase phrase_ratio(double ratio)
+{
+    return with_unit(ratio, "×");
+}
+
+phrase phrase_amount(const measure *m, double amount)
+{
+    if (!m->is_cost)
+        return phrase_number(amount, 6);
+    return m->column == HISTORY_SECONDS ? phrase_seconds(amount) : phrase_count(amount);
+}

@@ -1,0 +1,141 @@
+#include "study.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+double number_in(const json_t *json)
+{
+    return json_is_number(json) ? json_number_value(json) : NAN;
+}
+
+double number_of(const json_t *object, const char *key)
+{
+    return number_in(json_object_get(object, key));
+}
+
+const char *text_in(const json_t *json)
+{
+    return json_is_string(json) ? json_string_value(json) : "";
+}
+
+const char *text_of(const json_t *object, const char *key)
+{
+    return text_in(json_object_get(object, key));
+}
+
+bool flag_of(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+bool run_ended(const json_t *run, const char *status)
+{
+    return strcmp(text_of(run, "status"), status) == 0;
+}
+
+static void drop_json(void *json)
+{
+    json_decref(json);
+}
+
+json_t *json_owned(tw_scope *scope, json_t *json)
+{
+    return json && tw_defer(scope, drop_json, json) == TW_OK ? json : NULL;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+void quartiles_of(double *values, size_t count, double quartiles[3])
+{
+    qsort(values, count, sizeof *values, ascending);
+    for (size_t q = 0; q < 3; q++) {
+        const size_t quarters = (q + 1) * (count - 1);
+        const double *at = values + quarters / 4, part = (double)(quarters % 4) / 4;
+        if (count == 0)
+            quartiles[q] = NAN;
+        else if (part == 0 || at[0] == at[1] || isinf(at[0]))
+            quartiles[q] = at[0];
+        else
+            quartiles[q] = (1 - part) * at[0] + part * at[1];
+    }
+}
+
+/* The member `key`, made by `make` if need be. Jansson's objects keep their order. */
+static json_t *member(json_t *object, const char *key, json_t *(*make)(void))
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, make());
+    return json_object_get(object, key);
+}
+
+static tw_status fill_entry(study *s, json_t *places, json_t *runs, study_entry *entry)
+{
+    const json_t *first = json_array_get(runs, 0), *run;
+    *entry = (study_entry){.optimizer = text_of(first, "optimizer"),
+                           .setting = json_object_get(first, "setting"),
+                           .runs = runs,
+                           .identical = true};
+    size_t i;
+    json_array_foreach (runs, i, run)
+        entry->identical &= flag_of(run, "deterministic") || run_ended(run, "skipped");
+
+    const char *method = *text_of(first, "method") ? text_of(first, "method") : entry->optimizer;
+    if (!json_object_get(places, method)) {
+        if (json_object_set_new(places, method, json_integer((json_int_t)s->method_count)))
+            return TW_NO_MEMORY;
+        s->methods[s->method_count++] = method;
+    }
+    entry->method = (size_t)number_of(places, method);
+    return TW_OK;
+}
+
+static tw_status fill_problems(tw_scope *scope, study *s, json_t *groups)
+{
+    json_t *places = json_owned(scope, json_object()), *facts = json_owned(scope, json_object());
+    s->problems = TW_NEW(scope, study_problem, json_object_size(groups));
+    s->methods = TW_NEW(scope, const char *, json_array_size(s->runs));
+    if (!places || !facts || !s->problems || !s->methods)
+        return TW_NO_MEMORY;
+
+    size_t i;
+    const char *name, *label;
+    json_t *item, *runs;
+    json_array_foreach (json_object_get(s->json, "problems"), i, item)
+        if (json_object_set(facts, text_of(item, "name"), item))
+            return TW_NO_MEMORY;
+    json_object_foreach (groups, name, item) {
+        study_problem *problem = &s->problems[s->problem_count++];
+        problem->name = name;
+        problem->facts = json_object_get(facts, name);
+        problem->sign = flag_of(problem->facts, "maximize") ? -1 : 1;
+        problem->entries = TW_NEW(scope, study_entry, json_object_size(item));
+        if (!problem->entries)
+            return TW_NO_MEMORY;
+        json_object_foreach (item, label, runs)
+            TW_TRY(fill_entry(s, places, runs, &problem->entries[problem->entry_count++]));
+    }
+    return TW_OK;
+}
+
+tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
+{
+    json_error_t error;
+    *s = (study){.folder = results->folder};
+    s->json = json_owned(scope, json_loads(results->json, JSON_ALLOW_NUL, &error));
+    if (!s->json)
+        return tw_fail(scope, "cannot read the results: %s", error.text);
+    s->runs = json_object_get(s->json, "runs");
+
+    size_t i;
+    json_t *groups = json_owned(scope, json_object()), *run;
+    json_array_foreach (s->runs, i, run) {
+        json_t *problem = member(groups, text_of(run, "problem"), json_object);
+        if (json_array_append(member(problem, text_of(run, "optimizer"), json_array), run))
+            return TW_NO_MEMORY;
+    }
+    return fill_problems(scope, s, groups);
+}
