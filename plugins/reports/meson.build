@@ -1,5 +1,20 @@
-foreach name : run_command('sh', '-c', 'ls -d *.c */ 2>/dev/null | sed "s,/$,,; s,[.]c$,," | grep -vx external; true', check: true).stdout().split()
-  sources = run_command('sh', '-c', 'ls $0.c $0/*.c 2>/dev/null; true', name, check: true).stdout().split()
+# The page's style sheet and script, as lists of bytes for page.c to include.
+embedded = []
+foreach name : ['page.css', 'page.js']
+  embedded += custom_target(name, input: 'page' / name, output: name + '.bytes', capture: true,
+    command: ['sh', '-c', 'od -An -v -tu1 "$0" | sed "s/[0-9][0-9]*/&,/g"', '@INPUT@'])
+endforeach
+
+reports = {
+  'summary': files('summary.c'),
+  'ranking': files('ranking/bootstrap.c', 'ranking/outcomes.c', 'ranking/profiles.c',
+                   'ranking/ranking.c', 'ranking/scores.c', 'ranking/table.c', 'ranking/warnings.c'),
+  'page': [embedded, files('page/axis.c', 'page/contours.c', 'page/curves.c', 'page/figure.c',
+                           'page/looks.c', 'page/markup.c', 'page/page.c', 'page/run.c',
+                           'page/section.c', 'page/series.c', 'page/svg.c', 'page/sweeps.c',
+                           'page/tables.c', 'page/tracks.c')],
+}
+foreach name, sources : reports
   plugins += shared_module(name, sources, dependencies: plugin_dependencies,
                            install_dir: plugin_folder / 'reports', kwargs: plugin_settings)
 endforeach

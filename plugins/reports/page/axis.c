@@ -1,0 +1,126 @@
+/* The range and the ticks of a chart's axes. */
+#include "chart.h"
+
+#include <math.h>
+
+static const double LARGEST = 1e300; /* so that a range's width is finite */
+
+double axis_place(const axis *a, double value)
+{
+    const double share = ((a->log ? log10(value) : value) - a->low) / (a->high - a->low);
+    return a->from + share * (a->to - a->from);
+}
+
+static void include(axis *a, double value)
+{
+    value = a->log ? log10(value) : value;
+    if (isfinite(value)) {
+        a->low = fmin(a->low, fmax(value, -LARGEST));
+        a->high = fmax(a->high, fmin(value, LARGEST));
+    }
+}
+
+static void include_height(const chart *c, axis *y, double value)
+{
+    if (c->y_log && isfinite(value)) {
+        value = c->floor && value < c->floor ? c->floor : value;
+        value = c->ceiling && value > c->ceiling ? c->ceiling : value;
+    }
+    include(y, value);
+}
+
+static void pad(axis *a, double share)
+{
+    if (a->low > a->high)
+        a->low = a->high = 0;
+    const double size = a->log ? 1 : fmax(fabs(a->low), fabs(a->high));
+    const double width = a->high - a->low;
+    const double margin = width > fmax(1e-13 * size, 1 / LARGEST) ? share * width
+                          : size > 1 / LARGEST                    ? size / 4
+                                                                  : 1;
+    a->low -= margin;
+    a->high += margin;
+}
+
+static void add_tick(axis *a, double value, phrase label, bool power)
+{
+    const double at = a->log ? log10(value) : value, slack = 1e-9 * (a->high - a->low);
+    if (a->tick_count < MOST_TICKS && at >= a->low - slack && at <= a->high + slack)
+        a->ticks[a->tick_count++] = (tick){value, label, power};
+}
+
+/* At multiples of 1, 2 or 5 times a power of ten. */
+static void add_even_ticks(axis *a, double low, double high)
+{
+    const double rough = (high - low) / 5, unit = pow(10, floor(log10(rough)));
+    const double step = unit * (rough < 1.5 * unit ? 1 : rough < 3.3 * unit ? 2 : rough < 7 * unit ? 5 : 10);
+    const double size = fmax(fabs(low), fabs(high));
+    const int digits = (int)fmin(fmax(ceil(log10(size / unit)) + 1, 6), 15);
+    for (int i = 0; i < MOST_TICKS; i++) {
+        const double value = (ceil(low / step) + i) * step;
+        add_tick(a, value, phrase_number(value, digits), false);
+    }
+}
+
+static void add_ticks(axis *a)
+{
+    const double decades = a->high - a->low;
+    if (!a->log) {
+        add_even_ticks(a, a->low, a->high);
+    } else if (decades < 1) {
+        add_even_ticks(a, pow(10, a->low), pow(10, a->high));
+    } else if (decades < 2.4) {
+        static const double leads[] = {1, 2, 5};
+        for (int i = 0; i < 12; i++) {
+            const int decade = (int)floor(a->low) + i / 3;
+            const double value = leads[i % 3] * pow(10, decade);
+            add_tick(a, value, phrase_number(value, 6), false);
+        }
+    } else {
+        const double stride = ceil(decades / 7.5);
+        const bool powers = a->low < -3 || a->high > 4;
+        for (int i = 0; i < MOST_TICKS; i++) {
+            const double exponent = (ceil(a->low / stride) + i) * stride, value = pow(10, exponent);
+            add_tick(a, value, phrase_number(powers ? exponent : value, 6), powers);
+        }
+    }
+}
+
+static void include_grid(axis *a, const json_t *grid)
+{
+    for (size_t i = 0; i < json_array_size(grid); i++)
+        include(a, number_in(json_array_get(grid, i)));
+}
+
+static void include_series(const chart *c, const series *s, axis *x, axis *y)
+{
+    for (size_t i = 0; i < s->count; i++) {
+        include(x, s->x[i]);
+        include_height(c, y, s->y[i]);
+        if (s->low && s->high) {
+            include_height(c, y, s->low[i]);
+            include_height(c, y, s->high[i]);
+        }
+    }
+    if (s->style == STYLE_STEPS) {
+        include(y, 0);
+        include(y, 1);
+    }
+}
+
+void axes_fit(const chart *c, axis *x, axis *y)
+{
+    *x = (axis){.log = c->x_log, .low = INFINITY, .high = -INFINITY};
+    *y = (axis){.log = c->y_log, .low = INFINITY, .high = -INFINITY};
+    include_grid(x, json_object_get(c->landscape, "x"));
+    include_grid(y, json_object_get(c->landscape, "y"));
+    for (size_t i = 0; !c->landscape && i < c->count; i++)
+        include_series(c, &c->series[i], x, y);
+    pad(x, c->landscape ? 0 : c->categories ? 0.5 / c->category_count : 0.03);
+    pad(y, c->landscape ? 0 : 0.045);
+    add_ticks(y);
+    if (!c->categories)
+        add_ticks(x);
+    for (size_t i = 0; c->categories && i < c->category_count; i += 1 + c->category_count / 12)
+        add_tick(x, i, (phrase){""}, false);
+}

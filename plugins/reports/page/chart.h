@@ -1,0 +1,95 @@
+/* A chart as numbers, and its one drawing, which serves both the page and the SVG file. */
+#ifndef PAGE_CHART_H
+#define PAGE_CHART_H
+
+#include "support/reports/measure.h"
+
+#include <stdio.h>
+
+typedef enum style {
+    STYLE_LINE,
+    STYLE_POINTS,
+    STYLE_STEPS,  /* rises at each x, and runs on to the right edge */
+    STYLE_JOINED, /* a line with a marker on each point */
+    STYLE_PATH    /* an optimizer's, from a ring to a marker */
+} style;
+
+/* A number that is not finite leaves a gap. */
+typedef struct series {
+    const char *label;
+    style style;
+    size_t look; /* picks the colour, the marker and the dashes */
+    size_t count;
+    double *x, *y, *low, *high; /* [count]; the last two may be NULL */
+} series;
+
+typedef struct chart {
+    const char *title, *x_label, *y_label;
+    const char *note; /* under the title on the page, or NULL */
+    bool x_log, y_log;
+    /* On a logarithmic y axis, unless 0: what is lower is drawn at the floor, and what is higher
+     * leaves the frame. */
+    double floor, ceiling;
+    const char **categories; /* NULL, or the names of x = 0, 1, ... */
+    size_t category_count;
+    const json_t *landscape; /* NULL, or a problem's, which sets the frame */
+    double sign;             /* times the landscape gives what is minimized */
+    series *series;
+    size_t count;
+} chart;
+
+enum { MOST_TICKS = 16 };
+
+typedef struct tick {
+    double value;
+    phrase label;
+    bool power; /* the label is an exponent of 10 */
+} tick;
+
+typedef struct axis {
+    bool log;
+    double low, high; /* logarithms, on such an axis */
+    double from, to;  /* where they are in the picture */
+    tick ticks[MOST_TICKS];
+    size_t tick_count;
+} axis;
+
+typedef struct spot {
+    double x, y;
+} spot;
+
+/* axis.c. axes_fit leaves `from` and `to` to the caller. */
+void axes_fit(const chart *c, axis *x, axis *y);
+/* Not finite for a value that the axis cannot show. */
+double axis_place(const axis *a, double value);
+
+/* markup.c */
+/* Text for HTML or XML, inside or outside an attribute. */
+void put_text(FILE *out, const char *text);
+/* Likewise, but with an ellipsis in place of what follows `most` characters. */
+void put_short_text(FILE *out, const char *text, size_t most);
+size_t character_count(const char *text);
+/* As fprintf, with only %t (text, escaped), %s (markup), %z (size_t) and %f (a length). */
+void put(FILE *out, const char *format, ...);
+
+/* looks.c */
+/* Opens a group in which currentColor is the look's. */
+void look_open(FILE *out, size_t look, const char *role, size_t index);
+void look_dashes(FILE *out, size_t look);
+void look_marker(FILE *out, size_t look, spot at);
+/* A piece of line with the marker, as a whole picture to put beside a label. */
+void look_swatch(FILE *out, size_t look);
+
+/* contours.c */
+tw_status draw_landscape(tw_scope *scope, FILE *out, const chart *c, const axis *x, const axis *y);
+
+/* series.c */
+void draw_band(FILE *out, const chart *c, const series *s, const axis *x, const axis *y);
+void draw_series(FILE *out, const chart *c, const series *s, const axis *x, const axis *y);
+/* Whether the chart needs markers to tell this series from the others without colour. */
+bool series_is_marked(const chart *c, const series *s);
+
+/* svg.c; `id` is unique in the page. */
+tw_status draw_chart(tw_scope *scope, FILE *out, const chart *c, size_t id);
+
+#endif

@@ -1,0 +1,163 @@
+/* Which charts a problem's traces give: paths, convergence and learning curves. */
+#include "tracks.h"
+
+#include <math.h>
+
+static view *add_view(view *views, size_t *count, const char *title, int x, int y)
+{
+    view *v = &views[(*count)++];
+    *v = (view){.x = x, .y = y, .chart = {.title = title, .x_log = true, .series = v->series}};
+    v->chart.x_label = x == HISTORY_SECONDS  ? "time (s)"
+                       : x == HISTORY_PASSES ? "passes over the data"
+                                             : "evaluations";
+    return v;
+}
+
+static void add_paths(const section *s, view *views, size_t *count)
+{
+    const json_t *landscape = json_object_get(s->problem->facts, "landscape");
+    const json_t *axes = json_object_get(s->problem->facts, "axes");
+    if (!json_is_object(landscape))
+        return;
+    view *v = add_view(views, count, s->pick_count > 1 ? "Paths" : "Path", 0, 0);
+    v->path = true;
+    v->chart.x_log = false;
+    v->chart.x_label = text_in(json_array_get(axes, 0));
+    v->chart.y_label = text_in(json_array_get(axes, 1));
+    v->chart.landscape = landscape;
+    v->chart.sign = s->problem->sign;
+    v->chart.note = json_object_get(landscape, "violation")
+                        ? "From the ring, over the objective's contours. Red is infeasible."
+                        : "From the ring, over the objective's contours.";
+}
+
+static const json_t *first_run(const pick *p)
+{
+    return json_array_get(p->entry->runs, 0);
+}
+
+/* A minibatch costs an evaluation but a fraction of a pass, so only passes compare it fairly. */
+static int work_column(const section *s)
+{
+    for (size_t i = 0; i < s->pick_count; i++) {
+        const json_t *run = first_run(&s->picks[i]);
+        if (number_of(run, "passes") > 0 && json_object_size(json_object_get(run, "metrics")))
+            return HISTORY_PASSES;
+    }
+    return HISTORY_EVALUATIONS;
+}
+
+static void add_metrics(const section *s, view *views, size_t *count)
+{
+    json_t *metrics = NULL, *value;
+    for (size_t i = 0; i < s->pick_count && !json_object_size(metrics); i++)
+        metrics = json_object_get(first_run(&s->picks[i]), "metrics");
+    const char *name;
+    json_object_foreach (metrics, name, value)
+        if (*count < MOST_VIEWS) {
+            view *v = add_view(views, count, name, work_column(s), 0);
+            v->metric = v->chart.y_label = name;
+        }
+}
+
+static size_t plan_views(const section *s, view *views)
+{
+    size_t count = 0;
+    const int work = work_column(s);
+    add_paths(s, views, &count);
+    add_view(views, &count, "Convergence against time", HISTORY_SECONDS, HISTORY_OBJECTIVE);
+    add_view(views, &count, "Convergence against evaluations", HISTORY_EVALUATIONS, HISTORY_OBJECTIVE);
+    if (work == HISTORY_PASSES && s->pick_count > 1)
+        add_view(views, &count, "Convergence against passes", work, HISTORY_OBJECTIVE);
+    for (view *v = views; v < views + count; v++)
+        if (!v->path)
+            section_objective_axis(s, &v->chart);
+    if (s->sheet->study.problem_count == 1)
+        add_view(views, &count, "Gradient", work, HISTORY_GRADIENT_NORM)->chart.y_label =
+            "largest entry of the gradient";
+    add_view(views, &count, "Feasibility", work, HISTORY_VIOLATION)->chart.y_label =
+        "largest violation";
+    add_metrics(s, views, &count);
+    return count;
+}
+
+typedef struct extent {
+    double least, least_positive, most, start, longest;
+} extent;
+
+static extent extent_of(const chart *c)
+{
+    extent e = {INFINITY, INFINITY, -INFINITY, 0, 0};
+    for (const series *s = c->series; s < c->series + c->count; s++) {
+        e.start = fmax(e.start, s->y[0]);
+        e.longest = fmax(e.longest, s->count);
+        for (size_t i = 0; i < s->count; i++) {
+            e.least = fmin(e.least, s->y[i]);
+            e.most = fmax(e.most, s->y[i]);
+            e.least_positive = s->y[i] > 0 ? fmin(e.least_positive, s->y[i]) : e.least_positive;
+        }
+    }
+    return e;
+}
+
+/* Sets the y axis now that the numbers are known. False for a chart that would say nothing. */
+static bool settle(const section *s, view *v)
+{
+    chart *c = &v->chart;
+    const extent e = extent_of(c);
+    if (v->path)
+        return true;
+    if (v->y == HISTORY_OBJECTIVE)
+        section_objective_axis(s, c);
+    if (v->y == HISTORY_GRADIENT_NORM || v->y == HISTORY_VIOLATION) {
+        c->y_log = true;
+        c->floor = fmax(e.least_positive / 10, 1e-17 * fmax(e.start, fmin(e.most, 1)));
+        c->ceiling = 1e4 * e.start;
+        return e.most > 0 && e.longest > 1;
+    }
+    if (v->metric || isnan(s->optimum)) {
+        c->y_log = e.least > 0 && e.most > 20 * e.least;
+        c->floor = 0;
+        c->ceiling = 10 * e.start;
+    }
+    return e.longest > 1 || c->count > 1;
+}
+
+/* With one optimizer, train_loss and test_loss belong in one chart. */
+static void join_train_and_test(view *views, size_t count)
+{
+    for (view *train = views; train < views + count; train++)
+        for (view *test = views; test < views + count; test++)
+            if (train->metric && test->metric && train->chart.count == 1 && test->chart.count == 1 &&
+                strncmp(train->metric, "train_", 6) == 0 && strncmp(test->metric, "test_", 5) == 0 &&
+                strcmp(train->metric + 6, test->metric + 5) == 0) {
+                train->series[1] = test->series[0];
+                train->series[0].label = "train";
+                train->series[1].label = "test";
+                train->series[1].look++;
+                train->chart.title = train->chart.y_label = train->metric + 6;
+                train->chart.count = 2;
+                test->chart.count = 0;
+            }
+}
+
+tw_status add_curves(section *s)
+{
+    view *views = TW_NEW(s->scope, view, MOST_VIEWS);
+    if (!views)
+        return TW_NO_MEMORY;
+    const size_t count = plan_views(s, views);
+    history trace = {.scope = s->scope};
+    for (size_t i = 0; i < s->pick_count; i++)
+        TW_TRY(add_tracks(s, &trace, &s->picks[i], views, count));
+    if (s->pick_count == 1)
+        join_train_and_test(views, count);
+    for (view *v = views; v < views + count; v++) {
+        if (v->metric)
+            v->chart.title = tw_format(s->scope, "Learning curve: %s", v->chart.title);
+        TW_TRY(tw_allocated(s->scope));
+        if (settle(s, v))
+            TW_TRY(add_figure(s->sheet, s->scope, s->prefix, &v->chart));
+    }
+    return TW_OK;
+}

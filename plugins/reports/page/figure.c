@@ -1,0 +1,154 @@
+/* A chart as a figure on the page, an SVG file and a CSV file. */
+#include "page.h"
+
+#include "support/cell.h"
+#include "support/reports/document.h"
+
+#include <math.h>
+
+enum { FULL_BYTES = 4000000, MOST_CHARTS = 400, LONGEST_NAME = 80 };
+
+bool sheet_is_full(const sheet *s)
+{
+    return ftell(s->out) > FULL_BYTES;
+}
+
+/* Lower-case letters, digits and hyphens, and unlike any name before it. */
+static const char *file_name(sheet *s, tw_scope *scope, const char *prefix, const char *title)
+{
+    char *words = tw_format(scope, "%.*s %s", LONGEST_NAME / 2, prefix, title);
+    if (!words)
+        return NULL;
+    size_t length = 0;
+    for (const char *c = words; *c && length < LONGEST_NAME; c++)
+        if ((*c >= '0' && *c <= '9') || ((*c | ' ') >= 'a' && (*c | ' ') <= 'z'))
+            words[length++] = (char)(*c | ' ');
+        else if (length && words[length - 1] != '-')
+            words[length++] = '-';
+    words[length - (length && words[length - 1] == '-')] = '\0';
+
+    const char *stem = *words ? words : "chart", *name = stem;
+    for (size_t copy = 2; name && json_object_get(s->file_names, name); copy++)
+        name = tw_format(scope, "%s-%zu", stem, copy);
+    return name && json_object_set(s->file_names, name, json_true()) == 0 ? name : NULL;
+}
+
+static void write_numbers(FILE *out, const chart *c)
+{
+    fputs("series,", out);
+    cell_write_text(out, c->x_label);
+    putc(',', out);
+    cell_write_text(out, c->y_label);
+    fputs(",low,high\n", out);
+    for (const series *s = c->series; s < c->series + c->count; s++)
+        for (size_t i = 0; i < s->count; i++) {
+            cell_write_text(out, s->label);
+            putc(',', out);
+            if (c->categories)
+                cell_write_text(out, c->categories[(size_t)s->x[i]]);
+            else
+                cell_write_number(out, s->x[i]);
+            const double *columns[] = {s->y, s->low, s->high};
+            for (size_t k = 0; k < TW_COUNT(columns); k++) {
+                putc(',', out);
+                cell_write_number(out, columns[k] ? columns[k][i] : NAN);
+            }
+            putc('\n', out);
+        }
+}
+
+static bool has_points(const chart *c)
+{
+    for (const series *s = c->series; s < c->series + c->count; s++)
+        for (size_t i = 0; i < s->count; i++)
+            if (isfinite(s->y[i]) && isfinite(s->x[i]))
+                return true;
+    return false;
+}
+
+static tw_status write_figure(sheet *s, tw_scope *scope, const char *prefix, const chart *c)
+{
+    const char *name = file_name(s, scope, prefix, c->title);
+    document *picture = document_open(scope), *numbers = document_open(scope);
+    if (!name || !picture || !numbers)
+        return TW_NO_MEMORY;
+    const char *svg = tw_format(scope, "charts/%s.svg", name);
+    const char *csv = tw_format(scope, "charts/%s.csv", name);
+    TW_TRY(tw_allocated(scope));
+    TW_TRY(draw_chart(scope, picture->out, c, json_object_size(s->file_names)));
+    write_numbers(numbers->out, c);
+
+    tw_record *item = tw_record_add_group(s->record, "figures");
+    tw_record_text(item, "title", "%s", c->title);
+    TW_TRY(document_save(picture, item, "svg", svg));
+    TW_TRY(document_save(numbers, item, "csv", csv));
+    put(s->out, "<figure><figcaption><b>%t</b><span class=\"files\"><a href=\"%s\" download>SVG</a>"
+                "<a href=\"%s\">CSV</a></span><small>%t</small></figcaption>%s</figure>\n",
+        c->title, svg, csv, c->note ? c->note : "", picture->text);
+    return TW_OK;
+}
+
+tw_status add_figure(sheet *s, tw_scope *scope, const char *prefix, const chart *c)
+{
+    if (!has_points(c))
+        return TW_OK;
+    if (sheet_is_full(s) || json_object_size(s->file_names) == MOST_CHARTS) {
+        s->charts_left_out++;
+        return TW_OK;
+    }
+    tw_scope *own = tw_scope_open(scope);
+    const tw_status status = own ? write_figure(s, own, prefix, c) : TW_NO_MEMORY;
+    tw_scope_close(own);
+    return status;
+}
+
+static double *stored_numbers(tw_scope *scope, const json_t *stored, const char *key, size_t count)
+{
+    const json_t *list = json_object_get(stored, key);
+    double *numbers = list ? tw_doubles(scope, count) : NULL;
+    for (size_t i = 0; numbers && i < count; i++)
+        numbers[i] = number_in(json_array_get(list, i));
+    return numbers;
+}
+
+static series stored_series(const sheet *s, tw_scope *scope, const json_t *stored, size_t place)
+{
+    const char *label = text_of(stored, "label"), *shape = text_of(stored, "style");
+    const size_t method = method_named(&s->study, label);
+    const size_t count = json_object_get(stored, "y") ? json_array_size(json_object_get(stored, "x")) : 0;
+    return (series){.label = label,
+                    .style = strcmp(shape, "points") == 0  ? STYLE_POINTS
+                             : strcmp(shape, "steps") == 0 ? STYLE_STEPS
+                                                           : STYLE_LINE,
+                    .look = method < s->study.method_count ? method : place,
+                    .count = count,
+                    .x = stored_numbers(scope, stored, "x", count),
+                    .y = stored_numbers(scope, stored, "y", count),
+                    .low = stored_numbers(scope, stored, "low", count),
+                    .high = stored_numbers(scope, stored, "high", count)};
+}
+
+tw_status add_stored_charts(sheet *s, tw_scope *scope, const char *prefix, const json_t *record,
+                            bool detail)
+{
+    size_t i;
+    const json_t *stored;
+    json_array_foreach (json_object_get(record, "charts"), i, stored) {
+        if (flag_of(stored, "detail") != detail)
+            continue;
+        const json_t *list = json_object_get(stored, "series");
+        const chart c = {.title = text_of(stored, "title"),
+                         .note = text_of(stored, "note"),
+                         .x_label = text_of(stored, "x_label"),
+                         .y_label = text_of(stored, "y_label"),
+                         .x_log = flag_of(stored, "x_log"),
+                         .y_log = flag_of(stored, "y_log"),
+                         .series = TW_NEW(scope, series, json_array_size(list)),
+                         .count = json_array_size(list)};
+        for (size_t k = 0; c.series && k < c.count; k++)
+            c.series[k] = stored_series(s, scope, json_array_get(list, k), k);
+        TW_TRY(tw_allocated(scope));
+        TW_TRY(add_figure(s, scope, prefix, &c));
+    }
+    return TW_OK;
+}

@@ -1,0 +1,88 @@
+/* Everything that the page and the pictures say goes through here, so users' text stays text. */
+#include "chart.h"
+
+#include <math.h>
+
+static bool starts_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) != 0x80;
+}
+
+size_t character_count(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += starts_character(*text);
+    return count;
+}
+
+void put_short_text(FILE *out, const char *text, size_t most)
+{
+    for (size_t count = 0; *text; text++) {
+        if (starts_character(*text) && count++ == most) {
+            fputs("…", out);
+            return;
+        }
+        if (strchr("&<>\"'", *text)) {
+            fprintf(out, "&#%d;", *text);
+        } else if (strncmp(text, "\ufffe", 3) == 0 || strncmp(text, "\uffff", 3) == 0) {
+            text += 2; /* XML has no way to write these two, or most control characters */
+        } else {
+            putc((unsigned char)*text < ' ' && !strchr("\n\t", *text) ? ' ' : *text, out);
+        }
+    }
+}
+
+void put_text(FILE *out, const char *text)
+{
+    put_short_text(out, text, SIZE_MAX);
+}
+
+static void put_whole(FILE *out, size_t number)
+{
+    if (number >= 10)
+        put_whole(out, number / 10);
+    putc('0' + (int)(number % 10), out);
+}
+
+/* To a tenth of a pixel. Pictures are mostly such numbers, and printf takes ten times as long. */
+static void put_length(FILE *out, double length)
+{
+    const size_t tenths = (size_t)(10 * fmin(fabs(length), 1e6) + 0.5);
+    if (length < 0 && tenths)
+        putc('-', out);
+    put_whole(out, tenths / 10);
+    if (tenths % 10) {
+        putc('.', out);
+        put_whole(out, tenths % 10);
+    }
+}
+
+void put(FILE *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    for (; *format; format++) {
+        if (*format != '%') {
+            putc(*format, out);
+            continue;
+        }
+        switch (*++format) {
+        case 't':
+            put_text(out, va_arg(arguments, const char *));
+            break;
+        case 's':
+            fputs(va_arg(arguments, const char *), out);
+            break;
+        case 'z':
+            put_whole(out, va_arg(arguments, size_t));
+            break;
+        case 'f':
+            put_length(out, va_arg(arguments, double));
+            break;
+        default:
+            putc(*format, out);
+        }
+    }
+    va_end(arguments);
+}

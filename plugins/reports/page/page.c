@@ -1,0 +1,164 @@
+/* report.html: one file that works offline. Its charts are also written to charts/. */
+#include "page.h"
+
+#include "support/reports/document.h"
+
+#include <math.h>
+
+typedef struct {
+    char unused;
+} page;
+
+enum { LONGEST_PIPELINE = 100000, MOST_LINKS = 60 };
+
+static const unsigned char style_sheet[] = {
+#include "page.css.bytes"
+    0};
+
+static const unsigned char script[] = {
+#include "page.js.bytes"
+    0};
+
+static void put_tile(FILE *out, const char *name, phrase value)
+{
+    put(out, "<div><dt>%s</dt><dd>%s</dd></div>", name, value.text);
+}
+
+static void put_tiles(const sheet *s)
+{
+    const size_t runs = json_array_size(s->study.runs);
+    double converged = 0, seconds = 0, evaluations = 0;
+    size_t i;
+    const json_t *run = NULL;
+    json_array_foreach (s->study.runs, i, run) {
+        converged += run_ended(run, "converged");
+        seconds += fmax(number_of(run, "seconds"), 0);
+        evaluations += evaluation_count(run);
+    }
+    put(s->out, "<dl class=\"tiles\">");
+    if (runs == 1) {
+        put_tile(s->out, "iterations", phrase_count(number_of(run, "iterations")));
+        put_tile(s->out, "evaluations", phrase_count(evaluations));
+    } else {
+        if (s->study.problem_count > 1)
+            put_tile(s->out, "problems", phrase_count(s->study.problem_count));
+        put_tile(s->out, s->study.method_count == 1 ? "method" : "methods",
+                 phrase_count(s->study.method_count));
+        put_tile(s->out, "runs", phrase_count(runs));
+        put_tile(s->out, "converged", phrase_count(converged));
+    }
+    put_tile(s->out, "optimizing", phrase_seconds(seconds));
+    put(s->out, "</dl>");
+}
+
+/* The policy has the browser itself refuse to fetch anything. */
+static void put_head(const sheet *s)
+{
+    const json_t *json = s->study.json;
+    const char *name = *text_of(json, "name") ? text_of(json, "name") : "Results";
+    put(s->out, "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+                "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+                "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                "<title>%t · talweg</title>\n<style>\n%s</style>\n<script>\n%s</script>"
+"</head>\n<body><main><header><div>"
+                "<p class=\"brand\">talweg report<span>%t</span>"
+                "<button id=\"theme\" hidden>light / dark</button></p><h1>%t</h1></div>",
+        name, (const char *)style_sheet, (const char *)script, text_of(json, "created"), name);
+    put_tiles(s);
+    put(s->out, "</header>\n");
+}
+
+static void put_warnings(FILE *out, const json_t *record)
+{
+    size_t i;
+    const json_t *warning;
+    json_array_foreach (json_object_get(record, "warnings"), i, warning)
+        put(out, "<p class=\"warning\">%t</p>\n", text_in(warning));
+}
+
+static tw_status add_overview(sheet *s, tw_scope *scope)
+{
+    put_warnings(s->out, s->study.json);
+    if (json_array_size(s->study.runs) < 2 || !s->ranking)
+        return TW_OK;
+    put(s->out, "<section id=\"ranking\"><h2>Ranking</h2>");
+    put_ranking(s);
+    put_warnings(s->out, s->ranking);
+    if (json_object_get(s->ranking, "charts")) {
+        put(s->out, "<div class=\"figures\">");
+        TW_TRY(add_stored_charts(s, scope, "", s->ranking, false));
+        put(s->out, "</div><details><summary>The profiles for each target</summary>"
+                    "<div class=\"figures\">");
+        TW_TRY(add_stored_charts(s, scope, "", s->ranking, true));
+        put(s->out, "</div></details>");
+    }
+    put(s->out, "</section>\n");
+    return TW_OK;
+}
+
+static tw_status add_sections(sheet *s, tw_scope *scope)
+{
+    const size_t count = s->study.problem_count;
+    if (count > 1 && count <= MOST_LINKS) {
+        put(s->out, "<nav>");
+        for (size_t p = 0; p < count; p++)
+            put(s->out, "<a href=\"#problem%z\">%t</a>", p, s->study.problems[p].name);
+        put(s->out, "</nav>\n");
+    }
+    size_t shown = 0;
+    for (; shown < count && !sheet_is_full(s); shown++) {
+        tw_scope *own = tw_scope_open(scope);
+        const tw_status status = own ? add_section(s, own, shown) : TW_NO_MEMORY;
+        tw_scope_close(own);
+        TW_TRY(status);
+    }
+    if (shown < count || s->charts_left_out)
+        put(s->out, "<p class=\"warning\">To stay small, this page leaves out %z charts and the "
+                    "sections of %z problems. The ranking, summary.csv and results.json cover "
+                    "every run.</p>\n",
+            s->charts_left_out, count - shown);
+    return TW_OK;
+}
+
+static void put_provenance(const sheet *s)
+{
+    FILE *out = s->out;
+    put(out, "<section id=\"pipeline\"><h2>Pipeline and machine</h2><div class=\"figures\"><pre>");
+    put_short_text(out, text_of(s->study.json, "pipeline"), LONGEST_PIPELINE);
+    put(out, "</pre><dl class=\"machine\">");
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(s->study.json, "machine"), name, value)
+        put(out, "<dt>%t</dt><dd>%t</dd>", name,
+            json_is_number(value) ? phrase_count(number_in(value)).text : text_in(value));
+    put(out, "<dt>threads</dt><dd>%s</dd><dt>talweg</dt><dd>%t</dd></dl></div></section>\n",
+        phrase_count(number_of(json_array_get(s->study.runs, 0), "threads")).text,
+        text_of(s->study.json, "version"));
+}
+
+static tw_status write_page(void *state, tw_scope *scope, const tw_results *results,
+                            tw_record *record)
+{
+    (void)state;
+    document *html = document_open(scope);
+    sheet s = {.record = record, .file_names = json_owned(scope, json_object())};
+    if (!html || !s.file_names)
+        return TW_NO_MEMORY;
+    s.out = html->out;
+    TW_TRY(study_open(scope, results, &s.study));
+    s.measure = measure_of(&s.study);
+    s.ranking = json_object_get(json_object_get(s.study.json, "reports"), "ranking");
+
+    put_head(&s);
+    TW_TRY(add_overview(&s, scope));
+    TW_TRY(add_sections(&s, scope));
+    put_provenance(&s);
+    put(s.out, "</main></body></html>\n");
+    return document_save(html, record, "file", "report.html");
+}
+
+TW_REPORTER(page,
+            .doc = "Writes report.html, one file that works offline, and each of its charts as SVG "
+                   "and CSV in charts/.",
+            .write = write_page);

@@ -1,0 +1,141 @@
+/* One run in full: why it stopped, its answer, and what its problem and its analyses added. */
+#include "page.h"
+
+#include <math.h>
+
+enum { MOST_VALUES = 24, MOST_LINES = 200 };
+
+void put_status(FILE *out, const json_t *run)
+{
+    const char *mood = run_ended(run, "converged")                            ? "good"
+                       : run_ended(run, "limit") || run_ended(run, "skipped") ? "plain"
+                                                                              : "bad";
+    put(out, "<span class=\"tag %s\">%t</span>", mood, text_of(run, "status"));
+}
+
+double evaluation_count(const json_t *run)
+{
+    double sum = 0;
+    const char *counter;
+    json_t *count;
+    json_object_foreach (json_object_get(run, "evaluations"), counter, count)
+        sum += json_number_value(count);
+    return sum;
+}
+
+static void put_cells(FILE *out, const char *line, const char *tag)
+{
+    put(out, "<tr>");
+    for (bool more = true; more; line++) {
+        char cell[256];
+        const size_t length = strcspn(line, "\t");
+        size_t kept = length < sizeof cell ? length : sizeof cell - 1;
+        while (((unsigned char)line[kept] & 0xc0) == 0x80) /* not within a character */
+            kept--;
+        memcpy(cell, line, kept);
+        cell[kept] = '\0';
+        put(out, "<%s>%t</%s>", tag, cell, tag);
+        line += length;
+        more = *line;
+    }
+    put(out, "</tr>");
+}
+
+void put_summary(FILE *out, const json_t *record)
+{
+    const json_t *lines = json_object_get(record, "summary");
+    bool in_table = false;
+    for (size_t i = 0; i < json_array_size(lines) && i < MOST_LINES; i++) {
+        const char *line = text_in(json_array_get(lines, i));
+        const bool tabbed = strchr(line, '\t');
+        if (tabbed != in_table)
+            put(out, tabbed ? "<table class=\"compact\">" : "</table>");
+        if (tabbed)
+            put_cells(out, line, in_table ? "td" : "th");
+        else
+            put(out, "<p>%t</p>", line);
+        in_table = tabbed;
+    }
+    put(out, in_table ? "</table>\n" : "\n");
+}
+
+static void put_value(FILE *out, const char *name, size_t index, const json_t *value, int digits)
+{
+    put(out, index ? "<div><dt>%t[%z]</dt>" : "<div><dt>%t</dt>", name, index);
+    put(out, "<dd>%s</dd></div>", phrase_number(number_in(value), digits).text);
+}
+
+/* The numbers in an object, with a list's items counted from 1. */
+static void put_values(FILE *out, json_t *object, int digits)
+{
+    size_t shown = 0, total = 0;
+    const char *name;
+    json_t *value;
+    json_object_foreach (object, name, value) {
+        const bool list = json_is_array(value);
+        const size_t count = list ? json_array_size(value) : 1;
+        for (size_t i = 0; i < count && shown < MOST_VALUES; i++, shown++)
+            put_value(out, name, list ? i + 1 : 0, list ? json_array_get(value, i) : value, digits);
+        total += count;
+    }
+    if (total > shown)
+        put(out, "<div><dt>in results.json</dt><dd>%z more</dd></div>", total - shown);
+}
+
+static void put_answer(FILE *out, const json_t *run)
+{
+    put(out, "<dl class=\"values\">");
+    put_value(out, "objective", 0, json_object_get(run, "objective"), 10);
+    if (number_of(run, "violation") > 0)
+        put_value(out, "violation", 0, json_object_get(run, "violation"), 3);
+    put_values(out, json_object_get(run, "metrics"), 4);
+    put_values(out, json_object_get(run, "variables"), 8);
+    const json_t *multipliers = json_object_get(run, "multipliers");
+    for (size_t i = 0; json_array_size(multipliers) <= MOST_VALUES && i < json_array_size(multipliers); i++)
+        put_value(out, "multiplier", i + 1, json_array_get(multipliers, i), 6);
+    put(out, "</dl>");
+}
+
+static tw_status add_charts(const section *s, const json_t *run, const json_t *record)
+{
+    const char *prefix = s->pick_count > 1 && record != run
+                             ? tw_format(s->scope, "%s %s", s->prefix, text_of(run, "optimizer"))
+                             : s->prefix;
+    if (!prefix)
+        return TW_NO_MEMORY;
+    if (!json_array_size(json_object_get(record, "charts")))
+        return TW_OK;
+    put(s->sheet->out, "<div class=\"figures\">");
+    TW_TRY(add_stored_charts(s->sheet, s->scope, prefix, record, false));
+    TW_TRY(add_stored_charts(s->sheet, s->scope, prefix, record, true));
+    put(s->sheet->out, "</div>");
+    return TW_OK;
+}
+
+tw_status add_run(const section *s, const json_t *run, bool featured)
+{
+    FILE *out = s->sheet->out;
+    const bool open = featured && (s->sheet->study.problem_count == 1 || json_object_get(run, "charts"));
+    put(out, "<details class=\"run\"%s><summary><b>%t</b> ", open ? " open" : "", text_of(run, "optimizer"));
+    put_status(out, run);
+    put(out, " <span class=\"quiet\">%t</span></summary>", text_of(run, "message"));
+    put_answer(out, run);
+
+    size_t i;
+    const json_t *item;
+    put_summary(out, run);
+    json_array_foreach (json_object_get(run, "notes"), i, item)
+        put(out, "<p class=\"quiet\">%t</p>", text_in(item));
+    if (!flag_of(run, "deterministic") && isfinite(number_of(run, "seed")))
+        put(out, "<p class=\"quiet\">This is the run with seed %s.</p>",
+            phrase_number(number_of(run, "seed"), 17).text);
+    if (featured)
+        TW_TRY(add_charts(s, run, run));
+    json_array_foreach (json_object_get(run, "analyses"), i, item) {
+        put(out, "<h3>%t</h3>", text_of(item, *text_of(item, "label") ? "label" : "use"));
+        put_summary(out, item);
+        TW_TRY(add_charts(s, run, item));
+    }
+    put(out, "</details>\n");
+    return TW_OK;
+}

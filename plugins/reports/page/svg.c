@@ -1,0 +1,176 @@
+/* A chart's frame, labels and legend. Attributes give the colours for paper, which any program
+ * understands; the page's style sheet overrides them by class. */
+#include "chart.h"
+
+#include <math.h>
+
+static const double WIDTH = 540, TOP = 10, RIGHT = 16, KEY_HEIGHT = 19, KEY_LINE = 24;
+enum { LONGEST_LABEL = 64 };
+
+/* An estimate, as the font is the reader's. */
+static double text_width(const char *text)
+{
+    double width = 0;
+    for (size_t count = 0; *text && count < LONGEST_LABEL; text++) {
+        const unsigned char byte = (unsigned char)*text;
+        if ((byte & 0xc0) == 0x80)
+            continue;
+        width += byte >= 0xe3 || strchr("mwMW=", byte) ? 11.5 : strchr(" .,:;()-ijlftr", byte) ? 4.4 : 7.7;
+        count++;
+    }
+    return width;
+}
+
+static void put_tick_label(FILE *out, const tick *t)
+{
+    const bool negative = t->label.text[0] == '-';
+    put(out, t->power ? "10<tspan dy=\"-5\" font-size=\"9\">%s%s</tspan>" : "%s%s",
+        negative ? "−" : "", t->label.text + negative);
+}
+
+static void draw_grid(FILE *out, const axis *x, const axis *y)
+{
+    put(out, "<path class=\"grid\" fill=\"none\" stroke=\"#e6e8eb\" d=\"");
+    for (size_t i = 0; i < x->tick_count; i++)
+        put(out, "M%f %fV%f", axis_place(x, x->ticks[i].value), y->from, y->to);
+    for (size_t i = 0; i < y->tick_count; i++)
+        put(out, "M%f %fH%f", x->from, axis_place(y, y->ticks[i].value), x->to);
+    put(out, "\"/>");
+}
+
+static void draw_frame(FILE *out, const axis *x, const axis *y)
+{
+    put(out, "<path class=\"frame\" fill=\"none\" stroke=\"#858c96\" d=\"M%f %fV%fH%f", x->from,
+        y->to, y->from, x->to);
+    for (size_t i = 0; i < x->tick_count; i++)
+        put(out, "M%f %fv4", axis_place(x, x->ticks[i].value), y->from);
+    for (size_t i = 0; i < y->tick_count; i++)
+        put(out, "M%f %fh-4", x->from, axis_place(y, y->ticks[i].value));
+    put(out, "\"/>");
+}
+
+static void draw_labels(FILE *out, const chart *c, const axis *x, const axis *y)
+{
+    put(out, "<g class=\"ticks\" fill=\"#444\" font-size=\"11.5\"><g text-anchor=\"middle\">");
+    for (const tick *t = x->ticks; t < x->ticks + x->tick_count; t++) {
+        put(out, "<text x=\"%f\" y=\"%f\">", axis_place(x, t->value), y->from + 19);
+        if (c->categories)
+            put_short_text(out, c->categories[(size_t)t->value], LONGEST_LABEL / x->tick_count);
+        else
+            put_tick_label(out, t);
+        put(out, "</text>");
+    }
+    put(out, "</g><g text-anchor=\"end\">");
+    for (const tick *t = y->ticks; t < y->ticks + y->tick_count; t++) {
+        put(out, "<text x=\"%f\" y=\"%f\">", x->from - 7, axis_place(y, t->value) + 4);
+        put_tick_label(out, t);
+        put(out, "</text>");
+    }
+    put(out, "</g></g><g text-anchor=\"middle\" font-size=\"12.5\"><text x=\"%f\" y=\"%f\">",
+        (x->from + x->to) / 2, y->from + 39);
+    put_short_text(out, c->x_label, LONGEST_LABEL);
+    put(out, "</text><text transform=\"translate(15 %f) rotate(-90)\">", (y->from + y->to) / 2);
+    put_short_text(out, c->y_label, 2 * LONGEST_LABEL / 3);
+    put(out, "</text></g>");
+}
+
+static void draw_key(FILE *out, const chart *c, size_t index, spot at, double width)
+{
+    const series *s = &c->series[index];
+    look_open(out, s->look, "key", index);
+    put(out, "<rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\" fill=\"none\"/>", at.x - 3,
+        at.y - KEY_HEIGHT / 2, width - 6, KEY_HEIGHT);
+    if (s->style != STYLE_POINTS) {
+        put(out, "<path stroke=\"currentColor\" stroke-width=\"1.8\" d=\"M%f %fh%f\"", at.x, at.y, KEY_LINE);
+        look_dashes(out, s->look);
+        put(out, "/>");
+    }
+    if (series_is_marked(c, s)) {
+        put(out, "<path fill=\"currentColor\" d=\"");
+        look_marker(out, s->look, (spot){at.x + KEY_LINE / 2, at.y});
+        put(out, "\"/>");
+    }
+    put(out, "<text x=\"%f\" y=\"%f\">", at.x + KEY_LINE + 6, at.y + 4);
+    put_short_text(out, s->label, LONGEST_LABEL);
+    put(out, "</text></g>");
+}
+
+/* In one row if that fits, or else in columns. Gives its height; a NULL `out` only measures. */
+static double draw_legend(FILE *out, const chart *c, spot corner)
+{
+    if (c->count < 2)
+        return 0;
+    const double room = WIDTH - corner.x, extra = KEY_LINE + 18;
+    double total = 0, widest = 0;
+    for (size_t i = 0; i < c->count; i++) {
+        total += text_width(c->series[i].label) + extra;
+        widest = fmax(widest, text_width(c->series[i].label) + extra);
+    }
+    const size_t columns = total <= room ? c->count : (size_t)fmax(room / widest, 1);
+    spot at = {corner.x, corner.y - KEY_HEIGHT};
+    for (size_t i = 0; i < c->count; i++) {
+        const double width = total <= room ? text_width(c->series[i].label) + extra : widest;
+        if (i % columns == 0)
+            at = (spot){corner.x, at.y + KEY_HEIGHT};
+        if (out)
+            draw_key(out, c, i, at, width);
+        at.x += width;
+    }
+    return at.y - corner.y + KEY_HEIGHT + 4;
+}
+
+/* Bands lie under all lines, and the first series on top. */
+static void draw_data(FILE *out, const chart *c, const axis *x, const axis *y)
+{
+    for (size_t i = c->count; i-- > 0;)
+        if (c->series[i].low && c->series[i].high) {
+            look_open(out, c->series[i].look, "band", i);
+            draw_band(out, c, &c->series[i], x, y);
+            put(out, "</g>");
+        }
+    for (int lines = 0; lines < 2; lines++)
+        for (size_t i = c->count; i-- > 0;)
+            if ((c->series[i].style != STYLE_POINTS) == lines) {
+                look_open(out, c->series[i].look, "series", i);
+                draw_series(out, c, &c->series[i], x, y);
+                put(out, "</g>");
+            }
+    for (const series *s = c->series; s < c->series + c->count; s++)
+        if (s->style == STYLE_PATH && s->count)
+            put(out, "<circle class=\"start\" cx=\"%f\" cy=\"%f\" r=\"4\" fill=\"#fff\" stroke=\"#222\" "
+                     "stroke-width=\"1.5\"/>", axis_place(x, s->x[0]), axis_place(y, s->y[0]));
+}
+
+tw_status draw_chart(tw_scope *scope, FILE *out, const chart *c, size_t id)
+{
+    axis x, y;
+    axes_fit(c, &x, &y);
+    double widest = 30;
+    for (size_t i = 0; i < y.tick_count; i++)
+        widest = fmax(widest, y.ticks[i].power ? 0 : text_width(y.ticks[i].label.text));
+    x.from = 31 + widest;
+    x.to = WIDTH - RIGHT;
+    y.to = TOP;
+    y.from = TOP + 290;
+    const spot legend = {x.from - 24, y.from + 61};
+    const double height = y.from + 48 + draw_legend(NULL, c, legend);
+
+    put(out, "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"chart\" width=\"%f\" height=\"%f\" "
+             "viewBox=\"0 0 %f %f\" font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12\" "
+             "fill=\"#222\" stroke-linejoin=\"round\" aria-label=\"%t\">"
+             "<rect class=\"paper\" width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>"
+             "<clipPath id=\"frame%z\"><rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\"/></clipPath>",
+        WIDTH, height, WIDTH, height, c->title, id, x.from, y.to, x.to - x.from, y.from - y.to);
+    if (!c->landscape)
+        draw_grid(out, &x, &y);
+    put(out, "<g clip-path=\"url(#frame%z)\">", id);
+    if (c->landscape)
+        TW_TRY(draw_landscape(scope, out, c, &x, &y));
+    draw_data(out, c, &x, &y);
+    put(out, "</g>");
+    draw_frame(out, &x, &y);
+    draw_labels(out, c, &x, &y);
+    draw_legend(out, c, legend);
+    put(out, "</svg>\n");
+    return TW_OK;
+}
