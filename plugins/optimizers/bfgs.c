@@ -1,0 +1,75 @@
+/* BFGS on the inverse Hessian P: Nocedal and Wright, Numerical Optimization, Algorithm 6.1. */
+#include "support/bfgs.h"
+#include "support/line.h"
+
+typedef struct {
+    const tw_node *search;
+
+    tw_instance searcher;
+    double *p;         /* [n x n] */
+    double *d, *s, *y; /* [n] */
+    bool learnt;       /* P holds curvature */
+} bfgs;
+
+static const tw_option options[] = {
+    TW_OPTION(bfgs, search, TW_PLUGIN, "strong-wolfe", "search", "The line search."),
+    {0},
+};
+
+static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
+{
+    (void)state, (void)uses;
+    const double n = (double)problem->n;
+    return tw_room(scope, n * n * sizeof(double), "the inverse Hessian", "use lbfgs");
+}
+
+static tw_status init(void *state, tw_run *run)
+{
+    bfgs *b = state;
+    b->p = tw_doubles(run->scope, run->n * run->n);
+    b->d = tw_vector(run);
+    b->s = tw_vector(run);
+    b->y = tw_vector(run);
+    TW_TRY(tw_allocated(run->scope));
+    return tw_search_open(run, b->search, &b->searcher);
+}
+
+static void learn(bfgs *b, size_t n, const tw_point *at, const tw_point *next)
+{
+    tw_along(n, next->x, -1, at->x, b->s);
+    tw_along(n, next->g, -1, at->g, b->y);
+    if (!b->learnt)
+        bfgs_reset(n, b->p, tw_norm(n, b->s) / tw_norm(n, b->y));
+    b->learnt |= bfgs_update(n, b->p, b->s, b->y, b->d);
+}
+
+static tw_status descend(bfgs *b, tw_run *run, const tw_point *at, tw_point *next)
+{
+    tw_line line = {.direction = b->d, .step = 1};
+    if (b->learnt) {
+        bfgs_apply(run->n, b->p, at->g, b->d);
+        tw_scale(run->n, -1, b->d, b->d);
+    } else {
+        tw_scale(run->n, -1, at->g, b->d);
+        line.step = line_first_step(run, at, b->d);
+    }
+    TW_TRY(tw_search(&b->searcher, run, at, &line, next));
+    learn(b, run->n, at, next);
+    return TW_OK;
+}
+
+static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
+{
+    bfgs *b = state;
+    tw_status status = descend(b, run, at, next);
+    if (status == TW_STALLED && b->learnt) {
+        b->learnt = false;
+        status = descend(b, run, at, next);
+    }
+    return line_outcome(run, status, at, next);
+}
+
+TW_OPTIMIZER(bfgs,
+             .doc = "The BFGS quasi-Newton method. It learns the whole inverse Hessian from "
+                    "gradients, and suits up to a few thousand variables.",
+             .needs = TW_GRADIENT, .options = options, .fits = fits, .init = init, .step = step);

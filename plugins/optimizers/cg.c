@@ -1,0 +1,71 @@
+/* Nonlinear conjugate gradients, d <- -g + beta d, with the beta of Dai and Kou (SIAM J. Optim. 23,
+ * 2013). It is Hestenes and Stiefel's after an exact search, and descends after an inexact one. */
+#include "support/line.h"
+
+typedef struct {
+    const tw_node *search;
+
+    tw_instance searcher;
+    double *d;        /* [n] */
+    double beta;      /* 0 to start afresh */
+    double curvature; /* d'Hd / d'd along the last step, or 0 */
+} cg;
+
+static const tw_option options[] = {
+    TW_OPTION(cg, search, TW_PLUGIN, "strong-wolfe", "search", "The line search."),
+    {0},
+};
+
+static tw_status init(void *state, tw_run *run)
+{
+    cg *c = state;
+    c->d = tw_vector(run);
+    return c->d ? tw_search_open(run, c->search, &c->searcher) : TW_NO_MEMORY;
+}
+
+static void learn(cg *c, size_t n, const double *before, const double *g, double length)
+{
+    double gy = 0, dy = 0, yy = 0, gd = 0, dd = 0;
+#pragma omp simd reduction(+ : gy, dy, yy, gd, dd)
+    for (size_t i = 0; i < n; i++) {
+        const double y = g[i] - before[i], d = c->d[i];
+        gy += g[i] * y;
+        dy += d * y;
+        yy += y * y;
+        gd += g[i] * d;
+        dd += d * d;
+    }
+    const double beta = fmax(gy / dy - yy / dy * (gd / dy), 0.5 * gd / dd);
+    c->beta = dy > 0 && isfinite(beta) ? beta : 0;
+    c->curvature = dy / dd / length;
+}
+
+static tw_status descend(cg *c, tw_run *run, const tw_point *at, tw_point *next)
+{
+    const size_t n = run->n;
+    for (size_t i = 0; i < n; i++)
+        c->d[i] = c->beta * c->d[i] - at->g[i];
+    const double guess = -tw_dot(n, at->g, c->d) / tw_dot(n, c->d, c->d) / c->curvature;
+    tw_line line = {.direction = c->d, .step = guess, .curvature = 0.01};
+    if (!(guess > 0 && isfinite(guess)))
+        line.step = line_first_step(run, at, c->d);
+    TW_TRY(tw_search(&c->searcher, run, at, &line, next));
+    learn(c, n, at->g, next->g, line.step);
+    return TW_OK;
+}
+
+static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
+{
+    cg *c = state;
+    tw_status status = descend(c, run, at, next);
+    if (status == TW_STALLED && c->beta != 0) {
+        c->beta = 0;
+        status = descend(c, run, at, next);
+    }
+    return line_outcome(run, status, at, next);
+}
+
+TW_OPTIMIZER(cg,
+             .doc = "Nonlinear conjugate gradients. It keeps a single vector, and takes more "
+                    "evaluations than `lbfgs`.",
+             .needs = TW_GRADIENT, .options = options, .init = init, .step = step);

@@ -1,0 +1,180 @@
+/* Limited-memory BFGS: Liu and Nocedal, Math. Programming 45, 1989.
+ *
+ * Under bounds it is a two-metric projection (Bertsekas, SIAM J. Control Optim. 20, 1982): the
+ * variables that a gradient step would take to a bound take that step, the others take the
+ * quasi-Newton step of their own subspace, and the search follows the projected path. */
+#include "pairs.h"
+#include "support/line.h"
+
+typedef struct {
+    size_t memory;
+    bool precondition;
+    const tw_node *hessian, *search;
+
+    tw_instance searcher;
+    pairs pairs;
+    double *d; /* [n] */
+
+    /* The matrix M behind the initial one, from one of these or neither. */
+    const tw_preconditioner *preconditioner;
+    tw_estimator *estimator;
+    tw_point *anchor; /* where the estimator stands */
+    const tw_problem *problem;
+    double *solved; /* [n] */
+    size_t refresh; /* the step at which to build M again */
+    bool usable;    /* M has not failed since */
+} lbfgs;
+
+static const tw_option options[] = {
+    TW_OPTION(lbfgs, memory, TW_SIZE, 10, "[1, 10000]",
+              "The steps to remember; each takes two vectors."),
+    TW_OPTION(lbfgs, precondition, TW_BOOL, true, NULL,
+              "Start from the problem's preconditioner, if it has one, and not from a multiple of "
+              "the identity. Not with `batch`."),
+    TW_OPTION(lbfgs, hessian, TW_PLUGIN, TW_UNSET, "hessian",
+              "An estimator to start from instead, such as `diagonal` or `kronecker`."),
+    TW_OPTION(lbfgs, search, TW_PLUGIN, "strong-wolfe", "search", "The line search."),
+    {0},
+};
+
+static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
+{
+    const lbfgs *l = state;
+    (void)uses;
+    TW_TRY(tw_room(scope, pairs_bytes(problem->n, l->memory), "the memory of steps",
+                   "lower `memory`, or use cg"));
+    return l->hessian ? tw_fits(scope, TW_KIND_HESSIAN, l->hessian, problem, TW_USE_SOLVE) : TW_OK;
+}
+
+static tw_status init(void *state, tw_run *run)
+{
+    lbfgs *l = state;
+    l->problem = run->problem;
+    l->d = tw_vector(run);
+    if (l->hessian) {
+        l->anchor = tw_point_new(run);
+        TW_TRY(tw_estimator_open(run, l->hessian, TW_USE_SOLVE, &l->estimator));
+    } else if (l->precondition && !run->batch) {
+        l->preconditioner = tw_extension(run->problem, TW_PRECONDITIONER);
+    }
+    if (l->estimator || l->preconditioner)
+        l->solved = tw_vector(run);
+    else
+        l->refresh = SIZE_MAX;
+    TW_TRY(pairs_init(&l->pairs, run, l->memory));
+    return tw_search_open(run, l->search, &l->searcher);
+}
+
+/* M changes most in the first steps, so the gaps between builds double. */
+static tw_status refresh(lbfgs *l, tw_run *run, const tw_point *at)
+{
+    const bool fresh = l->refresh == 0;
+    tw_status status;
+    l->refresh = 2 * run->steps + 2;
+    if (l->estimator) {
+        tw_point_copy(run, l->anchor, at);
+        l->anchor->batch = (tw_batch){0}; /* a batch's rows do not outlast the step */
+        status = run->batch ? tw_evaluate(run, l->anchor) : TW_OK;
+        if (status == TW_OK)
+            status = tw_estimator_update(l->estimator, l->anchor);
+    } else {
+        double passes = 0;
+        status = l->preconditioner->update(l->problem->self, at, fresh, &passes);
+        TW_TRY(tw_charge(run, TW_PRODUCTS, 0, passes));
+    }
+    l->usable = status == TW_OK;
+    return status == TW_UNDEFINED ? TW_OK : status;
+}
+
+static tw_status solve_into(lbfgs *l, const double *v, double *out)
+{
+    if (l->estimator)
+        return tw_estimator_solve(l->estimator, v, out);
+    l->preconditioner->solve(l->problem->self, v, out);
+    return TW_OK;
+}
+
+static tw_status solve(void *self, double *v)
+{
+    lbfgs *l = self;
+    TW_TRY(solve_into(l, v, l->solved));
+    tw_copy(l->pairs.n, l->solved, v);
+    return TW_OK;
+}
+
+/* H0 = M^-1 s'y / y'M^-1 y, which has the curvature seen in the last step. */
+static tw_status preconditioned_direction(lbfgs *l, const double *g)
+{
+    const pairs *p = &l->pairs;
+    initial_matrix h0 = {.scale = 1, .solve = solve, .self = l};
+    if (p->count) {
+        const double *s = p->s[p->count - 1], *y = p->y[p->count - 1];
+        for (size_t i = 0; i < p->n; i++)
+            l->d[i] = p->free ? p->free[i] * y[i] : y[i];
+        TW_TRY(solve_into(l, l->d, l->solved));
+        const double scale = tw_dot(p->n, s, y) / tw_dot(p->n, l->d, l->solved);
+        h0.scale = scale > 0 && isfinite(scale) ? scale : 1;
+    }
+    TW_TRY(pairs_direction(&l->pairs, &h0, g, l->d));
+    return tw_dot(p->n, g, l->d) < 0 ? TW_OK : TW_UNDEFINED;
+}
+
+/* Leaves out the variables that a gradient step of this length takes to a bound. */
+static void choose_free(pairs *p, const tw_run *run, const tw_point *at, double length)
+{
+    for (size_t i = 0; i < run->n; i++) {
+        const double g = at->g[i], x = at->x[i] - length * g;
+        const bool held = (g >= 0 && x <= run->lower[i]) || (g <= 0 && x >= run->upper[i]);
+        if (p->free[i] != !held) {
+            p->free[i] = !held;
+            p->known = 0;
+        }
+    }
+}
+
+static tw_status descend(lbfgs *l, tw_run *run, const tw_point *at, tw_point *next)
+{
+    pairs *p = &l->pairs;
+    tw_line line = {.direction = l->d, .step = 1};
+    if (p->free)
+        choose_free(p, run, at, p->gamma);
+    if (l->usable) {
+        const tw_status status = preconditioned_direction(l, at->g);
+        l->usable = status == TW_OK;
+        if (status != TW_UNDEFINED)
+            TW_TRY(status);
+    }
+    if (!l->usable) {
+        const initial_matrix h0 = {.scale = p->gamma > 0 ? p->gamma : 1};
+        TW_TRY(pairs_direction(p, &h0, at->g, l->d));
+        if (p->gamma == 0)
+            line.step = line_first_step(run, at, l->d);
+    }
+    for (size_t i = 0; p->free && i < run->n; i++)
+        if (p->free[i] == 0)
+            l->d[i] = -p->gamma * at->g[i];
+    TW_TRY(tw_search(&l->searcher, run, at, &line, next));
+    pairs_add(p, at, next);
+    return TW_OK;
+}
+
+static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
+{
+    lbfgs *l = state;
+    if (run->steps >= l->refresh)
+        TW_TRY(refresh(l, run, at));
+    tw_status status = descend(l, run, at, next);
+    if (status == TW_STALLED && (l->pairs.gamma > 0 || l->usable)) {
+        l->pairs.count = l->pairs.known = 0;
+        l->pairs.gamma = 0;
+        l->usable = false;
+        status = descend(l, run, at, next);
+    }
+    return line_outcome(run, status, at, next);
+}
+
+TW_OPTIMIZER(lbfgs,
+             .doc = "Limited-memory BFGS, for smooth problems of any size, with or without bounds. "
+                    "It needs only gradients.",
+             .needs = TW_GRADIENT, .honours = TW_BOUNDS, .options = options, .fits = fits,
+             .init = init, .step = step);

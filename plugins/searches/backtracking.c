@@ -1,0 +1,62 @@
+/* Armijo's rule, with interpolation: Nocedal and Wright, Numerical Optimization, 3.1 and 3.5. */
+#include "support/line.h"
+
+typedef struct {
+    double decrease, shrink;
+    line_history history;
+} backtracking;
+
+static const tw_option options[] = {
+    TW_OPTION(backtracking, decrease, TW_DOUBLE, 1e-4, "(0, 0.5)",
+              "The part of the decrease promised by the first slope that a step must achieve."),
+    TW_OPTION(backtracking, shrink, TW_DOUBLE, 0.5, "(0, 1)",
+              "A step that fails is multiplied by this, or by less where the values suggest it."),
+    {0},
+};
+
+enum { MOST_STRIDES = 8, HIDDEN_CUTS = 6, MOST_CUTS = 100 };
+
+/* A first step that leaves the slope nearly as steep was in the wrong units, or f is unbounded. */
+static tw_status lengthen(const backtracking *b, line_path *path, line_trial good)
+{
+    for (unsigned k = 0; good.slope < 0.9 * path->slope && good.t < path->longest; k++) {
+        if (good.moved && k >= MOST_STRIDES)
+            break;
+        line_trial trial;
+        TW_TRY(line_try(path, fmin(good.t * 2 * line_stride(k), path->longest), false, &trial));
+        if (trial.moved && !(line_decreases(&trial, b->decrease) && trial.rise <= good.rise))
+            break;
+        good = trial;
+    }
+    return good.moved ? line_accept(path, &good) : TW_STALLED;
+}
+
+static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *line, tw_point *next)
+{
+    backtracking *b = state;
+    line_path path = {.run = run, .at = at, .next = next, .line = line, .history = &b->history};
+    TW_TRY(line_open(&path));
+    const line_trial origin = {.slope = path.slope};
+    line_trial trial;
+    TW_TRY(line_try(&path, fmin(line->step, path.longest), false, &trial));
+    if (!trial.moved || line_decreases(&trial, b->decrease))
+        return lengthen(b, &path, trial);
+
+    for (unsigned cuts = 0, hidden = 0; cuts < MOST_CUTS && hidden < HIDDEN_CUTS; cuts++) {
+        const double least = fmin(0.2 / line_stride(cuts < 3 ? cuts : 3), b->shrink);
+        const double u = line_interpolate(&origin, &trial);
+        const double t = trial.t * (isnan(u) ? least : fmax(least, fmin(u, b->shrink)));
+        TW_TRY(line_try(&path, t, true, &trial));
+        if (!trial.moved)
+            break;
+        if (line_decreases(&trial, b->decrease))
+            return line_accept(&path, &trial);
+        hidden += trial.hidden && -trial.linear <= path.noise;
+    }
+    return TW_STALLED;
+}
+
+TW_SEARCH(backtracking,
+          .doc = "Shortens the step until f has fallen enough, and lengthens only a first step "
+                 "that is far too short. It suits Newton's methods, whose first step is good.",
+          .options = options, .search = search);

@@ -1,0 +1,111 @@
+/* The strong Wolfe conditions: Nocedal and Wright, Numerical Optimization, 3.1 and 3.5.
+ *
+ * `low` decreases f enough and still descends, and `high` either fails to or climbs, so that an
+ * acceptable step lies between them. */
+#include "support/line.h"
+
+typedef struct {
+    double decrease, curvature;
+    line_history history;
+} strong_wolfe;
+
+static const tw_option options[] = {
+    TW_OPTION(strong_wolfe, decrease, TW_DOUBLE, 1e-4, "(0, 0.5)",
+              "The part of the decrease promised by the first slope that a step must achieve."),
+    TW_OPTION(strong_wolfe, curvature, TW_DOUBLE, TW_UNSET, "(0, 1)",
+              "The slope to reach, relative to the first; smaller is more exact. By default the "
+              "optimizer chooses, and most take 0.9."),
+    {0},
+};
+
+enum {
+    MOST_STRIDES = 8, /* then the objective may be unbounded, which is for the core to say */
+    STRICT_CUTS = 8,  /* then there may be a kink, where no slope is small */
+    HIDDEN_CUTS = 10, /* so many within the noise of f show that the slopes are noise too */
+    MOST_CUTS = 50
+};
+
+typedef struct {
+    line_trial low, high; /* high.t is infinite until a trial has gone too far */
+    unsigned strides, cuts, hidden_cuts;
+    double widths[2]; /* before the last two cuts */
+} bracket;
+
+static bracket open_bracket(const line_path *path)
+{
+    return (bracket){.low = {.slope = path->slope, .hidden = true},
+                     .high = {.t = INFINITY},
+                     .widths = {INFINITY, INFINITY}};
+}
+
+/* Towards the zero of the slope, as extrapolated from t = 0. */
+static double stride(bracket *b, const line_path *path)
+{
+    const double most = 4 * line_stride(b->strides), least = b->strides < 2 ? 1.1 : 2;
+    const double secant = path->slope / (path->slope - b->low.slope);
+    b->strides++;
+    return fmin(b->low.t * (secant > 0 ? fmax(least, fmin(secant, most)) : most), path->longest);
+}
+
+static double cut(bracket *b)
+{
+    const double low = b->low.t, high = b->high.t, width = high - low;
+    const double middle = low > 0 ? sqrt(low) * sqrt(high) : high / line_stride(b->cuts);
+    const bool slow = width > b->widths[0] / 2;
+    const double u = line_interpolate(&b->low, &b->high);
+    const double t = low + width * fmax(low > 0 ? 1e-3 : 1e-12, fmin(u, 0.99));
+    b->widths[0] = b->widths[1];
+    b->widths[1] = width;
+    b->cuts++;
+    if (isnan(u) || slow)
+        return middle;
+    return b->cuts > 2 && high > 100 * low ? fmin(t, middle) : t;
+}
+
+static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *line, tw_point *next)
+{
+    strong_wolfe *w = state;
+    line_path path = {.run = run, .at = at, .next = next, .line = line, .history = &w->history};
+    TW_TRY(line_open(&path));
+    const double wanted = line->curvature > 0 ? line->curvature : 0.9;
+    const double flat = -path.slope * (isnan(w->curvature) ? wanted : w->curvature);
+    const double first = fmin(line->step, path.longest);
+    bracket b = open_bracket(&path);
+    bool restarted = false;
+
+    for (double t = first;;) {
+        line_trial trial;
+        TW_TRY(line_try(&path, t, false, &trial));
+        const bool decreases = line_decreases(&trial, w->decrease);
+        const bool kinked = trial.bent || (b.cuts >= STRICT_CUTS && !trial.hidden);
+        if (decreases && trial.slope >= -flat && (trial.slope <= flat || kinked))
+            return line_accept(&path, &trial);
+
+        if (path.noisier && !restarted && isfinite(b.high.t)) { /* `high` may be misjudged */
+            restarted = true;
+            b = open_bracket(&path);
+            t = first;
+            continue;
+        }
+        if (!trial.moved || (decreases && trial.slope < 0))
+            b.low = trial;
+        else
+            b.high = trial;
+
+        if (isinf(b.high.t)) {
+            if (t == path.longest || (trial.moved && b.strides >= MOST_STRIDES))
+                return trial.moved ? line_accept(&path, &trial) : TW_STALLED;
+            t = stride(&b, &path);
+            continue;
+        }
+        b.hidden_cuts += trial.hidden && b.high.t < 100 * b.low.t;
+        t = cut(&b);
+        if (b.cuts > MOST_CUTS || b.hidden_cuts > HIDDEN_CUTS || t <= b.low.t || t >= b.high.t)
+            return b.low.hidden ? TW_STALLED : line_accept(&path, &b.low);
+    }
+}
+
+TW_SEARCH(strong_wolfe, .name = "strong-wolfe",
+          .doc = "Brackets and interpolates until f has fallen enough and the slope has flattened. "
+                 "Quasi-Newton and conjugate-gradient methods rely on both.",
+          .options = options, .search = search);
