@@ -79,21 +79,31 @@ static double free_gradient(const tw_run *run, const tw_point *at)
     return sqrt(sum);
 }
 
-/* Once the gradient is noise too, slopes go on approving steps that lead nowhere. Real progress
- * sets records in f or in the gradient, though more rarely in a run that has been slow. */
-static bool wandering(line_history *history, const tw_run *run, const tw_point *at)
+bool line_record(line_history *history, double f)
 {
-    if (history->searches++ == 0 || at->f < history->least_f - history->noise) {
-        history->least_f = at->f;
-        history->least_g = INFINITY;
-        history->idle = 0;
+    history->largest_f = fmax(history->largest_f, fabs(f));
+    if (history->searches++ > 0 && !(f < history->least_f - history->noise))
         return false;
-    }
-    const double g = free_gradient(run, at);
-    history->idle = g < 0.99 * history->least_g ? 0 : history->idle + 1;
+    history->least_f = f;
+    history->least_g = INFINITY;
+    history->idle = 0;
+    return true;
+}
+
+/* Once the gradient is noise too, slopes go on approving steps that lead nowhere. Real progress
+ * sets records, though more rarely in a run that has been slow. */
+bool line_wandering(line_history *history, double gradient)
+{
+    history->idle = gradient < 0.999 * history->least_g ? 0 : history->idle + 1;
     if (history->idle == 0)
-        history->least_g = g;
+        history->least_g = gradient;
     return history->idle > 20 + history->searches / 4;
+}
+
+double line_worst_noise(const line_history *history, const tw_run *run, double f)
+{
+    const double epsilon = run->problem->epsilon;
+    return fmax(sqrt(epsilon) * fabs(f), 4 * epsilon * history->largest_f);
 }
 
 tw_status line_open(line_path *path)
@@ -106,19 +116,18 @@ tw_status line_open(line_path *path)
     path->slope = sums[SLOPE];
     path->longest = path->line->longest > 0 ? fmin(path->line->longest, DBL_MAX) : DBL_MAX;
     path->next->batch = path->at->batch;
-    history->largest_f = fmax(history->largest_f, size);
     history->noise /= 2;
     path->noise = fmax(4 * path->run->problem->epsilon * size, history->noise);
     if (!(path->slope < 0 && isfinite(path->slope) && path->line->step > 0))
         return TW_STALLED;
-    return !path->run->batch && wandering(history, path->run, path->at) ? TW_STALLED : TW_OK;
+    if (line_record(history, path->at->f) || path->run->batch)
+        return TW_OK;
+    return line_wandering(history, free_gradient(path->run, path->at)) ? TW_STALLED : TW_OK;
 }
 
-/* The most that cancellation inside f is believed to cost. */
 static double worst_noise(const line_path *path)
 {
-    const double epsilon = path->run->problem->epsilon;
-    return fmax(sqrt(epsilon) * fabs(path->at->f), 4 * epsilon * path->history->largest_f);
+    return line_worst_noise(path->history, path->run, path->at->f);
 }
 
 /* The trapezoid rule on the slopes gives the rise with no cancellation, and is preferred wherever

@@ -46,6 +46,14 @@ tw_status line_try(line_path *path, double t, bool thrifty, line_trial *trial);
 /* Ends the search at a trial, evaluating it again if it was not the latest. */
 tw_status line_accept(line_path *path, const line_trial *trial);
 
+/* For a search of one's own, once a step: whether f is a record, and if not, whether a measure of
+ * the gradient has long ceased to set records too. */
+bool line_record(line_history *history, double f);
+bool line_wandering(line_history *history, double gradient);
+
+/* The most that cancellation inside f is believed to cost. */
+double line_worst_noise(const line_history *history, const tw_run *run, double f);
+
 /* Armijo's condition. */
 static inline bool line_decreases(const line_trial *trial, double fraction)
 {
