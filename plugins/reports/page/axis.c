@@ -42,11 +42,11 @@ static void pad(axis *a, double share)
     a->high += margin;
 }
 
-static void add_tick(axis *a, double value, phrase label, bool power)
+static void add_tick(axis *a, double value, phrase label)
 {
     const double at = a->log ? log10(value) : value, slack = 1e-9 * (a->high - a->low);
     if (a->tick_count < MOST_TICKS && at >= a->low - slack && at <= a->high + slack)
-        a->ticks[a->tick_count++] = (tick){value, label, power};
+        a->ticks[a->tick_count++] = (tick){value, label};
 }
 
 /* At multiples of 1, 2 or 5 times a power of ten. */
@@ -58,7 +58,7 @@ static void add_even_ticks(axis *a, double low, double high)
     const int digits = (int)fmin(fmax(ceil(log10(size / unit)) + 1, 6), 15);
     for (int i = 0; i < MOST_TICKS; i++) {
         const double value = (ceil(low / step) + i) * step;
-        add_tick(a, value, phrase_number(value, digits), false);
+        add_tick(a, value, phrase_number(value, digits));
     }
 }
 
@@ -74,14 +74,17 @@ static void add_ticks(axis *a)
         for (int i = 0; i < 12; i++) {
             const int decade = (int)floor(a->low) + i / 3;
             const double value = leads[i % 3] * pow(10, decade);
-            add_tick(a, value, phrase_number(value, 6), false);
+            add_tick(a, value, phrase_number(value, 6));
         }
     } else {
         const double stride = ceil(decades / 7.5);
         const bool powers = a->low < -3 || a->high > 4;
         for (int i = 0; i < MOST_TICKS; i++) {
             const double exponent = (ceil(a->low / stride) + i) * stride, value = pow(10, exponent);
-            add_tick(a, value, phrase_number(powers ? exponent : value, 6), powers);
+            phrase label = phrase_number(value, 6);
+            if (powers)
+                snprintf(label.text, sizeof label.text, "%.0e", value);
+            add_tick(a, value, label);
         }
     }
 }
@@ -122,5 +125,5 @@ void axes_fit(const chart *c, axis *x, axis *y)
     if (!c->categories)
         add_ticks(x);
     for (size_t i = 0; c->categories && i < c->category_count; i += 1 + c->category_count / 12)
-        add_tick(x, i, (phrase){""}, false);
+        add_tick(x, i, (phrase){""});
 }

@@ -43,7 +43,6 @@ enum { MOST_TICKS = 16 };
 typedef struct tick {
     double value;
     phrase label;
-    bool power; /* the label is an exponent of 10 */
 } tick;
 
 typedef struct axis {

@@ -94,16 +94,17 @@ static void draw_levels(FILE *out, const grid *g, double *finite, size_t count)
  * Continue it into the region as a negative number, along the slope just outside. */
 static double signed_violation(const grid *g, size_t node)
 {
-    double sum = 0, count = 0;
+    double sum = 0, weight = 0, mirrored = 0;
     for (int direction = 0; direction < 4; direction++) {
         const double near = g->values[node + offset(g, direction)];
         const double far = near > 0 && isfinite(near) ? g->values[node + 2 * offset(g, direction)] : NAN;
+        mirrored = isfinite(near) ? fmin(mirrored, -near) : mirrored;
         if (isfinite(far) && far > near) {
             sum += (far - near) * (2 * near - far);
-            count += far - near;
+            weight += far - near;
         }
     }
-    return fmin(count ? sum / count : 0, -1e-300);
+    return fmin(weight > 0 ? sum / weight : mirrored, -1e-300);
 }
 
 /* An equality is met at no node, so show the strip within about half a cell of it. */

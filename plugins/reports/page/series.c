@@ -55,7 +55,7 @@ static void draw_error_bars(FILE *out, const chart *c, const series *s, const ax
 
 void draw_band(FILE *out, const chart *c, const series *s, const axis *x, const axis *y)
 {
-    if (s->style == STYLE_POINTS) {
+    if (s->style == STYLE_POINTS || s->style == STYLE_JOINED) {
         draw_error_bars(out, c, s, x, y);
         return;
     }
@@ -120,7 +120,7 @@ static void mark_along(FILE *out, const chart *c, const series *s, const axis *x
         /* Height counts for little, or a noisy curve would be all markers. */
         const double length = hypot(to.x - last.x, (s->style == STYLE_PATH ? 1 : 0.15) * (to.y - last.y));
         for (; ahead < length && marks < 8; ahead += spacing, marks++) {
-            const double share = ahead / length;
+            const double share = s->style == STYLE_PATH ? 1 : ahead / length; /* on an iterate */
             look_marker(out, s->look,
                         (spot){last.x + share * (to.x - last.x), last.y + share * (to.y - last.y)});
         }

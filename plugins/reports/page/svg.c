@@ -3,6 +3,7 @@
 #include "chart.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static const double WIDTH = 540, TOP = 10, RIGHT = 16, KEY_HEIGHT = 19, KEY_LINE = 24;
 enum { LONGEST_LABEL = 64 };
@@ -21,11 +22,20 @@ static double text_width(const char *text)
     return width;
 }
 
+/* As a typesetter would: -2e-07 becomes −2×10 with a raised −7. */
 static void put_tick_label(FILE *out, const tick *t)
 {
-    const bool negative = t->label.text[0] == '-';
-    put(out, t->power ? "10<tspan dy=\"-5\" font-size=\"9\">%s%s</tspan>" : "%s%s",
-        negative ? "−" : "", t->label.text + negative);
+    phrase label = t->label;
+    char *digits = label.text + (label.text[0] == '-'), *mark = strchr(digits, 'e');
+    put(out, digits > label.text ? "−" : "");
+    if (!mark) {
+        put(out, "%s", digits);
+        return;
+    }
+    *mark = '\0';
+    put(out, strcmp(digits, "1") == 0 ? "" : "%s×", digits);
+    put(out, "10<tspan dy=\"-5\" font-size=\"9\">%s%z</tspan>", mark[1] == '-' ? "−" : "",
+        (size_t)strtoul(mark + 2, NULL, 10));
 }
 
 static void draw_grid(FILE *out, const axis *x, const axis *y)
@@ -147,8 +157,8 @@ tw_status draw_chart(tw_scope *scope, FILE *out, const chart *c, size_t id)
     axes_fit(c, &x, &y);
     double widest = 30;
     for (size_t i = 0; i < y.tick_count; i++)
-        widest = fmax(widest, y.ticks[i].power ? 0 : text_width(y.ticks[i].label.text));
-    x.from = 31 + widest;
+        widest = fmax(widest, text_width(y.ticks[i].label.text));
+    x.from = 33 + widest;
     x.to = WIDTH - RIGHT;
     y.to = TOP;
     y.from = TOP + 290;
