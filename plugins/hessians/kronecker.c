@@ -1,0 +1,241 @@
+/* Kronecker factors: Martens and Grosse, ICML 2015.
+ *
+ * An affine layer's block is G (x) A plus the penalty, with A the mean of h h' over its inputs and
+ * G that of K' S K over its outputs. Blocks between layers are zero, and any other layer gets the
+ * outer product's diagonal. A vector's part for a layer is laid out here as the matrix V = [W b]',
+ * with a column for each output, on which the block acts as A V G. */
+#include "support/blas.h"
+#include "support/outer.h"
+#include <lapacke.h>
+
+typedef struct {
+    const tw_block *block;
+    size_t in, out;  /* the inputs with the bias's 1, and the outputs */
+    double *a, *g;   /* [in x in], [out x out] */
+    double *u, *w;   /* G = U diag(lambda) U', and a basis W in which A and the penalty are diagonal */
+    double *lambda;  /* [out] */
+    double *mu;      /* [in] W' penalty W; W' A W is 1 - mu, over the largest lambda */
+} layer;
+
+typedef struct {
+    outer source;
+    const tw_blocks *blocks;
+    layer *layers; /* the affine ones */
+    size_t count;
+    double **inputs, **slopes; /* by block */
+    double *rest;              /* [n] the outer product's diagonal, or NULL if all are affine */
+    double *v, *t;             /* one layer's matrices */
+    double *metric, *work;
+    lapack_int *integers;
+    size_t work_size, integer_count;
+    bool factored;
+} kronecker;
+
+static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
+{
+    const tw_blocks *blocks = tw_extension(problem, TW_BLOCKS);
+    (void)state;
+    if (!blocks || !tw_extension(problem, TW_CURVATURE))
+        return tw_unfit(scope, "Kronecker factors need a model made of layers, such as `network`; "
+                               "use `exact`, or for a sum of squares `outer-product`");
+    double entries = 0;
+    for (size_t k = 0; k < blocks->count; k++)
+        if (blocks->blocks[k].affine)
+            entries += pow(blocks->blocks[k].inputs + 1.0, 2) + pow(blocks->blocks[k].outputs, 2);
+    return tw_room(scope, 8 * entries * (uses & (TW_USE_SOLVE | TW_USE_INVERSE) ? 5 : 1),
+                   "the Kronecker factors", "use `diagonal`, or the products of `outer-product`");
+}
+
+static void open_layer(layer *l, tw_scope *scope, const tw_block *block, bool solves)
+{
+    *l = (layer){.block = block, .in = block->inputs + 1, .out = block->outputs};
+    l->a = tw_doubles(scope, l->in * l->in);
+    l->g = tw_doubles(scope, l->out * l->out);
+    if (solves) {
+        l->w = tw_doubles(scope, l->in * l->in);
+        l->u = tw_doubles(scope, l->out * l->out);
+        l->mu = tw_doubles(scope, l->in);
+        l->lambda = tw_doubles(scope, l->out);
+    }
+}
+
+static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
+{
+    kronecker *s = state;
+    const bool solves = uses & (TW_USE_SOLVE | TW_USE_INVERSE);
+    s->blocks = tw_extension(run->problem, TW_BLOCKS);
+    s->layers = TW_NEW(scope, layer, s->blocks->count);
+    s->inputs = TW_NEW(scope, double *, s->blocks->count);
+    s->slopes = TW_NEW(scope, double *, s->blocks->count);
+    TW_TRY(outer_open(&s->source, scope, run, 0));
+    size_t side = 0, area = 0;
+    for (size_t k = 0; k < s->blocks->count; k++) {
+        if (!s->blocks->blocks[k].affine)
+            continue;
+        layer *l = &s->layers[s->count++];
+        open_layer(l, scope, &s->blocks->blocks[k], solves);
+        s->inputs[k] = l->a;
+        s->slopes[k] = l->g;
+        side = (size_t)fmax(side, fmax(l->in, l->out));
+        area = (size_t)fmax(area, l->in * l->out);
+    }
+    if (s->count < s->blocks->count)
+        s->rest = tw_doubles(scope, run->n);
+    s->v = tw_doubles(scope, area);
+    s->t = tw_doubles(scope, area);
+    if (solves) {
+        s->metric = tw_doubles(scope, side * side);
+        s->work_size = 1 + 6 * side + 2 * side * side; /* as dsyevd and dsygvd ask */
+        s->integer_count = 3 + 5 * side;
+        s->work = tw_doubles(scope, s->work_size);
+        s->integers = TW_NEW(scope, lapack_int, s->integer_count);
+    }
+    return tw_allocated(scope);
+}
+
+static tw_status update(void *state, tw_run *run, const tw_point *at)
+{
+    kronecker *s = state;
+    s->factored = false;
+    TW_TRY(outer_charge(&s->source, run, at));
+    TW_TRY(s->blocks->moments(run->problem->self, at, s->inputs, s->slopes));
+    return s->rest ? outer_diagonal(&s->source, run, at, s->rest) : TW_OK;
+}
+
+/* The place in x of V's entry for input i and output o. */
+static size_t place(const layer *l, size_t i, size_t o)
+{
+    const size_t inputs = l->in - 1;
+    return l->block->offset + (i < inputs ? o * inputs + i : l->out * inputs + o);
+}
+
+static void gather(const layer *l, const double *x, double *v)
+{
+    for (size_t o = 0; o < l->out; o++)
+        for (size_t i = 0; i < l->in; i++)
+            v[i + o * l->in] = x[place(l, i, o)];
+}
+
+static void scatter(const layer *l, const double *v, double *x)
+{
+    for (size_t o = 0; o < l->out; o++)
+        for (size_t i = 0; i < l->in; i++)
+            x[place(l, i, o)] = v[i + o * l->in];
+}
+
+/* V <- op(left) V op(right) */
+static void sandwich(kronecker *s, const layer *l, char op_left, const double *left, char op_right,
+                     const double *right)
+{
+    blas_gemm(op_left, 'N', l->in, l->out, l->in, 1, left, l->in, s->v, l->in, 0, s->t, l->in);
+    blas_gemm('N', op_right, l->in, l->out, l->out, 1, s->t, l->in, right, l->out, 0, s->v, l->in);
+}
+
+static tw_status product(void *state, tw_run *run, const tw_point *at, const double *v, double *bv)
+{
+    kronecker *s = state;
+    (void)at;
+    for (size_t i = 0; s->rest && i < run->n; i++)
+        bv[i] = s->rest[i] * v[i];
+    for (const layer *l = s->layers; l < s->layers + s->count; l++) {
+        gather(l, v, s->v);
+        sandwich(s, l, 'N', l->a, 'N', l->g);
+        scatter(l, s->v, bv);
+        for (size_t i = l->block->offset; i < l->block->offset + l->block->size; i++)
+            bv[i] += s->source.penalty[i] * v[i];
+    }
+    return TW_OK;
+}
+
+static tw_status diagonal(void *state, tw_run *run, const tw_point *at, double *d)
+{
+    const kronecker *s = state;
+    (void)at;
+    if (s->rest)
+        tw_copy(run->n, s->rest, d);
+    for (const layer *l = s->layers; l < s->layers + s->count; l++)
+        for (size_t o = 0; o < l->out; o++)
+            for (size_t i = 0; i < l->in; i++)
+                d[place(l, i, o)] = l->g[o + o * l->out] * l->a[i + i * l->in] +
+                                    s->source.penalty[place(l, i, o)];
+    return TW_OK;
+}
+
+static tw_status matrix(void *state, tw_run *run, const tw_point *at, double *b)
+{
+    const kronecker *s = state;
+    const size_t n = run->n;
+    (void)at;
+    tw_fill(n * n, 0, b);
+    for (size_t i = 0; s->rest && i < n; i++)
+        b[i + i * n] = s->rest[i];
+    for (const layer *l = s->layers; l < s->layers + s->count; l++)
+        for (size_t k = 0; k < l->in * l->out; k++) {
+            const size_t j = k % l->in, p = k / l->in, column = place(l, j, p);
+            for (size_t o = 0; o < l->out; o++)
+                for (size_t i = 0; i < l->in; i++)
+                    b[place(l, i, o) + column * n] = l->g[o + p * l->out] * l->a[i + j * l->in];
+            b[column + column * n] += s->source.penalty[column];
+        }
+    return TW_OK;
+}
+
+static double largest_slope(const layer *l)
+{
+    return l->lambda[l->out - 1] > 0 ? l->lambda[l->out - 1] : 1;
+}
+
+/* The penalty spares the bias, so it is no multiple of I, and A's own eigenvectors will not do.
+ * Those of the pencil (penalty, largest lambda * A + penalty) make both diagonal. */
+static tw_status factor(kronecker *s, const layer *l, double ridge)
+{
+    const size_t in = l->in;
+    tw_copy(l->out * l->out, l->g, l->u);
+    if (LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', l->out, l->u, l->out, l->lambda, s->work,
+                            s->work_size, s->integers, s->integer_count) != 0)
+        return TW_UNDEFINED;
+    tw_scale(in * in, largest_slope(l), l->a, s->metric);
+    tw_fill(in * in, 0, l->w);
+    for (size_t i = 0; i < in; i++) {
+        double *entry = &s->metric[i + i * in];
+        const double shift = s->source.penalty[place(l, i, 0)] + ridge * *entry;
+        l->w[i + i * in] = shift > 0 ? shift : 1; /* an input that is always 0 has no gradient */
+        *entry += l->w[i + i * in];
+    }
+    return LAPACKE_dsygvd_work(LAPACK_COL_MAJOR, 1, 'V', 'L', in, l->w, in, s->metric, in, l->mu,
+                               s->work, s->work_size, s->integers, s->integer_count) == 0
+               ? TW_OK
+               : TW_UNDEFINED;
+}
+
+/* Softmax makes G singular, and one-hot inputs A. A ridge just above rounding, relative to the
+ * diagonal, keeps the solve defined, as a preconditioner must be. */
+static tw_status solve(void *state, tw_run *run, const tw_point *at, const double *v, double *out)
+{
+    kronecker *s = state;
+    const double ridge = pow(run->problem->epsilon, 2.0 / 3);
+    (void)at;
+    for (size_t k = 0; k < s->count && !s->factored; k++)
+        TW_TRY(factor(s, &s->layers[k], ridge));
+    s->factored = true;
+    for (size_t i = 0; s->rest && i < run->n; i++)
+        out[i] = s->rest[i] > 0 ? v[i] / s->rest[i] : v[i];
+    for (const layer *l = s->layers; l < s->layers + s->count; l++) {
+        gather(l, v, s->v);
+        sandwich(s, l, 'T', l->w, 'N', l->u);
+        for (size_t o = 0; o < l->out; o++) {
+            const double slope = fmax(l->lambda[o] / largest_slope(l), 0);
+            for (size_t i = 0; i < l->in; i++)
+                s->v[i + o * l->in] /= fmax(slope * (1 - l->mu[i]) + l->mu[i], ridge);
+        }
+        sandwich(s, l, 'N', l->w, 'T', l->u);
+        scatter(l, s->v, out);
+    }
+    return TW_OK;
+}
+
+TW_HESSIAN(kronecker,
+           .doc = "For each dense layer, the Kronecker product of its inputs' and its slopes' "
+                  "second moments (K-FAC). It solves without an n x n matrix.",
+           .fits = fits, .init = init, .update = update, .product = product, .matrix = matrix,
+           .diagonal = diagonal, .solve = solve);

@@ -1,0 +1,54 @@
+#include "support/sequential.h"
+#include "support/blas.h"
+#include <lapacke.h>
+
+enum { PANEL = 32 };
+
+static size_t variable(const sequential *s, size_t j)
+{
+    return s->chosen ? s->chosen[j] : j;
+}
+
+tw_status sequential_open(sequential *s, tw_scope *scope, size_t n, const outer *source)
+{
+    s->n = n;
+    s->r = tw_doubles(scope, n * n);
+    s->rows = tw_doubles(scope, source->capacity * n);
+    s->reflectors = tw_doubles(scope, PANEL * n);
+    s->work = tw_doubles(scope, PANEL * n);
+    return tw_allocated(scope);
+}
+
+static void absorb_block(void *self, const double *b, size_t count)
+{
+    sequential *s = self;
+    const size_t panel = s->size < PANEL ? s->size : PANEL;
+    for (size_t j = 0; j < s->size; j++)
+        for (size_t i = 0; i < count; i++)
+            s->rows[i + j * count] = b[i * s->n + variable(s, j)];
+    LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, count, s->size, 0, panel, s->r, s->size, s->rows, count,
+                        s->reflectors, panel, s->work);
+}
+
+tw_status sequential_absorb(sequential *s, outer *source, tw_run *run, const tw_point *at,
+                            double alpha, const size_t *chosen, size_t size)
+{
+    s->chosen = chosen;
+    s->size = size;
+    tw_fill(size * size, 0, s->r);
+    for (size_t j = 0; j < size; j++)
+        s->r[j + j * size] = sqrt(alpha + source->penalty[variable(s, j)]);
+    return outer_pass(source, run, at, absorb_block, s);
+}
+
+tw_status sequential_invert(const sequential *s, double *p)
+{
+    const size_t size = s->size;
+    for (size_t j = 0; j < size; j++) /* R' is a Cholesky factor, but for its diagonal's signs */
+        for (size_t i = j; i < size; i++)
+            p[i + j * size] = s->r[j + i * size];
+    if (LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', size, p, size) != 0)
+        return TW_UNDEFINED;
+    mirror_lower(size, p);
+    return tw_finite(size * size, p) ? TW_OK : TW_UNDEFINED;
+}
