@@ -15,6 +15,7 @@ zlib = dependency('zlib')
 xxhash = dependency('libxxhash')
 sleef = dependency('sleef')
 libcsv = cc.find_library('csv')
+unistring = cc.find_library('unistring')
 lapacke = cc.find_library('lapacke')
 # Without pkg-config's -lgslcblas, an untuned BLAS under the same names as OpenBLAS.
 gsl = [dependency('gsl').partial_dependency(compile_args: true), cc.find_library('gsl')]

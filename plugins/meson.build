@@ -1,6 +1,6 @@
 # Plugins see the public headers and support/, never the core. The linker drops what one leaves unused.
 plugin_includes = [public, include_directories('.')]
-plugin_dependencies = [libm, openmp, blas, lapacke, gsl, zlib, libcsv, jansson, suitesparse]
+plugin_dependencies = [libm, openmp, blas, lapacke, gsl, zlib, libcsv, unistring, jansson, suitesparse]
 
 support = static_library('support', run_command('sh', '-c', 'find support -name "*.c" | sort', check: true).stdout().split(),
   include_directories: plugin_includes, dependencies: plugin_dependencies,

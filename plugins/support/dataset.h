@@ -7,8 +7,18 @@
 
 /* The options of `data`: TW_OPTION_GROUP(state, data, TW_REQUIRED, dataset_options, "..."). */
 typedef struct dataset_source {
-    const char *path;
-    /* The other members are dataset_options' business. */
+    const char *path; /* as typed */
+    const char *labels, *hint;
+    const tw_node *format, *target, *drop, *categorical, *names;
+    size_t rows;
+    double scale;
+    bool standardize;
+    int missing;
+
+    const char *delimiter, *decimal;
+    int header;
+    size_t skip;
+    bool units;
 } dataset_source;
 
 extern const tw_option dataset_options[];
@@ -22,7 +32,8 @@ typedef enum dataset_target {
 typedef struct dataset_request {
     dataset_target target;
     /* With `wanted`, exactly those columns that the file has of these names become inputs, as
-     * numbers, in the file's order; the others may hold anything. */
+     * numbers, in the file's order; the others may hold anything. A column that has no name is
+     * x1, x2, ... */
     const char *const *wanted;
     size_t wanted_count;
     bool compact; /* the caller takes bytes, floats and sparse rows; else it gets dense doubles */
@@ -67,16 +78,16 @@ tw_status dataset_load_split(tw_scope *scope, const dataset_source *source, cons
                              dataset *train, dataset *test);
 
 /* A stored model keeps the coding, and codes new rows with it; these need no target. The classes
- * and the targets' names come back in `data`. */
+ * and the targets' names come back in `data`. With `wanted`, only those inputs are read. */
 void dataset_save_coding(const dataset *data, tw_record *record);
-tw_status dataset_load_coded(tw_scope *scope, const tw_node *coding, const char *path,
+tw_status dataset_load_coded(tw_scope *scope, const tw_node *stored, const char *path,
                              const dataset_request *request, dataset *data);
 
 /* All the numbers in a .npy file, by rows. */
 tw_status dataset_read_array(tw_scope *scope, const char *path, const double **values,
                              size_t *count);
 
-/* The names of a table's columns, for suggestions. */
+/* The names of the columns in the plugin's option `data`, for suggestions. */
 tw_status dataset_column_names(tw_scope *scope, const dataset_source *source,
                                const char *const **names, size_t *count);
 

@@ -1,0 +1,33 @@
+/* Works out the form of a table from its first rows, where the user has not given it. */
+#ifndef CSV_LAYOUT_H
+#define CSV_LAYOUT_H
+
+#include "cells.h"
+
+typedef struct sheet {
+    const char *path, *text;
+    struct csv_parser *parser;
+
+    char delimiter;
+    char decimal; /* 0 where the file leaves it open; a cell such as 1,234 is then not a number */
+    size_t columns;
+    const char *header; /* or NULL */
+    const char *body;   /* the first row of data */
+    size_t titles;      /* lines of text above the table, comments aside */
+} sheet;
+
+/* Fills the members from `delimiter` on. A file without rows has no columns. */
+tw_status layout_find(tw_scope *scope, const tw_layout *given, sheet *s);
+
+static inline cursor sheet_row(const sheet *s, const char *start)
+{
+    return (cursor){.at = start, .delimiter = s->delimiter, .parser = s->parser};
+}
+
+/* A line that starts with # may be data, as #N/A and #ff0000 are; with a space after it, never. */
+static inline bool is_comment(const char *line)
+{
+    return line[0] == '#' && (line[1] == ' ' || line[1] == '#');
+}
+
+#endif

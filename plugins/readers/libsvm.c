@@ -1,0 +1,163 @@
+/* LIBSVM and SVMlight: each line is `label index:value index:value ... # comment`. */
+#include "support/reading/text.h"
+
+enum { LARGEST_INDEX = 100000000 };
+
+typedef struct {
+    char unused;
+} libsvm;
+
+typedef struct {
+    const char *at; /* NULL without a fault */
+    const char *cause;
+} fault;
+
+static const char *skip_blanks(const char *at)
+{
+    while (*at == ' ' || *at == '\t')
+        at++;
+    return at;
+}
+
+static span word_at(const char *at)
+{
+    return (span){at, strcspn(at, " \t\r\n#")};
+}
+
+/* Without groups of thousands: in this format a comma separates labels. */
+static bool read_plain(span word, double *value)
+{
+    return !memchr(word.text, ',', word.length) && number_read(word, '.', value);
+}
+
+static const char *parse_entry(span word, uint32_t *index, double *value)
+{
+    size_t digits = 0, number = 0;
+    for (; (unsigned)(word.text[digits] - '0') < 10; digits++)
+        if (number <= LARGEST_INDEX)
+            number = 10 * number + (word.text[digits] - '0');
+    if (!digits || word.text[digits] != ':')
+        return "is not of the form index:value";
+    if (number > LARGEST_INDEX)
+        return "has an index over the limit of 100,000,000";
+    if (!read_plain((span){word.text + digits + 1, word.length - digits - 1}, value))
+        return "has a value that is not a finite number";
+    *index = (uint32_t)number;
+    return NULL;
+}
+
+static bool is_query(span word)
+{
+    return strncmp(word.text, "qid:", 4) == 0;
+}
+
+static size_t count_entries(const char *line)
+{
+    size_t count = 0;
+    for (span word = word_at(line); word.length;
+         word = word_at(skip_blanks(word.text + word.length)))
+        count += word.text != line && !is_query(word);
+    return count;
+}
+
+static fault parse_row(const char *line, size_t row, tw_table *table)
+{
+    span word = word_at(line);
+    if (!read_plain(word, &table->labels[row]))
+        return (fault){line, "is not a label: a line starts with one number"};
+    const size_t first = table->row_starts[row];
+    for (size_t k = first; k < table->row_starts[row + 1];) {
+        word = word_at(skip_blanks(word.text + word.length));
+        if (is_query(word))
+            continue;
+        const char *cause = parse_entry(word, &table->indices[k], (double *)table->values + k);
+        if (!cause && k > first && table->indices[k] <= table->indices[k - 1])
+            cause = "is out of order: the indices must rise within a line";
+        if (cause)
+            return (fault){word.text, cause};
+        k++;
+    }
+    return (fault){0};
+}
+
+/* Gives the number of lines that hold a row; with `starts`, also where they are. */
+static size_t find_rows(const char *text, size_t most, const char **starts, size_t *lines)
+{
+    size_t rows = 0;
+    for (size_t line = 1; *text && (!most || rows < most); text = text_next_line(text), line++) {
+        text = skip_blanks(text);
+        if (!word_at(text).length)
+            continue;
+        if (starts) {
+            starts[rows] = text;
+            lines[rows] = line;
+        }
+        rows++;
+    }
+    return rows;
+}
+
+static tw_status allocate_entries(tw_scope *scope, const char *path, const char **starts,
+                                  tw_table *table)
+{
+#pragma omp parallel for schedule(static) if (table->rows > 1000)
+    for (size_t i = 0; i < table->rows; i++)
+        table->row_starts[i + 1] = count_entries(starts[i]);
+    for (size_t i = 0; i < table->rows; i++)
+        table->row_starts[i + 1] += table->row_starts[i];
+    const size_t entries = table->row_starts[table->rows];
+    TW_TRY(tw_room(scope, 12.0 * entries, path, "read a part of it with `rows`"));
+    table->values = tw_doubles(scope, entries);
+    table->indices = TW_NEW(scope, uint32_t, entries);
+    return tw_allocated(scope);
+}
+
+static void find_width(tw_table *table)
+{
+    table->first = table->columns = 1;
+    for (size_t i = 0; i < table->rows; i++) {
+        const size_t from = table->row_starts[i], to = table->row_starts[i + 1];
+        if (from < to && table->indices[from] == 0)
+            table->first = 0;
+        if (from < to && table->indices[to - 1] >= table->columns)
+            table->columns = table->indices[to - 1] + 1;
+    }
+}
+
+static tw_status parse(void *state, tw_scope *scope, const tw_reading *reading, const char *text,
+                       tw_table *table)
+{
+    (void)state;
+    const size_t rows = table->rows = find_rows(text, reading->rows, NULL, NULL);
+    TW_TRY(tw_room(scope, 32.0 * rows, reading->path, "read a part of it with `rows`"));
+    const char **starts = TW_NEW(scope, const char *, rows);
+    table->lines = TW_NEW(scope, size_t, rows);
+    table->labels = tw_doubles(scope, rows);
+    table->row_starts = TW_NEW(scope, size_t, rows + 1);
+    TW_TRY(tw_allocated(scope));
+    find_rows(text, rows, starts, table->lines);
+    TW_TRY(allocate_entries(scope, reading->path, starts, table));
+
+    size_t faulty = rows;
+#pragma omp parallel for schedule(static) reduction(min : faulty) if (rows > 1000)
+    for (size_t i = 0; i < rows; i++)
+        if (i < faulty && parse_row(starts[i], i, table).at)
+            faulty = i;
+    if (faulty < rows) {
+        const fault first = parse_row(starts[faulty], faulty, table);
+        const tw_node place = text_place(reading->path, text, first.at);
+        return tw_refuse(scope, &place, "`%s` %s", text_excerpt(scope, word_at(first.at)),
+                         first.cause);
+    }
+    find_width(table);
+    return TW_OK;
+}
+
+static tw_status read_table(void *state, tw_scope *scope, const tw_reading *reading,
+                            tw_table *table)
+{
+    return text_read_table(state, scope, reading, parse, table);
+}
+
+TW_READER(libsvm, .doc = "Sparse rows in the text format of LIBSVM and SVMlight.",
+          .read = read_table);

@@ -1,0 +1,158 @@
+/* Which rows are used, and for what. */
+#include "coding.h"
+#include "support/reading/stream.h"
+
+#include <gsl/gsl_randist.h>
+
+enum { BLOCK = 1 << 14, HOLD_OUT_SEED = 1 };
+
+static bool floats_finite(size_t count, const float *values)
+{
+    int faults = 0;
+    for (size_t k = 0; k < count; k++)
+        faults |= !isfinite(values[k]);
+    return !faults;
+}
+
+/* Whether every cell is a finite number, as in most large files. */
+static bool is_clean(const tw_table *t)
+{
+    if (t->row_starts || t->element == TW_U8)
+        return true;
+    const size_t count = t->rows * t->columns;
+    bool clean = true;
+#pragma omp parallel for schedule(static) reduction(&& : clean) if (count > 16 * BLOCK)
+    for (size_t at = 0; at < count; at += BLOCK) {
+        const size_t size = count - at < BLOCK ? count - at : BLOCK;
+        clean =
+            clean && (t->element == TW_F64 ? tw_finite(size, (const double *)t->values + at)
+                                           : floats_finite(size, (const float *)t->values + at));
+    }
+    return clean;
+}
+
+typedef struct {
+    int missing;
+    const char *for_text, *for_missing; /* advice */
+    bool gap;                           /* the row has a missing cell */
+} screen;
+
+static tw_status screen_cell(const data_file *file, size_t row, size_t column, bool categorical,
+                             screen *rule)
+{
+    const level cell = file_cell(file, row, column);
+    if (isfinite(cell.number) || (cell.text && categorical))
+        return TW_OK;
+    if (cell.text)
+        return file_refuse_cell(file, row, column, "is not a number", rule->for_text);
+    if (isinf(cell.number))
+        return file_refuse_cell(file, row, column, "is infinite, or too large for the precision",
+                                "mend it");
+    rule->gap = true;
+    if (rule->missing == MISSING_REFUSE)
+        return file_refuse_cell(file, row, column, "is missing", rule->for_missing);
+    return TW_OK;
+}
+
+static void note_dropped(const selection *s, size_t first, int missing)
+{
+    const tw_table *t = &s->inputs.table;
+    tw_note(s->scope, "%s: dropped %zu of %zu rows for a missing %s, the first at %s %zu.",
+            s->inputs.path, t->rows - s->count, t->rows,
+            missing == MISSING_MEAN ? "target" : "value", t->lines ? "line" : "row",
+            t->lines ? t->lines[first] : first + 1);
+}
+
+tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selection *s)
+{
+    const size_t rows = s->inputs.table.rows;
+    const size_t fields = is_clean(&s->inputs.table) ? 0 : coding->field_count;
+    const size_t targets = s->target_columns ? coding->target_count : 0;
+    const bool predicting = missing == MISSING_REFUSE && !targets && coding->target_count;
+    s->rows = TW_NEW(s->scope, size_t, rows);
+    TW_TRY(tw_allocated(s->scope));
+
+    size_t first_dropped = rows;
+    for (size_t i = 0; i < rows; i++) {
+        screen input = {missing, "mend it, or write NA if it is missing",
+                        predicting ? "fill it in, or train with `missing: mean`"
+                                   : "fill it in, or set `missing: drop` or `missing: mean`",
+                        false};
+        screen target = {missing, "mend it, or use a loss for classes if it names one",
+                         "fill it in, or set `missing: drop`", false};
+        for (size_t k = 0; k < fields; k++)
+            TW_TRY(
+                screen_cell(&s->inputs, i, input_column(s, k), is_categorical(coding, k), &input));
+        for (size_t k = 0; k < targets; k++)
+            TW_TRY(screen_cell(target_file(s), i, s->target_columns[k],
+                               coding->kind == DATASET_CLASSES, &target));
+        if (!target.gap && !(input.gap && missing == MISSING_DROP))
+            s->rows[s->count++] = i;
+        else if (first_dropped == rows)
+            first_dropped = i;
+    }
+    if (!s->count)
+        return tw_refuse(s->scope, IN_FILE(s->inputs.path, 0, 0),
+                         "every row has a missing value; list the empty columns under `drop`");
+    if (s->count < rows)
+        note_dropped(s, first_dropped, missing);
+    return TW_OK;
+}
+
+static tw_status shuffle(tw_scope *scope, size_t count, size_t *rows)
+{
+    gsl_rng random = {gsl_rng_mt19937, tw_alloc(scope, 1, gsl_rng_mt19937->size)};
+    TW_TRY(tw_allocated(scope));
+    gsl_rng_set(&random, HOLD_OUT_SEED);
+    gsl_ran_shuffle(&random, rows, count, sizeof *rows);
+    return TW_OK;
+}
+
+static size_t class_of(const dataset_coding *coding, const selection *s, size_t row)
+{
+    if (coding->kind != DATASET_CLASSES)
+        return 0;
+    return levels_find(&coding->classes, file_cell(target_file(s), row, s->target_columns[0]));
+}
+
+/* Each class gives its share, so that the running total stays true, and keeps a row for training.
+ */
+static void share_out(size_t classes, double fraction, size_t *quota)
+{
+    for (size_t c = 0, seen = 0, held = 0; c < classes; c++) {
+        const size_t size = quota[c];
+        const size_t due = (size_t)round(fraction * (seen += size)) - held;
+        quota[c] = due < size ? due : size - (size > 0);
+        held += quota[c];
+    }
+}
+
+tw_status dataset_hold_out(const dataset_coding *coding, const tw_node *where, double fraction,
+                           selection *train, selection *test)
+{
+    tw_scope *scope = train->scope;
+    const size_t count = train->count, classes = coding->classes.count + 1;
+    size_t *order = TW_NEW(scope, size_t, count), *quota = TW_NEW(scope, size_t, classes);
+    bool *held = TW_NEW(scope, bool, train->inputs.table.rows);
+    TW_TRY(tw_allocated(scope));
+    for (size_t i = 0; i < count; i++)
+        quota[class_of(coding, train, order[i] = train->rows[i])]++;
+    share_out(classes, fraction, quota);
+    TW_TRY(shuffle(scope, count, order));
+    for (size_t i = 0; i < count; i++) {
+        size_t *left = &quota[class_of(coding, train, order[i])];
+        held[order[i]] = *left > 0;
+        *left -= held[order[i]];
+    }
+
+    *test = *train;
+    test->rows = order;
+    test->count = train->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        selection *part = held[train->rows[i]] ? test : train;
+        part->rows[part->count++] = train->rows[i];
+    }
+    if (!test->count)
+        return tw_refuse(scope, where, "this fraction holds out none of the %zu rows", count);
+    return TW_OK;
+}

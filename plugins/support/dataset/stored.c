@@ -1,0 +1,183 @@
+/* The coding as part of a stored model. What is read back is checked, as users edit such files. */
+#include "coding.h"
+
+static void save_levels(tw_record *record, const char *key, const levels *set)
+{
+    for (size_t k = 0; k < set->count; k++)
+        if (set->items[k].text)
+            tw_record_add_text(record, key, "%s", set->items[k].text);
+        else
+            tw_record_add_text(record, key, "%.17g", set->items[k].number);
+}
+
+static void save_fields(tw_record *record, const char *key, const field *fields, size_t count)
+{
+    for (size_t k = 0; fields && k < count; k++) {
+        tw_record *item = tw_record_add_group(record, key);
+        tw_record_text(item, "name", "%s", fields[k].name);
+        if (strcmp(fields[k].heading, fields[k].name) != 0)
+            tw_record_text(item, "heading", "%s", fields[k].heading);
+        tw_record_number(item, "column", fields[k].column + 1.0);
+        save_levels(item, "categories", &fields[k].categories);
+    }
+}
+
+static void save_source(const dataset_source *source, tw_record *record)
+{
+    static const char *const missing[] = {"refuse", "drop", "mean"};
+    static const char *const header[] = {"auto", "true", "false"};
+    tw_record_text(record, "path", "%s", source->path);
+    if (source->format)
+        tw_record_node(record, "format", source->format);
+    if (source->delimiter)
+        tw_record_text(record, "delimiter", "%s", source->delimiter);
+    if (source->decimal)
+        tw_record_text(record, "decimal", "%s", source->decimal);
+    tw_record_text(record, "header", "%s", header[source->header]);
+    tw_record_text(record, "missing", "%s", missing[source->missing]);
+    tw_record_number(record, "scale", source->scale);
+}
+
+void dataset_save_coding(const dataset *data, tw_record *record)
+{
+    const dataset_coding *coding = data->coding;
+    save_source(&coding->source, tw_record_group(record, "source"));
+    tw_record_number(record, "columns", coding->file_columns);
+    tw_record_flag(record, "named", coding->named);
+    tw_record_flag(record, "sparse", coding->sparse);
+    tw_record_number(record, "first", coding->first);
+    save_fields(record, "inputs", coding->fields, coding->field_count);
+    if (coding->fill)
+        tw_record_numbers(record, "fill", coding->fill, coding->width);
+    if (coding->center) {
+        tw_record_numbers(record, "center", coding->center, coding->width);
+        tw_record_numbers(record, "deviation", coding->deviation, coding->width);
+    }
+    save_fields(record, "targets", coding->targets, coding->target_count);
+    tw_record_flag(record, "targets_apart", coding->targets_apart);
+    save_levels(record, "classes", &coding->classes);
+}
+
+typedef struct {
+    const char *name, *heading;
+    size_t column;
+    const tw_node *categories;
+} stored_field;
+
+static const tw_option field_options[] = {
+    TW_OPTION(stored_field, name, TW_TEXT, TW_REQUIRED, NULL, "In the model."),
+    TW_OPTION(stored_field, heading, TW_TEXT, TW_UNSET, NULL, "In the file, if another."),
+    TW_OPTION(stored_field, column, TW_SIZE, TW_REQUIRED, "[1, inf)", "In the training file."),
+    TW_OPTION(stored_field, categories, TW_NODE, TW_UNSET, NULL, "Sorted."),
+    {0},
+};
+
+typedef struct {
+    dataset_source source;
+    size_t columns, first;
+    bool named, sparse, targets_apart;
+    const tw_node *inputs, *fill, *center, *deviation, *targets, *classes;
+} stored;
+
+static const tw_option stored_options[] = {
+    TW_OPTION_GROUP(stored, source, TW_REQUIRED, dataset_options, "The training data."),
+    TW_OPTION(stored, columns, TW_SIZE, TW_REQUIRED, "[1, 1e9]", "Of the training file."),
+    TW_OPTION(stored, named, TW_BOOL, false, NULL, "Columns are matched by name."),
+    TW_OPTION(stored, sparse, TW_BOOL, false, NULL, "The training file was sparse."),
+    TW_OPTION(stored, first, TW_SIZE, 0, "[0, 1]", "Its first column's index."),
+    TW_OPTION(stored, inputs, TW_NODE, TW_UNSET, NULL, "By default, every column."),
+    TW_OPTION(stored, fill, TW_NODE, TW_UNSET, NULL, "For missing inputs."),
+    TW_OPTION(stored, center, TW_NODE, TW_UNSET, NULL, "Is taken from each input."),
+    TW_OPTION(stored, deviation, TW_NODE, TW_UNSET, NULL, "Then divides it."),
+    TW_OPTION(stored, targets, TW_NODE, TW_UNSET, NULL, "The outputs."),
+    TW_OPTION(stored, targets_apart, TW_BOOL, false, NULL, "They were not among the columns."),
+    TW_OPTION(stored, classes, TW_NODE, TW_UNSET, NULL, "Sorted."),
+    {0},
+};
+
+static tw_status refuse_damage(tw_scope *scope, const tw_node *node, const char *expected)
+{
+    return tw_refuse(scope, node, "the model's coding is damaged: expected %s", expected);
+}
+
+static tw_status read_levels(tw_scope *scope, const tw_node *list, levels *set)
+{
+    if (!list)
+        return TW_OK;
+    if (list->form != TW_LIST || !list->count)
+        return refuse_damage(scope, list, "a list of names");
+    for (size_t k = 0; k < list->count; k++) {
+        if (!list->items[k]->text)
+            return refuse_damage(scope, list->items[k], "a name");
+        TW_TRY(levels_add(scope, set, level_named(list->items[k]->text)));
+    }
+    TW_TRY(levels_finish(scope, set));
+    for (size_t k = 0; k < list->count; k++)
+        if (levels_find(set, level_named(list->items[k]->text)) != k)
+            return refuse_damage(scope, list->items[k], "names in sorted order");
+    return TW_OK;
+}
+
+static tw_status read_fields(tw_scope *scope, const tw_node *list, field **fields, size_t *count)
+{
+    if (!list)
+        return TW_OK;
+    if (list->form != TW_LIST)
+        return refuse_damage(scope, list, "a list of columns");
+    *fields = TW_NEW(scope, field, *count = list->count);
+    TW_TRY(tw_allocated(scope));
+    for (size_t k = 0; k < list->count; k++) {
+        stored_field item = {0};
+        TW_TRY(tw_read_options(scope, list->items[k], field_options, &item));
+        (*fields)[k] = (field){.column = item.column - 1,
+                               .name = item.name,
+                               .heading = item.heading ? item.heading : item.name,
+                               .categorical = item.categories != NULL};
+        TW_TRY(read_levels(scope, item.categories, &(*fields)[k].categories));
+    }
+    return TW_OK;
+}
+
+static tw_status read_numbers(tw_scope *scope, const tw_node *list, size_t count, double **numbers)
+{
+    if (!list)
+        return TW_OK;
+    if (list->form != TW_LIST || list->count != count)
+        return refuse_damage(scope, list, "a number for each input");
+    *numbers = tw_doubles(scope, count);
+    TW_TRY(tw_allocated(scope));
+    for (size_t j = 0; j < count; j++)
+        TW_TRY(tw_node_number(scope, list->items[j], &(*numbers)[j]));
+    return TW_OK;
+}
+
+tw_status dataset_read_coding(tw_scope *scope, const tw_node *node, dataset_coding *coding)
+{
+    stored s = {0};
+    if (!node)
+        return refuse_damage(scope, NULL, "the columns of its data");
+    TW_TRY(tw_read_options(scope, node, stored_options, &s));
+    *coding = (dataset_coding){.source = s.source,
+                               .implied = file_format_of(s.source.path),
+                               .file_columns = s.columns,
+                               .named = s.named,
+                               .sparse = s.sparse,
+                               .first = s.first,
+                               .field_count = s.columns,
+                               .targets_apart = s.targets_apart};
+    TW_TRY(read_fields(scope, s.inputs, &coding->fields, &coding->field_count));
+    TW_TRY(read_fields(scope, s.targets, &coding->targets, &coding->target_count));
+    TW_TRY(read_levels(scope, s.classes, &coding->classes));
+    coding->kind = s.classes ? DATASET_CLASSES : s.targets ? DATASET_NUMBERS : DATASET_NO_TARGET;
+    coding->width = coding->field_count;
+    for (size_t k = 0; coding->fields && k < coding->field_count; k++)
+        coding->width += field_width(coding, k) - 1;
+
+    const size_t among = s.targets_apart ? 0 : coding->target_count;
+    if (coding->field_count + among > s.columns || !s.center != !s.deviation ||
+        (s.source.missing == MISSING_MEAN && !s.fill) || s.source.labels || s.source.rows)
+        return refuse_damage(scope, node, "parts that agree with each other");
+    TW_TRY(read_numbers(scope, s.fill, coding->width, &coding->fill));
+    TW_TRY(read_numbers(scope, s.center, coding->width, &coding->center));
+    return read_numbers(scope, s.deviation, coding->width, &coding->deviation);
+}

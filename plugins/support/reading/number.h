@@ -1,0 +1,21 @@
+/* Decimal numbers in data files, correctly rounded and the same in every locale. */
+#ifndef SUPPORT_READING_NUMBER_H
+#define SUPPORT_READING_NUMBER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Text that need not end in a zero. */
+typedef struct span {
+    const char *text;
+    size_t length;
+} span;
+
+/* Whether all of `cell` is a finite number with this decimal mark, '.' or ','. Its thousands may be
+ * set apart by the other mark, a space or an apostrophe. */
+bool number_read(span cell, char decimal, double *value);
+
+/* Whether it has the form of one, which is quicker to tell. */
+bool number_is_spelt(span cell, char decimal);
+
+#endif

@@ -1,0 +1,33 @@
+/* A data file's bytes, gzipped or not. */
+#ifndef SUPPORT_READING_STREAM_H
+#define SUPPORT_READING_STREAM_H
+
+#include <talweg/reader.h>
+#include <zlib.h>
+
+/* A place in a file for tw_refuse; a line of 0 names the file alone. */
+#define IN_FILE(path, its_line, its_column)                                                        \
+    (&(tw_node){.file = (path), .line = (its_line), .column = (its_column)})
+
+typedef struct stream {
+    tw_scope *scope;
+    const char *path;
+    gzFile file;
+    int descriptor;
+    bool plain;  /* a regular file that is not gzipped */
+    double most; /* the most bytes that a file of this size can give */
+} stream;
+
+/* The file closes with the scope. */
+tw_status stream_open(tw_scope *scope, const char *path, stream *in);
+
+/* Gives fewer than `size` bytes only at the end of the file. */
+tw_status stream_read_some(stream *in, void *bytes, size_t size, size_t *got);
+
+/* Refuses a file that ends sooner. */
+tw_status stream_read(stream *in, void *bytes, size_t size);
+
+/* Refuses a file that goes on, or whose gzip checksum is wrong. */
+tw_status stream_expect_end(stream *in);
+
+#endif
