@@ -1,0 +1,40 @@
+/* For an optimizer that wraps another library: the library's evaluations go through the run, and
+ * the run's iterates are the best points that it has found. */
+#ifndef SUPPORT_BORROWED_H
+#define SUPPORT_BORROWED_H
+
+#include <talweg/plugin.h>
+
+typedef struct borrowed {
+    tw_run *run;
+    tw_point *latest, *best;
+    tw_status verdict; /* on `latest`: TW_OK or TW_UNDEFINED */
+    tw_status status;  /* once this is not TW_OK, the library must stop, and `step` return it */
+} borrowed;
+
+/* A point that breaks no constraint by more than this counts as feasible in choosing the best. */
+#define BORROWED_FEASIBLE 1e-9
+
+tw_status borrowed_init(borrowed *b, tw_run *run);
+
+/* Makes the run's start both the latest and the best point. */
+void borrowed_begin(borrowed *b, const tw_point *at);
+
+/* Whether a call into the run succeeded; keeps a status from which there is no recovery. */
+bool borrowed_check(borrowed *b, tw_status status);
+
+/* Evaluates `latest` at x, moved into the bounds, unless it is there already. */
+bool borrowed_evaluate(borrowed *b, const double *x, bool gradient);
+
+/* Makes `latest` the best point if it is nearer to feasible, or feasible and lower. */
+bool borrowed_keep(borrowed *b);
+
+/* Likewise, and the run's next iterate too, for a library that owns its loop. */
+void borrowed_advance(borrowed *b);
+
+/* What `step` returns once that loop has ended. `answer` is the library's x if it claims success,
+ * or else NULL for the best point. */
+tw_status borrowed_conclude(borrowed *b, const double *answer, const tw_outcome *outcome,
+                            tw_point *next);
+
+#endif
