@@ -13,15 +13,24 @@ typedef struct {
 } column;
 
 static const column fixed[] = {
-    {NULL, "problem"},           {NULL, "optimizer"},
-    {NULL, "method"},            {NULL, "seed"},
-    {NULL, "status"},            {NULL, "objective"},
-    {NULL, "gradient_norm"},     {NULL, "violation"},
-    {NULL, "iterations"},        {"evaluations", "value"},
-    {"evaluations", "gradient"}, {"evaluations", "hessian"},
-    {"evaluations", "hessian_vector"}, {NULL, "passes"},
-    {NULL, "seconds"},           {NULL, "threads"},
-    {NULL, "shared"},            {NULL, "deterministic"},
+    {NULL, "problem"},
+    {NULL, "optimizer"},
+    {NULL, "method"},
+    {NULL, "seed"},
+    {NULL, "status"},
+    {NULL, "objective"},
+    {NULL, "gradient_norm"},
+    {NULL, "violation"},
+    {NULL, "iterations"},
+    {"evaluations", "value"},
+    {"evaluations", "gradient"},
+    {"evaluations", "hessian"},
+    {"evaluations", "hessian_vector"},
+    {NULL, "passes"},
+    {NULL, "seconds"},
+    {NULL, "threads"},
+    {NULL, "shared"},
+    {NULL, "deterministic"},
 };
 
 /* Groups whose members differ among runs, and what their columns' names start with. */

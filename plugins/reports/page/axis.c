@@ -53,7 +53,10 @@ static void add_tick(axis *a, double value, phrase label)
 static void add_even_ticks(axis *a, double low, double high)
 {
     const double rough = (high - low) / 5, unit = pow(10, floor(log10(rough)));
-    const double step = unit * (rough < 1.5 * unit ? 1 : rough < 3.3 * unit ? 2 : rough < 7 * unit ? 5 : 10);
+    const double step = unit * (rough < 1.5 * unit   ? 1
+                                : rough < 3.3 * unit ? 2
+                                : rough < 7 * unit   ? 5
+                                                     : 10);
     const double size = fmax(fabs(low), fabs(high));
     const int digits = (int)fmin(fmax(ceil(log10(size / unit)) + 1, 6), 15);
     for (int i = 0; i < MOST_TICKS; i++) {

@@ -9,8 +9,8 @@ enum { LEVELS = 12 };
 /* Values with a border of infinity, as where f is undefined, so that every outline closes. */
 typedef struct grid {
     size_t width, height;
-    double *x, *y;  /* [width] and [height], in the picture */
-    double *values; /* [height][width] */
+    double *x, *y;          /* [width] and [height], in the picture */
+    double *values;         /* [height][width] */
     unsigned char *crossed; /* likewise: a bit for each direction in which an outline has passed */
 } grid;
 
@@ -23,8 +23,8 @@ static ptrdiff_t offset(const grid *g, int direction)
 /* Where the level lies on the way from a node below it to a neighbour that is not. */
 static spot crossing(const grid *g, size_t in, size_t out, double level)
 {
-    const double share = isinf(g->values[out]) ? 0.5
-                                               : (level - g->values[in]) / (g->values[out] - g->values[in]);
+    const double share =
+        isinf(g->values[out]) ? 0.5 : (level - g->values[in]) / (g->values[out] - g->values[in]);
     const spot a = {g->x[in % g->width], g->y[in / g->width]};
     const spot b = {g->x[out % g->width], g->y[out / g->width]};
     return (spot){a.x + share * (b.x - a.x), a.y + share * (b.y - a.y)};
@@ -66,7 +66,8 @@ static size_t fill_grid(const grid *g, const json_t *rows, double sign, double *
     for (size_t j = 0; j < g->height; j++) {
         const json_t *row = j > 0 && j + 1 < g->height ? json_array_get(rows, j - 1) : NULL;
         for (size_t i = 0; i < g->width; i++) {
-            const double f = i > 0 && i + 1 < g->width ? number_in(json_array_get(row, i - 1)) : NAN;
+            const double f =
+                i > 0 && i + 1 < g->width ? number_in(json_array_get(row, i - 1)) : NAN;
             g->values[j * g->width + i] = isfinite(f) ? sign * f : INFINITY;
             if (isfinite(f))
                 finite[count++] = sign * f;
@@ -80,8 +81,9 @@ static void draw_levels(FILE *out, const grid *g, double *finite, size_t count)
 {
     double quartiles[3];
     quartiles_of(finite, count, quartiles); /* sorts them */
-    put(out, "<g class=\"land\" color=\"#3d5a80\" fill=\"currentColor\" fill-opacity=\".028\" "
-             "fill-rule=\"evenodd\" stroke=\"currentColor\" stroke-opacity=\".3\" stroke-width=\".6\">");
+    put(out,
+        "<g class=\"land\" color=\"#3d5a80\" fill=\"currentColor\" fill-opacity=\".028\" "
+        "fill-rule=\"evenodd\" stroke=\"currentColor\" stroke-opacity=\".3\" stroke-width=\".6\">");
     for (int k = LEVELS; count && k > 0; k--) {
         put(out, "<path d=\"");
         trace_level(out, g, finite[(size_t)((count - 1) * pow(k / (LEVELS + 0.6), 1.7))]);
@@ -97,7 +99,8 @@ static double signed_violation(const grid *g, size_t node)
     double sum = 0, weight = 0, mirrored = 0;
     for (int direction = 0; direction < 4; direction++) {
         const double near = g->values[node + offset(g, direction)];
-        const double far = near > 0 && isfinite(near) ? g->values[node + 2 * offset(g, direction)] : NAN;
+        const double far =
+            near > 0 && isfinite(near) ? g->values[node + 2 * offset(g, direction)] : NAN;
         mirrored = isfinite(near) ? fmin(mirrored, -near) : mirrored;
         if (isfinite(far) && far > near) {
             sum += (far - near) * (2 * near - far);
@@ -135,8 +138,9 @@ static void draw_infeasible(FILE *out, grid *g, double *work, size_t count, cons
         else
             work[node] = g->values[node] > 0 ? g->values[node] : signed_violation(g, node);
     g->values = work;
-    put(out, "<path class=\"infeasible\" fill=\"#f3e3dc\" fill-opacity=\".72\" stroke=\"#a5573a\" "
-             "fill-rule=\"evenodd\" d=\"M%f %fH%fV%fH%fz",
+    put(out,
+        "<path class=\"infeasible\" fill=\"#f3e3dc\" fill-opacity=\".72\" stroke=\"#a5573a\" "
+        "fill-rule=\"evenodd\" d=\"M%f %fH%fV%fH%fz",
         x->from - 9, y->from + 9, x->to + 9, y->to - 9, x->from - 9);
     trace_level(out, g, 0);
     put(out, "\"/>");
@@ -153,7 +157,8 @@ static void place_nodes(const axis *a, const json_t *values, double *places, siz
 
 tw_status draw_landscape(tw_scope *scope, FILE *out, const chart *c, const axis *x, const axis *y)
 {
-    const json_t *across = json_object_get(c->landscape, "x"), *up = json_object_get(c->landscape, "y");
+    const json_t *across = json_object_get(c->landscape, "x"),
+                 *up = json_object_get(c->landscape, "y");
     grid g = {.width = json_array_size(across) + 2, .height = json_array_size(up) + 2};
     if (g.width < 4 || g.height < 4)
         return TW_OK;

@@ -66,7 +66,8 @@ static size_t plan_views(const section *s, view *views)
     const int work = work_column(s);
     add_paths(s, views, &count);
     add_view(views, &count, "Convergence against time", HISTORY_SECONDS, HISTORY_OBJECTIVE);
-    add_view(views, &count, "Convergence against evaluations", HISTORY_EVALUATIONS, HISTORY_OBJECTIVE);
+    add_view(views, &count, "Convergence against evaluations", HISTORY_EVALUATIONS,
+             HISTORY_OBJECTIVE);
     if (work == HISTORY_PASSES && s->pick_count > 1)
         add_view(views, &count, "Convergence against passes", work, HISTORY_OBJECTIVE);
     for (view *v = views; v < views + count; v++)
@@ -128,8 +129,9 @@ static void join_train_and_test(view *views, size_t count)
 {
     for (view *train = views; train < views + count; train++)
         for (view *test = views; test < views + count; test++)
-            if (train->metric && test->metric && train->chart.count == 1 && test->chart.count == 1 &&
-                strncmp(train->metric, "train_", 6) == 0 && strncmp(test->metric, "test_", 5) == 0 &&
+            if (train->metric && test->metric && train->chart.count == 1 &&
+                test->chart.count == 1 && strncmp(train->metric, "train_", 6) == 0 &&
+                strncmp(test->metric, "test_", 5) == 0 &&
                 strcmp(train->metric + 6, test->metric + 5) == 0) {
                 train->series[1] = test->series[0];
                 train->series[0].label = "train";

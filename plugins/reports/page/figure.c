@@ -82,8 +82,9 @@ static tw_status write_figure(sheet *s, tw_scope *scope, const char *prefix, con
     tw_record_text(item, "title", "%s", c->title);
     TW_TRY(document_save(picture, item, "svg", svg));
     TW_TRY(document_save(numbers, item, "csv", csv));
-    put(s->out, "<figure><figcaption><b>%t</b><span class=\"files\"><a href=\"%s\" download>SVG</a>"
-                "<a href=\"%s\">CSV</a></span><small>%t</small></figcaption>%s</figure>\n",
+    put(s->out,
+        "<figure><figcaption><b>%t</b><span class=\"files\"><a href=\"%s\" download>SVG</a>"
+        "<a href=\"%s\">CSV</a></span><small>%t</small></figcaption>%s</figure>\n",
         c->title, svg, csv, c->note ? c->note : "", picture->text);
     return TW_OK;
 }
@@ -115,7 +116,8 @@ static series stored_series(const sheet *s, tw_scope *scope, const json_t *store
 {
     const char *label = text_of(stored, "label"), *shape = text_of(stored, "style");
     const size_t method = method_named(&s->study, label);
-    const size_t count = json_object_get(stored, "y") ? json_array_size(json_object_get(stored, "x")) : 0;
+    const size_t count =
+        json_object_get(stored, "y") ? json_array_size(json_object_get(stored, "x")) : 0;
     return (series){.label = label,
                     .style = strcmp(shape, "points") == 0  ? STYLE_POINTS
                              : strcmp(shape, "steps") == 0 ? STYLE_STEPS

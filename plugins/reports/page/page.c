@@ -56,14 +56,15 @@ static void put_head(const sheet *s)
 {
     const json_t *json = s->study.json;
     const char *name = *text_of(json, "name") ? text_of(json, "name") : "Results";
-    put(s->out, "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-                "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
-                "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                "<title>%t · talweg</title>\n<style>\n%s</style>\n<script>\n%s</script>"
-"</head>\n<body><main><header><div>"
-                "<p class=\"brand\">talweg report<span>%t</span>"
-                "<button id=\"theme\" hidden>light / dark</button></p><h1>%t</h1></div>",
+    put(s->out,
+        "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+        "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<title>%t · talweg</title>\n<style>\n%s</style>\n<script>\n%s</script>"
+        "</head>\n<body><main><header><div>"
+        "<p class=\"brand\">talweg report<span>%t</span>"
+        "<button id=\"theme\" hidden>light / dark</button></p><h1>%t</h1></div>",
         name, (const char *)style_sheet, (const char *)script, text_of(json, "created"), name);
     put_tiles(s);
     put(s->out, "</header>\n");
@@ -114,9 +115,10 @@ static tw_status add_sections(sheet *s, tw_scope *scope)
         TW_TRY(status);
     }
     if (shown < count || s->charts_left_out)
-        put(s->out, "<p class=\"warning\">To stay small, this page leaves out %z charts and the "
-                    "sections of %z problems. The ranking, summary.csv and results.json cover "
-                    "every run.</p>\n",
+        put(s->out,
+            "<p class=\"warning\">To stay small, this page leaves out %z charts and the "
+            "sections of %z problems. The ranking, summary.csv and results.json cover "
+            "every run.</p>\n",
             s->charts_left_out, count - shown);
     return TW_OK;
 }

@@ -91,7 +91,8 @@ static void put_answer(FILE *out, const json_t *run)
     put_values(out, json_object_get(run, "metrics"), 4);
     put_values(out, json_object_get(run, "variables"), 8);
     const json_t *multipliers = json_object_get(run, "multipliers");
-    for (size_t i = 0; json_array_size(multipliers) <= MOST_VALUES && i < json_array_size(multipliers); i++)
+    for (size_t i = 0;
+         json_array_size(multipliers) <= MOST_VALUES && i < json_array_size(multipliers); i++)
         put_value(out, "multiplier", i + 1, json_array_get(multipliers, i), 6);
     put(out, "</dl>");
 }
@@ -115,8 +116,10 @@ static tw_status add_charts(const section *s, const json_t *run, const json_t *r
 tw_status add_run(const section *s, const json_t *run, bool featured)
 {
     FILE *out = s->sheet->out;
-    const bool open = featured && (s->sheet->study.problem_count == 1 || json_object_get(run, "charts"));
-    put(out, "<details class=\"run\"%s><summary><b>%t</b> ", open ? " open" : "", text_of(run, "optimizer"));
+    const bool open =
+        featured && (s->sheet->study.problem_count == 1 || json_object_get(run, "charts"));
+    put(out, "<details class=\"run\"%s><summary><b>%t</b> ", open ? " open" : "",
+        text_of(run, "optimizer"));
     put_status(out, run);
     put(out, " <span class=\"quiet\">%t</span></summary>", text_of(run, "message"));
     put_answer(out, run);

@@ -96,7 +96,8 @@ static tw_status add_runs(const section *s)
         if (run_ended(run, "converged") || (run_ended(run, "limit") && isnan(s->optimum)))
             featured = i;
     }
-    TW_TRY(add_run(s, shown_run(s, &s->picks[featured]), true));
+    if (s->pick_count)
+        TW_TRY(add_run(s, shown_run(s, &s->picks[featured]), true));
     for (size_t i = 0; i < s->pick_count; i++)
         if (i != featured)
             TW_TRY(add_run(s, shown_run(s, &s->picks[i]), false));

@@ -42,7 +42,8 @@ static bool has_range(const chart *c, const series *s, const axis *x, const axis
            is_real(spot_of(c, x, y, s->x[i], s->high[i]));
 }
 
-static void draw_error_bars(FILE *out, const chart *c, const series *s, const axis *x, const axis *y)
+static void draw_error_bars(FILE *out, const chart *c, const series *s, const axis *x,
+                            const axis *y)
 {
     put(out, "<path fill=\"none\" stroke=\"currentColor\" stroke-opacity=\".55\" d=\"");
     for (size_t i = 0; i < s->count; i++) {
@@ -118,7 +119,8 @@ static void mark_along(FILE *out, const chart *c, const series *s, const axis *x
         if (!is_real(to))
             continue;
         /* Height counts for little, or a noisy curve would be all markers. */
-        const double length = hypot(to.x - last.x, (s->style == STYLE_PATH ? 1 : 0.15) * (to.y - last.y));
+        const double length =
+            hypot(to.x - last.x, (s->style == STYLE_PATH ? 1 : 0.15) * (to.y - last.y));
         for (; ahead < length && marks < 8; ahead += spacing, marks++) {
             const double share = s->style == STYLE_PATH ? 1 : ahead / length; /* on an iterate */
             look_marker(out, s->look,

@@ -16,7 +16,9 @@ static double text_width(const char *text)
         const unsigned char byte = (unsigned char)*text;
         if ((byte & 0xc0) == 0x80)
             continue;
-        width += byte >= 0xe3 || strchr("mwMW=", byte) ? 11.5 : strchr(" .,:;()-ijlftr", byte) ? 4.4 : 7.7;
+        width += byte >= 0xe3 || strchr("mwMW=", byte) ? 11.5
+                 : strchr(" .,:;()-ijlftr", byte)      ? 4.4
+                                                       : 7.7;
         count++;
     }
     return width;
@@ -91,7 +93,8 @@ static void draw_key(FILE *out, const chart *c, size_t index, spot at, double wi
     put(out, "<rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\" fill=\"none\"/>", at.x - 3,
         at.y - KEY_HEIGHT / 2, width - 6, KEY_HEIGHT);
     if (s->style != STYLE_POINTS) {
-        put(out, "<path stroke=\"currentColor\" stroke-width=\"1.8\" d=\"M%f %fh%f\"", at.x, at.y, KEY_LINE);
+        put(out, "<path stroke=\"currentColor\" stroke-width=\"1.8\" d=\"M%f %fh%f\"", at.x, at.y,
+            KEY_LINE);
         look_dashes(out, s->look);
         put(out, "/>");
     }
@@ -147,8 +150,10 @@ static void draw_data(FILE *out, const chart *c, const axis *x, const axis *y)
             }
     for (const series *s = c->series; s < c->series + c->count; s++)
         if (s->style == STYLE_PATH && s->count)
-            put(out, "<circle class=\"start\" cx=\"%f\" cy=\"%f\" r=\"4\" fill=\"#fff\" stroke=\"#222\" "
-                     "stroke-width=\"1.5\"/>", axis_place(x, s->x[0]), axis_place(y, s->y[0]));
+            put(out,
+                "<circle class=\"start\" cx=\"%f\" cy=\"%f\" r=\"4\" fill=\"#fff\" stroke=\"#222\" "
+                "stroke-width=\"1.5\"/>",
+                axis_place(x, s->x[0]), axis_place(y, s->y[0]));
 }
 
 tw_status draw_chart(tw_scope *scope, FILE *out, const chart *c, size_t id)
@@ -165,11 +170,12 @@ tw_status draw_chart(tw_scope *scope, FILE *out, const chart *c, size_t id)
     const spot legend = {x.from - 24, y.from + 61};
     const double height = y.from + 48 + draw_legend(NULL, c, legend);
 
-    put(out, "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"chart\" width=\"%f\" height=\"%f\" "
-             "viewBox=\"0 0 %f %f\" font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12\" "
-             "fill=\"#222\" stroke-linejoin=\"round\" aria-label=\"%t\">"
-             "<rect class=\"paper\" width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>"
-             "<clipPath id=\"frame%z\"><rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\"/></clipPath>",
+    put(out,
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"chart\" width=\"%f\" height=\"%f\" "
+        "viewBox=\"0 0 %f %f\" font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12\" "
+        "fill=\"#222\" stroke-linejoin=\"round\" aria-label=\"%t\">"
+        "<rect class=\"paper\" width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>"
+        "<clipPath id=\"frame%z\"><rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\"/></clipPath>",
         WIDTH, height, WIDTH, height, c->title, id, x.from, y.to, x.to - x.from, y.from - y.to);
     if (!c->landscape)
         draw_grid(out, &x, &y);

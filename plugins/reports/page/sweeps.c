@@ -43,17 +43,20 @@ static tw_status cut_slice(slice *cut, const study_entry *best, const char *opti
     bool numeric = true;
     for (size_t e = 0; e < s->problem->entry_count; e++) {
         const study_entry *entry = &s->problem->entries[e];
-        if (entry->method != best->method || !differs_only_in(entry->setting, best->setting, option))
+        if (entry->method != best->method ||
+            !differs_only_in(entry->setting, best->setting, option))
             continue;
         const double x = number_of(entry->setting, option);
         numeric &= isfinite(x);
-        names[cut->count] = isfinite(x) ? tw_format(s->scope, "%g", x) : text_of(entry->setting, option);
+        names[cut->count] =
+            isfinite(x) ? tw_format(s->scope, "%g", x) : text_of(entry->setting, option);
         cut->stops[cut->count++] = (stop){entry, x};
     }
     cut->chart = (chart){.x_label = option};
     if (numeric && cut->count) {
         qsort(cut->stops, cut->count, sizeof(stop), leftmost_first);
-        cut->chart.x_log = cut->stops[0].x > 0 && cut->stops[cut->count - 1].x >= 16 * cut->stops[0].x;
+        cut->chart.x_log =
+            cut->stops[0].x > 0 && cut->stops[cut->count - 1].x >= 16 * cut->stops[0].x;
     } else {
         cut->chart.categories = names;
         cut->chart.category_count = cut->count;
@@ -95,7 +98,8 @@ static tw_status add_amounts(const slice *cut)
     c.note = m->is_cost ? "To reach each target; no point where half of the runs did not." : NULL;
     c.series = curves;
     for (size_t t = 0; t < m->cases; t++) {
-        const char *label = m->is_cost ? tw_format(s->scope, "t = %s", target_names[t]) : cut->method;
+        const char *label =
+            m->is_cost ? tw_format(s->scope, "t = %s", target_names[t]) : cut->method;
         series *curve = &curves[c.count++];
         TW_TRY(open_curve(cut, label, m->is_cost ? t : cut->stops->entry->method, curve));
         for (size_t i = 0; i < cut->count; i++) {

@@ -19,7 +19,8 @@ static double item_of(const json_t *object, const char *key, size_t i)
 static void put_amount_headers(FILE *out, const measure *m, size_t count)
 {
     for (size_t t = 0; t < count && t < TARGET_COUNT; t++)
-        put(out, m->is_cost ? "<th>t = %t</th>" : "<th>%t</th>", m->is_cost ? target_names[t] : m->noun);
+        put(out, m->is_cost ? "<th>t = %t</th>" : "<th>%t</th>",
+            m->is_cost ? target_names[t] : m->noun);
 }
 
 static void put_score(FILE *out, const json_t *row, size_t look)
@@ -27,7 +28,8 @@ static void put_score(FILE *out, const json_t *row, size_t look)
     const double score = number_of(row, "score");
     const double low = item_of(row, "interval", 0), high = item_of(row, "interval", 1);
     put(out, "<td class=\"score\"><svg class=\"bar\" viewBox=\"-1 0 102 10\" "
-             "preserveAspectRatio=\"none\" aria-hidden=\"true\"><path class=\"track\" d=\"M0 1H100V9H0z\"/>");
+             "preserveAspectRatio=\"none\" aria-hidden=\"true\"><path class=\"track\" d=\"M0 "
+             "1H100V9H0z\"/>");
     look_open(out, look, "look", 0);
     put(out, "<path fill=\"currentColor\" d=\"M0 1H%fV9H0z\"/></g>", 100 * score);
     if (isfinite(low))
@@ -40,7 +42,8 @@ static void put_standing(const sheet *s, const json_t *row)
 {
     FILE *out = s->out;
     const size_t look = method_named(&s->study, text_of(row, "method"));
-    put(out, "<tr><td class=\"rank\">%s</td><td class=\"name\">", phrase_count(number_of(row, "rank")).text);
+    put(out, "<tr><td class=\"rank\">%s</td><td class=\"name\">",
+        phrase_count(number_of(row, "rank")).text);
     look_swatch(out, look);
     put(out, "<b>%t</b>", text_of(row, "label"));
     if (json_is_false(json_object_get(row, "separated")))
@@ -50,8 +53,9 @@ static void put_standing(const sheet *s, const json_t *row)
     put(out, "<td>%f%%</td>", floor(100 * number_of(row, "reached") + 1e-9));
     for (size_t t = 0; t < json_array_size(json_object_get(row, "medians")); t++) {
         const double median = item_of(row, "medians", t);
-        put(out, "<td>%s</td>", s->study.problem_count > 1 ? phrase_ratio(median).text
-                                                           : phrase_amount(&s->measure, median).text);
+        put(out, "<td>%s</td>",
+            s->study.problem_count > 1 ? phrase_ratio(median).text
+                                       : phrase_amount(&s->measure, median).text);
     }
     put(out, "<td class=\"name quiet\">%t</td></tr>\n", text_of(row, "runs"));
 }
@@ -59,20 +63,23 @@ static void put_standing(const sheet *s, const json_t *row)
 void put_ranking(const sheet *s)
 {
     const json_t *rows = json_object_get(s->ranking, "methods"), *first = json_array_get(rows, 0);
-    put(s->out, "<p class=\"lede\">%t</p><div class=\"card\"><table id=\"standings\"><tr><th></th>"
-                "<th class=\"name\">optimizer</th><th class=\"name\">score</th><th>%s</th>",
+    put(s->out,
+        "<p class=\"lede\">%t</p><div class=\"card\"><table id=\"standings\"><tr><th></th>"
+        "<th class=\"name\">optimizer</th><th class=\"name\">score</th><th>%s</th>",
         text_of(s->ranking, "description"), s->measure.is_cost ? "reached" : "finished");
     put_amount_headers(s->out, &s->measure, json_array_size(json_object_get(first, "medians")));
     put(s->out, "<th class=\"name\">runs</th></tr>\n");
     for (size_t i = 0; i < json_array_size(rows); i++)
         put_standing(s, json_array_get(rows, i));
     put(s->out, "</table></div><p class=\"footnote\">%s%s</p>\n",
-        s->measure.is_cost
-            ? "On each target, the cheapest method scores 1, one that pays 10 times as much 0.5, and "
-              "one that never gets there 0."
-            : "On each problem and seed, a method scores the share of the methods that it equals or "
-              "beats, or 0 without a feasible result.",
-        json_object_get(first, "interval") ? " Whiskers are 95% bootstrap intervals over the seeds." : "");
+        s->measure.is_cost ? "On each target, the cheapest method scores 1, one that pays 10 times "
+                             "as much 0.5, and "
+                             "one that never gets there 0."
+                           : "On each problem and seed, a method scores the share of the methods "
+                             "that it equals or "
+                             "beats, or 0 without a feasible result.",
+        json_object_get(first, "interval") ? " Whiskers are 95% bootstrap intervals over the seeds."
+                                           : "");
 }
 
 static void put_amounts(const section *s, const json_t *standing)
@@ -84,7 +91,8 @@ static void put_amounts(const section *s, const json_t *standing)
         const double reached = item_of(standing, "reached", t);
         put(out, "<td>%s", phrase_amount(m, item_of(standing, "median", t)).text);
         if (count > 1 && reached == count)
-            put(out, "<small>%s to %s</small>", phrase_amount(m, item_of(standing, "lower", t)).text,
+            put(out, "<small>%s to %s</small>",
+                phrase_amount(m, item_of(standing, "lower", t)).text,
                 phrase_amount(m, item_of(standing, "upper", t)).text);
         else if (count > 1 && reached > 0)
             put(out, "<small>%f of %f runs</small>", reached, count);
@@ -169,9 +177,10 @@ tw_status put_entries(const section *s)
     double *work = tw_doubles(s->scope, json_array_size(s->sheet->study.runs));
     if (!tally || !work)
         return TW_NO_MEMORY;
-    put(out, "<div class=\"card\"><table><tr class=\"over\"><th colspan=\"2\"></th><th colspan=\"3\">"
-             "at the end</th><th colspan=\"%z\">%t%s</th></tr><tr><th class=\"name\">optimizer</th>"
-             "<th class=\"name\">status</th><th>objective</th><th>evaluations</th><th>time</th>",
+    put(out,
+        "<div class=\"card\"><table><tr class=\"over\"><th colspan=\"2\"></th><th colspan=\"3\">"
+        "at the end</th><th colspan=\"%z\">%t%s</th></tr><tr><th class=\"name\">optimizer</th>"
+        "<th class=\"name\">status</th><th>objective</th><th>evaluations</th><th>time</th>",
         m->cases, m->is_cost ? m->noun : "ranked by", m->is_cost ? " to reach each target" : "");
     put_amount_headers(out, m, m->cases);
     put(out, "</tr>\n");

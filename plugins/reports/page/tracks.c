@@ -23,7 +23,9 @@ static tw_status read_track(section *s, tw_scope *scope, const history *h, const
                             const view *v, series *track)
 {
     const int across = v->path ? history_column(h, "x1") : v->x;
-    const int up = v->path ? history_column(h, "x2") : v->metric ? history_column(h, v->metric) : v->y;
+    const int up = v->path     ? history_column(h, "x2")
+                   : v->metric ? history_column(h, v->metric)
+                               : v->y;
     TW_TRY(open_series(scope, track, h->rows, false));
     double due = 0;
     for (size_t row = 0; row < h->rows; row++) {
@@ -90,9 +92,8 @@ static tw_status blend(tw_scope *scope, const chart *c, const series *tracks, si
 static tw_status merge(tw_scope *scope, const pick *p, const series *tracks, size_t count, view *v)
 {
     series *merged = &v->series[v->chart.count++];
-    *merged = (series){.label = p->entry->optimizer,
-                       .style = v->path ? STYLE_PATH : STYLE_LINE,
-                       .look = p->look};
+    *merged = (series){
+        .label = p->entry->optimizer, .style = v->path ? STYLE_PATH : STYLE_LINE, .look = p->look};
     if (count > 1) {
         v->chart.note = "Medians over the seeds, with a band between the quartiles.";
         return blend(scope, &v->chart, tracks, count, merged);

@@ -164,7 +164,8 @@ static double best_final(const contest *c)
 
 static bool more_is_better(const char *metric)
 {
-    static const char *const words[] = {"accuracy", "auc", "f1", "precision", "r2", "recall", "score"};
+    static const char *const words[] = {"accuracy", "auc",    "f1",   "precision",
+                                        "r2",       "recall", "score"};
     const char *mark = strrchr(metric, '_'), *last = mark ? mark + 1 : metric;
     for (size_t i = 0; i < TW_COUNT(words); i++)
         if (strcmp(last, words[i]) == 0)

@@ -31,7 +31,8 @@ static bool per_variable(const measure *m)
 
 static size_t gather(const league *l, const profile *p, size_t method)
 {
-    const size_t first = p->target % ALL_TARGETS, targets = p->target == ALL_TARGETS ? TARGET_COUNT : 1;
+    const size_t first = p->target % ALL_TARGETS,
+                 targets = p->target == ALL_TARGETS ? TARGET_COUNT : 1;
     size_t count = 0;
     for (const contest *c = l->contests; c < l->contests + l->study.problem_count; c++) {
         const double weight = 1.0 / (l->study.problem_count * c->reported * targets);
@@ -71,13 +72,14 @@ static void record_curve(const league *l, const profile *p, size_t method, tw_re
 static tw_status record_profile(const league *l, const profile *p, tw_record *record)
 {
     const char *kind = p->relative ? "Performance" : "Data";
-    const char *title = p->target == ALL_TARGETS
-                            ? tw_format(l->scope, "%s profile", kind)
-                            : tw_format(l->scope, "%s profile, t = %s", kind, target_names[p->target]);
+    const char *title = p->target == ALL_TARGETS ? tw_format(l->scope, "%s profile", kind)
+                                                 : tw_format(l->scope, "%s profile, t = %s", kind,
+                                                             target_names[p->target]);
     const char *x_label = tw_format(l->scope, "%s%s", l->measure.noun,
-                                    p->relative                 ? ", as a multiple of the best method's"
-                                    : per_variable(&l->measure) ? " / (variables + 1)"
-                                    : l->measure.column == HISTORY_SECONDS ? " (s)" : "");
+                                    p->relative ? ", as a multiple of the best method's"
+                                    : per_variable(&l->measure)            ? " / (variables + 1)"
+                                    : l->measure.column == HISTORY_SECONDS ? " (s)"
+                                                                           : "");
     TW_TRY(tw_allocated(l->scope));
     tw_record *chart = tw_record_chart(record, title, x_label, "share of targets reached");
     tw_record_flag(chart, "x_log", true);

@@ -14,8 +14,9 @@ static const char *label_of(const league *l, size_t method)
 /* Such as "8 converged, 2 failed", over all of the method's settings and seeds. */
 static const char *tally(const league *l, size_t method)
 {
-    static const char *const statuses[] = {"converged", "limit",   "stalled",     "infeasible",
-                                           "unbounded", "failed",  "crashed", "interrupted", "skipped"};
+    static const char *const statuses[] = {"converged",  "limit",       "stalled",
+                                           "infeasible", "unbounded",   "failed",
+                                           "crashed",    "interrupted", "skipped"};
     size_t counts[TW_COUNT(statuses)] = {0};
     for (size_t p = 0; p < l->study.problem_count; p++)
         for (size_t e = 0; e < l->study.problems[p].entry_count; e++) {
@@ -27,7 +28,8 @@ static const char *tally(const league *l, size_t method)
     const char *text = "";
     for (size_t k = 0; text && k < TW_COUNT(statuses); k++)
         if (counts[k])
-            text = tw_format(l->scope, "%s%s%zu %s", text, *text ? ", " : "", counts[k], statuses[k]);
+            text =
+                tw_format(l->scope, "%s%s%zu %s", text, *text ? ", " : "", counts[k], statuses[k]);
     return text;
 }
 
@@ -61,7 +63,8 @@ static const char *describe_targets(const league *l)
     if (!l->measure.is_cost)
         return tw_format(l->scope, "Ranked by the final %s%s.", l->measure.noun,
                          problems > 1 && strcmp(l->measure.name, "objective") == 0 ? ""
-                         : c->value_sign < 0 ? ", highest first" : ", lowest first");
+                         : c->value_sign < 0 ? ", highest first"
+                                             : ", lowest first");
     size_t stated = 0;
     for (size_t p = 0; p < problems; p++)
         stated += l->contests[p].stated;
@@ -82,9 +85,10 @@ static const char *describe_sample(const league *l)
     const contest *c = l->contests;
     for (size_t p = 0; p < l->study.problem_count; p++)
         c = l->contests[p].seed_count > c->seed_count ? &l->contests[p] : c;
-    const char *seeds = c->tuning ? tw_format(l->scope, "%zu seed%s; settings were chosen on %zu more",
-                                              c->reported, c->reported > 1 ? "s" : "", c->tuning)
-                                  : tw_format(l->scope, "%zu seeds", c->reported);
+    const char *seeds = c->tuning
+                            ? tw_format(l->scope, "%zu seed%s; settings were chosen on %zu more",
+                                        c->reported, c->reported > 1 ? "s" : "", c->tuning)
+                            : tw_format(l->scope, "%zu seeds", c->reported);
     if (!seeds)
         return NULL;
     if (l->study.problem_count > 1)

@@ -109,8 +109,9 @@ static tw_status warn_of_problems(const league *l, json_t *warnings)
                            "and where there are none a missing run counts as failing"},
         {lacks_traces, "Some traces cannot be read, and their runs count as failing"},
         {beats_optimum, "A run did better than the stated `optimum`, so the targets are too easy"},
-        {is_unsolved, l->measure.is_cost ? "No run reached any target"
-                                         : "No run ended at a feasible point with a value to rank by"},
+        {is_unsolved, l->measure.is_cost
+                          ? "No run reached any target"
+                          : "No run ended at a feasible point with a value to rank by"},
     };
     const places few = where(l, has_few_seeds);
     if (few.count)
@@ -165,15 +166,18 @@ static tw_status warn_of_edges(const league *l, json_t *warnings, size_t method)
     const json_t *setting = at.first->problem->entries[at.first->chosen[method]].setting;
     return warn(l, warnings, at,
                 "The best %s of %s, %s, is at the edge of its sweep; a wider one may do better",
-                option, l->study.methods[method], phrase_number(number_of(setting, option), 4).text);
+                option, l->study.methods[method],
+                phrase_number(number_of(setting, option), 4).text);
 }
 
 static tw_status warn_of_timing(const league *l, json_t *warnings)
 {
     for (size_t i = 0; i < json_array_size(l->study.runs); i++)
-        if (l->measure.column == HISTORY_SECONDS && flag_of(json_array_get(l->study.runs, i), "shared"))
-            return warn(l, warnings, (places){0},
-                        "The runs were timed side by side; rank by a counter, or run one at a time");
+        if (l->measure.column == HISTORY_SECONDS &&
+            flag_of(json_array_get(l->study.runs, i), "shared"))
+            return warn(
+                l, warnings, (places){0},
+                "The runs were timed side by side; rank by a counter, or run one at a time");
     return TW_OK;
 }
 
