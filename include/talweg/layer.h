@@ -1,7 +1,110 @@
-/* The layer interface. */
+/* A layer of a network maps inputs x to outputs y, with parameters w, on a tile of rows.
+ *
+ * A tile's arrays hold one unit after another: unit i of row r is x[i * rows + r], so a loop over
+ * the rows vectorizes. The functions run on several threads at once, and change only the arrays
+ * that they are given; no two of those overlap.
+ *
+ * Write the functions over tw_real. Compiled once, the file gives a float64 layer, which `network`
+ * also uses in float32 by converting. For native float32, link in a second object, compiled from
+ * the same file with -DTW_SINGLE. */
 #ifndef TALWEG_LAYER_H
 #define TALWEG_LAYER_H
 
 #include <talweg/descriptor.h>
+#include <talweg/kernels.h>
+#include <talweg/random.h>
+
+/* An activation, which treats each entry alone, gives only
+ *
+ * activate          y = f(x), and f'(x) and f''(x) where `slope` and `bend` are not NULL. There is
+ *                   no `bend` without `slope`.
+ *
+ * Any other layer gives the next two, and for exact Hessian products the last two as well. There
+ * rw and rx are a direction in w and x.
+ *
+ * forward           writes tile->y.
+ * backward          from dy, the loss's gradient in y, writes that in x to dx and adds that in w,
+ *                   summed over the rows, to dw.
+ * forward_tangent   writes to ry the derivative of y along the direction.
+ * backward_tangent  adds to dx and dw the derivatives along the direction of what `backward`
+ *                   gives, with dy held fixed.
+ *
+ * An affine layer may get NULL for dw, which is then not wanted, and for rw, which is then zero. */
+#define TW_LAYER_TYPES(real, precision)                                                            \
+    typedef struct tw_layer_tile_##precision {                                                     \
+        const tw_kernels_##precision *kernels;                                                     \
+        size_t rows, inputs, outputs;                                                              \
+        const real *w, *x;                                                                         \
+        real *y;                                                                                   \
+        const real *ones; /* [rows] */                                                             \
+        real *scratch;    /* as much as the shape asks; not kept between calls */                  \
+    } tw_layer_tile_##precision;                                                                   \
+                                                                                                   \
+    typedef struct tw_layer_functions_##precision {                                                \
+        void (*activate)(const void *state, const tw_kernels_##precision *kernels, size_t count,   \
+                         const real *x, real *y, real *slope, real *bend);                         \
+        void (*forward)(const void *state, const tw_layer_tile_##precision *tile);                 \
+        void (*backward)(const void *state, const tw_layer_tile_##precision *tile, const real *dy, \
+                         real *dx, real *dw);                                                      \
+        void (*forward_tangent)(const void *state, const tw_layer_tile_##precision *tile,          \
+                                const real *rw, const real *rx, real *ry);                         \
+        void (*backward_tangent)(const void *state, const tw_layer_tile_##precision *tile,         \
+                                 const real *rw, const real *rx, const real *dy, real *dx,         \
+                                 real *dw);                                                        \
+    } tw_layer_functions_##precision
+
+TW_LAYER_TYPES(double, f64);
+TW_LAYER_TYPES(float, f32);
+typedef TW_REAL(tw_layer_tile) tw_layer_tile;
+typedef TW_REAL(tw_layer_functions) tw_layer_functions;
+
+typedef struct tw_shape {
+    size_t inputs, outputs;
+    size_t parameters;
+    size_t weights; /* the first so many parameters are penalized by `l2` */
+    size_t scratch; /* numbers for each row of a tile */
+} tw_shape;
+
+typedef struct tw_layer_plugin {
+    TW_PLUGIN_MEMBERS;
+    /* y = W x + b, with w holding W (outputs x inputs, by rows) and then b. A network can then
+     * apply it to sparse rows, and build its Hessian from matrix products. */
+    bool affine;
+    /* An activation's factor on the variance of the starting weights before it; 0 means 1. */
+    double gain;
+    /* Optional. `shape` comes with the inputs, as many outputs, and zeros. */
+    tw_status (*init)(void *state, tw_scope *scope, tw_shape *shape);
+    /* Optional: starting parameters, in place of zeros. `gain` is the next layer's. */
+    void (*draw)(const void *state, const tw_shape *shape, double gain, tw_random *random,
+                 double *w);
+    /* TW_LAYER sets these. */
+    const tw_layer_functions_f64 *f64;
+    const tw_layer_functions_f32 *f32; /* or NULL */
+} tw_layer_plugin;
+
+/* The state of a layer or a loss that has no options; its descriptor then needs a `name`. */
+typedef char tw_stateless;
+
+/* For layers and losses. The float32 object holds its table alone, and the descriptor in the
+ * float64 object refers to that weakly, so that it may be absent. */
+#define TW_SINGLE_TABLE(functions)                                                                 \
+    TW_LINKAGE __attribute__((weak, visibility("hidden"))) const functions##_f32 talweg_f32
+#ifdef TW_SINGLE
+#define TW_FUNCTIONS(functions, ...)                                                               \
+    TW_SINGLE_TABLE(functions);                                                                    \
+    const functions##_f32 talweg_f32 = {__VA_ARGS__}
+#define TW_REAL_DESCRIPTOR(type, its_kind, state, ...)                                             \
+    __attribute__((unused)) static const type talweg_unused = {__VA_ARGS__}
+#else
+#define TW_FUNCTIONS(functions, ...)                                                               \
+    TW_SINGLE_TABLE(functions);                                                                    \
+    static const functions##_f64 talweg_f64 = {__VA_ARGS__}
+#define TW_REAL_DESCRIPTOR(type, its_kind, state, ...)                                             \
+    TW_DESCRIPTOR(type, its_kind, state, __VA_ARGS__, .f64 = &talweg_f64, .f32 = &talweg_f32)
+#endif
+
+/* A layer's file ends with these two, in this order. */
+#define TW_LAYER_FUNCTIONS(...) TW_FUNCTIONS(tw_layer_functions, __VA_ARGS__)
+#define TW_LAYER(state, ...) TW_REAL_DESCRIPTOR(tw_layer_plugin, TW_KIND_LAYER, state, __VA_ARGS__)
 
 #endif

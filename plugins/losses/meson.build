@@ -1,5 +1,6 @@
-foreach name : run_command('sh', '-c', 'ls -d *.c */ 2>/dev/null | sed "s,/$,,; s,[.]c$,," | grep -vx external; true', check: true).stdout().split()
-  sources = run_command('sh', '-c', 'ls $0.c $0/*.c 2>/dev/null; true', name, check: true).stdout().split()
-  plugins += shared_module(name, sources, dependencies: plugin_dependencies,
+foreach name : ['clipped', 'sigmoid', 'softmax', 'squared']
+  single = static_library(name + '_f32', name + '.c', c_args: '-DTW_SINGLE', pic: true,
+                          include_directories: public, gnu_symbol_visibility: 'hidden')
+  plugins += shared_module(name, name + '.c', link_whole: single, dependencies: libm,
                            install_dir: plugin_folder / 'losses', kwargs: plugin_settings)
 endforeach

@@ -1,0 +1,19 @@
+/* y = 1 / (1 + exp -x) */
+#include <talweg/plugin.h>
+
+TW_VECTORIZED static void activate(const void *state, const tw_real_kernels *kernels, size_t count,
+                                   const tw_real *x, tw_real *y, tw_real *slope, tw_real *bend)
+{
+    (void)state;
+    kernels->sigmoid(count, x, y);
+    if (slope)
+        for (size_t i = 0; i < count; i++)
+            slope[i] = y[i] * (1 - y[i]);
+    if (slope && bend)
+        for (size_t i = 0; i < count; i++)
+            bend[i] = (1 - 2 * y[i]) * slope[i];
+}
+
+TW_LAYER_FUNCTIONS(.activate = activate);
+TW_LAYER(tw_stateless, .name = "sigmoid",
+         .doc = "The logistic function of each input, 1 / (1 + exp(-x)).", .gain = 4);
