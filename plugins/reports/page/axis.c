@@ -92,10 +92,12 @@ static void add_ticks(axis *a)
     }
 }
 
-static void include_grid(axis *a, const json_t *grid)
+static void include_landscape(const landscape *land, axis *x, axis *y)
 {
-    for (size_t i = 0; i < json_array_size(grid); i++)
-        include(a, number_in(json_array_get(grid, i)));
+    include(x, land->x[0]);
+    include(x, land->x[land->width - 1]);
+    include(y, land->y[0]);
+    include(y, land->y[land->height - 1]);
 }
 
 static void include_series(const chart *c, const series *s, axis *x, axis *y)
@@ -118,8 +120,8 @@ void axes_fit(const chart *c, axis *x, axis *y)
 {
     *x = (axis){.log = c->x_log, .low = INFINITY, .high = -INFINITY};
     *y = (axis){.log = c->y_log, .low = INFINITY, .high = -INFINITY};
-    include_grid(x, json_object_get(c->landscape, "x"));
-    include_grid(y, json_object_get(c->landscape, "y"));
+    if (c->landscape)
+        include_landscape(c->landscape, x, y);
     for (size_t i = 0; !c->landscape && i < c->count; i++)
         include_series(c, &c->series[i], x, y);
     pad(x, c->landscape ? 0 : c->categories ? 0.5 / c->category_count : 0.03);

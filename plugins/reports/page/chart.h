@@ -23,6 +23,14 @@ typedef struct series {
     double *x, *y, *low, *high; /* [count]; the last two may be NULL */
 } series;
 
+/* A two-variable problem on a grid of at least 2 by 2. */
+typedef struct landscape {
+    size_t width, height;
+    double *x, *y;         /* [width] and [height], ascending */
+    double *f, *violation; /* [height][width], NaN where undefined; the second may be NULL */
+    double sign;           /* times f gives what is minimized */
+} landscape;
+
 typedef struct chart {
     const char *title, *x_label, *y_label;
     const char *note; /* under the title on the page, or NULL */
@@ -32,8 +40,7 @@ typedef struct chart {
     double floor, ceiling;
     const char **categories; /* NULL, or the names of x = 0, 1, ... */
     size_t category_count;
-    const json_t *landscape; /* NULL, or a problem's, which sets the frame */
-    double sign;             /* times the landscape gives what is minimized */
+    const landscape *landscape; /* NULL, or the background, which sets the frame */
     series *series;
     size_t count;
 } chart;

@@ -3,8 +3,9 @@
 #include "chart.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum { LEVELS = 12 };
+enum { LEVELS = 12, SAMPLING = 5 };
 
 /* Values with a border of infinity, as where f is undefined, so that every outline closes. */
 typedef struct grid {
@@ -59,28 +60,24 @@ static void trace_level(FILE *out, const grid *g, double level)
             trace_outline(out, g, node, 0, level);
 }
 
-/* Gives the count of finite values, and copies them to `finite`. */
-static size_t fill_grid(const grid *g, const json_t *rows, double sign, double *finite)
+static void fill_grid(const grid *g, const double *values, double sign)
 {
-    size_t count = 0;
-    for (size_t j = 0; j < g->height; j++) {
-        const json_t *row = j > 0 && j + 1 < g->height ? json_array_get(rows, j - 1) : NULL;
+    for (size_t j = 0; j < g->height; j++)
         for (size_t i = 0; i < g->width; i++) {
-            const double f =
-                i > 0 && i + 1 < g->width ? number_in(json_array_get(row, i - 1)) : NAN;
-            g->values[j * g->width + i] = isfinite(f) ? sign * f : INFINITY;
-            if (isfinite(f))
-                finite[count++] = sign * f;
+            const bool inside = i > 0 && i + 1 < g->width && j > 0 && j + 1 < g->height;
+            const double f = inside ? sign * *values++ : NAN;
+            g->values[j * g->width + i] = isfinite(f) ? f : INFINITY;
         }
-    }
-    return count;
 }
 
 /* The levels are quantiles, so that they suit any scale of f, and crowd where f is least. */
-static void draw_levels(FILE *out, const grid *g, double *finite, size_t count)
+static void draw_levels(FILE *out, const grid *g, double *finite)
 {
-    double quartiles[3];
-    quartiles_of(finite, count, quartiles); /* sorts them */
+    size_t count = 0;
+    for (size_t node = 0; node < g->width * g->height; node += SAMPLING)
+        if (isfinite(g->values[node]))
+            finite[count++] = g->values[node];
+    qsort(finite, count, sizeof *finite, ascending_doubles);
     put(out,
         "<g class=\"land\" color=\"#3d5a80\" fill=\"currentColor\" fill-opacity=\".028\" "
         "fill-rule=\"evenodd\" stroke=\"currentColor\" stroke-opacity=\".3\" stroke-width=\".6\">");
@@ -122,13 +119,14 @@ static double strip_violation(const grid *g, size_t node)
     return fmin(g->values[node] / hypot(slopes[0], slopes[1]), 1e3) - 0.8;
 }
 
-static void draw_infeasible(FILE *out, grid *g, double *work, size_t count, const axis *x,
-                            const axis *y)
+static void draw_infeasible(FILE *out, grid *g, double *work, const axis *x, const axis *y)
 {
-    size_t feasible = 0;
-    for (size_t i = 0; i < count; i++)
-        feasible += work[i] <= 0;
-    if (feasible == count)
+    size_t feasible = 0, defined = 0;
+    for (size_t node = 0; node < g->width * g->height; node++) {
+        feasible += g->values[node] <= 0;
+        defined += isfinite(g->values[node]) != 0;
+    }
+    if (feasible == defined)
         return;
     for (size_t node = 0; node < g->width * g->height; node++)
         if (isinf(g->values[node]))
@@ -147,32 +145,32 @@ static void draw_infeasible(FILE *out, grid *g, double *work, size_t count, cons
 }
 
 /* The border's nodes lie a little outside the frame, which hides the outlines along it. */
-static void place_nodes(const axis *a, const json_t *values, double *places, size_t count)
+static void place_nodes(const axis *a, const double *values, double *places, size_t count)
 {
     for (size_t i = 1; i + 1 < count; i++)
-        places[i] = axis_place(a, number_in(json_array_get(values, i - 1)));
+        places[i] = axis_place(a, values[i - 1]);
     places[0] = 2 * places[1] - places[2];
     places[count - 1] = 2 * places[count - 2] - places[count - 3];
 }
 
 tw_status draw_landscape(tw_scope *scope, FILE *out, const chart *c, const axis *x, const axis *y)
 {
-    const json_t *across = json_object_get(c->landscape, "x"),
-                 *up = json_object_get(c->landscape, "y");
-    grid g = {.width = json_array_size(across) + 2, .height = json_array_size(up) + 2};
-    if (g.width < 4 || g.height < 4)
-        return TW_OK;
+    const landscape *land = c->landscape;
+    grid g = {.width = land->width + 2, .height = land->height + 2};
     g.x = tw_doubles(scope, g.width);
     g.y = tw_doubles(scope, g.height);
     g.values = tw_doubles(scope, g.width * g.height);
     g.crossed = tw_alloc(scope, g.width, g.height);
     double *work = tw_doubles(scope, g.width * g.height);
     TW_TRY(tw_allocated(scope));
-    place_nodes(x, across, g.x, g.width);
-    place_nodes(y, up, g.y, g.height);
+    place_nodes(x, land->x, g.x, g.width);
+    place_nodes(y, land->y, g.y, g.height);
 
-    draw_levels(out, &g, work, fill_grid(&g, json_object_get(c->landscape, "f"), c->sign, work));
-    const size_t count = fill_grid(&g, json_object_get(c->landscape, "violation"), 1, work);
-    draw_infeasible(out, &g, work, count, x, y);
+    fill_grid(&g, land->f, land->sign);
+    draw_levels(out, &g, work);
+    if (land->violation) {
+        fill_grid(&g, land->violation, 1);
+        draw_infeasible(out, &g, work, x, y);
+    }
     return TW_OK;
 }

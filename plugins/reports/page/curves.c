@@ -13,22 +13,58 @@ static view *add_view(view *views, size_t *count, const char *title, int x, int 
     return v;
 }
 
+/* The numbers of a float64 .npy file are its last bytes. NULL if they cannot be read. */
+static double *read_grid(const section *s, const json_t *stored, const landscape *land)
+{
+    const size_t count = land->width * land->height;
+    double *values = tw_doubles(s->scope, count);
+    if (json_is_array(stored)) { /* INLINE */
+        for (size_t i = 0; values && i < count; i++)
+            values[i] =
+                number_in(json_array_get(json_array_get(stored, i / land->width), i % land->width));
+        return values;
+    }
+    FILE *file = values ? study_file(&s->sheet->study, text_in(stored)) : NULL;
+    if (!file)
+        return NULL;
+    const bool whole = fseek(file, -(long)(count * sizeof(double)), SEEK_END) == 0 &&
+                       fread(values, sizeof(double), count, file) == count;
+    fclose(file);
+    return whole ? values : NULL;
+}
+
+static const landscape *read_landscape(const section *s)
+{
+    const json_t *stored = json_object_get(s->problem->facts, "landscape");
+    landscape *land = TW_NEW(s->scope, landscape, 1);
+    if (!land)
+        return NULL;
+    land->width = json_array_size(json_object_get(stored, "x"));
+    land->height = json_array_size(json_object_get(stored, "y"));
+    land->x = numbers_of(s->scope, stored, "x", land->width);
+    land->y = numbers_of(s->scope, stored, "y", land->height);
+    land->f = read_grid(s, json_object_get(stored, "f"), land);
+    land->violation = read_grid(s, json_object_get(stored, "violation"), land);
+    land->sign = s->problem->sign;
+    return land->width > 1 && land->height > 1 && land->x && land->y && land->f ? land : NULL;
+}
+
 static void add_paths(const section *s, view *views, size_t *count)
 {
-    const json_t *landscape = json_object_get(s->problem->facts, "landscape");
+    const landscape *land = read_landscape(s);
     const json_t *axes = json_object_get(s->problem->facts, "axes");
-    if (!json_is_object(landscape))
+    if (!land)
         return;
     view *v = add_view(views, count, s->pick_count > 1 ? "Paths" : "Path", 0, 0);
     v->path = true;
     v->chart.x_log = false;
     v->chart.x_label = text_in(json_array_get(axes, 0));
     v->chart.y_label = text_in(json_array_get(axes, 1));
-    v->chart.landscape = landscape;
-    v->chart.sign = s->problem->sign;
-    v->chart.note = json_object_get(landscape, "violation")
-                        ? "From the ring, over the objective's contours. Red is infeasible."
-                        : "From the ring, over the objective's contours.";
+    v->chart.landscape = land;
+    v->chart.note =
+        land->violation
+            ? "From the ring, over the objective's contours. The tinted part is infeasible."
+            : "From the ring, over the objective's contours.";
 }
 
 static const json_t *first_run(const pick *p)

@@ -103,15 +103,6 @@ tw_status add_figure(sheet *s, tw_scope *scope, const char *prefix, const chart 
     return status;
 }
 
-static double *stored_numbers(tw_scope *scope, const json_t *stored, const char *key, size_t count)
-{
-    const json_t *list = json_object_get(stored, key);
-    double *numbers = list ? tw_doubles(scope, count) : NULL;
-    for (size_t i = 0; numbers && i < count; i++)
-        numbers[i] = number_in(json_array_get(list, i));
-    return numbers;
-}
-
 static series stored_series(const sheet *s, tw_scope *scope, const json_t *stored, size_t place)
 {
     const char *label = text_of(stored, "label"), *shape = text_of(stored, "style");
@@ -124,10 +115,10 @@ static series stored_series(const sheet *s, tw_scope *scope, const json_t *store
                                                            : STYLE_LINE,
                     .look = method < s->study.method_count ? method : place,
                     .count = count,
-                    .x = stored_numbers(scope, stored, "x", count),
-                    .y = stored_numbers(scope, stored, "y", count),
-                    .low = stored_numbers(scope, stored, "low", count),
-                    .high = stored_numbers(scope, stored, "high", count)};
+                    .x = numbers_of(scope, stored, "x", count),
+                    .y = numbers_of(scope, stored, "y", count),
+                    .low = numbers_of(scope, stored, "low", count),
+                    .high = numbers_of(scope, stored, "high", count)};
 }
 
 tw_status add_stored_charts(sheet *s, tw_scope *scope, const char *prefix, const json_t *record,

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 typedef struct stop {
-    const study_entry *entry;
     double x;
+    const study_entry *entry;
 } stop;
 
 typedef struct slice {
@@ -27,12 +27,6 @@ static bool differs_only_in(const json_t *setting, const json_t *best, const cha
     return json_object_get(setting, option) != NULL;
 }
 
-static int leftmost_first(const void *a, const void *b)
-{
-    const double x = ((const stop *)a)->x, y = ((const stop *)b)->x;
-    return (x > y) - (x < y);
-}
-
 /* Numbers go in order along the axis; with any word among them, all are categories. */
 static tw_status cut_slice(slice *cut, const study_entry *best, const char *option)
 {
@@ -50,11 +44,11 @@ static tw_status cut_slice(slice *cut, const study_entry *best, const char *opti
         numeric &= isfinite(x);
         names[cut->count] =
             isfinite(x) ? tw_format(s->scope, "%g", x) : text_of(entry->setting, option);
-        cut->stops[cut->count++] = (stop){entry, x};
+        cut->stops[cut->count++] = (stop){x, entry};
     }
     cut->chart = (chart){.x_label = option};
     if (numeric && cut->count) {
-        qsort(cut->stops, cut->count, sizeof(stop), leftmost_first);
+        qsort(cut->stops, cut->count, sizeof(stop), ascending_doubles);
         cut->chart.x_log =
             cut->stops[0].x > 0 && cut->stops[cut->count - 1].x >= 16 * cut->stops[0].x;
     } else {

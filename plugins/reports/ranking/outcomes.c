@@ -6,12 +6,6 @@
 
 static const outcome failure = {{INFINITY, INFINITY, INFINITY, INFINITY}, INFINITY};
 
-static int ascending(const void *a, const void *b)
-{
-    const double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 static double seed_of(const json_t *run)
 {
     return json_number_value(json_object_get(run, "seed"));
@@ -28,7 +22,7 @@ static tw_status find_seeds(const league *l, contest *c)
         for (size_t r = 0; !entry->identical && r < json_array_size(entry->runs); r++)
             all[count++] = seed_of(json_array_get(entry->runs, r));
     }
-    qsort(all, count, sizeof *all, ascending);
+    qsort(all, count, sizeof *all, ascending_doubles);
     c->seeds = tw_doubles(l->scope, count + 1);
     if (!c->seeds)
         return TW_NO_MEMORY;
@@ -143,7 +137,8 @@ static tw_status judge_entries(const league *l, contest *c, history *h)
         for (size_t r = 0; r < json_array_size(entry->runs); r++) {
             const json_t *run = json_array_get(entry->runs, r);
             const double seed = seed_of(run);
-            const double *at = bsearch(&seed, c->seeds, c->seed_count, sizeof seed, ascending);
+            const double *at =
+                bsearch(&seed, c->seeds, c->seed_count, sizeof seed, ascending_doubles);
             if (at)
                 TW_TRY(judge_run(l, c, run, h, &row[at - c->seeds]));
         }

@@ -17,12 +17,6 @@ typedef struct profile {
     solved *cases;
 } profile;
 
-static int earlier_first(const void *a, const void *b)
-{
-    const double x = ((const solved *)a)->at, y = ((const solved *)b)->at;
-    return (x > y) - (x < y);
-}
-
 /* Counts of evaluations are put on one scale across sizes of problem. */
 static bool per_variable(const measure *m)
 {
@@ -46,7 +40,7 @@ static size_t gather(const league *l, const profile *p, size_t method)
                     p->cases[count++] = (solved){at, weight};
             }
     }
-    qsort(p->cases, count, sizeof(solved), earlier_first);
+    qsort(p->cases, count, sizeof(solved), ascending_doubles);
     return count;
 }
 

@@ -40,14 +40,7 @@ static tw_status find_rows(history *h)
 tw_status history_read(history *h, const study *s, const json_t *run)
 {
     h->rows = 0;
-    const char *trace = text_of(run, "trace");
-    if (!*trace || !s->folder)
-        return TW_OK;
-    char *path = tw_format(h->scope, "%s/%s", *trace == '/' ? "" : s->folder, trace);
-    if (!path)
-        return TW_NO_MEMORY;
-    FILE *file = fopen(path, "re");
-    tw_release(h->scope, path);
+    FILE *file = study_file(s, text_of(run, "trace"));
     if (!file)
         return TW_OK;
     size_t size = 0;

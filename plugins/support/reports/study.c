@@ -1,5 +1,6 @@
 #include "study.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -28,9 +29,25 @@ bool flag_of(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
+double *numbers_of(tw_scope *scope, const json_t *object, const char *key, size_t count)
+{
+    const json_t *list = json_object_get(object, key);
+    double *numbers = list ? tw_doubles(scope, count) : NULL;
+    for (size_t i = 0; numbers && i < count; i++)
+        numbers[i] = number_in(json_array_get(list, i));
+    return numbers;
+}
+
 bool run_ended(const json_t *run, const char *status)
 {
     return strcmp(text_of(run, "status"), status) == 0;
+}
+
+FILE *study_file(const study *s, const char *path)
+{
+    char full[PATH_MAX];
+    const int length = snprintf(full, sizeof full, "%s/%s", *path == '/' ? "" : s->folder, path);
+    return *path && length < PATH_MAX ? fopen(full, "re") : NULL;
 }
 
 static void drop_json(void *json)
@@ -43,7 +60,7 @@ json_t *json_owned(tw_scope *scope, json_t *json)
     return json && tw_defer(scope, drop_json, json) == TW_OK ? json : NULL;
 }
 
-static int ascending(const void *a, const void *b)
+int ascending_doubles(const void *a, const void *b)
 {
     const double x = *(const double *)a, y = *(const double *)b;
     return (x > y) - (x < y);
@@ -51,7 +68,7 @@ static int ascending(const void *a, const void *b)
 
 void quartiles_of(double *values, size_t count, double quartiles[3])
 {
-    qsort(values, count, sizeof *values, ascending);
+    qsort(values, count, sizeof *values, ascending_doubles);
     for (size_t q = 0; q < 3; q++) {
         const size_t quarters = (q + 1) * (count - 1);
         const double *at = values + quarters / 4, part = (double)(quarters % 4) / 4;

@@ -3,6 +3,7 @@
 #define SUPPORT_REPORTS_STUDY_H
 
 #include <jansson.h>
+#include <stdio.h>
 #include <talweg/report.h>
 
 /* One optimizer, at one setting, on one problem. */
@@ -33,6 +34,9 @@ typedef struct study {
 
 tw_status study_open(tw_scope *scope, const tw_results *results, study *s);
 
+/* Opens a file that the results name, for reading; NULL if that cannot be done. */
+FILE *study_file(const study *s, const char *path);
+
 /* Gives a new JSON value to the scope. NULL without memory. */
 json_t *json_owned(tw_scope *scope, json_t *json);
 
@@ -43,7 +47,13 @@ const char *text_in(const json_t *json);
 const char *text_of(const json_t *object, const char *key);
 bool flag_of(const json_t *object, const char *key);
 
+/* The first `count` items of a list, in the scope; NULL where there is no list, or no memory. */
+double *numbers_of(tw_scope *scope, const json_t *object, const char *key, size_t count);
+
 bool run_ended(const json_t *run, const char *status);
+
+/* For qsort and bsearch, of doubles or of structs that start with one. */
+int ascending_doubles(const void *a, const void *b);
 
 /* Sorts `values`, none of them NaN, and gives the lower quartile, the median and the upper one, by
  * linear interpolation. Anything between a number and an infinity is that infinity. */
