@@ -1,0 +1,175 @@
+/* Gauss-Newton steps in a trust region, bent to follow the residuals' curvature: Transtrum and
+ * Sethna, Improvements to the Levenberg-Marquardt algorithm, 2012. A good step costs one pass. */
+#include "linear.h"
+#include "support/blas.h"
+
+enum { BOTH, COLUMNS, SIZES };
+
+/* The longest acceleration, relative to the step, at which the parabola is believed. */
+#define MOST_BEND 0.75
+
+typedef struct {
+    int scale;
+    bool acceleration;
+
+    linear linear;
+    region region;
+    tw_point *here;         /* `at` with its gradient */
+    double *triangle, *qtr; /* of the trial */
+    double *d, *a;          /* [n] the step, and its acceleration */
+    double *longest;        /* [n] the columns' lengths, as remembered */
+    double *r, *shifted, *jacobian; /* for a problem without `bend` */
+    bool differenced; /* r and the Jacobian are those of `here` */
+    bool curved;                    /* plain steps have done badly */
+} marquardt;
+
+static const tw_option options[] = {
+    TW_OPTION(marquardt, scale, TW_CHOICE, both, "both|columns|sizes",
+              "What measures a variable's step: its effect on the residuals (`columns`), its own "
+              "size (`sizes`), or whichever allows less."),
+    TW_OPTION(marquardt, acceleration, TW_BOOL, true, NULL,
+              "Bend the steps along curved valleys (geodesic acceleration)."),
+    {0},
+};
+
+static double jacobian_bytes(const marquardt *m, const tw_problem *problem)
+{
+    const bool differences = m->acceleration && !problem->bend && !problem->quadratic;
+    return differences ? (problem->n + 2.0) * problem->residual_count * sizeof(double) : 0;
+}
+
+static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
+{
+    const double n = problem->n;
+    (void)uses;
+    return tw_room(scope, 4 * n * n * sizeof(double) + jacobian_bytes(state, problem),
+                   "factoring the Jacobian", "use newton-cg or lbfgs");
+}
+
+static tw_status init(void *state, tw_run *run)
+{
+    marquardt *m = state;
+    const size_t n = run->n, rows = run->problem->residual_count;
+    m->here = tw_point_new(run);
+    m->triangle = tw_doubles(run->scope, n * n);
+    m->qtr = tw_vector(run);
+    m->d = tw_vector(run);
+    m->a = tw_vector(run);
+    m->longest = tw_vector(run);
+    if (jacobian_bytes(m, run->problem) > 0) {
+        m->r = tw_doubles(run->scope, rows);
+        m->shifted = tw_doubles(run->scope, rows);
+        m->jacobian = tw_doubles(run->scope, rows * n);
+    }
+    return linear_init(&m->linear, run);
+}
+
+/* By columns alone, a variable with little effect may leap to where it has none and never return.
+ * So a change by its own size counts as much as removing the whole residual. */
+static void choose_scale(marquardt *m, const tw_run *run)
+{
+    linear *l = &m->linear;
+    const double residual = sqrt(2 * m->here->f);
+    linear_measure(l);
+    for (size_t i = 0; i < run->n; i++) {
+        const double size = variable_size(run, m->here->x, i);
+        const double by_size = size > 0 && m->scale != COLUMNS ? residual / size : 0;
+        m->longest[i] = fmax(m->longest[i] / 2, l->lengths[i]);
+        l->scale[i] = m->scale == SIZES && by_size > 0 ? by_size : fmax(m->longest[i], by_size);
+        if (run->problem->quadratic)
+            l->scale[i] = l->lengths[i];
+    }
+}
+
+/* J' r_vv, with r_vv = 2 (r(x + h d) - r - h J d) / h^2. */
+static tw_status bend_by_difference(marquardt *m, tw_run *run, tw_point *spare)
+{
+    const size_t n = run->n, rows = run->problem->residual_count;
+    const double h = 0.1;
+    if (!m->differenced)
+        TW_TRY(tw_residuals(run, m->here, m->r, m->jacobian));
+    m->differenced = true;
+    tw_along(n, m->here->x, h, m->d, spare->x);
+    tw_clamp(run, spare->x);
+    TW_TRY(tw_residuals(run, spare, m->shifted, NULL));
+    tw_axpy(rows, -1, m->r, m->shifted);
+    blas_gemv('N', rows, n, -h, m->jacobian, rows, m->d, 1, m->shifted);
+    blas_gemv('T', rows, n, 2 / (h * h), m->jacobian, rows, m->shifted, 0, m->a);
+    return TW_OK;
+}
+
+/* Adds half the acceleration to the step, and gives its length relative to the step's. */
+static tw_status accelerate(marquardt *m, tw_run *run, double length, tw_point *spare, double *bend)
+{
+    const tw_problem *problem = run->problem;
+    if (problem->bend)
+        TW_TRY(tw_charge(run, TW_PRODUCTS, 1, 1));
+    const tw_status status = problem->bend ? problem->bend(problem->self, m->here, m->d, m->a)
+                                           : bend_by_difference(m, run, spare);
+    if (status != TW_OK || !tw_finite(run->n, m->a))
+        return status == TW_UNDEFINED ? TW_OK : status;
+    linear_resolve(&m->linear, m->a);
+    *bend = linear_length(&m->linear, m->a) / length;
+    tw_axpy(run->n, 0.5, m->a, m->d);
+    return TW_OK;
+}
+
+/* Rounding may leave x + (bound - x) just short of the bound. */
+static void land_on_bounds(const tw_run *run, const double *x, double *d)
+{
+    for (size_t i = 0; run->lower && i < run->n; i++)
+        if (d[i] == run->lower[i] - x[i] || d[i] == run->upper[i] - x[i])
+            d[i] *= 2;
+}
+
+/* Returns as region_judge. */
+static tw_status attempt(marquardt *m, tw_run *run, tw_point *next)
+{
+    linear *l = &m->linear;
+    const region_step proposal = linear_solve(l, run, m->here, m->region.radius, m->d);
+    if (!(proposal.predicted > 0))
+        return TW_STALLED;
+    if (m->curved && l->damping > 0 && !l->blocked) {
+        double bend = 0;
+        TW_TRY(accelerate(m, run, proposal.length, next, &bend));
+        if (bend > MOST_BEND)
+            return region_shrink(&m->region, proposal.length, fmax(0.2, 0.7 * MOST_BEND / bend));
+    }
+    land_on_bounds(run, m->here->x, m->d);
+    tw_status status = place_step(run, m->here, m->d, next);
+    if (status == TW_OK)
+        status = tw_factor(run, next, m->triangle, m->qtr);
+    status = region_judge(&m->region, run, m->here, next, status, proposal);
+    m->curved |= m->acceleration && !run->problem->quadratic && m->region.ratio < 0.75;
+    return status;
+}
+
+static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
+{
+    marquardt *m = state;
+    linear *l = &m->linear;
+    tw_point_copy(run, m->here, at);
+    if (run->steps == 0)
+        TW_TRY(tw_factor(run, m->here, l->triangle, l->qtr));
+    choose_scale(m, run);
+    const double reach = linear_reach(l, run, m->here);
+    if (run->steps == 0)
+        m->region.radius = run->problem->quadratic ? 1e300 : fmax(linear_length(l, at->x), reach);
+    TW_TRY(progress_check(&m->region.progress, run, m->here, reach));
+
+    tw_status status;
+    m->differenced = false;
+    do
+        status = attempt(m, run, next);
+    while (status == TW_UNDEFINED);
+    TW_TRY(status);
+    tw_copy(run->n * run->n, m->triangle, l->triangle);
+    tw_copy(run->n, m->qtr, l->qtr);
+    return TW_OK;
+}
+
+TW_OPTIMIZER(marquardt, .name = "levenberg-marquardt",
+             .doc = "For least squares, with or without bounds. It works on the Jacobian's QR "
+                    "factors, and so stays accurate where Newton's method cannot.",
+             .needs = TW_RESIDUALS | TW_ALL_ROWS, .honours = TW_BOUNDS, .options = options,
+             .fits = fits, .init = init, .step = step);

@@ -1,0 +1,201 @@
+/* Moré, The Levenberg-Marquardt algorithm: implementation and theory, 1978. J'J is never formed,
+ * and the rank is judged on columns of length 1, apart from the region's scale. */
+#include "linear.h"
+
+#include "support/blas.h"
+
+enum { MOST_ROUNDS = 30 };
+
+tw_status linear_init(linear *l, tw_run *run)
+{
+    const size_t n = l->n = run->n;
+    l->triangle = tw_doubles(run->scope, n * n);
+    l->a = tw_doubles(run->scope, n * n);
+    l->damped = tw_doubles(run->scope, n * (n + 1));
+    l->row = tw_doubles(run->scope, n + 1);
+    l->held = TW_NEW(run->scope, bool, n);
+    l->free = TW_NEW(run->scope, size_t, n);
+    double **vectors[] = {&l->qtr, &l->lengths, &l->scale, &l->b, &l->u, &l->target, &l->trial};
+    for (size_t k = 0; k < TW_COUNT(vectors); k++)
+        *vectors[k] = tw_vector(run);
+    TW_TRY(pivoted_qr_init(&l->qr, run->scope, n));
+    return tw_allocated(run->scope);
+}
+
+void linear_measure(linear *l)
+{
+    for (size_t j = 0; j < l->n; j++)
+        l->lengths[j] = tw_norm(j + 1, l->triangle + j * l->n);
+}
+
+double linear_length(const linear *l, const double *v)
+{
+    for (size_t i = 0; i < l->n; i++)
+        l->row[i] = l->scale[i] * v[i];
+    return tw_norm(l->n, l->row);
+}
+
+/* The model's decrease, in a form that does not cancel for a short step. */
+static double decrease(const linear *l, const double *d)
+{
+    blas_gemv('N', l->n, l->n, 1, l->triangle, l->n, d, 0, l->row);
+    return -tw_dot(l->n, l->row, l->qtr) - tw_dot(l->n, l->row, l->row) / 2;
+}
+
+/* Holds the variables that press on a bound, and those on which nothing depends. Whether that is
+ * the set that is factored already. */
+static bool hold(linear *l, const tw_run *run, const tw_point *at)
+{
+    bool same = true;
+    for (size_t i = 0; i < l->n; i++) {
+        const double x = at->x[i], g = at->g[i];
+        const bool held = !(l->lengths[i] > 1e-100 * l->scale[i] && l->lengths[i] > 1e-300) ||
+                          (run->lower && ((g >= 0 && x == run->lower[i]) ||
+                                          (g <= 0 && x == run->upper[i])));
+        same &= held == l->held[i];
+        l->held[i] = held;
+    }
+    return same;
+}
+
+/* Factors the free columns, with the held variables moved by `moves`. */
+static void factor(linear *l, const double *moves)
+{
+    const size_t n = l->n;
+    l->count = 0;
+    tw_copy(n, l->qtr, l->b);
+    for (size_t j = 0; j < n; j++) {
+        if (l->held[j]) {
+            tw_axpy(j + 1, moves[j], l->triangle + j * n, l->b);
+        } else {
+            tw_scale(n, 1 / l->lengths[j], l->triangle + j * n, l->a + l->count * n);
+            l->free[l->count++] = j;
+        }
+    }
+    pivoted_qr_factor(&l->qr, n, l->count, l->a, l->b);
+}
+
+double linear_reach(linear *l, const tw_run *run, const tw_point *at)
+{
+    hold(l, run, at);
+    tw_fill(l->n, 0, l->target);
+    factor(l, l->target);
+    return tw_norm(l->qr.rank, l->b);
+}
+
+static size_t variable(const linear *l, size_t column)
+{
+    return l->free[l->qr.order[column]];
+}
+
+static double weight(const linear *l, size_t column)
+{
+    return l->scale[variable(l, column)] / l->lengths[variable(l, column)];
+}
+
+/* Solves for one damping, and gives the step's length. With dependent columns, a little more
+ * damping picks the shortest of the solutions. */
+static double damp(linear *l, double damping)
+{
+    const size_t n = l->n, k = l->count, rank = l->qr.rank;
+    const double little = rank < k ? 1e-6 * fabs(l->a[(rank - 1) * (n + 1)]) : 0;
+    l->damping = damping;
+    tw_fill(k * (k + 1), 0, l->damped);
+    for (size_t i = 0; i < rank; i++) {
+        for (size_t j = i; j < k; j++)
+            l->damped[i * (k + 1) + j] = l->a[i + j * n];
+        l->damped[i * (k + 1) + k] = -l->b[i];
+    }
+    for (size_t j = 0; j < k && (damping > 0 || little > 0); j++) {
+        tw_fill(k + 1, 0, l->row);
+        l->row[j] = hypot(damping * weight(l, j), little);
+        triangle_absorb(k, k + 1, l->damped, j, l->row);
+    }
+    for (size_t i = 0; i < k; i++)
+        l->u[i] = l->damped[i * (k + 1) + k];
+    blas_trsv('L', 'T', k, l->damped, k + 1, l->u);
+    for (size_t j = 0; j < k; j++)
+        l->row[j] = weight(l, j) * l->u[j];
+    return tw_norm(k, l->row);
+}
+
+/* Newton's iteration on 1/|D d| = 1/radius rises to the root from lambda = 0. */
+static void fit_to_radius(linear *l, double radius)
+{
+    double length = damp(l, 0);
+    for (int round = 0; round < MOST_ROUNDS && length > 1.05 * radius; round++) {
+        for (size_t j = 0; j < l->count; j++)
+            l->row[j] *= weight(l, j) / length;
+        blas_trsv('L', 'N', l->count, l->damped, l->count + 1, l->row);
+        length = damp(l, hypot(l->damping, sqrt(length / radius - 1) / tw_norm(l->count, l->row)));
+    }
+    for (size_t j = 0; j < l->count; j++)
+        l->target[variable(l, j)] = l->u[j] / l->lengths[variable(l, j)];
+}
+
+static double clip(const tw_run *run, const tw_point *at, size_t i, double move)
+{
+    return fmin(fmax(move, run->lower[i] - at->x[i]), run->upper[i] - at->x[i]);
+}
+
+/* Moves d towards the target along the projected path, at least as far as the first bound, and
+ * holds the variables that bounds stop (Lin and Moré, SIAM J. Optim. 9, 1999). Whether any did. */
+static bool approach(linear *l, const tw_run *run, const tw_point *at, double *d)
+{
+    const size_t n = l->n;
+    double first = 1;
+    for (size_t i = 0; run->lower && i < n; i++)
+        if (clip(run, at, i, l->target[i]) != l->target[i])
+            first = fmin(first, (clip(run, at, i, l->target[i]) - d[i]) / (l->target[i] - d[i]));
+    if (first == 1) {
+        tw_copy(n, l->target, d);
+        return false;
+    }
+    const double before = decrease(l, d);
+    double t = 1;
+    for (;; t = t > 1e-3 ? fmax(t / 2, first) : first) {
+        for (size_t i = 0; i < n; i++)
+            l->trial[i] = clip(run, at, i, d[i] + t * (l->target[i] - d[i]));
+        if (t == first || decrease(l, l->trial) > before)
+            break;
+    }
+    for (size_t i = 0; i < n; i++) {
+        const double bound = clip(run, at, i, l->target[i]);
+        const bool stopped = bound != l->target[i] && (bound - d[i]) / (l->target[i] - d[i]) <= t;
+        l->held[i] |= stopped;
+        d[i] = stopped ? bound : l->trial[i];
+    }
+    return true;
+}
+
+region_step linear_solve(linear *l, const tw_run *run, const tw_point *at, double radius, double *d)
+{
+    tw_fill(l->n, 0, d);
+    if (!hold(l, run, at))
+        factor(l, d);
+    l->blocked = false;
+    for (int round = 0; round < MOST_ROUNDS && l->qr.rank; round++) {
+        for (size_t i = 0; i < l->n; i++)
+            l->target[i] = l->held[i] ? d[i] : 0;
+        const double used = linear_length(l, l->target) / radius;
+        if (used >= 1)
+            break;
+        fit_to_radius(l, radius * sqrt(1 - used * used));
+        if (!approach(l, run, at, d))
+            break;
+        l->blocked = true;
+        factor(l, d);
+    }
+    return (region_step){linear_length(l, d), decrease(l, d)};
+}
+
+void linear_resolve(linear *l, double *v)
+{
+    for (size_t j = 0; j < l->count; j++)
+        l->u[j] = -v[variable(l, j)] / l->lengths[variable(l, j)];
+    blas_trsv('L', 'N', l->count, l->damped, l->count + 1, l->u);
+    blas_trsv('L', 'T', l->count, l->damped, l->count + 1, l->u);
+    tw_fill(l->n, 0, v);
+    for (size_t j = 0; j < l->count; j++)
+        v[variable(l, j)] = l->u[j] / l->lengths[variable(l, j)];
+}
