@@ -56,7 +56,7 @@ static tw_status match_positions(const dataset_coding *coding, bool with_targets
                          "this file has %zu columns and the training file has %zu; without names "
                          "they are matched by position",
                          columns, coding->file_columns);
-    for (size_t k = 0; s->columns && k < coding->field_count; k++) {
+    for (size_t k = 0; coding->fields && k < coding->field_count; k++) {
         s->columns[k] = whole || !bare ? coding->fields[k].column : k;
         for (size_t m = 0; !whole && !bare && m < targets; m++)
             s->columns[k] -= coding->targets[m].column < coding->fields[k].column;

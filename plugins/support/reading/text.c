@@ -100,6 +100,7 @@ typedef struct buffer {
     size_t length, capacity;
     size_t complete; /* the length of the whole lines, which have been checked */
     size_t lines;    /* counted only where a part of the file may do */
+    bool whole;      /* all of the file is wanted */
     bool ended;
 } buffer;
 
@@ -117,12 +118,13 @@ static tw_status refuse_encoding(const buffer *b, const char *at)
                      (unsigned char)*at);
 }
 
+/* Once the first block has passed for text, a file that is wanted whole gets its room at once. */
 static tw_status make_room(buffer *b)
 {
     if (b->capacity - b->length > BLOCK_BYTES)
         return TW_OK;
     b->capacity = 2 * b->length + BLOCK_BYTES + 1;
-    if (b->in.plain && b->length && b->in.most >= b->length)
+    if (b->whole && b->in.plain && b->length && b->in.most >= b->length)
         b->capacity = (size_t)b->in.most + BLOCK_BYTES + 1;
     TW_TRY(tw_room(b->in.scope, b->capacity, b->in.path, "read a part of it with `rows`"));
     b->bytes = tw_resize(b->in.scope, b->bytes, b->capacity, 1);
@@ -159,10 +161,11 @@ static tw_status read_block(buffer *b)
 
 static tw_status read_lines(buffer *b, size_t lines)
 {
+    b->whole = lines == SIZE_MAX;
     while (!b->ended && b->lines < lines) {
         const size_t before = b->complete;
         TW_TRY(read_block(b));
-        if (lines < SIZE_MAX)
+        if (!b->whole)
             b->lines += text_count_lines(b->bytes + before, b->bytes + b->complete);
     }
     return TW_OK;
