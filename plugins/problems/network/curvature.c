@@ -1,0 +1,314 @@
+/* The extensions: what estimators and analyses learn from the layers' structure. All of it but
+ * products is worked out in float64, whatever the network's precision. */
+#include "engine.h"
+#include "support/blas.h"
+
+enum { STUDY_ROWS = 192 };
+
+tw_status study_open(network *net, const dataset *data, const tw_point *at, pass *p)
+{
+    if (!net->study)
+        TW_TRY(engine_open(net, STUDY_ROWS, &net->study));
+    *p = pass_over(net->study, data, at);
+    p->tile.sparse = false;
+    return TW_OK;
+}
+
+tw_matrix study_inputs(const tile *t, const stage *s)
+{
+    return reads_rows(t, s) ? tw_by_columns(t->inputs, s->layer->shape.inputs)
+                            : tw_by_rows(tile_array(t, t->memory, s->x), t->rows);
+}
+
+static void go_to_row(tile *t, size_t row)
+{
+    t->first = row;
+    t->rows = 1;
+    input_load(t);
+    tile_forward(t, 0, 1);
+}
+
+/* On a tile of one row: the gradient in x for the slopes that are in the tangent's last dy. */
+static void pull_back(const tile *t, double *b)
+{
+    tw_fill(t->engine->net->n, 0, b);
+    tile_backward(t, 0, t->worker->tangent, b);
+}
+
+static tw_status factors(void *self, const double *x, size_t first, size_t count, double *b)
+{
+    network *net = self;
+    pass p;
+    TW_TRY(study_open(net, &net->train, &(tw_point){.x = (double *)x}, &p));
+    tile t = pass_join(&p, TEAM_OF_ONE, 0);
+    double *slopes = tile_array(&t, t.worker->tangent, last_stage(t.engine)->dy);
+    for (size_t row = first; row < first + count; row++) {
+        go_to_row(&t, row);
+        tile_loss(&t);
+        for (size_t k = 0; k < net->outputs; k++, b += net->n) {
+            tile_factor(&t, k);
+            tw_scale(net->outputs, 1 / sqrt(p.rows), slopes, slopes);
+            pull_back(&t, b);
+        }
+    }
+    return TW_OK;
+}
+
+static tw_status predict(void *self, const double *x, bool test, size_t first, size_t count,
+                         double *z, double *jacobian)
+{
+    network *net = self;
+    pass p;
+    TW_TRY(study_open(net, test ? &net->held_out : &net->train, &(tw_point){.x = (double *)x}, &p));
+    tile t = pass_join(&p, TEAM_OF_ONE, 0);
+    const stage *last = last_stage(t.engine);
+    double *slopes = tile_array(&t, t.worker->tangent, last->dy);
+    for (size_t r = 0; r < count; r++) {
+        go_to_row(&t, first + r);
+        tw_copy(net->outputs, tile_array(&t, t.memory, last->y), z + r * net->outputs);
+        for (size_t k = 0; jacobian && k < net->outputs; k++) {
+            tw_fill(net->outputs, 0, slopes);
+            slopes[k] = 1;
+            pull_back(&t, jacobian + (r * net->outputs + k) * net->n);
+        }
+    }
+    return TW_OK;
+}
+
+static tw_status product(void *self, const tw_point *at, const double *v, double *out)
+{
+    const network *net = self;
+    return net->arithmetic->product(net->engine, at, v, false, out);
+}
+
+/* For an affine layer, d_ij += q_i h_j^2 and d_i += q_i over the rows, where q holds the squared
+ * slopes. Sparse rows are h = e - s for an entry e, so h^2 = e (e - 2s) + s^2; the last term is
+ * left to the caller. `spare` is as large as the inputs. */
+static void add_squares(const tile *t, const stage *s, const double *q, double *spare, double *d)
+{
+    const tw_shape *shape = &s->layer->shape;
+    const tw_kernels_f64 *kernels = t->engine->kernels;
+    const dataset *data = t->data;
+    d += s->layer->offset;
+    kernels->multiply(1, shape->outputs, t->rows, tw_by_rows(t->engine->ones, t->rows),
+                      tw_by_columns(q, t->rows), NULL, true, d + shape->weights, shape->outputs);
+    if (!t->sparse || s != t->engine->stages) {
+        const tw_matrix h = study_inputs(t, s);
+        for (size_t i = 0; i < shape->inputs * t->rows; i++)
+            spare[i] = h.at[i] * h.at[i];
+        kernels->multiply(shape->outputs, shape->inputs, t->rows, tw_by_rows(q, t->rows),
+                          (tw_matrix){spare, h.across, h.down}, NULL, true, d, shape->inputs);
+        return;
+    }
+    for (size_t r = 0; r < t->rows; r++) {
+        const size_t *entries = data->row_starts + tile_row(t, r);
+        for (size_t k = entries[0]; k < entries[1]; k++) {
+            const size_t j = data->indices[k];
+            const double e = input_entry(data, k),
+                         square = e * (e - (data->shift ? 2 * data->shift[j] : 0));
+            for (size_t i = 0; i < shape->outputs; i++)
+                d[i * shape->inputs + j] += q[i * t->rows + r] * square;
+        }
+    }
+}
+
+/* Each layer's squared slopes, summed over the factor's columns, go in place of the tile's own. */
+static void add_tile_diagonal(const tile *t, double *d)
+{
+    const engine *e = t->engine;
+    for (size_t k = 0; k < e->net->outputs; k++) {
+        tile_factor(t, k);
+        tile_backward(t, 0, t->worker->tangent, NULL);
+        for (const stage *s = e->stages; s <= last_stage(e); s++) {
+            const double *slopes = tile_array(t, t->worker->tangent, s->dy);
+            double *q = tile_array(t, t->memory, s->dy);
+            for (size_t i = 0; s->layer->plugin->affine && i < s->layer->shape.outputs * t->rows;
+                 i++)
+                q[i] = (k ? q[i] : 0) + slopes[i] * slopes[i];
+        }
+    }
+    for (const stage *s = e->stages; s <= last_stage(e); s++) {
+        double *spare =
+            reads_rows(t, s) ? t->worker->inputs : tile_array(t, t->worker->tangent, s->dx);
+        if (s->layer->plugin->affine)
+            add_squares(t, s, tile_array(t, t->memory, s->dy), spare, d);
+    }
+}
+
+static void diagonal_of_tiles(void *the_pass, thread_team team)
+{
+    const pass *p = the_pass;
+    tile t = pass_join(p, team, 0);
+    team_wait(team);
+    while (pass_next(p, team, &t)) {
+        input_load(&t);
+        tile_forward(&t, 0, 1);
+        tile_loss(&t);
+        add_tile_diagonal(&t, t.worker->dw);
+    }
+}
+
+static void diagonal_of_rows(void *the_pass, thread_team team)
+{
+    const pass *p = the_pass;
+    const network *net = p->tile.engine->net;
+    const span rows = team_share(team, p->rows);
+    tile t = pass_join(p, team, 0);
+    double *b = t.worker->unwanted;
+    for (size_t row = rows.first; row < rows.end; row++) {
+        go_to_row(&t, row);
+        tile_loss(&t);
+        for (size_t k = 0; k < net->outputs; k++) {
+            tile_factor(&t, k);
+            pull_back(&t, b);
+            for (size_t i = 0; i < net->n; i++)
+                t.worker->dw[i] += b[i] * b[i];
+        }
+    }
+}
+
+tw_status curvature_diagonal(void *self, const tw_point *at, double *d)
+{
+    network *net = self;
+    pass p;
+    TW_TRY(study_open(net, &net->train, at, &p));
+    const engine *e = p.tile.engine;
+    p.out = d;
+    p.tile.sparse = net->structured && e->direct && net->train.row_starts;
+    const size_t members = team_run(smaller(e->threads, p.rows / e->capacity),
+                                    net->structured ? diagonal_of_tiles : diagonal_of_rows, &p);
+    tw_fill(net->n, 0, d);
+    for (size_t i = 0; i < members; i++)
+        tw_axpy(net->n, 1.0 / p.rows, e->workers[i].dw, d);
+    const tw_shape *first = &net->stack->shape;
+    const double *shift = p.tile.sparse ? net->train.shift : NULL;
+    for (size_t i = 0; shift && i < first->outputs; i++)
+        for (size_t j = 0; j < first->inputs; j++)
+            d[i * first->inputs + j] += d[first->weights + i] * shift[j] * shift[j];
+    stack_add_penalty(net, d, 1);
+    return TW_OK;
+}
+
+/* The lower triangle of the sum of h h', with a 1 after each h. */
+static void add_input_moments(const tile *t, const stage *s, double weight, double *moments)
+{
+    const size_t inputs = s->layer->shape.inputs, size = inputs + 1;
+    const tw_matrix h = study_inputs(t, s);
+    if (!reads_rows(t, s))
+        blas_syrk('T', inputs, t->rows, weight, h.at, t->rows, 1, moments, size);
+    else
+        blas_syrk('N', inputs, t->rows, weight, h.at, inputs, 1, moments, size);
+    double *sums = t->worker->dw;
+    t->engine->kernels->multiply(1, inputs, t->rows, tw_by_rows(t->engine->ones, t->rows),
+                                 transposed(h), NULL, false, sums, inputs);
+    for (size_t j = 0; j < inputs; j++)
+        moments[inputs + j * size] += weight * sums[j];
+    moments[size * size - 1] = 1;
+}
+
+/* The affine stage after s, or the first for NULL; `block` follows it among the layers that have
+ * parameters. */
+static const stage *next_affine(const engine *e, const stage *s, size_t *block)
+{
+    *block = s ? *block + 1 : 0;
+    for (s = s ? s + 1 : e->stages; s <= last_stage(e); s++) {
+        if (s->layer->plugin->affine)
+            return s;
+        *block += s->layer->shape.parameters > 0;
+    }
+    return NULL;
+}
+
+tw_status curvature_moments(void *self, const tw_point *at, double *const *inputs,
+                            double *const *slopes)
+{
+    network *net = self;
+    pass p;
+    TW_TRY(study_open(net, &net->train, at, &p));
+    const engine *e = p.tile.engine;
+    size_t k = 0;
+    for (const stage *s = NULL; (s = next_affine(e, s, &k));) {
+        const tw_shape *shape = &s->layer->shape;
+        tw_fill(shape->outputs * shape->outputs, 0, slopes[k]);
+        if (inputs)
+            tw_fill((shape->inputs + 1) * (shape->inputs + 1), 0, inputs[k]);
+    }
+    for (tile t = pass_join(&p, TEAM_OF_ONE, 0); pass_next(&p, TEAM_OF_ONE, &t);) {
+        input_load(&t);
+        tile_forward(&t, 0, 1);
+        tile_loss(&t);
+        for (const stage *s = NULL; inputs && (s = next_affine(e, s, &k));)
+            add_input_moments(&t, s, 1.0 / p.rows, inputs[k]);
+        for (size_t column = 0; column < net->outputs; column++) {
+            tile_factor(&t, column);
+            tile_backward(&t, 0, t.worker->tangent, NULL);
+            for (const stage *s = NULL; (s = next_affine(e, s, &k));) {
+                const size_t units = s->layer->shape.outputs;
+                const double *dy = tile_array(&t, t.worker->tangent, s->dy);
+                e->kernels->multiply(units, units, t.rows, tw_by_rows(dy, t.rows),
+                                     tw_by_columns(dy, t.rows), NULL, true, slopes[k], units);
+            }
+        }
+    }
+    for (const stage *s = NULL; (s = next_affine(e, s, &k));) {
+        const tw_shape *shape = &s->layer->shape;
+        tw_scale(shape->outputs * shape->outputs, 1.0 / p.rows, slopes[k], slopes[k]);
+        if (inputs)
+            mirror_lower(shape->inputs + 1, inputs[k]);
+    }
+    return TW_OK;
+}
+
+static const tw_curvature *curvature_table(network *net)
+{
+    if (!net->curvature.penalty) {
+        double *penalty = tw_doubles(net->scope, net->n);
+        if (!penalty)
+            return NULL;
+        stack_add_penalty(net, penalty, 1);
+        net->curvature = (tw_curvature){net->outputs,          penalty,           factors, product,
+                                        hessian_outer_product, curvature_diagonal};
+    }
+    return &net->curvature;
+}
+
+static const tw_blocks *blocks_table(network *net)
+{
+    if (!net->blocks.blocks) {
+        tw_block *blocks = TW_NEW(net->scope, tw_block, net->depth);
+        if (!blocks)
+            return NULL;
+        net->blocks = (tw_blocks){0, blocks, curvature_moments};
+        for (const layer *l = net->stack; l < net->stack + net->depth; l++)
+            if (l->shape.parameters)
+                blocks[net->blocks.count++] =
+                    (tw_block){l->instance.label, l->offset,        l->shape.parameters,
+                               l->shape.inputs,   l->shape.outputs, l->plugin->affine};
+    }
+    return &net->blocks;
+}
+
+const void *curvature_extension(void *self, const char *id)
+{
+    network *net = self;
+    const tw_loss_plugin *loss = net->likelihood;
+    if (strcmp(id, TW_PREDICTIONS) == 0) {
+        net->predictions = (tw_predictions){.outputs = net->outputs,
+                                            .train_rows = net->train.rows,
+                                            .test_rows = net->held_out.rows,
+                                            .weight = net->train.rows,
+                                            .gaussian = loss->gaussian,
+                                            .predict = predict};
+        return &net->predictions;
+    }
+    if (!loss->separable && !loss->f64->factor)
+        return NULL;
+    if (strcmp(id, TW_BLOCKS) == 0)
+        return blocks_table(net);
+    if (!net->has_products)
+        return NULL;
+    if (strcmp(id, TW_CURVATURE) == 0)
+        return curvature_table(net);
+    const bool linear = net->depth == 1 && net->stack->plugin->affine && loss->convex;
+    return linear && strcmp(id, TW_PRECONDITIONER) == 0 ? &linear_preconditioner : NULL;
+}

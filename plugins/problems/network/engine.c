@@ -1,0 +1,128 @@
+/* An engine's memory, all allocated at the start. */
+#include "engine.h"
+
+enum {
+    ARRAY_BYTES = 8 << 10,    /* a layer's inputs, outputs and weights then share the first cache */
+    INPUT_BYTES = 64 << 10,   /* rows of data are read again on the way back */
+    FEWEST_BYTES = 256,       /* of one unit in a tile: the width of the product's register tile */
+    CACHED_BYTES = 512 << 10, /* more weights than this are read from afar for each tile */
+    TILE_BYTES = 64 << 20,    /* at most */
+    WIDE_BYTES = 3 << 19,     /* of a whole batch's inputs, which each thread holds in wide.c */
+    WIDE_ROWS = 512,          /* and its rows */
+    WIDE_WEIGHTS = 16384,     /* in the first layer, at least */
+};
+
+static size_t take(engine *e, size_t width)
+{
+    e->height += width;
+    return e->height - width;
+}
+
+/* Gives each array of a tile its place. */
+static void lay_out(engine *e)
+{
+    const network *net = e->net;
+    const size_t inputs = e->direct ? 0 : net->stack->shape.inputs;
+    size_t x = take(e, inputs), dx = take(e, inputs);
+    e->scratch = larger(net->outputs, net->stack->shape.outputs); /* the loss's, and input.c's */
+    for (size_t i = 0; i < net->depth; i++) {
+        const layer *l = &net->stack[i];
+        stage *s = &e->stages[i];
+        *s = (stage){l, l->plugin->TW_PRECISION, l->instance.state, .x = x, .dx = dx};
+        x = s->y = take(e, l->shape.outputs);
+        dx = s->dy = take(e, l->shape.outputs);
+        if (l->plugin->f64->activate) {
+            s->slope = take(e, l->shape.outputs);
+            s->bend = take(e, l->shape.outputs);
+        }
+        e->scratch = larger(e->scratch, l->shape.scratch);
+    }
+    e->targets = take(e, net->outputs);
+    e->curvature = take(e, net->outputs);
+    e->loss = net->likelihood->TW_PRECISION;
+    e->loss_state = net->unit.state;
+}
+
+/* `columns` is the length of a converted row of data, or 0 where there are none. */
+static size_t rows_for_the_caches(const engine *e, size_t columns)
+{
+    const network *net = e->net;
+    const size_t fewest = FEWEST_BYTES / sizeof(tw_real);
+    if (columns && net->n * sizeof(tw_real) > CACHED_BYTES)
+        return 128;
+    size_t rows = smaller(256, INPUT_BYTES / sizeof(tw_real) / larger(columns, 1));
+    for (size_t i = 0; i < net->depth; i++)
+        rows = smaller(rows, ARRAY_BYTES / sizeof(tw_real) / net->stack[i].shape.outputs);
+    return larger(fewest, rows - rows % fewest);
+}
+
+static size_t rows_for_wide(const engine *e)
+{
+    const tw_shape *first = &e->net->stack->shape;
+    if (!e->direct || e->net->train.row_starts || first->weights < WIDE_WEIGHTS ||
+        first->outputs < WIDE_UNITS * e->threads)
+        return 0;
+    return smaller(WIDE_ROWS, WIDE_BYTES / sizeof(tw_real) / first->inputs);
+}
+
+static tw_real *reals(const engine *e, size_t count)
+{
+    return TW_NEW(e->net->scope, tw_real, count);
+}
+
+static tw_status allocate(engine *e, size_t columns)
+{
+    const network *net = e->net;
+    const size_t rows = larger(e->capacity, e->wide_rows);
+    const double each =
+        net->n + (2.0 * e->height + e->scratch) * e->capacity + 1.0 * rows * columns;
+    TW_TRY(tw_room(net->scope, (each * e->threads + 2.0 * net->n) * sizeof(tw_real), "the network",
+                   "use narrower layers or fewer threads"));
+    e->w = reals(e, net->n);
+    e->v = reals(e, net->n);
+    e->ones = reals(e, rows);
+    e->wide_y = reals(e, e->wide_rows * net->stack->shape.outputs);
+    e->wide_dy = reals(e, e->wide_rows * net->stack->shape.outputs);
+    e->workers = TW_NEW(net->scope, worker, e->threads);
+    TW_TRY(tw_allocated(net->scope));
+    for (size_t r = 0; r < rows; r++)
+        e->ones[r] = 1;
+    for (worker *w = e->workers; w < e->workers + e->threads; w++) {
+        w->memory = reals(e, e->height * e->capacity);
+        w->tangent = reals(e, e->height * e->capacity);
+        w->inputs = reals(e, rows * columns);
+        w->losses = reals(e, e->capacity);
+        w->scratch = reals(e, e->scratch * e->capacity + e->more_scratch);
+        w->dw = reals(e, net->n);
+        w->unwanted = net->structured ? w->dw : reals(e, net->n);
+        w->units = reals(e, e->wide_rows ? WIDE_UNITS * (columns + 1) : 0);
+    }
+    return tw_allocated(net->scope);
+}
+
+tw_status engine_open(const network *net, size_t rows, engine **opened)
+{
+    engine *e = TW_NEW(net->scope, engine, 1);
+    stage *stages = TW_NEW(net->scope, stage, net->depth);
+    if (!e || !stages)
+        return TW_NO_MEMORY;
+    *e = (engine){.net = net,
+                  .kernels = tw_kernels_get(net->scope)->TW_PRECISION,
+                  .stages = stages,
+                  .direct = net->stack->plugin->affine,
+                  .threads = (size_t)omp_get_max_threads()};
+    lay_out(e);
+#ifdef TW_SINGLE
+    TW_TRY(engine_adapt(e));
+#endif
+    /* Only a study, which names its rows, wants sparse rows written out. */
+    const bool all_sparse =
+        net->train.row_starts && (!net->held_out.rows || net->held_out.row_starts);
+    const size_t columns = all_sparse && e->direct && !rows ? 0 : net->stack->shape.inputs;
+    const size_t most = TILE_BYTES / sizeof(tw_real) / (e->height + columns);
+    e->capacity = larger(1, smaller(most, rows ? rows : rows_for_the_caches(e, columns)));
+    e->wide_rows = rows ? 0 : rows_for_wide(e);
+    TW_TRY(allocate(e, columns));
+    *opened = e;
+    return TW_OK;
+}

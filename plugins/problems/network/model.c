@@ -1,0 +1,138 @@
+/* Stored models: the layers, the loss and the data's coding in JSON, with the parameters in a .npy
+ * file beside it. */
+#include "engine.h"
+#include "support/cell.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+static bool ends_with(const char *text, const char *ending)
+{
+    const size_t length = strlen(text), tail = strlen(ending);
+    return length >= tail && strcmp(text + length - tail, ending) == 0;
+}
+
+static tw_status read_parameters(const network *net, const tw_node *where, const char *path,
+                                 const double **x)
+{
+    size_t count = 0;
+    TW_TRY(dataset_read_array(net->scope, path, x, &count));
+    if (count != net->n)
+        return tw_refuse(net->scope, where,
+                         "%s holds %zu numbers, but these layers on %zu inputs have %zu parameters",
+                         path, count, net->stack->shape.inputs, net->n);
+    if (!tw_finite(count, *x))
+        return tw_refuse(net->scope, where, "%s holds a number that is not finite", path);
+    return TW_OK;
+}
+
+/* The path of the parameters of the model in the file `model`. */
+static tw_status find_weights(tw_scope *scope, const tw_node *where, const char *model,
+                              const char **path)
+{
+    json_t *json = json_load_file(model, 0, NULL);
+    const char *stored = json_string_value(json_object_get(json, "weights"));
+    const char *slash = stored ? strrchr(stored, '/') : NULL;
+    const char *name = stored ? tw_format(scope, "%s", slash ? slash + 1 : stored) : NULL;
+    json_decref(json);
+    TW_TRY(tw_allocated(scope));
+    if (!name)
+        return tw_refuse(scope, where,
+                         "%s is not a stored network; name the file under a run's `model`", model);
+    return tw_node_path(scope, &(tw_node){.form = TW_SCALAR, .text = name, .file = model}, path);
+}
+
+tw_status model_read_start(const network *net, const double **x)
+{
+    const tw_node *where = tw_given(net->scope, "start");
+    const char *path = net->start;
+    if (ends_with(path, ".json"))
+        TW_TRY(find_weights(net->scope, where, net->start, &path));
+    return read_parameters(net, where, path, x);
+}
+
+tw_status model_save(void *self, const double *x, const char *name, tw_record *model)
+{
+    const network *net = self;
+    char *file = tw_format(net->scope, "%s.npy", name);
+    if (!file)
+        return TW_NO_MEMORY;
+    tw_record_node(model, "layers", net->layers);
+    tw_record_node(model, "loss", net->loss);
+    dataset_save_coding(&net->train, tw_record_group(model, "coding"));
+    const tw_status status = tw_record_array(model, "weights", file, x, net->n, 0);
+    tw_release(net->scope, file);
+    return status;
+}
+
+static tw_status write_header(tw_scope *scope, const dataset *data, size_t outputs, FILE *out)
+{
+    for (size_t k = 0; k < (data->classes ? 1 : outputs); k++) {
+        fputs(k ? "," : "", out);
+        cell_write_text(out, data->target_names[k]);
+    }
+    for (size_t k = 0; k < data->classes; k++) {
+        const char *title = tw_format(scope, "P(%s)", data->class_names[k]);
+        if (!title)
+            return TW_NO_MEMORY;
+        fputc(',', out);
+        cell_write_text(out, title);
+    }
+    fputc('\n', out);
+    return TW_OK;
+}
+
+static void write_row(const tile *t, const double *predicted, size_t r, FILE *out)
+{
+    const dataset *data = t->data;
+    const size_t outputs = t->engine->net->outputs;
+    if (data->classes && !isnan(predicted[r]))
+        cell_write_text(out, data->class_names[tile_class(t, predicted, r)]);
+    if (data->classes > outputs) {
+        fputc(',', out);
+        cell_write_number(out, 1 - predicted[r]);
+    }
+    for (size_t k = 0; k < outputs; k++) {
+        fputs(k || data->classes ? "," : "", out);
+        cell_write_number(out, predicted[k * t->rows + r]);
+    }
+    fputc('\n', out);
+}
+
+/* A network whose training rows are those of the file `data`, without targets. */
+static tw_status restore(network *net, const tw_node *model, const char *data, const double **x)
+{
+    const tw_node *coding = tw_node_get(model, "coding"), *weights = tw_node_get(model, "weights");
+    net->layers = tw_node_get(model, "layers");
+    net->loss = tw_node_get(model, "loss");
+    if (!coding || !weights || !net->loss || !net->layers || net->layers->form != TW_LIST)
+        return tw_refuse(net->scope, model,
+                         "a stored network has `layers`, `loss`, `coding` and `weights`");
+    dataset_request request;
+    const char *path = NULL;
+    TW_TRY(stack_open_loss(net, &request));
+    TW_TRY(dataset_load_coded(net->scope, coding, data, &request, &net->train));
+    TW_TRY(stack_open_layers(net, net->train.columns));
+    TW_TRY(stack_check_outputs(net));
+    TW_TRY(tw_node_path(net->scope, weights, &path));
+    return read_parameters(net, weights, path, x);
+}
+
+tw_status model_predict(tw_scope *scope, const tw_node *model, const char *data, FILE *out)
+{
+    network net = {.scope = scope};
+    const double *x = NULL;
+    engine *e = NULL;
+    TW_TRY(restore(&net, model, data, &x));
+    TW_TRY(engine_open(&net, 0, &e));
+    TW_TRY(write_header(scope, &net.train, net.outputs, out));
+    const pass p = pass_over(e, &net.train, &(tw_point){.x = (double *)x});
+    for (tile t = pass_join(&p, TEAM_OF_ONE, 0); pass_next(&p, TEAM_OF_ONE, &t);) {
+        input_load(&t);
+        tile_forward(&t, 0, 0);
+        const double *predicted = tile_predict(&t);
+        for (size_t r = 0; r < t.rows; r++)
+            write_row(&t, predicted, r, out);
+    }
+    return TW_OK;
+}

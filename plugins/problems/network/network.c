@@ -1,0 +1,109 @@
+/* A feed-forward network on a table of rows: f = mean loss + l2/2 |weights|^2. */
+#include "network.h"
+
+#include <float.h>
+
+static const tw_option options[] = {
+    TW_OPTION_GROUP(network, data, TW_REQUIRED, dataset_options, "The training rows."),
+    TW_OPTION(network, test, TW_NODE, TW_UNSET, NULL,
+              "Rows to report on but not to fit: a file, read like `data`, or a fraction of `data` "
+              "to hold out."),
+    TW_OPTION(network, layers, TW_PLUGINS, TW_REQUIRED, "layer",
+              "The layers, from the inputs to the outputs."),
+    TW_OPTION(network, loss, TW_PLUGIN, TW_REQUIRED, "loss",
+              "The output unit with its likelihood; it follows the last layer."),
+    TW_OPTION(network, l2, TW_DOUBLE, 0, "[0, inf)",
+              "Adds l2/2 times the sum of the squared weights; biases are left out."),
+    TW_OPTION(network, precision, TW_CHOICE, float64, "float64|float32",
+              "Of the network's arithmetic. Optimizers always work in float64."),
+    TW_OPTION(network, start, TW_PATH, TW_UNSET, NULL,
+              "Starting parameters: a stored model, or a flat .npy with each dense layer's W "
+              "(units x inputs, by rows) and then its b. Otherwise they are drawn from the seed, "
+              "or are zero in a convex problem."),
+    {0},
+};
+
+static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
+{
+    const network *net = self;
+    net->arithmetic->evaluate(net->engine, at, f, g);
+    return TW_OK;
+}
+
+static tw_status value(void *self, const tw_point *at, double *f)
+{
+    return gradient(self, at, f, NULL);
+}
+
+static tw_status product(void *self, const tw_point *at, const double *v, double *hv)
+{
+    const network *net = self;
+    return net->arithmetic->product(net->engine, at, v, true, hv);
+}
+
+static tw_status metrics(void *self, const double *x, double *values)
+{
+    const network *net = self;
+    net->arithmetic->score(net->engine, x, &net->train, &values[0], &values[1]);
+    if (net->held_out.rows)
+        net->arithmetic->score(net->engine, x, &net->held_out, &values[2], &values[3]);
+    return TW_OK;
+}
+
+static tw_status describe(void *self, tw_run *run, const tw_point *at, tw_record *record)
+{
+    (void)run;
+    const network *net = self;
+    tw_record_number(record, "parameters", net->n);
+    return tw_record_array(record, "weights", "weights.npy", at->x, net->n, 0);
+}
+
+/* Whether the outputs are affine in x: the last layer is, and no other has parameters. */
+static bool is_linear(const network *net)
+{
+    const layer *last = &net->stack[net->depth - 1];
+    return last->plugin->affine && last->offset == 0;
+}
+
+static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
+{
+    static const char *const of_classes[] = {"train_loss", "train_accuracy", "test_loss",
+                                             "test_accuracy"};
+    static const char *const of_numbers[] = {"train_loss", "train_rmse", "test_loss", "test_rmse"};
+    network *net = state;
+    dataset_request request;
+    net->scope = scope;
+    TW_TRY(stack_open_loss(net, &request));
+    TW_TRY(dataset_load_split(scope, &net->data, tw_given(scope, "data"), net->test, &request,
+                              &net->train, &net->held_out));
+    TW_TRY(stack_open_layers(net, net->train.columns));
+    TW_TRY(stack_check_outputs(net));
+    if (net->start)
+        TW_TRY(model_read_start(net, &problem->start));
+    net->arithmetic = net->precision == FLOAT32 ? &arithmetic_f32 : &arithmetic_f64;
+    TW_TRY(net->arithmetic->open(net, &net->engine));
+
+    problem->n = net->n;
+    problem->rows = net->train.rows;
+    problem->epsilon = net->precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+    problem->convex = is_linear(net) && net->likelihood->convex;
+    problem->quadratic = is_linear(net) && net->likelihood->gaussian;
+    /* A convex problem has no symmetry to break, and at zero no unit is saturated. */
+    problem->draw_start = net->start || problem->convex ? NULL : stack_draw;
+    problem->value = value;
+    problem->gradient = gradient;
+    problem->product = net->has_products ? product : NULL;
+    problem->hessian = net->has_products && net->structured ? hessian_exact : NULL;
+    problem->metric_names = request.target == DATASET_CLASSES ? of_classes : of_numbers;
+    problem->metric_count = net->held_out.rows ? 4 : 2;
+    problem->metrics = metrics;
+    problem->describe = describe;
+    problem->save = model_save;
+    problem->extension = curvature_extension;
+    return TW_OK;
+}
+
+TW_PROBLEM(network,
+           .doc = "A feed-forward network, or with one dense layer a linear model. It minimizes "
+                  "the mean loss over the rows, plus a penalty on the weights.",
+           .options = options, .init = init, .predict = model_predict);

@@ -1,0 +1,104 @@
+/* The `network` problem, apart from its arithmetic: options, data, layers and loss.
+ *
+ *   network.c         the plugin
+ *   stack.c           the layers and the loss, their widths and their start
+ *   engine.h          tiles of rows through the layers, compiled for each precision
+ *   curvature.c       what estimators and analyses ask of the layers
+ *   hessian.c         whole matrices
+ *   preconditioner.c  for linear models
+ *   model.c           stored models */
+#ifndef NETWORK_H
+#define NETWORK_H
+
+#include "support/dataset.h"
+
+typedef struct layer {
+    tw_instance instance;
+    const tw_layer_plugin *plugin;
+    tw_shape shape;
+    size_t offset; /* of its parameters in x */
+} layer;
+
+typedef struct network network;
+typedef struct preconditioner preconditioner;
+
+/* Passes over the data in one precision. `engine` is what `open` gave. */
+typedef struct arithmetic {
+    tw_status (*open)(const network *net, void **engine);
+    /* g may be NULL. */
+    void (*evaluate)(void *engine, const tw_point *at, double *f, double *g);
+    /* With the Hessian, or unless `exact` the outer-product matrix. */
+    tw_status (*product)(void *engine, const tw_point *at, const double *v, bool exact,
+                         double *out);
+    /* The mean loss, and the accuracy or else the root mean squared error. */
+    void (*score)(void *engine, const double *x, const dataset *data, double *loss,
+                  double *quality);
+} arithmetic;
+
+extern const arithmetic arithmetic_f64, arithmetic_f32;
+
+enum { FLOAT64, FLOAT32 };
+
+struct network {
+    /* Options. */
+    dataset_source data;
+    const tw_node *test, *layers, *loss;
+    double l2;
+    int precision;
+    const char *start;
+
+    tw_scope *scope;
+    dataset train, held_out;
+    layer *stack;
+    size_t depth, n, outputs;
+    tw_instance unit; /* the loss */
+    const tw_loss_plugin *likelihood;
+    bool structured; /* every layer is affine or an activation */
+    bool has_products;
+
+    const arithmetic *arithmetic;
+    void *engine;
+    struct engine_f64 *study; /* for matrices and analyses; opened when first needed */
+    preconditioner *preconditioner;
+    tw_curvature curvature;
+    tw_blocks blocks;
+    tw_predictions predictions;
+};
+
+static inline size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* stack.c. The loss comes first, as it says how to read the target. */
+tw_status stack_open_loss(network *net, dataset_request *request);
+tw_status stack_open_layers(network *net, size_t inputs);
+tw_status stack_check_outputs(const network *net);
+void stack_draw(void *self, tw_random *random, double *x);
+/* Adds the penalty's curvature to d[0], d[step], ... */
+void stack_add_penalty(const network *net, double *d, size_t step);
+
+/* curvature.c */
+const void *curvature_extension(void *self, const char *id);
+tw_status curvature_diagonal(void *self, const tw_point *at, double *d);
+/* As tw_blocks' `moments`; `inputs` may be NULL. */
+tw_status curvature_moments(void *self, const tw_point *at, double *const *inputs,
+                            double *const *slopes);
+
+/* hessian.c */
+tw_status hessian_exact(void *self, const tw_point *at, double *h);
+tw_status hessian_outer_product(void *self, const tw_point *at, double *h);
+
+extern const tw_preconditioner linear_preconditioner;
+
+/* model.c */
+tw_status model_read_start(const network *net, const double **x);
+tw_status model_save(void *self, const double *x, const char *name, tw_record *model);
+tw_status model_predict(tw_scope *scope, const tw_node *model, const char *data, FILE *out);
+
+#endif

@@ -1,0 +1,295 @@
+/* Preconditioners for a linear model, whose Hessian is the mean of S (x) h h' plus the penalty's,
+ * for each row's curvature S and its inputs h, with a 1 after them. By size:
+ *
+ *   few parameters  the Cholesky factor of the Hessian on a sample of the rows.
+ *   many            mean S (x) A + l2 D, with A = mean h h' from a sample and D = diag(1, ..., 1,
+ * 0). Each eigenvector of mean S, with the eigenvalue s, leaves s (A + (l2 / s) D) to solve with.
+ * Rounding l2 / s to a power of 4 lets a few factors of A serve all the eigenvectors, and later
+ * points too. wide rows       the Hessian's diagonal. */
+#include "engine.h"
+#include "support/blas.h"
+
+#include <lapacke.h>
+#include <limits.h>
+
+enum {
+    WHOLE_PARAMETERS = 512, /* at most */
+    KRONECKER_SIZE = 2500,  /* of either factor, at most */
+    FACTOR_PASSES = 30,     /* the work that a factor of A may take, in passes over the data */
+    LEVELS = 4,             /* factors of A that are kept */
+    NO_LEVEL = INT_MIN,
+};
+
+typedef enum form { WHOLE, KRONECKER, DIAGONAL } form;
+
+struct preconditioner {
+    form form;
+    tw_batch sample;
+    double *m; /* the whole factor, A, or the diagonal */
+
+    double *vectors, *values; /* of mean S, by columns and rising */
+    double *factors[LEVELS];  /* of A + 4^level D */
+    int levels[LEVELS];
+    int *factor_of; /* for each eigenvalue; -1 where it is as good as zero */
+    double *work, *rotated;
+};
+
+static double entry_at(const dataset *data, size_t row, size_t column)
+{
+    if (!data->row_starts)
+        return input_entry(data, row * data->columns + column);
+    for (size_t k = data->row_starts[row];
+         k < data->row_starts[row + 1] && data->indices[k] <= column; k++)
+        if (data->indices[k] == column)
+            return input_entry(data, k);
+    return 0;
+}
+
+/* Keeps the columns in which `row` is like `model`, and returns their count. */
+static size_t keep_alike(const dataset *data, size_t model, size_t row, size_t *columns,
+                         size_t count)
+{
+    size_t kept = 0;
+    for (size_t k = 0; k < count; k++)
+        if (entry_at(data, row, columns[k]) == entry_at(data, model, columns[k]))
+            columns[kept++] = columns[k];
+    return kept;
+}
+
+/* One row from each of `count` equal runs, at a place that the golden ratio varies, so that neither
+ * sorted nor periodic rows mislead. A column that is constant in those, such as a rare category,
+ * would seem to have no curvature; a row in which it differs is added. */
+static tw_status draw_sample(const network *net, size_t count, tw_batch *sample)
+{
+    const dataset *data = &net->train;
+    *sample = (tw_batch){NULL, data->rows};
+    if (2 * count > data->rows)
+        return TW_OK;
+    size_t *rows = TW_NEW(net->scope, size_t, count + data->columns);
+    size_t *constant = TW_NEW(net->scope, size_t, data->columns), left = data->columns;
+    if (!rows || !constant)
+        return TW_NO_MEMORY;
+    for (size_t j = 0; j < data->columns; j++)
+        constant[j] = j;
+    for (size_t i = 0; i < count; i++) {
+        const double place = i + fmod(i * 0.6180339887498949, 1);
+        rows[i] = smaller((size_t)(place * data->rows / count), data->rows - 1);
+        left = keep_alike(data, rows[0], rows[i], constant, left);
+    }
+    for (size_t row = 0; left && row < data->rows; row++) {
+        const size_t before = left;
+        left = keep_alike(data, rows[0], row, constant, left);
+        if (left < before)
+            rows[count++] = row;
+    }
+    tw_release(net->scope, constant);
+    *sample = (tw_batch){rows, count};
+    return TW_OK;
+}
+
+static form choose_form(const network *net)
+{
+    const dataset *data = &net->train;
+    const double size = data->columns + 1.0;
+    const double entries = data->row_starts ? data->row_starts[data->rows] : size * data->rows;
+    if (net->n <= WHOLE_PARAMETERS)
+        return WHOLE;
+    const bool affordable = size * size * size / 6 <= FACTOR_PASSES * 2 * entries * net->outputs;
+    return affordable && size <= KRONECKER_SIZE && net->outputs <= KRONECKER_SIZE ? KRONECKER
+                                                                                  : DIAGONAL;
+}
+
+/* A sample errs by about the root of (size / rows). It grows beyond its least for as long as that
+ * costs no more than a pass or two. */
+static tw_status prepare(const network *net, preconditioner *p)
+{
+    tw_scope *scope = net->scope;
+    const size_t size = net->train.columns + 1, outputs = net->outputs, rows = net->train.rows;
+    p->form = choose_form(net);
+    if (p->form == WHOLE) {
+        p->m = tw_doubles(scope, net->n * net->n);
+        p->work = tw_doubles(scope, net->n);
+        TW_TRY(draw_sample(net, larger(2000 + 20 * net->n, 12 * rows / (size * (outputs + 1))),
+                           &p->sample));
+    } else if (p->form == KRONECKER) {
+        p->m = tw_doubles(scope, size * size);
+        p->vectors = tw_doubles(scope, outputs * outputs);
+        p->values = tw_doubles(scope, outputs);
+        p->factor_of = TW_NEW(scope, int, outputs);
+        p->work = tw_doubles(scope, net->n + 3 * outputs);
+        p->rotated = tw_doubles(scope, net->n);
+        for (size_t k = 0; k < smaller(LEVELS, outputs); k++)
+            p->factors[k] = tw_doubles(scope, size * size);
+        TW_TRY(draw_sample(net, 2000 + 6 * size, &p->sample));
+    } else {
+        p->m = tw_doubles(scope, net->n);
+        p->sample = (tw_batch){NULL, rows};
+    }
+    return tw_allocated(scope);
+}
+
+/* Factors the lower triangle of a symmetric matrix in place, after raising its diagonal by the
+ * least fraction that serves. Directions without curvature, such as a shift of all softmax's
+ * biases, need some: the rounding errors of a gradient must not become long steps in them. */
+static tw_status factor(const network *net, size_t n, double *a, double *diagonal)
+{
+    for (size_t i = 0; i < n; i++)
+        diagonal[i] = a[i * (n + 1)];
+    const double largest = tw_largest(n, diagonal);
+    if (!isfinite(largest))
+        return TW_UNDEFINED;
+    for (int power = net->precision == FLOAT32 ? -6 : -11; power <= 1; power++) {
+        for (size_t j = 0; j < n; j++) {
+            a[j * (n + 1)] = diagonal[j] > 0 ? diagonal[j] * (1 + pow(10, power))
+                             : largest > 0   ? largest
+                                             : 1;
+            for (size_t i = j + 1; i < n; i++)
+                a[i + j * n] = a[j + i * n];
+        }
+        if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n) == 0)
+            return TW_OK;
+    }
+    return TW_UNDEFINED;
+}
+
+static void solve_factored(size_t n, const double *l, double *x)
+{
+    blas_trsv('L', 'N', n, l, n, x);
+    blas_trsv('L', 'T', n, l, n, x);
+}
+
+/* The kept factor for a level: its own, a new one in place of one that no eigenvalue has yet asked
+ * for, or else the nearest. */
+static tw_status find_factor(const network *net, preconditioner *p, int level, bool *used,
+                             int *found)
+{
+    const size_t size = net->train.columns + 1;
+    int nearest = 0, spare = -1;
+    for (int k = 0; k < LEVELS && p->factors[k]; k++) {
+        if (fabs((double)p->levels[k] - level) < fabs((double)p->levels[nearest] - level))
+            nearest = k;
+        if (!used[k] && (spare < 0 || p->levels[k] < p->levels[spare]))
+            spare = k;
+    }
+    *found = p->levels[nearest] == level || spare < 0 ? nearest : spare;
+    used[*found] = true;
+    if (*found != spare || p->levels[spare] == level)
+        return TW_OK;
+    double *a = p->factors[spare];
+    tw_copy(size * size, p->m, a);
+    for (size_t j = 0; net->l2 > 0 && j + 1 < size; j++)
+        a[j * (size + 1)] += ldexp(1, 2 * level);
+    p->levels[spare] = NO_LEVEL;
+    TW_TRY(factor(net, size, a, p->work));
+    p->levels[spare] = level;
+    return TW_OK;
+}
+
+static tw_status update_kronecker(network *net, preconditioner *p, const tw_point *at, bool fresh)
+{
+    const int outputs = (int)net->outputs;
+    for (size_t k = 0; fresh && k < LEVELS; k++)
+        p->levels[k] = NO_LEVEL;
+    TW_TRY(curvature_moments(net, at, fresh ? &p->m : NULL, &p->vectors));
+    if (!tw_finite(net->outputs * net->outputs, p->vectors) ||
+        LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'L', outputs, p->vectors, outputs, p->values,
+                           p->work, 3 * outputs) != 0)
+        return TW_UNDEFINED;
+    if (!(p->values[outputs - 1] > 0)) /* every row is saturated */
+        tw_fill(net->outputs, 1, p->values);
+    bool used[LEVELS] = {false};
+    for (int k = outputs - 1; k >= 0; k--) {
+        const double s = p->values[k];
+        p->factor_of[k] = -1;
+        if (s > 1e-10 * p->values[outputs - 1])
+            TW_TRY(find_factor(net, p, net->l2 > 0 ? (int)lround((log2(net->l2) - log2(s)) / 2) : 0,
+                               used, &p->factor_of[k]));
+    }
+    return TW_OK;
+}
+
+/* Works on the units' parameters as the columns of a matrix, each with its bias last. */
+static void solve_kronecker(const network *net, const preconditioner *p, const double *v,
+                            double *out)
+{
+    const size_t inputs = net->train.columns, size = inputs + 1, outputs = net->outputs;
+    const double top = p->values[outputs - 1];
+    for (size_t i = 0; i < outputs; i++) {
+        tw_copy(inputs, v + i * inputs, p->work + i * size);
+        p->work[i * size + inputs] = v[outputs * inputs + i];
+    }
+    blas_gemm('N', 'N', size, outputs, outputs, 1, p->work, size, p->vectors, outputs, 0,
+              p->rotated, size);
+#pragma omp parallel for schedule(static) if (outputs > 1)
+    for (size_t k = 0; k < outputs; k++) {
+        double *column = p->rotated + k * size;
+        if (p->factor_of[k] >= 0) {
+            solve_factored(size, p->factors[p->factor_of[k]], column);
+            tw_scale(size, 1 / p->values[k], column, column);
+            continue;
+        }
+        /* Only the penalty curves this way; where it does not, any modest step will do. */
+        for (size_t j = 0; j < size; j++) {
+            const double square = p->m[j * (size + 1)];
+            column[j] /= net->l2 > 0 && j < inputs ? net->l2 + 1e-10 * top * square
+                                                   : top * (square > 0 ? square : 1);
+        }
+    }
+    blas_gemm('N', 'T', size, outputs, outputs, 1, p->rotated, size, p->vectors, outputs, 0,
+              p->work, size);
+    for (size_t i = 0; i < outputs; i++) {
+        tw_copy(inputs, p->work + i * size, out + i * inputs);
+        out[outputs * inputs + i] = p->work[i * size + inputs];
+    }
+}
+
+static tw_status update_diagonal(network *net, preconditioner *p, const tw_point *at)
+{
+    TW_TRY(curvature_diagonal(net, at, p->m));
+    const double largest = tw_largest(net->n, p->m);
+    for (size_t i = 0; i < net->n; i++)
+        p->m[i] = p->m[i] > 0 ? p->m[i] : largest > 0 ? largest : 1;
+    return isfinite(largest) ? TW_OK : TW_UNDEFINED;
+}
+
+static tw_status update(void *self, const tw_point *at, bool fresh, double *passes)
+{
+    network *net = self;
+    if (!net->preconditioner) {
+        preconditioner *made = TW_NEW(net->scope, preconditioner, 1);
+        if (!made)
+            return TW_NO_MEMORY;
+        TW_TRY(prepare(net, made));
+        net->preconditioner = made;
+        fresh = true;
+    }
+    preconditioner *p = net->preconditioner;
+    const tw_point sampled = {.x = at->x, .batch = p->sample};
+    *passes = 0;
+    if (!fresh && net->likelihood->gaussian) /* the Hessian is the same everywhere */
+        return TW_OK;
+    *passes = (double)p->sample.count / net->train.rows;
+    if (p->form == KRONECKER)
+        return update_kronecker(net, p, &sampled, fresh);
+    if (p->form == DIAGONAL)
+        return update_diagonal(net, p, &sampled);
+    TW_TRY(hessian_outer_product(net, &sampled, p->m));
+    return factor(net, net->n, p->m, p->work);
+}
+
+static void solve(void *self, const double *v, double *out)
+{
+    const network *net = self;
+    const preconditioner *p = net->preconditioner;
+    if (p->form == KRONECKER) {
+        solve_kronecker(net, p, v, out);
+    } else if (p->form == DIAGONAL) {
+        for (size_t i = 0; i < net->n; i++)
+            out[i] = v[i] / p->m[i];
+    } else {
+        memmove(out, v, net->n * sizeof *out);
+        solve_factored(net->n, p->m, out);
+    }
+}
+
+const tw_preconditioner linear_preconditioner = {update, solve};

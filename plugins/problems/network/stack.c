@@ -1,0 +1,144 @@
+/* A network's layers and loss: loading them, laying their parameters out in x, and checking that
+ * they fit the data. */
+#include "network.h"
+
+tw_status stack_open_loss(network *net, dataset_request *request)
+{
+    TW_TRY(tw_create(net->scope, TW_KIND_LOSS, net->loss, &net->unit));
+    const tw_loss_plugin *loss = net->likelihood = net->unit.plugin;
+    if (!loss->f64 || !loss->f64->evaluate)
+        return tw_refuse(net->scope, net->loss, "the loss `%s` has no `evaluate` function",
+                         net->unit.name);
+    *request = (dataset_request){
+        .target = loss->target == TW_TARGET_NUMBERS ? DATASET_NUMBERS : DATASET_CLASSES,
+        .compact = true,
+        .single = net->precision == FLOAT32,
+    };
+    return TW_OK;
+}
+
+static tw_status open_layer(tw_scope *scope, const tw_node *spec, size_t inputs, layer *l)
+{
+    TW_TRY(tw_create(scope, TW_KIND_LAYER, spec, &l->instance));
+    l->plugin = l->instance.plugin;
+    const tw_layer_functions_f64 *run = l->plugin->f64;
+    const char *name = l->instance.name;
+    if (!run || !(run->activate || (run->forward && run->backward)))
+        return tw_refuse(scope, spec,
+                         "the layer `%s` needs `activate`, or `forward` and `backward`", name);
+
+    const tw_shape *shape = &l->shape;
+    l->shape = (tw_shape){.inputs = inputs, .outputs = inputs};
+    if (l->plugin->init)
+        TW_TRY(l->plugin->init(l->instance.state, l->instance.scope, &l->shape));
+    if (shape->inputs != inputs || !shape->outputs || shape->weights > shape->parameters)
+        return tw_refuse(scope, spec,
+                         "the layer `%s` must keep its inputs, have an output, and have no more "
+                         "weights than parameters",
+                         name);
+    if (run->activate && (shape->outputs != inputs || shape->parameters))
+        return tw_refuse(scope, spec,
+                         "the layer `%s` has parameters or changes the width, so it needs "
+                         "`forward` and `backward` in place of `activate`",
+                         name);
+    const size_t weights = shape->outputs * inputs;
+    if (l->plugin->affine &&
+        (shape->weights != weights || shape->parameters != weights + shape->outputs))
+        return tw_refuse(scope, spec,
+                         "the layer `%s` is affine, so it needs %zu weights and %zu biases", name,
+                         weights, shape->outputs);
+    return TW_OK;
+}
+
+tw_status stack_open_layers(network *net, size_t inputs)
+{
+    const tw_loss_plugin *loss = net->likelihood;
+    net->depth = net->layers->count;
+    net->stack = TW_NEW(net->scope, layer, net->depth);
+    if (!net->stack)
+        return TW_NO_MEMORY;
+    net->outputs = inputs;
+    net->structured = true;
+    net->has_products = loss->separable || loss->f64->product;
+    for (size_t i = 0; i < net->depth; i++) {
+        layer *l = &net->stack[i];
+        TW_TRY(open_layer(net->scope, net->layers->items[i], net->outputs, l));
+        l->offset = net->n;
+        net->n += l->shape.parameters;
+        net->outputs = l->shape.outputs;
+        const tw_layer_functions_f64 *run = l->plugin->f64;
+        net->structured &= run->activate || l->plugin->affine;
+        net->has_products &= run->activate || (run->forward_tangent && run->backward_tangent);
+    }
+    if (!net->n)
+        return tw_refuse(net->scope, net->layers,
+                         "no layer has parameters to fit; add one, such as {use: dense, units: 1}");
+    return TW_OK;
+}
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* The layer that sets the network's width is the one to change. */
+static const tw_node *last_width(const network *net)
+{
+    size_t i = net->depth - 1;
+    while (i && net->stack[i].plugin->f64->activate)
+        i--;
+    const tw_node *units = tw_node_get(net->layers->items[i], "units");
+    return units ? units : net->layers->items[i];
+}
+
+tw_status stack_check_outputs(const network *net)
+{
+    const dataset *data = &net->train;
+    const tw_target target = net->likelihood->target;
+    const char *loss = net->unit.name, *s = plural(net->outputs);
+    if (target == TW_TARGET_NUMBERS) {
+        if (net->outputs == data->target_width)
+            return TW_OK;
+        return tw_refuse(net->scope, last_width(net),
+                         "the network has %zu output%s, but the target has %zu column%s; end with "
+                         "{use: dense, units: %zu}, or for classes use `loss: softmax`",
+                         net->outputs, s, data->target_width, plural(data->target_width),
+                         data->target_width);
+    }
+    if (data->classes < 2)
+        return tw_refuse(net->scope, net->loss,
+                         "`%s` tells classes apart, but every training row of %s has the same one",
+                         loss, data->path);
+    if (target == TW_TARGET_TWO_CLASSES && data->classes > 2)
+        return tw_refuse(net->scope, net->loss,
+                         "`%s` is for 2 classes, but the target has %zu; use `loss: softmax` with "
+                         "%zu outputs, or for a number `loss: squared`",
+                         loss, data->classes, data->classes);
+    const size_t wanted = target == TW_TARGET_CLASS ? data->classes : 1;
+    if (net->outputs != wanted)
+        return tw_refuse(net->scope, last_width(net),
+                         "the network has %zu output%s, but `%s` needs %zu for the target's %zu "
+                         "classes; end with {use: dense, units: %zu}",
+                         net->outputs, s, loss, wanted, data->classes, wanted);
+    return TW_OK;
+}
+
+void stack_draw(void *self, tw_random *random, double *x)
+{
+    const network *net = self;
+    tw_fill(net->n, 0, x);
+    for (size_t i = 0; i < net->depth; i++) {
+        const layer *l = &net->stack[i];
+        const double gain = i + 1 < net->depth ? l[1].plugin->gain : 0;
+        if (l->plugin->draw)
+            l->plugin->draw(l->instance.state, &l->shape, gain > 0 ? gain : 1, random,
+                            x + l->offset);
+    }
+}
+
+void stack_add_penalty(const network *net, double *d, size_t step)
+{
+    for (const layer *l = net->stack; l < net->stack + net->depth; l++)
+        for (size_t i = l->offset; i < l->offset + l->shape.weights; i++)
+            d[i * step] += net->l2;
+}

@@ -1,0 +1,78 @@
+/* A small batch through a wide first layer. Moving that layer's weights and gradients between the
+ * cores would cost as much as using them, so the threads split its units, not the rows: each reads
+ * only its own part of x and writes only its own part of g, a few units at a time while they are in
+ * cache. The layers above are split by rows, as usual. */
+#include "engine.h"
+
+static void copy_columns(size_t units, size_t rows, const tw_real *from, size_t from_step,
+                         tw_real *to, size_t to_step)
+{
+    for (size_t i = 0; i < units; i++)
+        memcpy(to + i * to_step, from + i * from_step, rows * sizeof *to);
+}
+
+static void wide_forward(const pass *p, const tile *batch, span units)
+{
+    const engine *e = batch->engine;
+    const size_t inputs = batch->data->columns, outputs = e->net->stack->shape.outputs;
+    tw_real *w = batch->worker->units, *bias = w + WIDE_UNITS * inputs;
+    for (size_t i = units.first; i < units.end; i += WIDE_UNITS) {
+        const size_t count = smaller(WIDE_UNITS, units.end - i);
+        weights_convert(count * inputs, p->x + i * inputs, w);
+        weights_convert(count, p->x + outputs * inputs + i, bias);
+        e->kernels->multiply(count, p->rows, inputs, tw_by_rows(w, inputs),
+                             tw_by_columns(batch->inputs, inputs), bias, false,
+                             e->wide_y + i * p->rows, p->rows);
+    }
+}
+
+static void wide_backward(const pass *p, const tile *batch, span units)
+{
+    const engine *e = batch->engine;
+    const tw_shape *shape = &e->net->stack->shape;
+    const size_t inputs = shape->inputs, rows = p->rows;
+    tw_real *dw = batch->worker->units, *db = dw + WIDE_UNITS * inputs;
+    for (size_t i = units.first; i < units.end; i += WIDE_UNITS) {
+        const size_t count = smaller(WIDE_UNITS, units.end - i);
+        const size_t w = i * inputs, b = shape->weights + i;
+        const tw_real *dy = e->wide_dy + i * rows;
+        e->kernels->multiply(count, inputs, rows, tw_by_rows(dy, rows),
+                             tw_by_rows(batch->inputs, inputs), NULL, false, dw, inputs);
+        e->kernels->multiply(1, count, rows, tw_by_rows(e->ones, rows), tw_by_columns(dy, rows),
+                             NULL, false, db, count);
+        weights_finish(count * inputs, dw, 1.0 / rows, e->net->l2, p->x + w, p->out + w);
+        weights_finish(count, db, 1.0 / rows, 0, p->x + b, p->out + b);
+    }
+}
+
+void wide_evaluate(void *the_pass, thread_team team)
+{
+    const pass *p = the_pass;
+    const engine *e = p->tile.engine;
+    const tw_shape *shape = &e->net->stack->shape;
+    const span units = team_share(team, shape->outputs);
+    tile t = pass_join(p, team, shape->parameters), batch = t;
+    batch.rows = p->rows;
+    input_load(&batch);
+    wide_forward(p, &batch, units);
+    t.worker->squares = weights_squares(e->net, team, p->x);
+    team_wait(team);
+
+    tw_real *y = tile_array(&t, t.memory, e->stages->y),
+            *dy = tile_array(&t, t.memory, e->stages->dy);
+    while (pass_next(p, team, &t)) {
+        copy_columns(shape->outputs, t.rows, e->wide_y + t.first, p->rows, y, t.rows);
+        tile_forward(&t, 1, p->out != NULL);
+        tile_loss(&t);
+        pass_add_losses(&t);
+        if (p->out) {
+            tile_backward(&t, 1, t.memory, t.worker->dw);
+            copy_columns(shape->outputs, t.rows, dy, t.rows, e->wide_dy + t.first, p->rows);
+        }
+    }
+    if (p->out) {
+        team_wait(team);
+        wide_backward(p, &batch, units);
+        weights_collect(&t, team, shape->parameters, p->rows, p->x, p->out);
+    }
+}
