@@ -14,6 +14,7 @@ struct tw_host {
     void (*scope_close)(tw_scope *scope);
     void *(*resize)(tw_scope *scope, void *block, size_t count, size_t size);
     void (*release)(tw_scope *scope, void *block);
+    double (*scope_bytes)(const tw_scope *scope);
     tw_status (*allocated)(tw_scope *scope);
     tw_status (*defer)(tw_scope *scope, void (*cleanup)(void *), void *argument);
     tw_status (*room)(tw_scope *scope, double bytes, const char *what, const char *advice);

@@ -65,7 +65,7 @@ typedef enum tw_type {
     TW_CHOICE,           /* int, the word's position from 0; "first|second" */
     TW_DOUBLE_OR_CHOICE, /* tw_double_or_choice; "(0, inf)|first|second" */
     TW_PLUGIN,           /* const tw_node *, a checked spec for tw_create; the kind's name */
-    TW_PLUGINS,          /* const tw_node *, a list of at least one; the kind's name */
+    TW_PLUGINS,          /* const tw_node *, a list, from one plugin or several; the kind's name */
     TW_NODE,             /* const tw_node *, unchecked */
     TW_GROUP             /* a struct with a table of its own; a scalar sets its first option */
 } tw_type;

@@ -122,6 +122,8 @@ struct tw_problem {
     tw_status (*save)(void *self, const double *x, const char *name, tw_record *model);
     /* A table from extension.h or NULL. Its functions take `self`. */
     const void *(*extension)(void *self, const char *id);
+    /* A run or an analysis begins: drop cached work, so that each pays for its own. */
+    void (*forget)(void *self);
 };
 
 #define TW_MAX_METRICS 6

@@ -24,6 +24,7 @@ struct tw_run {
     size_t steps;                /* that this optimizer has taken */
     size_t batch;                /* rows in a minibatch, or 0 */
     const double *counts;        /* [TW_COUNTER_COUNT] evaluations so far */
+    bool analysing;              /* in an analysis: no further point will come */
     tw_random *random;           /* the method's own stream */
 };
 

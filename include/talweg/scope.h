@@ -48,6 +48,12 @@ static inline void tw_release(tw_scope *scope, void *block)
     scope->host->release(scope, block);
 }
 
+/* What a scope and those inside it hold. */
+static inline double tw_scope_bytes(const tw_scope *scope)
+{
+    return scope->host->scope_bytes(scope);
+}
+
 /* TW_NO_MEMORY if any allocation in this scope has failed: one check for a run of them. */
 static inline tw_status tw_allocated(tw_scope *scope)
 {

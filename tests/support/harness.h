@@ -5,6 +5,7 @@
 #define TESTS_HARNESS_H
 
 #include <check.h>
+#undef fail /* Check's old macro would take the host table's member */
 #include <jansson.h>
 #include <talweg/plugin.h>
 #include <talweg/talweg.h>
@@ -21,6 +22,7 @@
 #define TEST(name) TEST_EACH(name, 1)
 
 void harness_add(const char *file, const TTest *test, int count);
+void harness_release(void);
 
 /* |got - want| <= tolerance * max(|want|, floor) */
 #define assert_near(got, want, tolerance, floor)                                                   \
@@ -48,6 +50,8 @@ double *read_npy(const char *name, size_t count);
  * writes the reports. */
 TW_PRINTF(1, 2) json_t *run_all(const char *format, ...);
 TW_PRINTF(1, 2) json_t *run_one(const char *format, ...);
+/* Runs the reports on hand-made results, in the working directory. */
+json_t *run_reports(json_t *results);
 const char *result_path(const char *path);
 /* The message with which a pipeline is refused. */
 TW_PRINTF(1, 2) const char *refusal(const char *format, ...);

@@ -1,0 +1,69 @@
+/* What one user of the library holds: scopes, loaded plugins and the latest message. */
+#ifndef CORE_CONTEXT_H
+#define CORE_CONTEXT_H
+
+#include <jansson.h>
+#include <locale.h>
+#include <stdatomic.h>
+#include <talweg/plugin.h>
+#include <talweg/talweg.h>
+
+struct tw_context {
+    tw_scope *scope;
+    tw_scope *call; /* what the latest public call returned */
+    struct library *libraries;
+    json_t *folders;        /* of plugins, beyond the built-in ones */
+    json_t *hashes;         /* of input files, by path */
+    json_t *machine;        /* see machine_describe */
+    json_t *journal;        /* where notes and inputs go now, or NULL; see journal_new */
+    locale_t locale;        /* "C" */
+    double loading_seconds; /* spent on finding and loading plugins */
+    atomic_bool interrupted;
+    bool reported;     /* `error` explains the failure under way */
+    const char *cause; /* `error` without its place */
+    char error[4096];
+};
+
+extern const tw_host host;
+
+tw_scope *scope_new(tw_context *context);
+tw_context *context_of(const tw_scope *scope);
+
+/* Makes sure that a status other than TW_OK has its message, and returns it. */
+tw_status explain(tw_scope *scope, tw_status status);
+
+/* Keeps a JSON value until the scope closes. NULL, and a starved scope, without memory. */
+json_t *scope_keep(tw_scope *scope, json_t *json);
+
+/* {"notes": [sentences], "inputs": {path: true}}: what a problem or a run said and read. */
+json_t *journal_new(tw_scope *scope);
+void journal_add_input(tw_scope *scope, const char *path);
+
+/* A JSON string, with `?` for bytes that are not UTF-8, as in a message that was cut short. */
+json_t *json_text(const char *text);
+
+tw_scope *scope_open(tw_scope *parent);
+void scope_close(tw_scope *scope);
+void *scope_resize(tw_scope *scope, void *block, size_t count, size_t size);
+void scope_release(tw_scope *scope, void *block);
+double scope_bytes(const tw_scope *scope);
+tw_status scope_allocated(tw_scope *scope);
+tw_status scope_defer(tw_scope *scope, void (*cleanup)(void *), void *argument);
+tw_status scope_room(tw_scope *scope, double bytes, const char *what, const char *advice);
+/* The nearest plugin that the user wrote, from this scope outwards, or NULL. */
+const tw_node *scope_place(const tw_scope *scope);
+
+char *message_format(tw_scope *scope, const char *format, va_list arguments);
+tw_status message_fail(tw_scope *scope, tw_status status, const tw_node *where, const char *format,
+                       va_list arguments);
+void message_note(tw_scope *scope, const char *format, va_list arguments);
+const char *message_error(tw_scope *scope);
+const char *message_suggest(tw_scope *scope, const char *word, const char *const *names,
+                            size_t count);
+/* "a, b or c" */
+const char *message_list(tw_scope *scope, const char *const *names, size_t count,
+                         const char *conjunction);
+
+double clock_seconds(void);
+
+#endif

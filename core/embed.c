@@ -1,0 +1,136 @@
+/* The calls of talweg.h that run something, all in the caller's process. */
+#include "pipeline/tree.h"
+#include "results/results.h"
+#include "run/ending.h"
+
+#include <stdlib.h>
+
+/* Each call has a scope for what it returns, and numbers as C writes them. */
+static tw_scope *begin_call(tw_context *context, locale_t *outer)
+{
+    *outer = uselocale(context->locale);
+    tw_scope_close(context->call);
+    json_object_clear(context->hashes);
+    context->error[0] = 0;
+    context->cause = context->error;
+    context->reported = false;
+    return context->call = tw_scope_open(context->scope);
+}
+
+static tw_status end_call(tw_context *context, locale_t outer, tw_status status)
+{
+    explain(context->scope, status);
+    atomic_store(&context->interrupted, false);
+    uselocale(outer);
+    return status;
+}
+
+static tw_status keep_text(tw_scope *scope, const json_t *json, const char **text)
+{
+    char *dumped = json_dumps(json, JSON_COMPACT);
+    *text = dumped;
+    return dumped ? tw_defer(scope, free, dumped) : TW_NO_MEMORY;
+}
+
+static tw_status solve(tw_scope *scope, const tw_problem *problem, const char *yaml,
+                       tw_result *result)
+{
+    const tw_node *root;
+    plan p;
+    problem_settings settings = {0};
+    task *t;
+    run *r;
+    json_t *json;
+    yaml = yaml && *yaml ? yaml : "{}";
+    TW_TRY(tree_parse(scope, "settings", yaml, strlen(yaml), &root));
+    TW_TRY(plan_for_callbacks(scope, root, &p, &settings));
+    scope->spec = root;
+    TW_TRY(task_wrap(scope, problem, &settings, &t));
+    TW_TRY(job_check_task(scope, &p, t));
+    const job j = plan_job(&p, 0);
+    const workplace w = {.trace = tw_resize(scope, NULL, 1, sizeof(trace))};
+    TW_TRY(w.trace ? job_run(scope, &j, t, &w, &json, &r) : TW_NO_MEMORY);
+    if (!r)
+        return tw_fail(scope, "%s", json_string_value(json_object_get(json, "message")));
+    *result = (tw_result){.stop = r->outcome.stop,
+                          .status = stop_name(r->outcome.stop),
+                          .message = r->outcome.message,
+                          .objective = t->problem.maximize ? -r->at->f : r->at->f,
+                          .gradient_norm = r->measured.stationarity,
+                          .violation = r->measured.violation,
+                          .seconds = r->seconds,
+                          .iterations = r->outcome.iterations,
+                          .counts = r->session->counts,
+                          .x = r->at->x,
+                          .multipliers = r->at->y,
+                          .bound_multipliers = r->at->z};
+    return keep_text(scope, json, &result->json);
+}
+
+tw_status tw_solve(tw_context *context, const tw_problem *problem, const char *settings,
+                   const tw_result **result)
+{
+    locale_t outer;
+    tw_scope *scope = begin_call(context, &outer);
+    tw_result *made = scope ? TW_NEW(scope, tw_result, 1) : NULL;
+    const tw_status status = made ? solve(scope, problem, settings, made) : TW_NO_MEMORY;
+    *result = status == TW_OK ? made : NULL;
+    return end_call(context, outer, status);
+}
+
+static tw_status run_problem(tw_scope *scope, const plan *p, size_t number, const task *t,
+                             const workplace *w, json_t *results)
+{
+    const size_t count = p->run_count / p->problem_list.count;
+    double box[4] = {NAN, NAN, NAN, NAN};
+    json_t *entry = results_problem(&p->problem_list.items[number], t);
+    if (json_array_append_new(json_object_get(results, "problems"), entry))
+        return TW_NO_MEMORY;
+    for (size_t i = 0; i < count && !atomic_load(&context_of(scope)->interrupted); i++) {
+        const job j = plan_job(p, number * count + i);
+        tw_scope *own = tw_scope_open(scope);
+        json_t *json;
+        TW_TRY(own ? job_run(own, &j, t, w, &json, NULL) : TW_NO_MEMORY);
+        if (json_array_append(json_object_get(results, "runs"), json))
+            return TW_NO_MEMORY;
+        results_widen_box(w->trace, t->problem.maximize, box);
+        tw_scope_close(own);
+    }
+    return w->results ? results_add_landscape(scope, t, box, entry) : TW_OK;
+}
+
+tw_status pipeline_run(tw_scope *scope, const char *path, const char *const *assignments,
+                       size_t assignment_count, const char *folder, json_t **results)
+{
+    plan p;
+    TW_TRY(plan_read(scope, path, assignments, assignment_count, &p));
+    task **tasks = TW_NEW(scope, task *, p.problem_list.count);
+    const workplace w = {.results = folder, .trace = TW_NEW(scope, trace, 1)};
+    *results = results_new(scope, &p);
+    TW_TRY(tw_allocated(scope));
+    for (size_t k = 0; k < p.problem_list.count; k++) {
+        TW_TRY(task_open(scope, p.problem_list.items[k].spec, &tasks[k]));
+        TW_TRY(job_check_task(tasks[k]->scope, &p, tasks[k]));
+    }
+    if (folder)
+        TW_TRY(results_claim_folder(scope, folder, false));
+    for (size_t k = 0; k < p.problem_list.count; k++) {
+        TW_TRY(run_problem(scope, &p, k, tasks[k], &w, *results));
+        tw_scope_close(tasks[k]->scope);
+    }
+    return TW_OK;
+}
+
+tw_status tw_run_pipeline(tw_context *context, const char *path, const char *folder,
+                          const char **json)
+{
+    locale_t outer;
+    json_t *results;
+    tw_scope *scope = begin_call(context, &outer);
+    tw_status status = scope ? pipeline_run(scope, path, NULL, 0, folder, &results) : TW_NO_MEMORY;
+    if (status == TW_OK && folder)
+        status = results_finish(scope, results, folder);
+    if (status == TW_OK && json)
+        status = keep_text(scope, results, json);
+    return end_call(context, outer, status);
+}

@@ -1,0 +1,68 @@
+#include "kernels/kernels.h"
+#include "pipeline/tree.h"
+#include "plugin/instance.h"
+#include "results/record.h"
+#include "run/estimator.h"
+#include "run/evaluate.h"
+#include "run/loop.h"
+
+const tw_host host = {
+    .size = sizeof(tw_host),
+    .kernels = kernels_for_this_cpu,
+
+    .scope_open = scope_open,
+    .scope_close = scope_close,
+    .resize = scope_resize,
+    .release = scope_release,
+    .scope_bytes = scope_bytes,
+    .allocated = scope_allocated,
+    .defer = scope_defer,
+    .room = scope_room,
+    .format = message_format,
+    .fail = message_fail,
+    .note = message_note,
+    .error = message_error,
+    .suggest = message_suggest,
+    .clock = clock_seconds,
+
+    .parse = tree_parse_composed,
+    .number = node_number,
+    .path = node_path,
+    .read_options = options_read_table,
+
+    .create = instance_create_public,
+    .fits = instance_fits,
+
+    .uniform = stream_uniform,
+    .normal = stream_normal,
+
+    .point_new = point_new,
+    .evaluate = evaluate_point,
+    .product = evaluate_product,
+    .hessian = evaluate_hessian,
+    .hessian_pattern = evaluate_hessian_pattern,
+    .hessian_entries = evaluate_hessian_entries,
+    .residuals = evaluate_residuals,
+    .factor = evaluate_factor,
+    .jacobian = evaluate_jacobian,
+    .constraint_hessian = evaluate_constraint_hessian,
+    .charge = run_charge,
+
+    .minimize = loop_minimize,
+    .advance = loop_advance,
+    .conclude = loop_conclude,
+
+    .estimator_open = estimator_open,
+    .estimator_update = estimator_update,
+    .estimator_use = estimator_use,
+
+    .record_number = record_number,
+    .record_numbers = record_numbers,
+    .record_flag = record_flag,
+    .record_text = record_text,
+    .record_node = record_node,
+    .record_group = record_group,
+    .record_file = record_file,
+    .record_array = record_array,
+    .record_model = record_model,
+};

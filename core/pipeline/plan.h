@@ -1,0 +1,44 @@
+/* A pipeline, checked and expanded: problems x optimizers x seeds. */
+#ifndef CORE_PLAN_H
+#define CORE_PLAN_H
+
+#include "pipeline/sweep.h"
+#include "plugin/instance.h"
+
+typedef struct plan {
+    /* The pipeline's keys. */
+    const char *name;
+    size_t seed, repeats;
+    double scatter;
+    const tw_node *problem, *problems, *optimizer, *optimizers, *analyses;
+    limits stop;
+    const char *rank_by;
+
+    const tw_node *root;
+    const char *text;
+    variants problem_list, optimizer_list, analysis_list;
+    size_t run_count;
+} plan;
+
+extern const tw_option pipeline_options[];
+
+/* One run of a plan. They are numbered by problem, then optimizer, then seed. */
+typedef struct job {
+    const plan *plan;
+    size_t problem_number;
+    const variant *problem, *optimizer;
+    size_t seed;
+} job;
+
+/* Reads a file, with `assignments` applied as by --set. It loads every plugin named and checks its
+ * options, but reads no data. */
+tw_status plan_read(tw_scope *scope, const char *path, const char *const *assignments,
+                    size_t assignment_count, plan *p);
+
+/* Likewise for a tree with no problem in it: the caller brings one. */
+tw_status plan_for_callbacks(tw_scope *scope, const tw_node *root, plan *p,
+                             problem_settings *settings);
+
+job plan_job(const plan *p, size_t number);
+
+#endif

@@ -1,0 +1,31 @@
+/* One plugin as written, with sweeps in it, stands for a list of settings. */
+#ifndef CORE_SWEEP_H
+#define CORE_SWEEP_H
+
+#include "plugin/options.h"
+
+enum { MOST_RUNS = 100000 };
+
+typedef struct variant {
+    const tw_node *spec; /* without sweeps */
+    const char *method;  /* the label before the swept values */
+    const char *label;
+    json_t *setting; /* the swept values by name, or NULL */
+    json_t *edges;   /* the names of those at an end of their range */
+    json_t *options; /* all of them, with their defaults */
+} variant;
+
+typedef struct variants {
+    variant *items;
+    size_t count;
+} variants;
+
+extern const tw_option sweep_range_options[];
+
+/* The number of settings, at most MOST_RUNS. */
+tw_status sweep_count(tw_scope *scope, const tw_node *spec, size_t *count);
+
+/* Fills all but `options` of each setting. The last sweep varies fastest. */
+tw_status sweep_expand(tw_scope *scope, const tw_node *spec, const char *method, variant *settings);
+
+#endif

@@ -1,0 +1,179 @@
+/* Edits of a whole tree: `include` and `--set`. */
+#include "pipeline/tree.h"
+
+#include "results/files.h"
+
+#include <stdlib.h>
+
+enum { MOST_INCLUDES = 1000, DEEPEST_INCLUDE = 8 };
+
+typedef struct reading {
+    tw_scope *scope;
+    size_t files, depth;
+} reading;
+
+static tw_status read_tree(reading *r, const char *path, const tw_node **root, const char **text);
+
+static tw_status read_included(reading *r, const tw_node *name, const tw_node **list)
+{
+    const char *path;
+    TW_TRY(node_path(r->scope, name, &path));
+    if (++r->files > MOST_INCLUDES || r->depth >= DEEPEST_INCLUDE)
+        return tw_refuse(r->scope, name,
+                         "includes go more than %d deep or number more than %d; does %s include "
+                         "itself?",
+                         DEEPEST_INCLUDE, MOST_INCLUDES, path);
+    r->depth++;
+    TW_TRY(read_tree(r, path, list, NULL));
+    r->depth--;
+    if ((*list)->form != TW_LIST)
+        return tw_refuse(r->scope, *list, "an included file must hold a list, not %s",
+                         node_show(r->scope, *list));
+    return TW_OK;
+}
+
+static const tw_node *include_name(const tw_node *parent, size_t i)
+{
+    const tw_node *item = parent->items[i];
+    return parent->form == TW_LIST && item->count == 1 ? tw_node_get(item, "include") : NULL;
+}
+
+static bool has_include(const tw_node *node)
+{
+    for (size_t i = 0; i < node->count; i++)
+        if (include_name(node, i) || has_include(node->items[i]))
+            return true;
+    return false;
+}
+
+static tw_status splice_includes(reading *r, const tw_node **tree)
+{
+    const tw_node *node = *tree, **keys, **items;
+    if (!has_include(node))
+        return TW_OK;
+    const tw_node **parts = TW_NEW(r->scope, const tw_node *, node->count);
+    if (!parts)
+        return TW_NO_MEMORY;
+    size_t count = 0;
+    for (size_t i = 0; i < node->count; i++) {
+        const tw_node *name = include_name(node, i);
+        parts[i] = node->items[i];
+        TW_TRY(name ? read_included(r, name, &parts[i]) : splice_includes(r, &parts[i]));
+        count += name ? parts[i]->count : 1;
+    }
+    *tree = node_collection(r->scope, node->form, count, node, &keys, &items);
+    for (size_t i = 0; *tree && i < node->count; i++) {
+        if (include_name(node, i)) {
+            for (size_t k = 0; k < parts[i]->count; k++)
+                *items++ = parts[i]->items[k];
+        } else {
+            *keys++ = node->keys ? node->keys[i] : NULL;
+            *items++ = parts[i];
+        }
+    }
+    return *tree ? TW_OK : TW_NO_MEMORY;
+}
+
+static tw_status read_tree(reading *r, const char *path, const tw_node **root, const char **text)
+{
+    char *bytes;
+    size_t size;
+    TW_TRY(file_read(r->scope, path, TREE_MAX_BYTES, &bytes, &size));
+    if (size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0))
+        return tw_refuse(r->scope, (&(tw_node){.file = path, .line = 1, .column = 1}),
+                         "this is UTF-16 text; save the file as UTF-8");
+    TW_TRY(tree_parse(r->scope, path, bytes, size, root));
+    if (text)
+        *text = bytes;
+    return splice_includes(r, root);
+}
+
+tw_status tree_read(tw_scope *scope, const char *path, const tw_node **root, const char **text)
+{
+    return read_tree(&(reading){.scope = scope}, path, root, text);
+}
+
+/* A name or a path alone is short for a mapping, so a key can be set inside it. */
+static const tw_node *as_mapping(tw_scope *scope, const tw_node *node, const char *own_key,
+                                 const tw_node *place)
+{
+    const tw_node *empty = node_empty(scope, TW_MAPPING, node ? node : place);
+    const bool file = strcmp(own_key, "data") == 0 || strcmp(own_key, "test") == 0;
+    double number;
+    if (!node || !*node->text)
+        return empty;
+    return node_with(scope, empty,
+                     file                                      ? "path"
+                     : text_number(scope, node->text, &number) ? "start"
+                                                               : "use",
+                     node);
+}
+
+static tw_status assign(tw_scope *scope, const tw_node **tree, const char *own_key, char *path,
+                        const tw_node *value, size_t depth)
+{
+    if (!path) {
+        *tree = value;
+        return TW_OK;
+    }
+    const char *key = strsep(&path, ".");
+    const tw_node *node = *tree;
+    if (!*key || depth > TREE_MAX_DEPTH)
+        return tw_refuse(scope, value, "expected keys joined by dots, such as stop.seconds=5");
+    if (!node && strcmp(key, "0") == 0)
+        node = node_empty(scope, TW_LIST, value);
+    if (node && node->form == TW_LIST) {
+        const size_t index = strtoul(key, NULL, 10);
+        if (key[strspn(key, "0123456789")] || index > node->count)
+            return tw_refuse(scope, value, "`%s` is a list, so `%s` must be a number from 0 to %zu",
+                             own_key, key, node->count);
+        const tw_node *item = index < node->count ? node->items[index] : NULL;
+        TW_TRY(assign(scope, &item, key, path, value, depth + 1));
+        *tree = node_with_item(scope, node, index, NULL, item);
+    } else {
+        if (!node || node->form == TW_SCALAR)
+            node = as_mapping(scope, node, own_key, value);
+        const tw_node *item = tw_node_get(node, key);
+        TW_TRY(assign(scope, &item, key, path, value, depth + 1));
+        *tree = node_with(scope, node, key, item);
+    }
+    return *tree ? TW_OK : TW_NO_MEMORY;
+}
+
+/* Setting `optimizer` replaces a list of `optimizers`, and so on. */
+static const tw_node *without_twin(tw_scope *scope, const tw_node *root, const char *key)
+{
+    static const char *const twins[] = {"problem", "problems", "optimizer", "optimizers"};
+    for (size_t t = 0; t < TW_COUNT(twins); t++)
+        if (strcmp(key, twins[t]) == 0 && tw_node_get(root, twins[t ^ 1])) {
+            const tw_node **keys, **items;
+            const tw_node *copy =
+                node_collection(scope, TW_MAPPING, root->count - 1, root, &keys, &items);
+            for (size_t i = 0; copy && i < root->count; i++)
+                if (strcmp(root->keys[i]->text, twins[t ^ 1]) != 0) {
+                    *keys++ = root->keys[i];
+                    *items++ = root->items[i];
+                }
+            return copy;
+        }
+    return root;
+}
+
+tw_status tree_assign(tw_scope *scope, const char *assignment, const tw_node **root)
+{
+    char *value_text = tw_format(scope, "%s", assignment);
+    if (!value_text)
+        return TW_NO_MEMORY;
+    char *path = strsep(&value_text, "=");
+    if (!value_text)
+        return tw_refuse(scope, NULL, "--set %s: expected KEY=VALUE", assignment);
+    /* With no slash added, the name keeps the pipeline's folder. */
+    const char *file =
+        tw_format(scope, "%s (--set %.*s)", (*root)->file, (int)strcspn(path, "/"), path);
+    const tw_node *value;
+    *root = without_twin(scope, *root, path);
+    TW_TRY(tw_allocated(scope));
+    TW_TRY(tree_parse(scope, file, value_text, strlen(value_text), &value));
+    TW_TRY(splice_includes(&(reading){.scope = scope}, &value));
+    return assign(scope, root, "the pipeline", path, value, 0);
+}

@@ -1,0 +1,302 @@
+#include "plugin/loader.h"
+
+#include "pipeline/tree.h"
+#include "results/files.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define KIND_ROW(code, name, folder) {name, folder},
+static const struct {
+    const char *name, *folder;
+} kinds[] = {TW_KINDS(KIND_ROW)};
+
+const char *kind_name(tw_kind kind)
+{
+    return kinds[kind].name;
+}
+
+const char *kind_folder(tw_kind kind)
+{
+    return kinds[kind].folder;
+}
+
+tw_kind kind_named(const char *name)
+{
+    tw_kind kind = 0;
+    while (kind < TW_KIND_COUNT && (!name || strcmp(kinds[kind].name, name) != 0))
+        kind++;
+    return kind;
+}
+
+const char *core_folder(tw_scope *scope)
+{
+    Dl_info info;
+    struct link_map *object = NULL;
+    dladdr1(kinds, &info, (void **)&object, RTLD_DL_LINKMAP);
+    const char *path =
+        file_real_path(scope, object && *object->l_name ? object->l_name : "/proc/self/exe");
+    return path ? file_folder(scope, path) : NULL;
+}
+
+/* In a build folder, beside an installed library, or from an installed program. */
+static const char *built_in_folder(tw_scope *scope)
+{
+    static const char *const places[] = {"plugins", "talweg", PLUGINS_FROM_BINDIR};
+    const char *folder = core_folder(scope);
+    for (size_t i = 0; folder && i < TW_COUNT(places); i++) {
+        const char *place = tw_format(scope, "%s/%s/optimizers/..", folder, places[i]);
+        place = place ? file_real_path(scope, place) : NULL;
+        if (place)
+            return place;
+    }
+    return NULL;
+}
+
+/* Never the working directory, unless the user names it. */
+static tw_status search_path(tw_scope *scope, const char ***folders, size_t *count)
+{
+    const json_t *added = context_of(scope)->folders;
+    const char *variable = getenv("TALWEG_PLUGIN_PATH"), *built_in = built_in_folder(scope);
+    char *rest = tw_format(scope, "%s", variable ? variable : "");
+    *folders = rest ? TW_NEW(scope, const char *, json_array_size(added) + strlen(rest) + 1) : NULL;
+    if (!*folders)
+        return TW_NO_MEMORY;
+    for (*count = 0; *count < json_array_size(added); ++*count)
+        (*folders)[*count] = json_string_value(json_array_get(added, *count));
+    while (rest) {
+        const char *folder = strsep(&rest, ":");
+        if (*folder)
+            (*folders)[(*count)++] = folder;
+    }
+    if (built_in)
+        (*folders)[(*count)++] = built_in;
+    return TW_OK;
+}
+
+static void unload(void *handle)
+{
+    dlclose(handle);
+}
+
+static tw_status check_descriptor(tw_scope *scope, const tw_plugin *plugin, const char *path,
+                                  const tw_node *where)
+{
+    if (!plugin)
+        return tw_refuse(scope, where,
+                         "%s is a library but not a talweg plugin: it has no descriptor, such as "
+                         "TW_OPTIMIZER(...) makes",
+                         path);
+    if (plugin->abi_major != TW_ABI_MAJOR || plugin->abi_minor > TW_ABI_MINOR)
+        return tw_refuse(
+            scope, where,
+            "%s was built for ABI version %u.%u, and this talweg has %d.%d; rebuild it "
+            "with this talweg's headers",
+            path, plugin->abi_major, plugin->abi_minor, TW_ABI_MAJOR, TW_ABI_MINOR);
+    if (plugin->size < sizeof *plugin || plugin->kind >= TW_KIND_COUNT ||
+        (!plugin->name && !plugin->state_name))
+        return tw_refuse(scope, where, "%s has a damaged descriptor", path);
+    return TW_OK;
+}
+
+/* The function that a plugin of its kind must have and this one lacks, or NULL. */
+static const char *missing_function(const library *l)
+{
+    const tw_hessian_plugin *h = &l->plugin.hessian;
+    switch (l->plugin.common.kind) {
+    case TW_KIND_PROBLEM:
+        return l->plugin.problem.init ? NULL : "init";
+    case TW_KIND_CONSTRAINT:
+        return l->plugin.constraint.init ? NULL : "init";
+    case TW_KIND_OPTIMIZER:
+        return l->plugin.optimizer.step ? NULL : "step";
+    case TW_KIND_SEARCH:
+        return l->plugin.search.search ? NULL : "search";
+    case TW_KIND_HESSIAN:
+        return h->product || h->matrix || h->solve || h->inverse ? NULL : "product or matrix";
+    case TW_KIND_ANALYSIS:
+        return l->plugin.analysis.analyse ? NULL : "analyse";
+    case TW_KIND_REPORT:
+        return l->plugin.report.write ? NULL : "write";
+    default:
+        return NULL; /* the plugin that nests a layer, a loss or a reader checks it */
+    }
+}
+
+static tw_status load(tw_scope *scope, const char *path, const tw_node *where, library **found)
+{
+    tw_context *context = context_of(scope);
+    const char *whole = file_real_path(scope, path);
+    if (!whole)
+        return tw_refuse(scope, where, "there is no plugin file %s", path);
+    for (*found = context->libraries; *found; *found = (*found)->next)
+        if (strcmp((*found)->path, whole) == 0)
+            return TW_OK;
+
+    /* Never unmapped: a library that it brought in may have left threads running. */
+    void *handle = dlopen(whole, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (!handle)
+        return tw_refuse(scope, where, "%s is not a library that can be loaded: %s", path,
+                         dlerror());
+    TW_TRY(tw_defer(context->scope, unload, handle));
+    const tw_plugin *plugin = dlsym(handle, "talweg_plugin");
+    TW_TRY(check_descriptor(scope, plugin, path, where));
+    library *l = TW_NEW(context->scope, library, 1);
+    whole = tw_format(context->scope, "%s", whole);
+    if (!l || !whole)
+        return TW_NO_MEMORY;
+    memcpy(&l->plugin, plugin, plugin->size < sizeof l->plugin ? plugin->size : sizeof l->plugin);
+    if (missing_function(l))
+        return tw_refuse(scope, where, "%s has no %s function", path, missing_function(l));
+    l->path = whole;
+    l->name = plugin->name ? plugin->name : plugin->state_name;
+    l->next = context->libraries;
+    *found = context->libraries = l;
+    return TW_OK;
+}
+
+tw_status library_open(tw_scope *scope, const char *path, const library **found)
+{
+    library *l = NULL;
+    const tw_status status = load(scope, path, NULL, &l);
+    *found = l;
+    return status;
+}
+
+static bool names_shared_object(const char *name)
+{
+    const char *ending = strrchr(name, '.');
+    return ending && strcmp(ending, ".so") == 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Only outside a kind's own folder does a file have to be loaded to tell its kind. */
+static void add_names(tw_scope *scope, const char *folder, tw_kind kind, bool mixed, json_t *names)
+{
+    DIR *files = folder ? opendir(folder) : NULL;
+    for (const struct dirent *file; files && (file = readdir(files));) {
+        const char *path = tw_format(scope, "%s/%s", folder, file->d_name);
+        const char *name = file_stem(scope, file->d_name);
+        library *l;
+        if (path && name && names_shared_object(path) &&
+            (!mixed || (load(scope, path, NULL, &l) == TW_OK && l->plugin.common.kind == kind)))
+            json_object_set_new(names, name, json_true());
+    }
+    if (files)
+        closedir(files);
+}
+
+tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size_t *count)
+{
+    const char **folders, *name;
+    size_t folder_count;
+    json_t *set = scope_keep(scope, json_object()), *value;
+    TW_TRY(search_path(scope, &folders, &folder_count));
+    for (size_t i = 0; i < folder_count; i++) {
+        add_names(scope, tw_format(scope, "%s/%s", folders[i], kinds[kind].folder), kind, false,
+                  set);
+        add_names(scope, folders[i], kind, true, set);
+    }
+    *names = TW_NEW(scope, const char *, json_object_size(set));
+    TW_TRY(tw_allocated(scope));
+    *count = 0;
+    json_object_foreach (set, name, value)
+        (*names)[(*count)++] = name;
+    qsort(*names, *count, sizeof **names, compare_names);
+    return TW_OK;
+}
+
+static const char *article(const char *noun)
+{
+    return strchr("aeiou", noun[0]) ? "an" : "a";
+}
+
+static tw_status refuse_kind(tw_scope *scope, const tw_node *use, tw_kind is, tw_kind wanted)
+{
+    return tw_refuse(scope, use, "`%s` is %s %s plugin, and %s %s belongs here", use->text,
+                     article(kinds[is].name), kinds[is].name, article(kinds[wanted].name),
+                     kinds[wanted].name);
+}
+
+static tw_status refuse_name(tw_scope *scope, tw_kind kind, const tw_node *use,
+                             const char *const *folders, size_t folder_count)
+{
+    const char **names;
+    size_t count;
+    for (tw_kind other = 0; other < TW_KIND_COUNT; other++) {
+        TW_TRY(library_names(scope, other, &names, &count));
+        if (bsearch(&use->text, names, count, sizeof *names, compare_names))
+            return refuse_kind(scope, use, other, kind);
+    }
+    TW_TRY(library_names(scope, kind, &names, &count));
+    return tw_refuse(scope, use, "there is no %s `%s`%s (searched %s)", kinds[kind].name, use->text,
+                     tw_suggest(scope, use->text, names, count),
+                     message_list(scope, folders, folder_count, "and"));
+}
+
+static tw_status search(tw_scope *scope, tw_kind kind, const tw_node *use, library **found)
+{
+    const char **folders;
+    size_t folder_count;
+    TW_TRY(search_path(scope, &folders, &folder_count));
+    *found = NULL;
+    for (size_t i = 0; i < 2 * folder_count; i++) {
+        const char *path =
+            i % 2 ? tw_format(scope, "%s/%s.so", folders[i / 2], use->text)
+                  : tw_format(scope, "%s/%s/%s.so", folders[i / 2], kinds[kind].folder, use->text);
+        library *l;
+        if (!path)
+            return TW_NO_MEMORY;
+        if (access(path, F_OK) != 0)
+            continue;
+        TW_TRY(load(scope, path, use, &l));
+        if (l->plugin.common.kind != kind)
+            continue;
+        if (*found && *found != l)
+            return tw_refuse(scope, use,
+                             "two plugins are called `%s`: %s and %s; rename one, or give its path",
+                             use->text, (*found)->path, l->path);
+        *found = l;
+    }
+    if (!*found)
+        return refuse_name(scope, kind, use, folders, folder_count);
+    (*found)->by_name = strcmp((*found)->name, use->text) == 0;
+    return TW_OK;
+}
+
+static tw_status find(tw_scope *scope, tw_kind kind, const tw_node *use, library **found)
+{
+    const char *path;
+    if (!strchr(use->text, '/') && !names_shared_object(use->text))
+        return search(scope, kind, use, found);
+    TW_TRY(node_path(scope, use, &path));
+    TW_TRY(load(scope, path, use, found));
+    const tw_kind is = (*found)->plugin.common.kind;
+    return is == kind ? TW_OK : refuse_kind(scope, use, is, kind);
+}
+
+tw_status library_find(tw_scope *scope, tw_kind kind, const tw_node *use, const library **found)
+{
+    library *l = context_of(scope)->libraries;
+    while (l && !(l->by_name && l->plugin.common.kind == kind && strcmp(l->name, use->text) == 0))
+        l = l->next;
+    if (!l) {
+        const double began = clock_seconds();
+        tw_scope *scratch = tw_scope_open(scope);
+        const tw_status status = scratch ? find(scratch, kind, use, &l) : TW_NO_MEMORY;
+        tw_scope_close(scratch);
+        context_of(scope)->loading_seconds += clock_seconds() - began;
+        if (status != TW_OK || !l)
+            return status == TW_OK ? TW_FAILED : status;
+    }
+    journal_add_input(scope, l->path);
+    *found = l;
+    return TW_OK;
+}

@@ -1,0 +1,42 @@
+/* Finds shared objects, and loads those that a pipeline names. */
+#ifndef CORE_LOADER_H
+#define CORE_LOADER_H
+
+#include "context.h"
+
+/* A loaded plugin; it lives as long as its context. */
+typedef struct library {
+    struct library *next;
+    const char *path, *name;
+    bool by_name; /* found on the search path */
+    union {       /* a copy, with zeros for the members that the plugin was built without */
+        tw_plugin common;
+        tw_problem_plugin problem;
+        tw_optimizer_plugin optimizer;
+        tw_search_plugin search;
+        tw_constraint_plugin constraint;
+        tw_hessian_plugin hessian;
+        tw_analysis_plugin analysis;
+        tw_report_plugin report;
+        void *room_for_any_kind[64];
+    } plugin;
+} library;
+
+const char *kind_name(tw_kind kind);
+const char *kind_folder(tw_kind kind);
+/* TW_KIND_COUNT for no kind. */
+tw_kind kind_named(const char *name);
+
+/* `use` is a name, or a path if it has a slash or ends in .so. */
+tw_status library_find(tw_scope *scope, tw_kind kind, const tw_node *use, const library **found);
+
+/* A file of any kind. */
+tw_status library_open(tw_scope *scope, const char *path, const library **found);
+
+/* The sorted names of a kind's plugins on the search path. */
+tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size_t *count);
+
+/* The folder of the program or library that holds the core. */
+const char *core_folder(tw_scope *scope);
+
+#endif

@@ -1,0 +1,314 @@
+#include "plugin/options.h"
+
+#include "pipeline/tree.h"
+#include "plugin/instance.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+bool option_row(const option_table *table, size_t index, tw_option *row)
+{
+    *row = (tw_option){0};
+    if (table->rows)
+        memcpy(row, (const char *)table->rows + index * table->row_size,
+               table->row_size < sizeof *row ? table->row_size : sizeof *row);
+    return row->name != NULL;
+}
+
+bool option_find(const option_table *table, const char *name, tw_option *row)
+{
+    for (size_t i = 0; option_row(table, i, row); i++)
+        if (strcmp(row->name, name) == 0)
+            return true;
+    return false;
+}
+
+bool option_required(const tw_option *row)
+{
+    return strcmp(row->initial, "TW_REQUIRED") == 0;
+}
+
+const char *option_default(tw_scope *scope, const tw_option *row)
+{
+    if (option_required(row) || strcmp(row->initial, "TW_UNSET") == 0)
+        return NULL;
+    const int length = (int)strlen(row->initial);
+    return row->initial[0] == '"' ? tw_format(scope, "%.*s", length - 2, row->initial + 1)
+                                  : row->initial;
+}
+
+static bool has_interval(const tw_option *row)
+{
+    return row->range && (row->range[0] == '(' || row->range[0] == '[');
+}
+
+interval option_interval(const tw_scope *scope, const tw_option *row)
+{
+    if (!has_interval(row))
+        return (interval){row->type == TW_SIZE ? 0 : -INFINITY, INFINITY, row->type != TW_SIZE,
+                          true};
+    char *end;
+    interval range = {.low_open = row->range[0] == '('};
+    range.low = strtod_l(row->range + 1, &end, context_of(scope)->locale);
+    range.high = strtod_l(end + (*end == ','), &end, context_of(scope)->locale);
+    range.high_open = *end == ')';
+    return range;
+}
+
+tw_status option_words(tw_scope *scope, const tw_option *row, const char ***words, size_t *count)
+{
+    char *rest = tw_format(scope, "%s", row->range ? row->range : "");
+    *words = rest ? TW_NEW(scope, const char *, strlen(rest) + 1) : NULL;
+    if (!*words)
+        return TW_NO_MEMORY;
+    if (has_interval(row))
+        strsep(&rest, "|");
+    for (*count = 0; rest; ++*count)
+        (*words)[*count] = strsep(&rest, "|");
+    return TW_OK;
+}
+
+/* One value on its way into one member. */
+typedef struct assignment {
+    tw_scope *scope;
+    const char *prefix; /* "adam: " */
+    const tw_option *row;
+    size_t row_size;
+    const tw_node *node;
+    void *member;
+    json_t *resolved; /* the object that takes the value, or NULL */
+} assignment;
+
+static tw_status resolve(const assignment *a, json_t *value)
+{
+    if (!a->resolved) {
+        json_decref(value);
+        return TW_OK;
+    }
+    return json_object_set_new(a->resolved, a->row->name, value) ? TW_NO_MEMORY : TW_OK;
+}
+
+static tw_status expected(const assignment *a, const char *what, const char *more)
+{
+    if (tw_node_get(a->node, "sweep"))
+        return tw_refuse(a->scope, a->node,
+                         "%s`%s` cannot be swept here; only a plugin's options can", a->prefix,
+                         a->row->name);
+    return tw_refuse(a->scope, a->node, "%s`%s` is %s, expected %s%s", a->prefix, a->row->name,
+                     node_show(a->scope, a->node), what, more);
+}
+
+static tw_status read_number(const assignment *a, double *value)
+{
+    const bool whole = a->row->type == TW_SIZE;
+    const interval range = option_interval(a->scope, a->row);
+    if (a->node->text && text_number(a->scope, a->node->text, value) &&
+        (range.low_open ? *value > range.low : *value >= range.low) &&
+        (range.high_open ? *value < range.high : *value <= range.high) &&
+        (!whole || (*value == floor(*value) && *value >= 0 && *value < 0x1p53)))
+        return resolve(a, whole              ? json_integer((json_int_t)*value)
+                          : isfinite(*value) ? json_real(*value)
+                                             : json_string(a->node->text));
+    char within[80] = "";
+    if (has_interval(a->row))
+        snprintf(within, sizeof within, " in %.*s", (int)strcspn(a->row->range, "|"),
+                 a->row->range);
+    return expected(a, whole ? "a whole number" : "a number", within);
+}
+
+static tw_status read_choice(const assignment *a, int *choice)
+{
+    const char **words;
+    size_t count;
+    TW_TRY(option_words(a->scope, a->row, &words, &count));
+    for (size_t i = 0; a->node->text && i < count; i++)
+        if (strcmp(words[i], a->node->text) == 0) {
+            *choice = (int)i;
+            return resolve(a, json_string(words[i]));
+        }
+    const char *guess = a->node->text ? tw_suggest(a->scope, a->node->text, words, count) : "";
+    const char *what = tw_format(a->scope, "%s%s", a->row->type == TW_CHOICE ? "" : "a number, ",
+                                 message_list(a->scope, words, count, "or"));
+    return what ? expected(a, what, strchr(guess, '?') ? guess : "") : TW_NO_MEMORY;
+}
+
+static tw_status read_bool(const assignment *a)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; a->node->text && i < TW_COUNT(words); i++)
+        if (strcasecmp(words[i], a->node->text) == 0) {
+            *(bool *)a->member = i % 2;
+            return resolve(a, json_boolean(i % 2));
+        }
+    return expected(a, "true or false", "");
+}
+
+static tw_status read_plugins(const assignment *a)
+{
+    const tw_kind kind = kind_named(a->row->range);
+    const bool several = a->row->type == TW_PLUGINS;
+    const tw_node *node = a->node;
+    if (kind == TW_KIND_COUNT)
+        return tw_fail(a->scope, "%sthe option `%s` names no kind of plugin", a->prefix,
+                       a->row->name);
+    if (node->form == TW_LIST && (!several || !node->count))
+        return expected(a, several ? "at least one " : "one ", a->row->range);
+    if (node->form != TW_LIST)
+        node = node_with_item(a->scope, node_empty(a->scope, TW_LIST, node), 0, NULL, node);
+    if (!node)
+        return TW_NO_MEMORY;
+    *(const tw_node **)a->member = several ? node : a->node;
+    if (!a->resolved) /* a plan checks all the way down; later, each is checked when created */
+        return TW_OK;
+    json_t *list = scope_keep(a->scope, json_array());
+    for (size_t i = 0; i < node->count; i++) {
+        if (json_array_append_new(list, json_object()))
+            return TW_NO_MEMORY;
+        TW_TRY(instance_check(a->scope, kind, node->items[i], json_array_get(list, i)));
+    }
+    return resolve(a, json_incref(several ? list : json_array_get(list, 0)));
+}
+
+static tw_status read_group(const assignment *a)
+{
+    const option_table table = {a->row->group, a->row_size, a->member};
+    const tw_node *node = a->node;
+    tw_option first;
+    option_row(&table, 0, &first);
+    if (node->form == TW_LIST || (node->text && first.type == TW_DOUBLE))
+        return expected(a, "a mapping with keys such as ", first.name);
+    if (node->form == TW_SCALAR)
+        node = node_with(a->scope, node_empty(a->scope, TW_MAPPING, node), first.name, node);
+    json_t *group = a->resolved ? scope_keep(a->scope, json_object()) : NULL;
+    TW_TRY(tw_allocated(a->scope));
+    TW_TRY(options_read(a->scope, a->row->name, node, &table, 1, group));
+    return resolve(a, json_incref(group));
+}
+
+static tw_status read_value(const assignment *a)
+{
+    double number = NAN;
+    switch (a->row->type) {
+    case TW_DOUBLE:
+        return read_number(a, a->member);
+    case TW_SIZE:
+        TW_TRY(read_number(a, &number));
+        *(size_t *)a->member = (size_t)number;
+        return TW_OK;
+    case TW_BOOL:
+        return read_bool(a);
+    case TW_TEXT:
+        if (!a->node->text || (!*a->node->text && !a->node->quoted))
+            return expected(a, "text", "");
+        *(const char **)a->member = a->node->text;
+        return resolve(a, json_text(a->node->text));
+    case TW_PATH:
+        TW_TRY(node_path(a->scope, a->node, a->member));
+        return resolve(a, json_text(a->node->text));
+    case TW_CHOICE:
+        return read_choice(a, a->member);
+    case TW_DOUBLE_OR_CHOICE: {
+        tw_double_or_choice *either = a->member;
+        *either = (tw_double_or_choice){NAN, -1};
+        return a->node->text && text_number(a->scope, a->node->text, &number)
+                   ? read_number(a, &either->number)
+                   : read_choice(a, &either->choice);
+    }
+    case TW_PLUGIN:
+    case TW_PLUGINS:
+        return read_plugins(a);
+    case TW_NODE:
+        *(const tw_node **)a->member = a->node;
+        return a->resolved ? resolve(a, node_to_json(a->node)) : TW_OK;
+    case TW_GROUP:
+        return read_group(a);
+    }
+    return tw_fail(a->scope, "%sthe option `%s` has an unknown type", a->prefix, a->row->name);
+}
+
+static tw_status read_default(assignment a)
+{
+    const char *text = option_default(a.scope, a.row);
+    if (text && (text[0] == '{' || text[0] == '[') && a.row->type != TW_TEXT)
+        TW_TRY(tree_parse_composed(a.scope, text, &a.node));
+    else if (text)
+        a.node = node_scalar(a.scope, text, NULL);
+    TW_TRY(tw_allocated(a.scope));
+    if (a.node)
+        return read_value(&a);
+
+    tw_option row;
+    const option_table group = {a.row->group, a.row_size, a.member};
+    for (size_t i = 0; option_row(&group, i, &row); i++)
+        TW_TRY(read_default((assignment){a.scope, a.prefix, &row, a.row_size, NULL,
+                                         (char *)a.member + row.offset, NULL}));
+    if (a.row->type == TW_DOUBLE)
+        *(double *)a.member = NAN;
+    else if (a.row->type == TW_CHOICE)
+        *(int *)a.member = -1;
+    else if (a.row->type == TW_DOUBLE_OR_CHOICE)
+        *(tw_double_or_choice *)a.member = (tw_double_or_choice){NAN, -1};
+    return TW_OK;
+}
+
+/* The first table with this option, or `count`. */
+static size_t table_with(const option_table *tables, size_t count, const char *name)
+{
+    tw_option row;
+    size_t t = 0;
+    while (t < count && !option_find(&tables[t], name, &row))
+        t++;
+    return t;
+}
+
+static tw_status refuse_key(tw_scope *scope, const char *prefix, const tw_node *key,
+                            const option_table *tables, size_t table_count)
+{
+    const char *names[128];
+    size_t count = 0;
+    tw_option row;
+    for (size_t t = 0; t < table_count; t++)
+        for (size_t i = 0; count < TW_COUNT(names) && option_row(&tables[t], i, &row); i++)
+            if (table_with(tables, table_count, row.name) == t)
+                names[count++] = row.name;
+    return tw_refuse(scope, key, "%sunknown key `%s`%s", prefix, key->text,
+                     strchr(key->text, ':') ? "; put a space after the colon"
+                                            : tw_suggest(scope, key->text, names, count));
+}
+
+tw_status options_read(tw_scope *scope, const char *owner, const tw_node *node,
+                       const option_table *tables, size_t table_count, json_t *resolved)
+{
+    char prefix[80] = "";
+    if (owner)
+        snprintf(prefix, sizeof prefix, "%s: ", owner);
+    if (node && node->form != TW_MAPPING)
+        return tw_refuse(scope, node, "%sexpected a mapping, but this is %s", prefix,
+                         node_show(scope, node));
+    for (size_t i = 0; node && i < node->count; i++)
+        if (table_with(tables, table_count, node->keys[i]->text) == table_count)
+            return refuse_key(scope, prefix, node->keys[i], tables, table_count);
+
+    tw_option row;
+    for (size_t t = 0; t < table_count; t++)
+        for (size_t i = 0; option_row(&tables[t], i, &row); i++) {
+            const bool first = table_with(tables, t, row.name) == t;
+            const assignment a = {scope,
+                                  prefix,
+                                  &row,
+                                  tables[t].row_size,
+                                  first ? tw_node_get(node, row.name) : NULL,
+                                  (char *)tables[t].into + row.offset,
+                                  first ? resolved : NULL};
+            if (!a.node && first && option_required(&row))
+                return tw_refuse(scope, node, "%s`%s` is missing. %s", prefix, row.name, row.doc);
+            TW_TRY(a.node ? read_value(&a) : read_default(a));
+        }
+    return TW_OK;
+}
+
+tw_status options_read_table(tw_scope *scope, const tw_node *node, const tw_option *options,
+                             size_t option_size, void *into)
+{
+    return options_read(scope, NULL, node, &(option_table){options, option_size, into}, 1, NULL);
+}

@@ -1,0 +1,29 @@
+/* Whole files and their paths. Functions that return text return NULL without memory. */
+#ifndef CORE_FILES_H
+#define CORE_FILES_H
+
+#include "context.h"
+
+/* With a NUL after the last byte. */
+tw_status file_read(tw_scope *scope, const char *path, size_t most, char **bytes, size_t *size);
+/* The scope keeps the value. */
+tw_status file_read_json(tw_scope *scope, const char *path, json_t **json);
+
+/* Makes the folders on the way, and leaves the whole file or none. `head` may be empty. */
+tw_status file_write(tw_scope *scope, const char *path, const void *head, size_t head_size,
+                     const void *body, size_t body_size);
+tw_status file_write_json(tw_scope *scope, const char *path, const json_t *json);
+tw_status folder_make(tw_scope *scope, const char *path);
+
+/* XXH3 of the contents, in hexadecimal, found once for each path; NULL if it cannot be read. */
+const char *file_hash(tw_scope *scope, const char *path);
+
+/* NULL too where there is no such file. */
+const char *file_real_path(tw_scope *scope, const char *path);
+const char *file_folder(tw_scope *scope, const char *path);
+/* The name without its folder and its last ending. */
+const char *file_stem(tw_scope *scope, const char *path);
+/* At most `most` bytes of the user's text, made safe as one part of a path. */
+const char *file_slug(tw_scope *scope, const char *text, size_t most);
+
+#endif

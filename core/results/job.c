@@ -1,0 +1,292 @@
+#include "results/job.h"
+
+#include "pipeline/tree.h"
+#include "results/files.h"
+#include "results/machine.h"
+#include "results/solution.h"
+#include "run/ending.h"
+#include "run/loop.h"
+
+#include <omp.h>
+#include <xxhash.h>
+
+const char *job_prefix(tw_scope *scope, const job *j)
+{
+    const char *labels = tw_format(scope, "%s\n%s", j->problem->label, j->optimizer->label);
+    const char *problem = file_slug(scope, j->problem->label, 32);
+    const char *optimizer = file_slug(scope, j->optimizer->label, 48);
+    if (!labels || !problem || !optimizer)
+        return NULL;
+    return tw_format(scope, "runs/%s-%s-%zu-%08x/", problem, optimizer, j->seed,
+                     (unsigned)XXH3_64bits(labels, strlen(labels)));
+}
+
+json_t *job_options(const job *j)
+{
+    const plan *p = j->plan;
+    json_t *analyses = json_array(), *stop = json_object();
+    tw_option row;
+    for (size_t i = 0; i < p->analysis_list.count; i++)
+        json_array_append(analyses, p->analysis_list.items[i].options);
+    for (size_t i = 0; option_row(&(option_table){limit_options, sizeof row, NULL}, i, &row); i++) {
+        const double limit = *(const double *)((const char *)&p->stop + row.offset);
+        if (!isnan(limit))
+            json_object_set_new(stop, row.name, json_number(limit));
+    }
+    return json_pack("{s:O?, s:O, s:o, s:o, s:o}", "problem", j->problem->options, "optimizer",
+                     j->optimizer->options, "stop", stop, "scatter", json_number(p->scatter),
+                     "analyses", analyses);
+}
+
+static tw_status refuse_optimizer(tw_scope *scope, const tw_node *spec, const task *t)
+{
+    const char *reason = tw_format(scope, "%s", tw_error(scope)), **names;
+    size_t count, fitting = 0;
+    TW_TRY(library_names(scope, TW_KIND_OPTIMIZER, &names, &count));
+    for (size_t i = 0; i < count; i++)
+        if (instance_fits(scope, TW_KIND_OPTIMIZER, node_scalar(scope, names[i], NULL), &t->problem,
+                          0) == TW_OK)
+            names[fitting++] = names[i];
+    TW_TRY(tw_allocated(scope));
+    return tw_refuse(scope, spec, "%s%s%s", reason, fitting ? "; these fit the problem: " : "",
+                     message_list(scope, names, fitting, "and"));
+}
+
+static tw_status check_rank_by(tw_scope *scope, const plan *p, const task *t)
+{
+    const char *names[4 + TW_COUNTER_COUNT + TW_MAX_METRICS] = {"seconds", "evaluations", "passes",
+                                                                "objective"};
+    size_t count = 4;
+    for (size_t k = 0; k < TW_COUNTER_COUNT; k++)
+        names[count++] = counter_names[k];
+    for (size_t k = 0; k < t->problem.metric_count; k++)
+        names[count++] = t->problem.metric_names[k];
+    for (size_t k = 0; k < count; k++)
+        if (strcmp(names[k], p->rank_by) == 0)
+            return TW_OK;
+    return tw_refuse(scope, tw_node_get(p->root, "rank_by"), "cannot rank by `%s`%s%s", p->rank_by,
+                     strcmp(p->rank_by, "iterations")
+                         ? ""
+                         : ", which differ in cost from one method to the next",
+                     tw_suggest(scope, p->rank_by, names, count));
+}
+
+tw_status job_check_task(tw_scope *scope, const plan *p, const task *t)
+{
+    TW_TRY(check_rank_by(scope, p, t));
+    const variants *optimizers = &p->optimizer_list;
+    tw_status status = TW_UNFIT;
+    for (size_t i = 0; i < optimizers->count && status == TW_UNFIT; i++)
+        status = instance_fits(scope, TW_KIND_OPTIMIZER, optimizers->items[i].spec, &t->problem, 0);
+    /* Among several problems, one that nothing fits is a row of `skipped` beside the others. */
+    if (status == TW_UNFIT && (p->problem_list.count == 1 || optimizers->count == 1))
+        return refuse_optimizer(scope, optimizers->items[optimizers->count - 1].spec, t);
+    TW_TRY(status == TW_UNFIT ? TW_OK : status);
+    for (size_t i = 0; i < p->analysis_list.count; i++)
+        TW_TRY(
+            instance_fits(scope, TW_KIND_ANALYSIS, p->analysis_list.items[i].spec, &t->problem, 0));
+    return TW_OK;
+}
+
+static void record_names(record *into, const job *j)
+{
+    record_set(into, "problem", json_text(j->problem->label));
+    record_set(into, "optimizer", json_text(j->optimizer->label));
+    tw_record_number(&into->public, "seed", (double)j->seed);
+}
+
+static void record_ending(record *into, const tw_outcome *outcome, const trace_row *last)
+{
+    tw_record *r = &into->public;
+    tw_record_text(r, "status", "%s", stop_name(outcome->stop));
+    tw_record_text(r, "message", "%s", outcome->message);
+    tw_record_number(r, "objective", last->objective);
+    tw_record_number(r, "gradient_norm", last->gradient_norm);
+    tw_record_number(r, "violation", last->violation);
+    tw_record_number(r, "iterations", last->iteration);
+    tw_record *evaluations = tw_record_group(r, "evaluations");
+    for (size_t k = 0; k < TW_COUNTER_COUNT; k++)
+        tw_record_number(evaluations, counter_names[k], last->counts[k]);
+    tw_record_number(r, "passes", last->passes);
+    tw_record_number(r, "seconds", last->seconds);
+    tw_record_flag(r, "succeeded",
+                   outcome->stop == TW_STOP_CONVERGED || outcome->stop == TW_STOP_SKIPPED ||
+                       (outcome->stop == TW_STOP_LIMIT && outcome->requested));
+}
+
+static const trace_row *last_row(const trace *t)
+{
+    static const trace_row nothing = {.objective = NAN, .gradient_norm = NAN, .violation = NAN};
+    return t->count ? &t->rows[t->count - 1] : &nothing;
+}
+
+static void record_journal(record *into, const json_t *journal)
+{
+    tw_scope *scope = into->shelf->scope;
+    record *inputs = (record *)tw_record_group(&into->public, "inputs");
+    const json_t *notes = json_object_get(journal, "notes"), *value;
+    const char *path;
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        tw_record_add_text(&into->public, "notes", "%s",
+                           json_string_value(json_array_get(notes, i)));
+    if (into->shelf->results)
+        json_object_foreach (json_object_get(journal, "inputs"), path, value) {
+            const char *hash = file_hash(scope, path);
+            record_set(inputs, path, hash ? json_string(hash) : json_null());
+        }
+}
+
+/* What a later reader needs to know of where a run came from. Stores the record. */
+static tw_status record_origin(record *into, const job *j, const workplace *w)
+{
+    tw_record *r = &into->public;
+    const shelf *s = into->shelf;
+    record_set(into, "method", json_text(j->optimizer->method));
+    if (j->optimizer->setting) {
+        record_set(into, "setting", json_incref(j->optimizer->setting));
+        record_set(into, "sweep_edges", json_incref(j->optimizer->edges));
+    }
+    tw_record_number(r, "threads", omp_get_max_threads());
+    tw_record_flag(r, "shared", w->shared);
+    record_set(into, "machine", json_incref(machine_describe(s->scope)));
+    record_set(into, "options", job_options(j));
+    if (s->results) {
+        tw_record_text(r, "folder", "%.*s", (int)strlen(s->prefix) - 1, s->prefix);
+        if (w->trace->count)
+            TW_TRY(trace_write(w->trace, r));
+    }
+    if (s->starved)
+        return TW_NO_MEMORY;
+    return s->results ? file_write_json(s->scope,
+                                        tw_format(s->scope, "%s/%srun.json", s->results, s->prefix),
+                                        into->json)
+                      : TW_OK;
+}
+
+static tw_status analyse(const run *done, const variant *v, record *into)
+{
+    instance i;
+    run *r;
+    shelf *s = into->shelf;
+    TW_TRY(run_new(s->scope, session_new(s->scope, done->session->seed, NULL), done->task, &r));
+    TW_TRY(instance_create(r->scope, TW_KIND_ANALYSIS, v->spec, NULL, &i));
+    r->public.scope = i.public.scope;
+    r->public.start = done->public.start;
+    r->public.analysing = true;
+    tw_record_text(&into->public, "use", "%s", i.public.name);
+    tw_record_text(&into->public, "label", "%s", v->label);
+    const double before = run_seconds(r) - s->seconds;
+    context_of(s->scope)->reported = false;
+    tw_status status =
+        i.library->plugin.analysis.analyse(i.public.state, &r->public, done->at, &into->public);
+    tw_record_number(&into->public, "seconds", run_seconds(r) - s->seconds - before);
+    if (status == TW_STOPPED)
+        status = tw_fail(r->scope, "%s", r->outcome.message);
+    done->session->seed_used |= r->session->seed_used;
+    explain(r->scope, status);
+    tw_scope_close(r->scope);
+    return status;
+}
+
+/* A plugin's failure here is part of the record; one to write a file ends the command. */
+static tw_status record_failure(record *whole, record *part, tw_status status)
+{
+    if (status == TW_OK || part->shelf->write_failed)
+        return status;
+    tw_record_text(&part->public, "error", "%s", tw_error(whole->shelf->scope));
+    tw_record_flag(&whole->public, "succeeded", false);
+    return TW_OK;
+}
+
+static tw_status record_analyses(record *into, const job *j, const run *r)
+{
+    shelf *s = into->shelf;
+    const char *own_prefix = s->prefix;
+    record_set(into, "analyses", json_array());
+    if (!r->at->has_gradient || r->outcome.stop == TW_STOP_INTERRUPTED)
+        return TW_OK;
+    s->prefix = j->plan->run_count == 1 ? "" : own_prefix;
+    tw_status status = TW_OK;
+    for (size_t i = 0; status == TW_OK && i < j->plan->analysis_list.count; i++) {
+        record *part = (record *)tw_record_add_group(&into->public, "analyses");
+        status = record_failure(into, part, analyse(r, &j->plan->analysis_list.items[i], part));
+    }
+    s->prefix = own_prefix;
+    return status;
+}
+
+static tw_status optimize(record *into, const job *j, const task *t, trace *tr, run **finished)
+{
+    tw_scope *scope = into->shelf->scope;
+    session *s = session_new(scope, j->seed, tr);
+    run *r;
+    TW_TRY(run_new(scope, s, t, &r));
+    double *start = tw_doubles(scope, t->problem.n);
+    tw_random *random = stream_new(scope, j->seed, STREAM_START, 0, &s->seed_used);
+    TW_TRY(tw_allocated(scope));
+    task_start(t, random, j->plan->scatter, start);
+    trace_begin(tr, &t->problem);
+    const tw_status status = explain(scope, loop_run(r, j->optimizer->spec, &j->plan->stop, start));
+    tr->deadline = 0;
+    if (status != TW_OK) {
+        r->outcome.stop = status == TW_UNFIT ? TW_STOP_SKIPPED : TW_STOP_FAILED;
+        snprintf(r->outcome.message, sizeof r->outcome.message, "%s.", tw_error(scope));
+    }
+    record_ending(into, &r->outcome, last_row(tr));
+    if (status != TW_OK)
+        return TW_OK;
+    *finished = r;
+    TW_TRY(record_failure(into, into, explain(scope, solution_record(r, last_row(tr), into))));
+    TW_TRY(record_analyses(into, j, r));
+    tw_record_flag(&into->public, "deterministic", !s->seed_used);
+    return TW_OK;
+}
+
+static tw_status begin_record(tw_scope *scope, const job *j, const workplace *w, shelf *s,
+                              record *into)
+{
+    *s = (shelf){.scope = scope, .results = w->results, .prefix = job_prefix(scope, j)};
+    *into = record_on(s, scope_keep(scope, json_object()));
+    record_names(into, j);
+    return tw_allocated(scope);
+}
+
+tw_status job_run(tw_scope *scope, const job *j, const task *t, const workplace *w, json_t **json,
+                  run **finished)
+{
+    tw_context *context = context_of(scope);
+    shelf s;
+    record into;
+    run *r = NULL;
+    json_t *outer = context->journal, *journal = journal_new(scope);
+    TW_TRY(begin_record(scope, j, w, &s, &into));
+    context->journal = journal;
+    w->trace->count = 0;
+    const tw_status status = optimize(&into, j, t, w->trace, &r);
+    context->journal = outer;
+    TW_TRY(status);
+    record_journal(&into, t->journal);
+    record_journal(&into, journal);
+    *json = into.json;
+    if (finished)
+        *finished = r;
+    return record_origin(&into, j, w);
+}
+
+tw_status job_record_lost(tw_scope *scope, const job *j, const workplace *w, tw_stop stop,
+                          const char *message, json_t **json)
+{
+    shelf s;
+    record into;
+    tw_outcome outcome = {.stop = stop};
+    snprintf(outcome.message, sizeof outcome.message, "%s", message);
+    TW_TRY(begin_record(scope, j, w, &s, &into));
+    record_ending(&into, &outcome, last_row(w->trace));
+    *json = into.json;
+    return record_origin(&into, j, w);
+}
+
+bool job_succeeded(const json_t *json)
+{
+    return json_is_true(json_object_get(json, "succeeded"));
+}

@@ -1,0 +1,36 @@
+/* One run of a plan, from its start to its record. */
+#ifndef CORE_JOB_H
+#define CORE_JOB_H
+
+#include "pipeline/plan.h"
+#include "run/run.h"
+
+/* Where and how jobs run. */
+typedef struct workplace {
+    const char *results; /* the results folder, or NULL to write nothing */
+    trace *trace;
+    bool shared; /* other runs are timed beside this one */
+} workplace;
+
+/* "runs/NAME/": the same for the same problem, optimizer and seed in any pipeline. */
+const char *job_prefix(tw_scope *scope, const job *j);
+/* All that the pipeline says of a job, with the defaults. */
+json_t *job_options(const job *j);
+
+/* Refuses a task with which the plan cannot work: its only optimizer or an analysis does not fit,
+ * or `rank_by` names nothing. */
+tw_status job_check_task(tw_scope *scope, const plan *p, const task *t);
+
+/* Runs it and its analyses, and stores the record in its folder. The scope keeps the record and
+ * `finished`, which may be NULL. A run that fails is still TW_OK. */
+tw_status job_run(tw_scope *scope, const job *j, const task *t, const workplace *w, json_t **json,
+                  run **finished);
+
+/* The record of a run that left only its trace. */
+tw_status job_record_lost(tw_scope *scope, const job *j, const workplace *w, tw_stop stop,
+                          const char *message, json_t **json);
+
+/* Whether a record lets the command exit with 0. */
+bool job_succeeded(const json_t *json);
+
+#endif

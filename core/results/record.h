@@ -1,0 +1,44 @@
+/* Records: JSON objects that plugins write to, with a folder for their files. */
+#ifndef CORE_RECORD_H
+#define CORE_RECORD_H
+
+#include "context.h"
+
+/* The version of results.json and of stored models. */
+enum { RESULTS_FORMAT = 1 };
+
+/* What a record and those inside it share. */
+typedef struct shelf {
+    tw_scope *scope;
+    const char *results; /* the results folder, or NULL to write no files */
+    const char *prefix;  /* of files' names from there: "" or "runs/NAME/" */
+    double seconds;      /* spent on writing files */
+    bool starved, write_failed;
+} shelf;
+
+typedef struct record {
+    tw_record public;
+    shelf *shelf;
+    json_t *json;
+} record;
+
+/* `json` stays the caller's. */
+record record_on(shelf *on, json_t *json);
+/* Takes over `value`. */
+void record_set(record *r, const char *key, json_t *value);
+/* An integer where it is one, and null unless finite. */
+json_t *json_number(double value);
+
+void record_number(tw_record *r, const char *key, double value);
+void record_numbers(tw_record *r, const char *key, const double *values, size_t count);
+void record_flag(tw_record *r, const char *key, bool value);
+void record_text(tw_record *r, const char *key, bool append, const char *format, va_list arguments);
+void record_node(tw_record *r, const char *key, const tw_node *node);
+tw_record *record_group(tw_record *r, const char *key, bool append);
+tw_status record_file(tw_record *r, const char *key, const char *name, const void *bytes,
+                      size_t size);
+tw_status record_array(tw_record *r, const char *key, const char *name, const double *values,
+                       size_t rows, size_t columns);
+tw_status record_model(tw_record *r, tw_run *run, const char *name, const double *x);
+
+#endif

@@ -1,0 +1,246 @@
+#include "results/results.h"
+
+#include "pipeline/tree.h"
+#include "results/files.h"
+#include "results/machine.h"
+#include "results/record.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+json_t *results_new(tw_scope *scope, const plan *p)
+{
+    char created[32];
+    struct tm utc;
+    strftime(created, sizeof created, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
+    return scope_keep(scope,
+                      json_pack("{s:i, s:o, s:s, s:s, s:o, s:O, s:o, s:[], s:[], s:[]}", "format",
+                                (int)RESULTS_FORMAT, "name", json_text(p->name), "version",
+                                tw_version(), "created", created, "rank_by", json_text(p->rank_by),
+                                "machine", machine_describe(scope), "pipeline",
+                                json_text(p->text ? p->text : ""), "warnings", "problems", "runs"));
+}
+
+json_t *results_problem(const variant *v, const task *t)
+{
+    const tw_problem *p = &t->problem;
+    json_t *entry = json_pack("{s:o, s:I, s:b}", "name", json_text(v->label), "variables",
+                              (json_int_t)p->n, "maximize", p->maximize);
+    if (!isnan(t->optimum))
+        json_object_set_new(entry, "optimum", json_number(t->optimum));
+    if (p->n == 2)
+        json_object_set_new(entry, "axes",
+                            json_pack("[o, o]", json_text(task_variable_name(t->scope, p, 0)),
+                                      json_text(task_variable_name(t->scope, p, 1))));
+    return entry;
+}
+
+void results_widen_box(const trace *path, bool maximize, double box[4])
+{
+    const trace_row *first = path->rows;
+    for (size_t i = 0; path->planar && i < path->count; i++) {
+        const trace_row *row = &path->rows[i];
+        const bool better =
+            maximize ? row->objective >= first->objective : row->objective <= first->objective;
+        if (!better && !(row->violation < first->violation))
+            continue;
+        for (size_t k = 0; k < 2; k++) {
+            box[2 * k] = fmin(box[2 * k], row->x[k]);
+            box[2 * k + 1] = fmax(box[2 * k + 1], row->x[k]);
+        }
+    }
+}
+
+/* Single precision is plenty for a picture, and a third of the text. */
+static json_t *short_number(double value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.7g", value);
+    return json_number(strtod(text, NULL));
+}
+
+static tw_status sample_grid(run *r, size_t size, const double box[4], json_t *landscape)
+{
+    const tw_problem *p = r->public.problem;
+    tw_point *point = point_new(&r->public);
+    double *axes = tw_doubles(r->scope, 2 * size);
+    if (!point || !axes)
+        return TW_NO_MEMORY;
+    for (size_t k = 0; k < 2; k++) {
+        const double width = box[2 * k + 1] - box[2 * k];
+        const double margin = width > 0 ? width / 4 : fmax(fabs(box[2 * k]) / 2, box[2 * k] == 0);
+        const double low = fmax(box[2 * k] - margin, p->lower ? p->lower[k] : -INFINITY);
+        const double high = fmin(box[2 * k + 1] + margin, p->lower ? p->upper[k] : INFINITY);
+        json_t *axis = json_array();
+        for (size_t i = 0; i < size; i++) {
+            axes[k * size + i] = fmin(high, low + (high - low) * (double)i / (double)(size - 1));
+            json_array_append_new(axis, json_number(axes[k * size + i]));
+        }
+        json_object_set_new(landscape, k ? "y" : "x", axis);
+    }
+    json_t *values = json_array(), *violations = p->constraints ? json_array() : NULL;
+    for (size_t row = 0; row < size; row++) {
+        json_array_append_new(values, json_array());
+        json_array_append_new(violations, json_array());
+        for (size_t column = 0; column < size; column++) {
+            point->x[0] = axes[column];
+            point->x[1] = axes[size + row];
+            const double f = tw_value(&r->public, point) == TW_OK ? point->f : NAN;
+            double violation = isnan(f) ? NAN : 0;
+            for (size_t i = 0; !isnan(f) && i < r->public.m; i++)
+                violation = fmax(violation, fmax(p->constraints->lower[i] - point->c[i],
+                                                 point->c[i] - p->constraints->upper[i]));
+            json_array_append_new(json_array_get(values, row), json_number(p->maximize ? -f : f));
+            if (violations)
+                json_array_append_new(json_array_get(violations, row), short_number(violation));
+        }
+    }
+    if (violations)
+        json_object_set_new(landscape, "violation", violations);
+    return json_object_set_new(landscape, "f", values) ? TW_NO_MEMORY : TW_OK;
+}
+
+tw_status results_add_landscape(tw_scope *scope, const task *t, const double box[4], json_t *entry)
+{
+    /* A picture must not cost more than the runs: the grid is coarse for much data, then none. */
+    const size_t rows = t->problem.rows + t->problem.residual_count;
+    if (t->problem.n != 2 || !tw_finite(4, box) || rows > 20000)
+        return TW_OK;
+    run *r;
+    TW_TRY(run_new(scope, session_new(scope, 0, NULL), t, &r));
+    json_t *landscape = scope_keep(r->scope, json_object());
+    tw_status status =
+        landscape ? sample_grid(r, rows > 2000 ? 21 : 49, box, landscape) : TW_NO_MEMORY;
+    if (status == TW_OK && json_object_set(entry, "landscape", landscape))
+        status = TW_NO_MEMORY;
+    tw_scope_close(r->scope);
+    return status;
+}
+
+/* A copy for the reports to parse, without what they have no use for and may be huge. */
+static json_t *without_bulk(const json_t *json)
+{
+    enum { LONGEST_LIST = 2000 };
+    const char *key;
+    json_t *value, *copy = json_object();
+    json_object_foreach ((json_t *)json, key, value) {
+        if (json_array_size(value) > LONGEST_LIST || !strcmp(key, "options") ||
+            !strcmp(key, "inputs") || !strcmp(key, "machine"))
+            continue;
+        if (strcmp(key, "constraints") == 0) {
+            json_t *list = json_array();
+            for (size_t i = 0; i < json_array_size(value); i++)
+                json_array_append_new(list, without_bulk(json_array_get(value, i)));
+            json_object_set_new(copy, key, list);
+        } else {
+            json_object_set_new(copy, key,
+                                json_is_object(value) ? without_bulk(value) : json_incref(value));
+        }
+    }
+    return copy;
+}
+
+static tw_status write_report(tw_scope *scope, const char *name, const char *folder,
+                              json_t *results)
+{
+    tw_instance i;
+    char *text = json_dumps(results, JSON_COMPACT);
+    TW_TRY(text ? tw_defer(scope, free, text) : TW_NO_MEMORY);
+    TW_TRY(tw_create(scope, TW_KIND_REPORT, node_scalar(scope, name, NULL), &i));
+    shelf s = {.scope = scope, .results = folder, .prefix = ""};
+    record into = record_on(&s, scope_keep(scope, json_object()));
+    TW_TRY(tw_allocated(scope));
+    const tw_report_plugin *plugin = i.plugin;
+    context_of(scope)->reported = false;
+    TW_TRY(
+        explain(scope, plugin->write(i.state, i.scope, &(tw_results){folder, text}, &into.public)));
+    return s.starved || json_object_set(json_object_get(results, "reports"), name, into.json)
+               ? TW_NO_MEMORY
+               : TW_OK;
+}
+
+static tw_status write_reports(tw_scope *scope, json_t *results, const char *folder)
+{
+    static const char *const names[] = {"ranking", "summary", "page"};
+    const json_t *runs = json_object_get(results, "runs");
+    json_t *light_runs = json_array();
+    if (json_object_set_new(results, "reports", json_object()))
+        return TW_NO_MEMORY;
+    json_t *light = scope_keep(scope, json_copy(results));
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        json_array_append_new(light_runs, without_bulk(json_array_get(runs, i)));
+    if (json_object_set_new(light, "runs", light_runs))
+        return TW_NO_MEMORY;
+    for (size_t i = 0; i < TW_COUNT(names) && json_array_size(runs); i++)
+        TW_TRY(write_report(scope, names[i], folder, light));
+    return TW_OK;
+}
+
+tw_status results_finish(tw_scope *parent, json_t *results, const char *folder)
+{
+    tw_scope *scope = tw_scope_open(parent);
+    if (!scope)
+        return TW_NO_MEMORY;
+    /* The runs are stored even if a report fails. */
+    const tw_status reported = write_reports(scope, results, folder);
+    const tw_status stored =
+        file_write_json(scope, tw_format(scope, "%s/results.json", folder), results);
+    tw_scope_close(scope);
+    return stored != TW_OK ? stored : reported;
+}
+
+tw_status results_check_format(tw_scope *scope, const char *path, const json_t *stored)
+{
+    const json_int_t format = json_integer_value(json_object_get(stored, "format"));
+    const tw_node place = {.file = path};
+    if (format < 1)
+        return tw_refuse(scope, &place, "talweg did not write this: it has no `format`");
+    if (format > RESULTS_FORMAT)
+        return tw_refuse(
+            scope, &place,
+            "this has format %lld, from a later talweg; this one reads up to format %d",
+            (long long)format, RESULTS_FORMAT);
+    return TW_OK;
+}
+
+tw_status results_read(tw_scope *scope, const char *folder, json_t **results)
+{
+    const char *path = tw_format(scope, "%s/results.json", folder);
+    TW_TRY(file_read_json(scope, path, results));
+    TW_TRY(results_check_format(scope, path, *results));
+    const json_t *runs = json_object_get(*results, "runs");
+    bool sound = json_is_array(runs);
+    for (size_t i = 0; sound && i < json_array_size(runs); i++) {
+        const char *problem, *optimizer, *status;
+        json_int_t seed;
+        sound = json_unpack(json_array_get(runs, i), "{s:s, s:s, s:s, s:I}", "problem", &problem,
+                            "optimizer", &optimizer, "status", &status, "seed", &seed) == 0;
+    }
+    return sound ? TW_OK
+                 : tw_refuse(scope, &(tw_node){.file = path},
+                             "expected `runs`, each with its problem, optimizer, seed and status");
+}
+
+tw_status results_claim_folder(tw_scope *scope, const char *folder, bool reuse)
+{
+    const tw_node place = {.file = folder};
+    if (folder_make(scope, folder) != TW_OK)
+        return TW_BAD_INPUT;
+    DIR *files = opendir(folder);
+    if (!files)
+        return tw_refuse(scope, &place, "cannot use it for the results: %s", strerror(errno));
+    bool empty = true;
+    for (const struct dirent *file; empty && (file = readdir(files));)
+        empty = strcmp(file->d_name, ".") == 0 || strcmp(file->d_name, "..") == 0;
+    closedir(files);
+    if (access(folder, W_OK | X_OK) != 0)
+        return tw_refuse(scope, &place, "cannot write the results there: %s", strerror(errno));
+    if (!empty && !reuse)
+        return tw_refuse(scope, &place,
+                         "this folder is not empty; name another, or add --resume to keep its "
+                         "finished runs or --force to write over them");
+    return TW_OK;
+}

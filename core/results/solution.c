@@ -1,0 +1,85 @@
+#include "results/solution.h"
+
+#include "verdict/verdict.h"
+
+/* A scalar as a number and a vector as a list. With `bounded`, only those that have a bound. */
+static void record_by_variable(const tw_problem *p, const double *values, bool bounded,
+                               tw_record *into)
+{
+    for (size_t v = 0, first = 0; v < p->variable_count; v++) {
+        const tw_variable *variable = &p->variables[v];
+        const size_t size = variable->size ? variable->size : 1;
+        bool wanted = !bounded;
+        for (size_t i = first; !wanted && i < first + size; i++)
+            wanted = isfinite(p->lower[i]) || isfinite(p->upper[i]);
+        if (wanted && variable->size)
+            tw_record_numbers(into, variable->name, values + first, size);
+        else if (wanted)
+            tw_record_number(into, variable->name, values[first]);
+        first += size;
+    }
+}
+
+static void record_family(const run *r, const tw_family *family, size_t first, record *into)
+{
+    const tw_point *at = r->at;
+    tw_record *entry = &into->public;
+    tw_record_text(entry, "text", "%s", family->text);
+    if (family->count == 1 && !family->index) {
+        tw_record_number(entry, "value", at->c[first]);
+        tw_record_flag(entry, "active", judge_is_active(r->judge, at, first));
+        tw_record_number(entry, "multiplier", at->y[first]);
+        return;
+    }
+    json_t *active = json_array();
+    for (size_t i = first; i < first + family->count; i++)
+        into->shelf->starved |=
+            json_array_append(active, json_boolean(judge_is_active(r->judge, at, i))) != 0;
+    tw_record_numbers(entry, "value", at->c + first, family->count);
+    record_set(into, "active", active);
+    tw_record_numbers(entry, "multiplier", at->y + first, family->count);
+}
+
+static void record_constraints(const run *r, tw_record *into)
+{
+    const tw_problem *p = &r->task->problem;
+    const tw_constraints *c = p->constraints;
+    tw_record_numbers(into, "multipliers", r->at->y, r->public.m);
+    if (p->lower && p->variable_count)
+        record_by_variable(p, r->at->z, true, tw_record_group(into, "bound_multipliers"));
+    for (size_t k = 0, first = 0; c && k < c->family_count; first += c->families[k++].count)
+        record_family(r, &c->families[k], first,
+                      (record *)tw_record_add_group(into, "constraints"));
+    if (!c && !p->lower)
+        return;
+    tw_record *kkt = tw_record_group(into, "kkt");
+    tw_record_number(kkt, "stationarity", r->measured.stationarity);
+    tw_record_number(kkt, "feasibility", r->measured.violation);
+    tw_record_number(kkt, "sign", r->measured.sign);
+    tw_record_number(kkt, "complementarity", r->measured.complementarity);
+}
+
+tw_status solution_record(run *r, const trace_row *last, record *into)
+{
+    const tw_problem *p = &r->task->problem;
+    tw_record *public = &into->public;
+    record_by_variable(p, r->at->x, false, tw_record_group(public, "variables"));
+    tw_record_group(public, "standard_errors");
+    tw_record *metrics = tw_record_group(public, "metrics");
+    for (size_t k = 0; k < p->metric_count; k++)
+        tw_record_number(metrics, p->metric_names[k], last->metrics[k]);
+    if (!p->variable_count && !p->save)
+        TW_TRY(tw_record_array(public, "point", "point.npy", r->at->x, p->n, 0));
+    if (!r->at->has_gradient)
+        return TW_OK;
+    record_constraints(r, public);
+    TW_TRY(tw_record_model(public, &r->public, "model", r->at->x));
+    if (!p->describe)
+        return TW_OK;
+    context_of(r->scope)->reported = false;
+    r->session->trace = NULL; /* no deadline either */
+    run_pause(r);
+    const tw_status status = p->describe(p->self, &r->public, r->at, public);
+    run_resume(r);
+    return status;
+}

@@ -1,0 +1,118 @@
+#include "run/differences.h"
+
+size_t differences_work(size_t n, size_t count)
+{
+    return 2 * n + 3 * count;
+}
+
+/* The step h balances rounding, epsilon / h, against truncation, h^2. */
+static double step_for(const task *t, const double *x, size_t i, double stretch)
+{
+    return stretch * cbrt(t->problem.epsilon) * fmax(fabs(x[i]), t->extent[i] / 16);
+}
+
+/* The line x + s v, along which only the entries from `first` to before `end` move. */
+typedef struct line {
+    const task *task;
+    const function *f;
+    const double *x, *v;
+    size_t first, end;
+    double *moved; /* [n] equal to x between calls */
+} line;
+
+static tw_status call_at(const line *l, double s, double *values)
+{
+    const tw_problem *p = &l->task->problem;
+    for (size_t i = l->first; i < l->end; i++) {
+        l->moved[i] = l->x[i] + s * l->v[i];
+        if (p->lower)
+            l->moved[i] = fmin(fmax(l->moved[i], p->lower[i]), p->upper[i]);
+    }
+    const tw_status status = l->f->call(l->f->self, l->moved, values);
+    tw_copy(l->end - l->first, l->x + l->first, l->moved + l->first);
+    return status == TW_OK && !tw_finite(l->f->count, values) ? TW_UNDEFINED : status;
+}
+
+/* How far s may go in the direction of `sign`. */
+static double room(const line *l, double sign)
+{
+    const tw_problem *p = &l->task->problem;
+    double most = INFINITY;
+    for (size_t i = l->first; p->lower && i < l->end; i++)
+        if (l->v[i] != 0)
+            most = fmin(most, ((sign * l->v[i] > 0 ? p->upper[i] : p->lower[i]) - l->x[i]) /
+                                  (sign * l->v[i]));
+    return most;
+}
+
+/* (4 f(h) - f(2h) - 3 f(0)) / 2h */
+static tw_status one_sided(const line *l, double h, double *work, double *out)
+{
+    const size_t count = l->f->count;
+    double *near = work, *far = work + count;
+    TW_TRY(call_at(l, h, near));
+    TW_TRY(call_at(l, 2 * h, far));
+    TW_TRY(call_at(l, 0, out));
+    for (size_t k = 0; k < count; k++)
+        out[k] = (4 * (near[k] - out[k]) - (far[k] - out[k])) / (2 * h);
+    return TW_OK;
+}
+
+static tw_status slope(const line *l, double h, double *work, double *out)
+{
+    const size_t count = l->f->count;
+    const double ahead = room(l, 1), behind = room(l, -1);
+    if (ahead == 0 && behind == 0) { /* a fixed variable */
+        tw_fill(count, 0, out);
+        return TW_OK;
+    }
+    if (ahead < h || behind < h)
+        return one_sided(l, ahead >= behind ? fmin(h, ahead / 2) : -fmin(h, behind / 2), work, out);
+    const tw_status forward = call_at(l, h, out);
+    const tw_status backward = forward == TW_OK ? call_at(l, -h, work) : forward;
+    if (backward == TW_UNDEFINED) /* at the edge of the domain */
+        return one_sided(l, forward == TW_OK ? h : -h, work, out);
+    for (size_t k = 0; backward == TW_OK && k < count; k++)
+        out[k] = (out[k] - work[k]) / (2 * h);
+    return backward;
+}
+
+tw_status differences(const task *t, const function *f, const double *x, double stretch,
+                      double *work, double *jacobian)
+{
+    const size_t n = t->problem.n;
+    double *moved = work, *ones = work + n;
+    tw_copy(n, x, moved);
+    tw_fill(n, 1, ones);
+    for (size_t i = 0; i < n; i++) {
+        const double h = (x[i] + step_for(t, x, i, stretch)) - x[i]; /* exact in x's digits */
+        TW_TRY(slope(&(line){t, f, x, ones, i, i + 1, moved}, h, work + 2 * n,
+                     jacobian + i * f->count));
+    }
+    return TW_OK;
+}
+
+/* At a corner of the bounds neither v nor -v may lead inside, but each of two parts of v does. */
+tw_status differences_along(const task *t, const function *f, const double *x, const double *v,
+                            double stretch, double *work, double *out)
+{
+    const tw_problem *p = &t->problem;
+    double *moved = work, *share = work + p->n, *part = work + 2 * p->n;
+    tw_copy(p->n, x, moved);
+    tw_fill(f->count, 0, out);
+    for (int inward = 0; inward < 2; inward++) {
+        double h = INFINITY;
+        for (size_t i = 0; i < p->n; i++) {
+            const bool fixed = p->lower && p->lower[i] == p->upper[i];
+            const bool leads_in =
+                !p->lower || (v[i] > 0) == (p->upper[i] - x[i] >= x[i] - p->lower[i]);
+            share[i] = leads_in == inward && !fixed ? v[i] : 0;
+            h = fmin(h, step_for(t, x, i, stretch) / fabs(share[i]));
+        }
+        if (isinf(h))
+            continue;
+        TW_TRY(slope(&(line){t, f, x, share, 0, p->n, moved}, h, part + f->count, part));
+        tw_axpy(f->count, 1, part, out);
+    }
+    return TW_OK;
+}

@@ -1,0 +1,331 @@
+#include "run/evaluate.h"
+
+#include "run/differences.h"
+#include "run/sets.h"
+
+#include <lapacke.h>
+
+enum { VALUE_AND_GRADIENT = -1 };
+
+static tw_status charge(run *r, int counter, const tw_point *at)
+{
+    const tw_batch *batch = &at->batch;
+    return run_charge(&r->public, counter, 1,
+                      batch->rows ? (double)batch->count / (double)r->task->problem.rows : 1);
+}
+
+static tw_status finite_or_undefined(tw_status status, size_t count, const double *values)
+{
+    return status == TW_OK && !tw_finite(count, values) ? TW_UNDEFINED : status;
+}
+
+/* A fallback's memory, which most runs never need. */
+static tw_status reserve(run *r, double **block, size_t count)
+{
+    if (!*block) {
+        TW_TRY(tw_room(r->scope, 8 * (double)count, "a derivative that the problem does not give",
+                       "use a method that needs only gradients, such as lbfgs"));
+        *block = tw_doubles(r->scope, count);
+    }
+    return *block ? TW_OK : TW_NO_MEMORY;
+}
+
+static tw_status check_bounds(run *r, const double *x)
+{
+    const tw_problem *p = &r->task->problem;
+    for (size_t i = 0; p->lower && i < p->n; i++) {
+        if (isnan(x[i]))
+            return TW_UNDEFINED;
+        if (x[i] < p->lower[i] || x[i] > p->upper[i])
+            return run_end(r, BY_FAILURE,
+                           "%s left the bounds: it asked for %s = %.17g, outside [%g, %g]",
+                           r->optimizer.public.name ? r->optimizer.public.name : "A plugin",
+                           task_variable_name(r->scope, p, i), x[i], p->lower[i], p->upper[i]);
+    }
+    return TW_OK;
+}
+
+/* f and, with g, the gradient, from the residuals, which stay in r->residuals with J after them. */
+static tw_status from_residuals(run *r, const tw_point *at, double *f, double *g)
+{
+    const tw_problem *p = &r->task->problem;
+    const size_t m = p->residual_count;
+    TW_TRY(reserve(r, &r->residuals, m * (p->n + 1)));
+    TW_TRY(p->residuals(p->self, at, r->residuals, g ? r->residuals + m : NULL));
+    *f = tw_dot(m, r->residuals, r->residuals) / 2;
+    for (size_t j = 0; g && j < p->n; j++)
+        g[j] = tw_dot(m, r->residuals, r->residuals + (j + 1) * m);
+    return TW_OK;
+}
+
+static tw_status value_at(run *r, const tw_point *at, double *f)
+{
+    const tw_problem *p = &r->task->problem;
+    TW_TRY(charge(r, TW_VALUES, at));
+    if (p->value)
+        return p->value(p->self, at, f);
+    if (!p->gradient)
+        return from_residuals(r, at, f, NULL);
+    TW_TRY(reserve(r, &r->slopes, p->n));
+    return p->gradient(p->self, at, f, r->slopes);
+}
+
+/* The problem as a function of x alone, on one batch, for differences. */
+typedef struct on_batch {
+    run *run;
+    tw_batch batch;
+} on_batch;
+
+static tw_status value_of(void *self, const double *x, double *f)
+{
+    const on_batch *on = self;
+    return value_at(on->run, &(tw_point){.x = (double *)x, .batch = on->batch}, f);
+}
+
+/* Room for differences of values, and after it for differences of those gradients. */
+static tw_status reserve_work(run *r)
+{
+    const size_t n = r->public.n;
+    return reserve(r, &r->work, differences_work(n, 1) + differences_work(n, n));
+}
+
+static tw_status gradient_at(run *r, const tw_point *at, double *f, double *g)
+{
+    const tw_problem *p = &r->task->problem;
+    if (!task_is_differenced(r->task)) {
+        TW_TRY(charge(r, VALUE_AND_GRADIENT, at));
+        return p->gradient ? p->gradient(p->self, at, f, g) : from_residuals(r, at, f, g);
+    }
+    if (!r->work)
+        tw_note(r->scope, "The gradient comes from differences of values.");
+    TW_TRY(reserve_work(r));
+    TW_TRY(finite_or_undefined(value_at(r, at, f), 1, f));
+    return differences(r->task, &(function){value_of, &(on_batch){r, at->batch}, 1}, at->x,
+                       r->stretch, r->work, g);
+}
+
+static tw_status gradient_of(void *self, const double *x, double *g)
+{
+    const on_batch *on = self;
+    double f;
+    return gradient_at(on->run, &(tw_point){.x = (double *)x, .batch = on->batch}, &f, g);
+}
+
+/* Completes an evaluation that gave `status`: the constraints, the checks and the point's flags. */
+static tw_status settle(run *r, tw_status status, tw_point *point, bool gradient)
+{
+    const tw_constraints *c = r->task->problem.constraints;
+    if (status == TW_OK && c)
+        status = finite_or_undefined(c->values(c->self, point->x, point->c), c->count, point->c);
+    status = finite_or_undefined(status, 1, &point->f);
+    /* A minibatch step is too short for this scan; a bad gradient shows in the next value. */
+    if (gradient && !point->batch.rows)
+        status = finite_or_undefined(status, r->public.n, point->g);
+    if (status == TW_UNDEFINED && isfinite(point->f))
+        point->f = NAN;
+    point->has_value = status == TW_OK;
+    point->has_gradient = status == TW_OK && gradient;
+    return status;
+}
+
+tw_status evaluate_point(tw_run *public, tw_point *point, bool gradient)
+{
+    run *r = (run *)public;
+    tw_status status = check_bounds(r, point->x);
+    if (status == TW_OK)
+        status =
+            gradient ? gradient_at(r, point, &point->f, point->g) : value_at(r, point, &point->f);
+    return settle(r, status, point, gradient);
+}
+
+/* Differences of differences need longer steps. */
+static double second_stretch(const run *r)
+{
+    return task_is_differenced(r->task) ? pow(r->task->problem.epsilon, -1.0 / 9) : 1;
+}
+
+tw_status evaluate_product(tw_run *public, const tw_point *at, const double *v, double *hv)
+{
+    run *r = (run *)public;
+    const tw_problem *p = &r->task->problem;
+    if (p->product) {
+        TW_TRY(charge(r, TW_PRODUCTS, at));
+        return finite_or_undefined(p->product(p->self, at, v, hv), p->n, hv);
+    }
+    if (!r->session->monitoring)
+        tw_note(r->scope, "Hessian products come from differences of gradients.");
+    TW_TRY(reserve_work(r));
+    return differences_along(r->task, &(function){gradient_of, &(on_batch){r, at->batch}, p->n},
+                             at->x, v, second_stretch(r), r->work + differences_work(p->n, 1), hv);
+}
+
+void pattern_add_product(const tw_pattern *pattern, const double *entries, const double *v,
+                         double *out)
+{
+    for (size_t k = 0; k < pattern->count; k++) {
+        const size_t i = pattern->rows[k], j = pattern->columns[k];
+        out[i] += entries[k] * v[j];
+        if (i != j)
+            out[j] += entries[k] * v[i];
+    }
+}
+
+void pattern_add_dense(const tw_pattern *pattern, const double *entries, size_t n, double *dense)
+{
+    for (size_t k = 0; k < pattern->count; k++) {
+        const size_t i = pattern->rows[k], j = pattern->columns[k];
+        dense[i + j * n] += entries[k];
+        if (i != j)
+            dense[j + i * n] += entries[k];
+    }
+}
+
+void matrix_symmetrize(size_t n, double *a)
+{
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = j + 1; i < n; i++)
+            a[i + j * n] = a[j + i * n] = (a[i + j * n] + a[j + i * n]) / 2;
+}
+
+static tw_status hessian_from_entries(run *r, const tw_pattern *pattern, const tw_point *at,
+                                      double *h)
+{
+    const size_t n = r->public.n;
+    double *entries = tw_doubles(r->scope, pattern->count);
+    const tw_status status =
+        entries ? evaluate_hessian_entries(&r->public, at, entries) : TW_NO_MEMORY;
+    tw_fill(n * n, 0, h);
+    if (status == TW_OK)
+        pattern_add_dense(pattern, entries, n, h);
+    tw_release(r->scope, entries);
+    return status;
+}
+
+static tw_status hessian_by_columns(run *r, const tw_point *at, double *h)
+{
+    const size_t n = r->public.n;
+    if (r->task->problem.product && !r->session->monitoring)
+        tw_note(r->scope, "The Hessian comes from %zu products.", n);
+    TW_TRY(reserve(r, &r->unit, n));
+    for (size_t j = 0; j < n; j++) {
+        r->unit[j] = 1;
+        const tw_status status = evaluate_product(&r->public, at, r->unit, h + j * n);
+        r->unit[j] = 0;
+        TW_TRY(status);
+    }
+    matrix_symmetrize(n, h);
+    return TW_OK;
+}
+
+static bool has_pattern(const tw_problem *p, tw_pattern *pattern)
+{
+    return p->hessian_pattern && p->hessian_entries &&
+           p->hessian_pattern(p->self, pattern) == TW_OK;
+}
+
+tw_status evaluate_hessian(tw_run *public, const tw_point *at, double *h)
+{
+    run *r = (run *)public;
+    const tw_problem *p = &r->task->problem;
+    tw_pattern pattern;
+    if (p->hessian) {
+        TW_TRY(charge(r, TW_HESSIANS, at));
+        return finite_or_undefined(p->hessian(p->self, at, h), p->n * p->n, h);
+    }
+    return has_pattern(p, &pattern) ? hessian_from_entries(r, &pattern, at, h)
+                                    : hessian_by_columns(r, at, h);
+}
+
+tw_status evaluate_hessian_pattern(tw_run *public, tw_pattern *pattern)
+{
+    run *r = (run *)public;
+    if (has_pattern(&r->task->problem, pattern))
+        return TW_OK;
+    if (!r->triangle.rows)
+        TW_TRY(pattern_triangle(r->scope, public->n, &r->triangle));
+    *pattern = r->triangle;
+    return TW_OK;
+}
+
+tw_status evaluate_hessian_entries(tw_run *public, const tw_point *at, double *entries)
+{
+    run *r = (run *)public;
+    const tw_problem *p = &r->task->problem;
+    tw_pattern pattern;
+    if (!r->triangle.rows && has_pattern(p, &pattern)) {
+        TW_TRY(charge(r, TW_HESSIANS, at));
+        return finite_or_undefined(p->hessian_entries(p->self, at, entries), pattern.count,
+                                   entries);
+    }
+    TW_TRY(reserve(r, &r->dense, p->n * p->n));
+    TW_TRY(evaluate_hessian(public, at, r->dense));
+    for (size_t j = 0; j < p->n; entries += p->n - j++)
+        tw_copy(p->n - j, r->dense + j + j * p->n, entries);
+    return TW_OK;
+}
+
+tw_status evaluate_residuals(tw_run *public, const tw_point *at, double *values, double *jacobian)
+{
+    run *r = (run *)public;
+    const tw_problem *p = &r->task->problem;
+    if (!p->residuals)
+        return tw_unfit(r->scope, "the problem is not one of least squares");
+    TW_TRY(check_bounds(r, at->x));
+    TW_TRY(charge(r, jacobian ? VALUE_AND_GRADIENT : TW_VALUES, at));
+    TW_TRY(finite_or_undefined(p->residuals(p->self, at, values, jacobian), p->residual_count,
+                               values));
+    return finite_or_undefined(TW_OK, jacobian ? p->residual_count * p->n : 0, jacobian);
+}
+
+static tw_status factor_residuals(run *r, tw_point *point, double *triangle, double *qtr)
+{
+    const size_t m = r->task->problem.residual_count, n = r->public.n, rank = m < n ? m : n;
+    TW_TRY(from_residuals(r, point, &point->f, point->g));
+    TW_TRY(reserve(r, &r->slopes, n));
+    double *jacobian = r->residuals + m, *tau = r->slopes;
+    TW_TRY(finite_or_undefined(TW_OK, m * (n + 1), r->residuals));
+    if (LAPACKE_dgeqrf(LAPACK_COL_MAJOR, (int)m, (int)n, jacobian, (int)m, tau) ||
+        LAPACKE_dormqr(LAPACK_COL_MAJOR, 'L', 'T', (int)m, 1, (int)rank, jacobian, (int)m, tau,
+                       r->residuals, (int)m))
+        return TW_NO_MEMORY;
+    for (size_t j = 0; j < n; j++) {
+        qtr[j] = j < rank ? r->residuals[j] : 0;
+        for (size_t i = 0; i < n; i++)
+            triangle[i + j * n] = i <= j && i < rank ? jacobian[i + j * m] : 0;
+    }
+    return TW_OK;
+}
+
+tw_status evaluate_factor(tw_run *public, tw_point *point, double *triangle, double *qtr)
+{
+    run *r = (run *)public;
+    const tw_problem *p = &r->task->problem;
+    if (!p->residuals)
+        return tw_unfit(r->scope, "the problem is not one of least squares");
+    tw_status status = check_bounds(r, point->x);
+    if (status == TW_OK)
+        status = charge(r, VALUE_AND_GRADIENT, point);
+    if (status == TW_OK)
+        status = p->factor ? p->factor(p->self, point, &point->f, point->g, triangle, qtr)
+                           : factor_residuals(r, point, triangle, qtr);
+    return settle(r, finite_or_undefined(status, p->n * p->n, triangle), point, true);
+}
+
+tw_status evaluate_jacobian(tw_run *public, const tw_point *at, double *entries)
+{
+    const tw_constraints *c = public->problem->constraints;
+    TW_TRY(run_charge(public, TW_GRADIENTS, 0, 0));
+    return c ? finite_or_undefined(c->jacobian(c->self, at->x, entries), c->jacobian_pattern.count,
+                                   entries)
+             : TW_OK;
+}
+
+tw_status evaluate_constraint_hessian(tw_run *public, const tw_point *at, const double *y,
+                                      double *entries)
+{
+    const tw_constraints *c = public->problem->constraints;
+    TW_TRY(run_charge(public, TW_HESSIANS, 0, 0));
+    return c ? finite_or_undefined(c->hessian(c->self, at->x, y, entries), c->hessian_pattern.count,
+                                   entries)
+             : TW_OK;
+}

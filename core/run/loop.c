@@ -1,0 +1,300 @@
+#include "run/loop.h"
+
+#include "run/batches.h"
+#include "run/ending.h"
+#include "run/watch.h"
+#include "verdict/verdict.h"
+
+enum { DEFAULT_EPOCHS = 100 };
+
+static const tw_optimizer_plugin *plugin_of(const run *r)
+{
+    return &r->optimizer.library->plugin.optimizer;
+}
+
+static bool has_budget(const limits *l)
+{
+    return !isnan(l->iterations) || !isnan(l->epochs) || !isnan(l->evaluations) ||
+           !isnan(l->seconds);
+}
+
+/* Where the user set no budget: fewer steps for dearer ones, by size and never by the clock. */
+static void set_default_limit(run *r)
+{
+    for (const run *each = r; each; each = each->outer)
+        if (has_budget(&each->limits))
+            return;
+    const tw_problem *p = &r->task->problem;
+    const double work = (double)p->n * fmax(1, (double)p->rows + (double)p->residual_count);
+    r->default_limit = true;
+    if (r->batches)
+        r->limits.epochs = DEFAULT_EPOCHS;
+    else
+        r->own_steps = work <= 1e5 ? 100000 : work <= 1e8 ? 10000 : 1000;
+}
+
+static tw_status set_batches(run *r)
+{
+    const size_t rows = r->task->problem.rows;
+    size_t size = r->optimizer.settings.optimizer.batch;
+    if (!size && r->parent && rows && !(plugin_of(r)->needs & TW_ALL_ROWS))
+        size = r->parent->public.batch;
+    r->public.batch = size < rows ? size : size ? rows : 0;
+    if (!size)
+        return TW_OK;
+    const size_t part = r->parent ? r->parent->public.steps : 0;
+    r->batches = batches_new(
+        r->scope, rows, r->public.batch,
+        stream_new(r->scope, r->session->seed, STREAM_ROWS, part, &r->session->seed_used));
+    r->whole = point_new(&r->public);
+    return r->batches && r->whole ? TW_OK : TW_NO_MEMORY;
+}
+
+static void override(double *limit, double own)
+{
+    *limit = isnan(own) ? *limit : own;
+}
+
+static tw_status prepare(run *r, const tw_node *optimizer, const double *x)
+{
+    TW_TRY(instance_create(r->scope, TW_KIND_OPTIMIZER, optimizer, NULL, &r->optimizer));
+    TW_TRY(instance_suits(&r->optimizer, &r->task->problem, 0));
+    r->public.scope = r->optimizer.public.scope;
+    const limits *own = &r->optimizer.settings.optimizer.stop;
+    override(&r->limits.gradient, own->gradient);
+    override(&r->limits.objective, own->objective);
+    override(&r->limits.iterations, own->iterations);
+    override(&r->limits.epochs, own->epochs);
+    override(&r->limits.evaluations, own->evaluations);
+    override(&r->limits.seconds, own->seconds);
+    TW_TRY(set_batches(r));
+    set_default_limit(r);
+
+    double *start = tw_vector(&r->public);
+    r->at = point_new(&r->public);
+    r->next = point_new(&r->public);
+    if (!start || !r->at || !r->next)
+        return TW_NO_MEMORY;
+    tw_copy(r->public.n, x, start);
+    tw_clamp(&r->public, start);
+    const tw_constraints *c = r->task->problem.constraints;
+    if (c && !(plugin_of(r)->honours & TW_CONSTRAINTS))
+        TW_TRY(c->project(c->self, start));
+    tw_copy(r->public.n, start, r->at->x);
+    r->public.start = start;
+    r->judge = r->outer ? r->outer->judge : judge_new(r);
+    r->watch = r->judge ? watch_new(r) : NULL;
+    return r->watch ? TW_OK : TW_NO_MEMORY;
+}
+
+static double steps_in_epoch(const run *r)
+{
+    return r->batches ? (double)batches_in_epoch(r->batches) : 1;
+}
+
+/* The steps that this optimizer will take, as far as the limits tell. */
+static double planned_steps(const run *r)
+{
+    double steps = r->own_steps;
+    for (const run *each = r; each; each = each->outer)
+        steps = fmin(steps, fmin(each->limits.iterations - each->iterations,
+                                 (each->limits.epochs - each->epochs) * steps_in_epoch(r)));
+    return steps;
+}
+
+static double schedule_factor(const run *r, double planned)
+{
+    const schedule *s = &r->optimizer.settings.optimizer.schedule;
+    const double steps = (double)r->public.steps, periods = steps / steps_in_epoch(r) / s->every;
+    const double timed = (run_seconds(r) - r->seconds_before) / r->limits.seconds;
+    const double spent = (run_evaluations(r) - r->evaluations_before) / r->limits.evaluations;
+    const double done = fmin(1, fmax(0, isnan(planned) ? fmax(timed, spent) : steps / planned));
+    const double rise = fmin(1, (steps + 1) / ((double)s->warmup + 1));
+    switch (s->use) {
+    case SCHEDULE_LINEAR:
+        return rise * (1 - done);
+    case SCHEDULE_COSINE:
+        return rise * (1 + cos(M_PI * done)) / 2;
+    case SCHEDULE_EXPONENTIAL:
+        return rise * pow(s->factor, periods);
+    case SCHEDULE_STEP:
+        return rise * pow(s->factor, floor(periods));
+    default:
+        return rise;
+    }
+}
+
+/* Whatever the optimizer left out of a point that it will start from. */
+static tw_status complete(run *r, tw_point *point)
+{
+    const bool gradient = plugin_of(r)->needs & TW_GRADIENT;
+    if (gradient ? point->has_gradient : point->has_value)
+        return TW_OK;
+    return gradient ? tw_evaluate(&r->public, point) : tw_value(&r->public, point);
+}
+
+static void count_iteration(run *r)
+{
+    const double share = 1 / steps_in_epoch(r);
+    for (run *each = r; each; each = each->outer) {
+        each->iterations++;
+        each->epochs += share;
+    }
+}
+
+static void forget(tw_point *point, tw_batch batch)
+{
+    point->batch = batch;
+    point->has_value = point->has_gradient = false;
+}
+
+static tw_status take_step(run *r)
+{
+    const tw_batch batch = r->batches ? batches_next(r->batches) : r->at->batch;
+    tw_point *next = r->next;
+    forget(next, batch);
+    next->has_multipliers = r->delegated = r->session->context->reported = false;
+    const tw_status status = plugin_of(r)->step(r->optimizer.public.state, &r->public, r->at, next);
+    if (status != TW_OK && status != TW_DONE)
+        return status;
+    if (next->batch.rows != batch.rows)
+        forget(next, batch);
+    /* A last point is monitored like any other, so that no budget can withhold it. */
+    if (status == TW_OK && r->cause == STILL_RUNNING)
+        TW_TRY(complete(r, next));
+    else if (status == TW_OK && !next->has_value)
+        return TW_STOPPED;
+    r->next = r->at;
+    r->at = next;
+    r->public.steps++;
+    if (!r->delegated && (status == TW_OK || !point_same(r, r->at, r->next)))
+        count_iteration(r);
+    return status;
+}
+
+static tw_status iterate(run *r)
+{
+    if (r->batches)
+        forget(r->at, batches_next(r->batches));
+    TW_TRY(complete(r, r->at));
+    TW_TRY(watch_iterate(r, NULL));
+    if (plugin_of(r)->init)
+        TW_TRY(plugin_of(r)->init(r->optimizer.public.state, &r->public));
+
+    const schedule *s = &r->optimizer.settings.optimizer.schedule;
+    double *step = s->use != SCHEDULE_CONSTANT || s->warmup ? instance_step(&r->optimizer) : NULL;
+    const double full_step = step ? *step : 0, planned = planned_steps(r);
+    for (;;) {
+        if (step)
+            *step = full_step * schedule_factor(r, planned);
+        TW_TRY(take_step(r));
+        TW_TRY(watch_iterate(r, r->next));
+    }
+}
+
+static tw_status drive(run *r)
+{
+    r->evaluations_before = run_evaluations(r);
+    r->seconds_before = run_seconds(r);
+    r->session->context->reported = false;
+    return ending_settle(r, iterate(r));
+}
+
+tw_status loop_run(run *r, const tw_node *optimizer, const limits *stop, const double *start)
+{
+    run_pause(r);
+    r->limits = *stop;
+    const tw_status status = prepare(r, optimizer, start);
+    run_resume(r);
+    TW_TRY(status);
+    r->session->paused += run_seconds(r); /* the clock starts here */
+    return drive(r);
+}
+
+static tw_status run_nested(run *parent, run *r, const tw_nested *nested, const tw_point *from)
+{
+    r->parent = parent;
+    r->outer = nested->problem || !parent->judge ? NULL : parent;
+    r->counted = parent->counted && !nested->problem;
+    r->public.random = parent->public.random;
+    r->public.analysing = false;
+    r->limits.gradient = nested->gradient > 0 ? nested->gradient : NAN;
+    r->limits.iterations = nested->iterations ? (double)nested->iterations : NAN;
+    r->trusting = nested->gradient > 0;
+    TW_TRY(prepare(r, nested->optimizer, from->x));
+    if (r->outer && !from->batch.rows && point_same(r, from, r->at))
+        tw_point_copy(&r->public, r->at, from);
+    parent->delegated |= r->outer != NULL;
+    return drive(r);
+}
+
+static void hand_back(run *parent, const run *r, const tw_nested *nested, tw_point *to, bool ended)
+{
+    if (nested->problem) {
+        tw_copy(r->public.n, r->at->x, to->x);
+        to->f = r->at->f;
+        to->has_value = to->has_gradient = false;
+        return;
+    }
+    tw_point_copy(&r->public, to, r->at);
+    if (ended && r->outer) /* the parent's step will not finish, and this is its last good point */
+        tw_point_copy(&r->public, parent->at, r->at);
+}
+
+tw_status loop_minimize(tw_run *public, const tw_nested *given, const tw_point *from, tw_point *to,
+                        tw_outcome *outcome)
+{
+    enum { DEEPEST = 16 };
+    run *parent = (run *)public, *r = NULL;
+    size_t depth = 0;
+    for (const run *each = parent; each; each = each->parent)
+        depth++;
+    if (depth > DEEPEST)
+        return tw_fail(public->scope, "optimizers are nested more than %d deep", DEEPEST);
+    tw_nested nested = {0};
+    memcpy(&nested, given,
+           given->size && given->size < sizeof nested ? given->size : sizeof nested);
+    tw_scope *scope = tw_scope_open(public->scope);
+    task *t = (task *)parent->task;
+    tw_status status = !scope           ? TW_NO_MEMORY
+                       : nested.problem ? task_wrap(scope, nested.problem, NULL, &t)
+                                        : TW_OK;
+    if (status == TW_OK)
+        status = run_new(scope, parent->session, t, &r);
+    if (status == TW_OK)
+        status = run_nested(parent, r, &nested, from);
+    if (status == TW_OK) {
+        status = ending_is_above(r) ? TW_STOPPED : TW_OK;
+        hand_back(parent, r, &nested, to, status == TW_STOPPED);
+        if (outcome)
+            *outcome = r->outcome;
+    }
+    tw_scope_close(scope);
+    return status;
+}
+
+tw_status loop_advance(tw_run *public, const tw_point *point)
+{
+    run *r = (run *)public;
+    if (!r->watch || !point->has_value)
+        return tw_fail(public->scope,
+                       "tw_advance takes an evaluated point, in an optimizer's step");
+    if (r->cause != STILL_RUNNING)
+        return TW_STOPPED;
+    tw_point_copy(public, r->at, point);
+    public->steps++;
+    r->delegated = true;
+    count_iteration(r);
+    return watch_iterate(r, NULL);
+}
+
+tw_status loop_conclude(tw_run *public, const tw_outcome *outcome)
+{
+    run *r = (run *)public;
+    if (r->cause != STILL_RUNNING)
+        return TW_STOPPED;
+    r->outcome = *outcome;
+    r->outcome.message[sizeof r->outcome.message - 1] = 0;
+    r->cause = BY_CLAIM;
+    return TW_DONE;
+}

@@ -1,0 +1,166 @@
+/* A run's clock, counters and budget. */
+#include "run/run.h"
+
+session *session_new(tw_scope *scope, size_t seed, trace *t)
+{
+    session *s = TW_NEW(scope, session, 1);
+    if (s)
+        *s = (session){.context = context_of(scope),
+                       .seed = seed,
+                       .began = clock_seconds(),
+                       .loading = context_of(scope)->loading_seconds,
+                       .trace = t};
+    return s;
+}
+
+tw_status run_new(tw_scope *parent, session *s, const task *t, run **made)
+{
+    tw_scope *scope = s ? tw_scope_open(parent) : NULL;
+    run *r = *made = scope ? TW_NEW(scope, run, 1) : NULL;
+    if (!r)
+        return TW_NO_MEMORY;
+    const tw_problem *p = &t->problem;
+    *r = (run){.public = {.scope = scope,
+                          .problem = p,
+                          .n = p->n,
+                          .m = p->constraints ? p->constraints->count : 0,
+                          .lower = p->lower,
+                          .upper = p->upper,
+                          .counts = s->counts,
+                          .random = stream_new(scope, s->seed, STREAM_METHOD, 0, &s->seed_used)},
+               .scope = scope,
+               .session = s,
+               .task = t,
+               .counted = true,
+               .limits = NO_LIMITS,
+               .own_steps = NAN,
+               .stretch = 1};
+    if (s->runs++ == 0 && p->forget)
+        p->forget(p->self);
+    return tw_allocated(scope);
+}
+
+tw_point *point_new(tw_run *r)
+{
+    tw_point *p = TW_NEW(r->scope, tw_point, 1);
+    if (!p)
+        return NULL;
+    *p = (tw_point){.x = tw_vector(r),
+                    .f = NAN,
+                    .g = tw_vector(r),
+                    .c = tw_doubles(r->scope, r->m),
+                    .y = tw_doubles(r->scope, r->m),
+                    .z = r->lower ? tw_vector(r) : NULL,
+                    .batch = {NULL, r->problem->rows}};
+    return p->x && p->g && p->c && p->y && (p->z || !r->lower) ? p : NULL;
+}
+
+bool point_same(const run *r, const tw_point *a, const tw_point *b)
+{
+    for (size_t i = 0; i < r->public.n; i++)
+        if (a->x[i] != b->x[i])
+            return false;
+    return true;
+}
+
+double run_seconds(const run *r)
+{
+    const session *s = r->session;
+    const double now = s->monitoring ? s->pause_began : clock_seconds();
+    return now - s->began - s->paused - (s->context->loading_seconds - s->loading);
+}
+
+double run_evaluations(const run *r)
+{
+    double sum = 0;
+    for (size_t k = 0; k < TW_COUNTER_COUNT; k++)
+        sum += r->session->counts[k];
+    return sum;
+}
+
+/* The time that the tightest limit of this run and those above it leaves, or NaN. */
+static double seconds_left(const run *r, double now)
+{
+    double left = NAN;
+    for (; r; r = r->parent)
+        if (!isnan(r->limits.seconds))
+            left = fmin(left, r->limits.seconds - (now - r->seconds_before));
+    return left;
+}
+
+/* A run counts as hung two seconds and a tenth of its limit late. Monitoring gets a minute more. */
+static void set_deadline(const run *r)
+{
+    session *s = r->session;
+    if (!s->trace || isnan(seconds_left(r, 0)))
+        return;
+    const double now = run_seconds(r), left = fmax(seconds_left(r, now), 0);
+    s->trace->deadline = clock_seconds() + left + 2 + (now + left) / 10 + (s->monitoring ? 60 : 0);
+}
+
+void run_pause(run *r)
+{
+    session *s = r->session;
+    if (r->counted && s->monitoring++ == 0) {
+        s->pause_began = clock_seconds();
+        set_deadline(r);
+    }
+}
+
+void run_resume(run *r)
+{
+    session *s = r->session;
+    if (r->counted && --s->monitoring == 0) {
+        s->paused += clock_seconds() - s->pause_began;
+        if (s->trace)
+            s->trace->deadline = 0;
+        set_deadline(r);
+    }
+}
+
+tw_status run_end(run *r, cause why, const char *format, ...)
+{
+    if (r->cause == STILL_RUNNING) {
+        r->cause = why;
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(r->outcome.message, sizeof r->outcome.message, format, arguments);
+        va_end(arguments);
+    }
+    return TW_STOPPED;
+}
+
+static void check_budget(run *r, double cost)
+{
+    const limits *l = &r->limits;
+    if (!isnan(l->evaluations) &&
+        run_evaluations(r) - r->evaluations_before + cost > l->evaluations)
+        run_end(r, BY_LIMIT, "It reached the limit of %.15g evaluations", l->evaluations);
+    if (!isnan(l->seconds) && run_seconds(r) - r->seconds_before >= l->seconds)
+        run_end(r, BY_LIMIT, "It reached the limit of %g seconds", l->seconds);
+}
+
+/* A negative counter stands for a value with its gradient. */
+tw_status run_charge(tw_run *public, int counter, double count, double passes)
+{
+    run *r = (run *)public;
+    session *s = r->session;
+    const bool interrupted = atomic_load_explicit(&s->context->interrupted, memory_order_relaxed);
+    if (s->monitoring)
+        return TW_OK;
+    bool ended = false;
+    for (run *each = r; each; each = each->parent) {
+        if (interrupted)
+            run_end(each, BY_INTERRUPT, "It was interrupted");
+        check_budget(each, r->counted ? (counter < 0 ? 2 : 1) * count : 0);
+        ended |= each->cause != STILL_RUNNING && !each->settling;
+    }
+    if (ended)
+        return TW_STOPPED;
+    if (r->counted && counter < TW_COUNTER_COUNT) {
+        s->counts[counter < 0 ? TW_VALUES : counter] += count;
+        s->counts[TW_GRADIENTS] += counter < 0 ? count : 0;
+        s->passes += passes;
+    }
+    return TW_OK;
+}

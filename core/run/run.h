@@ -1,0 +1,94 @@
+/* The core's side of a run. Runs nest: all those under one root share a session, and a chain of
+ * them on one problem shares its iterations and its judge. */
+#ifndef CORE_RUN_H
+#define CORE_RUN_H
+
+#include "run/stream.h"
+#include "run/task.h"
+#include "run/trace.h"
+
+typedef struct session {
+    tw_context *context;
+    size_t seed, runs;
+    bool seed_used;
+    double counts[TW_COUNTER_COUNT], passes;
+    double began, paused, pause_began, loading; /* see run_seconds */
+    int monitoring; /* while above 0, nothing is counted, timed or limited */
+    trace *trace;   /* or NULL */
+} session;
+
+/* The KKT conditions at a point, in the user's units; the largest entry of each. */
+typedef struct residuals {
+    double stationarity, violation, sign, complementarity;
+    bool feasible; /* whatever the units */
+} residuals;
+
+/* Why a run's loop ended; ending.c turns that into its status. */
+typedef enum cause {
+    STILL_RUNNING,
+    BY_VERDICT,
+    BY_GRADIENT_GOAL,
+    BY_OBJECTIVE_GOAL,
+    BY_LIMIT,
+    BY_STALL,
+    BY_CLAIM, /* tw_conclude */
+    BY_RUNAWAY,
+    BY_FAILURE,
+    BY_INTERRUPT,
+    BY_PARENT
+} cause;
+
+typedef struct run run;
+struct run {
+    tw_run public;
+    tw_scope *scope; /* holds all of it */
+    session *session;
+    const task *task;
+    run *parent;
+    run *outer;   /* the parent, if it works on the same problem */
+    bool counted; /* on the user's problem; a subproblem is counted where it calls that one */
+    instance optimizer;
+    struct judge *judge;
+
+    limits limits;
+    bool trusting;      /* its gradient goal ends it without a verdict */
+    bool default_limit; /* `own_steps` or `limits.epochs` is ours, not the user's */
+    double own_steps;   /* the most that this optimizer takes itself */
+    double iterations, epochs;
+    double evaluations_before, seconds_before;
+    cause cause;
+    bool settling; /* its own end no longer stops evaluations: the last point is being judged */
+    tw_outcome outcome;
+    residuals measured; /* at the last point */
+    double seconds;
+
+    tw_point *at, *next;
+    tw_point *whole; /* `at` on all rows, for monitoring a minibatch run */
+    struct batches *batches;
+    bool delegated; /* a nested run has taken this step's iterations */
+    struct watch *watch;
+
+    /* For the fallbacks in evaluate.c. */
+    double stretch, *work, *slopes, *unit, *residuals, *dense;
+    tw_pattern triangle;
+};
+
+/* A run with no optimizer and no limits, for evaluations. Closing its scope frees it. */
+tw_status run_new(tw_scope *scope, session *s, const task *t, run **made);
+session *session_new(tw_scope *scope, size_t seed, trace *t);
+
+tw_point *point_new(tw_run *public);
+bool point_same(const run *r, const tw_point *a, const tw_point *b);
+
+/* The optimization's own time: without monitoring, and without loading plugins. */
+double run_seconds(const run *r);
+double run_evaluations(const run *r);
+/* Brackets monitoring. On a subproblem that is part of the method, and these do nothing. */
+void run_pause(run *r);
+void run_resume(run *r);
+
+tw_status run_charge(tw_run *public, int counter, double count, double passes);
+/* Keeps the first cause, and returns TW_STOPPED. */
+TW_PRINTF(3, 4) tw_status run_end(run *r, cause why, const char *format, ...);
+
+#endif

@@ -1,0 +1,174 @@
+#include "run/task.h"
+
+#include "pipeline/tree.h"
+#include "run/sets.h"
+#include "run/stream.h"
+
+#include <float.h>
+
+bool task_is_differenced(const task *t)
+{
+    return !t->problem.gradient && !t->problem.residuals;
+}
+
+const char *task_variable_name(tw_scope *scope, const tw_problem *problem, size_t index)
+{
+    const char *name = NULL;
+    for (size_t v = 0, first = 0; !name && v < problem->variable_count; v++) {
+        const tw_variable *variable = &problem->variables[v];
+        const size_t size = variable->size ? variable->size : 1;
+        if (index < first + size)
+            name = variable->size ? tw_format(scope, "%s[%zu]", variable->name, index - first + 1)
+                                  : variable->name;
+        first += size;
+    }
+    name = name ? name : tw_format(scope, "variable %zu", index + 1);
+    return name ? name : "a variable";
+}
+
+const char *task_constraint_name(tw_scope *scope, const tw_problem *problem, size_t row)
+{
+    const tw_family *family = problem->constraints->families;
+    for (; row >= family->count; family++)
+        row -= family->count;
+    const char *name = family->index ? tw_format(scope, "`%.100s` at %s = %ld", family->text,
+                                                 family->index, family->first + (long)row)
+                                     : tw_format(scope, "`%.100s`", family->text);
+    return name ? name : "a constraint";
+}
+
+static tw_status check_problem(tw_scope *scope, const tw_problem *p)
+{
+    size_t named = 0;
+    for (size_t v = 0; v < p->variable_count; v++)
+        named += p->variables[v].size ? p->variables[v].size : 1;
+    if (!p->n || p->n > INT32_MAX)
+        return tw_refuse(scope, NULL, "the problem has %zu variables; it needs 1 to 2^31", p->n);
+    if (!p->value && !p->gradient && !p->residuals)
+        return tw_refuse(scope, NULL, "the problem gives none of value, gradient and residuals");
+    if (!p->residuals != !p->residual_count)
+        return tw_refuse(scope, NULL, "the problem needs both residuals and residual_count");
+    if (named && named != p->n)
+        return tw_refuse(scope, NULL, "the problem names %zu of its %zu variables", named, p->n);
+    if (p->metric_count > TW_MAX_METRICS || (p->metric_count && !(p->metrics && p->metric_names)))
+        return tw_refuse(scope, NULL, "the problem may have %d metrics, with names and a function",
+                         TW_MAX_METRICS);
+    if (p->start && !tw_finite(p->n, p->start))
+        return tw_refuse(scope, NULL, "the start is not finite");
+    return TW_OK;
+}
+
+/* Formulas on a problem's variables are one more set, by the plugin `subject-to`. */
+static tw_status formula_set(tw_scope *scope, const tw_node *spec, const problem_settings *settings,
+                             const tw_node **set)
+{
+    const tw_node *place = settings->subject_to ? settings->subject_to : settings->variables;
+    const tw_node *define = tw_node_get(spec, "define");
+    *set = NULL;
+    if (!place)
+        return TW_OK;
+    *set = node_with(scope, node_empty(scope, TW_MAPPING, place), "use",
+                     node_scalar(scope, "subject-to", place));
+    if (settings->subject_to)
+        *set = node_with(scope, *set, "subject_to", settings->subject_to);
+    if (settings->variables)
+        *set = node_with(scope, *set, "variables", settings->variables);
+    if (define)
+        *set = node_with(scope, *set, "define", define);
+    return *set ? TW_OK : TW_NO_MEMORY;
+}
+
+static tw_status find_extent(task *t)
+{
+    const tw_problem *p = &t->problem;
+    double *extent = tw_doubles(t->scope, p->n);
+    for (size_t i = 0; extent && i < p->n; i++) {
+        const bool fixed = t->fixed_start && !isnan(t->fixed_start[i]);
+        const double start = fabs(fixed ? t->fixed_start[i] : p->start ? p->start[i] : 0);
+        extent[i] = start > 0 && start < 1 && !p->draw_start ? start : 1;
+    }
+    t->extent = extent;
+    return extent ? TW_OK : TW_NO_MEMORY;
+}
+
+static tw_status assemble(task *t, const problem_settings *settings)
+{
+    tw_problem *p = &t->problem;
+    const tw_node *formulas = NULL;
+    TW_TRY(check_problem(t->scope, p));
+    p->size = sizeof *p;
+    p->epsilon = p->epsilon > 0 ? p->epsilon : DBL_EPSILON;
+    t->optimum = settings ? settings->optimum : NAN;
+    if (settings)
+        TW_TRY(formula_set(t->scope, t->scope->spec, settings, &formulas));
+    TW_TRY(sets_combine(t, formulas, settings ? settings->constraints : NULL));
+    return find_extent(t);
+}
+
+static tw_status open_instance(task *t, const tw_node *spec)
+{
+    instance i;
+    t->scope->spec = spec;
+    TW_TRY(instance_create(t->scope, TW_KIND_PROBLEM, spec, NULL, &i));
+    t->problem = (tw_problem){.size = sizeof(tw_problem), .self = i.public.state};
+    t->use = i.library->by_name ? i.library->name : i.library->path;
+    TW_TRY(explain(t->scope,
+                   i.library->plugin.problem.init(i.public.state, i.public.scope, &t->problem)));
+    return assemble(t, &i.settings.problem);
+}
+
+static task *task_new(tw_scope *parent)
+{
+    tw_scope *scope = tw_scope_open(parent);
+    task *t = scope ? TW_NEW(scope, task, 1) : NULL;
+    if (t)
+        *t = (task){.scope = scope, .journal = journal_new(scope)};
+    return t && t->journal ? t : NULL;
+}
+
+tw_status task_open(tw_scope *scope, const tw_node *spec, task **opened)
+{
+    tw_context *context = context_of(scope);
+    task *t = task_new(scope);
+    if (!t)
+        return TW_NO_MEMORY;
+    json_t *outer = context->journal;
+    context->journal = t->journal;
+    context->reported = false;
+    const tw_status status = open_instance(t, spec);
+    context->journal = outer;
+    if (status != TW_OK)
+        tw_scope_close(t->scope);
+    *opened = status == TW_OK ? t : NULL;
+    return status;
+}
+
+tw_status task_wrap(tw_scope *scope, const tw_problem *problem, const problem_settings *settings,
+                    task **wrapped)
+{
+    if (problem->size < offsetof(tw_problem, value))
+        return tw_refuse(scope, NULL, "set the problem's `size` to sizeof(tw_problem)");
+    task *t = *wrapped = task_new(scope);
+    if (!t)
+        return TW_NO_MEMORY;
+    t->scope->spec = scope->spec;
+    memcpy(&t->problem, problem, problem->size < sizeof *problem ? problem->size : sizeof *problem);
+    return assemble(t, settings);
+}
+
+void task_start(const task *t, tw_random *random, double scatter, double *x)
+{
+    const tw_problem *p = &t->problem;
+    const bool drawn = !p->start && p->draw_start;
+    if (drawn)
+        p->draw_start(p->self, random, x);
+    for (size_t i = 0; i < p->n; i++) {
+        const bool fixed = t->fixed_start && !isnan(t->fixed_start[i]);
+        if (fixed || !drawn)
+            x[i] = fixed ? t->fixed_start[i] : p->start ? p->start[i] : 0;
+        if (scatter > 0 && (fixed || !drawn))
+            x[i] += scatter * (x[i] != 0 ? fabs(x[i]) : 1) * (2 * stream_uniform(random) - 1);
+        if (p->lower)
+            x[i] = fmin(fmax(x[i], p->lower[i]), p->upper[i]);
+    }
+}

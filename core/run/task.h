@@ -1,0 +1,34 @@
+/* A problem with all its bounds and constraints, ready for any number of runs. */
+#ifndef CORE_TASK_H
+#define CORE_TASK_H
+
+#include "plugin/instance.h"
+
+typedef struct task {
+    tw_scope *scope;
+    tw_problem problem;
+    const char *use;      /* what a stored model names; NULL for callbacks */
+    double optimum;       /* NaN unless stated */
+    double *fixed_start;  /* [n] or NULL: entries other than NaN replace the problem's */
+    const double *extent; /* [n] each variable's size for differences, where x itself is small */
+    json_t *journal;
+} task;
+
+/* Reads the problem's data. The task lives until its scope is closed. */
+tw_status task_open(tw_scope *scope, const tw_node *spec, task **opened);
+
+/* `settings` may be NULL. */
+tw_status task_wrap(tw_scope *scope, const tw_problem *problem, const problem_settings *settings,
+                    task **wrapped);
+
+/* Inside the bounds. */
+void task_start(const task *t, tw_random *random, double scatter, double *x);
+
+/* Whether the gradient comes from differences of values. */
+bool task_is_differenced(const task *t);
+
+/* "x", "z[3]" or "variable 7", and "`a <= b`" or "`a[i] <= b` at i = 3". Never NULL. */
+const char *task_variable_name(tw_scope *scope, const tw_problem *problem, size_t index);
+const char *task_constraint_name(tw_scope *scope, const tw_problem *problem, size_t row);
+
+#endif

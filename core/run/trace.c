@@ -1,0 +1,81 @@
+#include "run/trace.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#define COUNTER_NAME(code, name) name,
+const char *const counter_names[TW_COUNTER_COUNT] = {TW_COUNTERS(COUNTER_NAME)};
+
+void trace_begin(trace *t, const tw_problem *problem)
+{
+    t->count = 0;
+    t->deadline = t->done = 0;
+    t->planar = problem->n == 2;
+    t->metric_count = problem->metric_count;
+    for (size_t k = 0; k < t->metric_count; k++) {
+        snprintf(t->metric_names[k], TRACE_NAME, "%s", problem->metric_names[k]);
+        for (char *c = t->metric_names[k]; *c; c++) /* a plain name in the CSV's header */
+            if (isascii(*c) && !isalnum(*c))
+                *c = '_';
+    }
+}
+
+trace_row *trace_row_for(trace *t, double iteration)
+{
+    const bool again = t->count > 1 && t->rows[t->count - 1].iteration == iteration;
+    if (!again && t->count < TRACE_ROWS && (!t->count || iteration > 0))
+        t->count++;
+    return &t->rows[t->count - 1];
+}
+
+static void write_cell(FILE *out, double value, int digits)
+{
+    if (value == floor(value) && fabs(value) < 1e15)
+        fprintf(out, ",%lld", (long long)value);
+    else if (isfinite(value))
+        fprintf(out, ",%.*g", digits, value);
+    else
+        putc(',', out);
+}
+
+static void write_row(FILE *out, const trace *t, const trace_row *row)
+{
+    fprintf(out, "%lld", (long long)row->iteration);
+    write_cell(out, row->seconds, 6);
+    for (size_t k = 0; k < TW_COUNTER_COUNT; k++)
+        write_cell(out, row->counts[k], 17);
+    write_cell(out, row->passes, 9);
+    write_cell(out, row->objective, 17);
+    write_cell(out, row->gradient_norm, 6);
+    write_cell(out, row->violation, 6);
+    write_cell(out, row->feasible, 1);
+    for (size_t k = 0; k < t->metric_count; k++)
+        write_cell(out, row->metrics[k], 17);
+    for (size_t k = 0; t->planar && k < 2; k++)
+        write_cell(out, row->x[k], 17);
+    putc('\n', out);
+}
+
+tw_status trace_write(const trace *t, tw_record *into)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return TW_NO_MEMORY;
+    fputs("iteration,seconds", out);
+    for (size_t k = 0; k < TW_COUNTER_COUNT; k++)
+        fprintf(out, ",%s", counter_names[k]);
+    fputs(",passes,objective,gradient_norm,violation,feasible", out);
+    for (size_t k = 0; k < t->metric_count; k++)
+        fprintf(out, ",%s", t->metric_names[k]);
+    fputs(t->planar ? ",x1,x2\n" : "\n", out);
+    for (size_t i = 0; i < t->count; i++)
+        write_row(out, t, &t->rows[i]);
+    const bool whole = !ferror(out);
+    const tw_status status = fclose(out) == 0 && whole && text
+                                 ? tw_record_file(into, "trace", "trace.csv", text, size)
+                                 : TW_NO_MEMORY;
+    free(text);
+    return status;
+}

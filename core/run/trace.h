@@ -1,0 +1,35 @@
+/* What a run has done so far. It has a fixed size and no pointers, so that it can lie in memory
+ * that a supervisor shares, and outlive a crash. */
+#ifndef CORE_TRACE_H
+#define CORE_TRACE_H
+
+#include "context.h"
+
+/* The first hundred iterations each get a row, and later rows are 3% apart. */
+enum { TRACE_ROWS = 1900, TRACE_NAME = 48 };
+
+/* NaN where not measured. */
+typedef struct trace_row {
+    double iteration, seconds, counts[TW_COUNTER_COUNT], passes;
+    double objective, gradient_norm, violation, feasible;
+    double metrics[TW_MAX_METRICS], x[2];
+} trace_row;
+
+typedef struct trace {
+    size_t count, metric_count;
+    char metric_names[TW_MAX_METRICS][TRACE_NAME];
+    bool planar; /* two variables, which the rows hold */
+    /* For whoever watches: */
+    volatile double deadline; /* on clock_seconds; a run that passes it hangs. 0 for none */
+    volatile double done;     /* the share of its budget that is spent, or 0 */
+    trace_row rows[TRACE_ROWS];
+} trace;
+
+void trace_begin(trace *t, const tw_problem *problem);
+/* The row for an iteration: the last one again, or a new one. */
+trace_row *trace_row_for(trace *t, double iteration);
+tw_status trace_write(const trace *t, tw_record *into);
+
+extern const char *const counter_names[TW_COUNTER_COUNT];
+
+#endif

@@ -1,0 +1,215 @@
+#include "run/watch.h"
+
+/* All but `unchanged` are shared by the runs that share a judge. */
+struct watch {
+    watch *shared;
+    double next_row, next_metrics; /* iterations */
+    double first_error;
+    double next_error, next_test; /* the full test runs at either */
+    double distance;              /* at the last test that was good enough, or infinity */
+    double next_epoch;
+    size_t unchanged;
+};
+
+watch *watch_new(run *r)
+{
+    watch *w = TW_NEW(r->scope, watch, 1);
+    if (!w)
+        return NULL;
+    *w = (watch){.shared = r->outer ? r->outer->watch->shared : w, .first_error = NAN};
+    w->shared->distance = INFINITY;
+    w->shared->next_error = 1e-7 * w->shared->first_error;
+    w->shared->next_test = 0;
+    return w;
+}
+
+static const run *chain_top(const run *r)
+{
+    while (r->outer)
+        r = r->outer;
+    return r;
+}
+
+static bool is_traced(const run *r)
+{
+    return r->session->trace && !chain_top(r)->parent;
+}
+
+void watch_record(run *r, const tw_point *point, const residuals *measured, bool metrics)
+{
+    if (!is_traced(r))
+        return;
+    const session *s = r->session;
+    const tw_problem *p = &r->task->problem;
+    trace_row row = {.iteration = chain_top(r)->iterations,
+                     .seconds = fmax(0, run_seconds(r)),
+                     .passes = s->passes,
+                     .objective = p->maximize ? -point->f : point->f,
+                     .gradient_norm = measured->stationarity,
+                     .violation = measured->violation,
+                     .feasible = measured->feasible,
+                     .x = {point->x[0], p->n == 2 ? point->x[1] : NAN}};
+    tw_copy(TW_COUNTER_COUNT, s->counts, row.counts);
+    if (!metrics || !p->metric_count || p->metrics(p->self, point->x, row.metrics) != TW_OK)
+        tw_fill(TW_MAX_METRICS, NAN, row.metrics);
+    *trace_row_for(s->trace, row.iteration) = row;
+}
+
+static double error_of(const residuals *measured)
+{
+    return measured->stationarity + measured->violation + measured->sign +
+           measured->complementarity;
+}
+
+bool watch_is_hopeful(const run *r, const residuals *measured)
+{
+    const double first = r->watch->shared->first_error;
+    return r->public.n <= 100 || !(error_of(measured) > 1e-4 * first);
+}
+
+static void check_goals(run *r, const tw_point *point, const residuals *measured)
+{
+    const bool maximize = r->task->problem.maximize;
+    for (run *each = r; each && measured->feasible; each = each->outer) {
+        const limits *l = &each->limits;
+        if (fmax(measured->sign, measured->complementarity) <= l->gradient &&
+            measured->stationarity <= l->gradient)
+            run_end(each, BY_GRADIENT_GOAL, "The gradient is %.2g, within the goal of %g",
+                    measured->stationarity, l->gradient);
+        if (point->f <= (maximize ? -l->objective : l->objective))
+            run_end(each, BY_OBJECTIVE_GOAL, "The objective is %.7g, which meets the goal of %.7g",
+                    maximize ? -point->f : point->f, l->objective);
+    }
+}
+
+static void check_limits(run *r)
+{
+    double done = 0;
+    for (run *each = r; each; each = each->outer) {
+        const limits *l = &each->limits;
+        const char *whose = each->default_limit ? "default " : "";
+        if (each->iterations >= l->iterations)
+            run_end(each, BY_LIMIT, "It reached the limit of %.15g iterations", l->iterations);
+        if (each->epochs >= l->epochs * (1 - 1e-9) && (each == r || !each->default_limit))
+            run_end(each, BY_LIMIT, "It reached the %slimit of %.15g epochs", whose, l->epochs);
+        const double shares[] = {each->iterations / l->iterations, each->epochs / l->epochs};
+        for (size_t k = 0; k < TW_COUNT(shares); k++)
+            done = shares[k] > done ? shares[k] : done;
+    }
+    if ((double)r->public.steps >= r->own_steps)
+        run_end(r, BY_LIMIT, "It reached the default limit of %.15g iterations", r->own_steps);
+    if (is_traced(r)) {
+        const run *top = chain_top(r);
+        if (!isnan(top->limits.seconds))
+            done = fmax(done, run_seconds(r) / top->limits.seconds);
+        if (!isnan(top->limits.evaluations))
+            done = fmax(done, run_evaluations(r) / top->limits.evaluations);
+        r->session->trace->done = done;
+    }
+}
+
+static bool has_gradient_goal(const run *r)
+{
+    for (; r; r = r->outer)
+        if (!isnan(r->limits.gradient))
+            return true;
+    return false;
+}
+
+static bool has_objective_goal(const run *r)
+{
+    for (; r; r = r->outer)
+        if (!isnan(r->limits.objective))
+            return true;
+    return false;
+}
+
+/* The run ends at a polished point, or at a good enough one that has stopped getting better. */
+static tw_status test_candidate(run *r, const tw_point *point, const tw_point *before, double error)
+{
+    watch *w = r->watch->shared;
+    const double iteration = chain_top(r)->iterations;
+    const bool due = iteration >= w->next_test && r->public.steps &&
+                     (!before || judge_is_short_step(r->judge, before->x, point->x));
+    if (!(error <= w->next_error) && !due)
+        return TW_OK;
+    verdict v;
+    TW_TRY(judge_point(r->judge, point, false, &v));
+    const bool good = v.finding == FOUND_MINIMUM;
+    if (good && (v.polished || (due && v.raw_distance > w->distance / 2)))
+        return run_end(r, BY_VERDICT, "%s", v.reason);
+    w->distance = good ? v.raw_distance : INFINITY;
+    w->next_error = error > 0 ? error * fmin(0.5, fmax(1e-3, 1e-10 / v.raw_distance)) : -1;
+    w->next_test = iteration + fmax(2, iteration / 4);
+    return TW_OK;
+}
+
+/* A minibatch run is looked at on all rows: after 1/8, 1/4 and 1/2 of an epoch, then after each. */
+static bool epoch_is_due(run *r)
+{
+    watch *w = r->watch;
+    const double epochs = r->epochs + 1e-9;
+    if (epochs < w->next_epoch)
+        return false;
+    w->next_epoch = epochs < 1 ? fmin(1, fmax(0.125, 2 * w->next_epoch)) : floor(1.01 * epochs) + 1;
+    return true;
+}
+
+static tw_status monitor(run *r, const tw_point *before, bool row_due)
+{
+    watch *w = r->watch->shared;
+    tw_point *point = r->batches ? r->whole : r->at;
+    if (r->batches) {
+        tw_copy(r->public.n, r->at->x, point->x);
+        TW_TRY(has_gradient_goal(r) ? tw_evaluate(&r->public, point) : tw_value(&r->public, point));
+    } else if (!point->has_gradient && (row_due || has_gradient_goal(r))) {
+        TW_TRY(tw_evaluate(&r->public, point));
+    }
+    residuals measured;
+    judge_follow(r->judge, point);
+    TW_TRY(judge_residuals(r->judge, point, &measured));
+    if (row_due) {
+        const double iteration = chain_top(r)->iterations;
+        const bool metrics = r->batches || iteration >= w->next_metrics;
+        watch_record(r, point, &measured, metrics);
+        w->next_row = iteration < 100 ? iteration + 1 : 1.03 * iteration;
+        w->next_metrics = metrics ? 1.25 * iteration : w->next_metrics;
+    }
+    const double error = error_of(&measured);
+    if (isnan(w->first_error)) {
+        w->first_error = error;
+        w->next_error = 1e-7 * error;
+    }
+    if (chain_top(r)->limits.iterations == 0)
+        return TW_OK;
+    check_goals(r, point, &measured);
+    if (r->batches || isnan(error))
+        return TW_OK;
+    if (judge_has_run_away(r->judge, point))
+        return run_end(r, BY_RUNAWAY, "%s", judge_runaway_reason(r->judge));
+    return has_gradient_goal(r) ? TW_OK : test_candidate(r, point, before, error);
+}
+
+tw_status watch_iterate(run *r, const tw_point *before)
+{
+    watch *w = r->watch;
+    const bool row_due =
+        r->batches ? epoch_is_due(r) : chain_top(r)->iterations >= w->shared->next_row;
+    /* Without the optimizer's multipliers, a look at constraints takes a least-squares solve. */
+    const bool cheap = !r->public.m || r->at->has_multipliers;
+    if (row_due || (!r->batches && (cheap || has_gradient_goal(r) || has_objective_goal(r)))) {
+        run_pause(r);
+        const tw_status status = monitor(r, before, row_due);
+        run_resume(r);
+        if (status != TW_OK && status != TW_STOPPED && (status != TW_UNDEFINED || r->batches))
+            return status;
+    }
+    /* A method without gradients may well keep its best point for long. */
+    const size_t patience = r->optimizer.library->plugin.optimizer.needs & TW_GRADIENT ? 50 : 5000;
+    w->unchanged = before && !r->batches && point_same(r, before, r->at) ? w->unchanged + 1 : 0;
+    if (w->unchanged >= patience)
+        run_end(r, BY_STALL, "%s has not moved for %zu iterations", r->optimizer.public.name,
+                patience);
+    check_limits(r);
+    return run_charge(&r->public, TW_VALUES, 0, 0);
+}

@@ -1,0 +1,234 @@
+/* Scopes form a tree. Each owns a list of blocks and of things to clean up. */
+#include "context.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum { ALIGNMENT = 64, PAGE = 4096, HUGE_BLOCK = 4 << 20 };
+
+/* A member of a list that can leave it without knowing whose it is. */
+typedef struct link {
+    struct link *next, **previous;
+} link;
+
+/* Stands just before the bytes that it describes. */
+typedef struct block {
+    link link;
+    void *allocation;
+    size_t bytes;
+} block;
+
+typedef struct cleanup {
+    struct cleanup *next;
+    void (*call)(void *);
+    void *argument;
+} cleanup;
+
+typedef struct owner {
+    tw_scope scope;
+    link link;
+    tw_context *context;
+    struct owner *parent;
+    link *children, *blocks;
+    cleanup *cleanups;
+    bool starved;
+} owner;
+
+static void link_insert(link **head, link *member)
+{
+    *member = (link){*head, head};
+    if (*head)
+        (*head)->previous = &member->next;
+    *head = member;
+}
+
+static void link_remove(link *member)
+{
+    *member->previous = member->next;
+    if (member->next)
+        member->next->previous = member->previous;
+}
+
+tw_scope *scope_new(tw_context *context)
+{
+    owner *o = calloc(1, sizeof *o);
+    if (!o)
+        return NULL;
+    o->scope.host = &host;
+    o->context = context;
+    return &o->scope;
+}
+
+tw_context *context_of(const tw_scope *scope)
+{
+    return ((const owner *)scope)->context;
+}
+
+tw_scope *scope_open(tw_scope *parent)
+{
+    owner *p = (owner *)parent, *o = (owner *)scope_new(p->context);
+    if (!o) {
+        p->starved = true;
+        return NULL;
+    }
+    o->parent = p;
+    link_insert(&p->children, &o->link);
+    return &o->scope;
+}
+
+static tw_scope *scope_at(link *member)
+{
+    return (tw_scope *)((char *)member - offsetof(owner, link));
+}
+
+void scope_close(tw_scope *scope)
+{
+    owner *o = (owner *)scope;
+    for (link *child = o->children, *next; child; child = next) {
+        next = child->next;
+        scope_close(scope_at(child));
+    }
+    for (const cleanup *c = o->cleanups; c; c = c->next)
+        c->call(c->argument);
+    for (link *member = o->blocks, *next; member; member = next) {
+        next = member->next;
+        free(((block *)member)->allocation);
+    }
+    if (o->parent)
+        link_remove(&o->link);
+    free(o);
+}
+
+const tw_node *scope_place(const tw_scope *scope)
+{
+    for (const owner *o = (const owner *)scope; o; o = o->parent)
+        if (o->scope.spec && o->scope.spec->file)
+            return o->scope.spec;
+    return NULL;
+}
+
+static char *align_up(char *address, size_t alignment)
+{
+    return address + (alignment - (uintptr_t)address % alignment) % alignment;
+}
+
+/* calloc and realloc, not aligned_alloc: they get large blocks zeroed and moved for nothing. */
+void *scope_resize(tw_scope *scope, void *old, size_t count, size_t size)
+{
+    owner *o = (owner *)scope;
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2) {
+        o->starved = true;
+        return NULL;
+    }
+    block *header = old ? (block *)old - 1 : NULL;
+    const block before = header ? *header : (block){0};
+    const size_t total = bytes + sizeof(block) + ALIGNMENT;
+    const size_t old_offset = old ? (size_t)((char *)old - (char *)before.allocation) : 0;
+    if (header)
+        link_remove(&header->link);
+    char *allocation = header ? realloc(before.allocation, total) : calloc(1, total);
+    if (!allocation) {
+        if (header)
+            link_insert(&o->blocks, &header->link);
+        o->starved = true;
+        return NULL;
+    }
+    char *start = align_up(allocation + sizeof(block), ALIGNMENT);
+    if (old && start != allocation + old_offset)
+        memmove(start, allocation + old_offset, bytes < before.bytes ? bytes : before.bytes);
+    if (!old && bytes >= HUGE_BLOCK) /* far fewer page faults and TLB misses */
+        madvise(align_up(start, PAGE), bytes - PAGE, MADV_HUGEPAGE);
+    header = (block *)start - 1;
+    *header = (block){.allocation = allocation, .bytes = bytes};
+    link_insert(&o->blocks, &header->link);
+    return start;
+}
+
+void scope_release(tw_scope *scope, void *bytes)
+{
+    (void)scope;
+    if (!bytes)
+        return;
+    block *header = (block *)bytes - 1;
+    link_remove(&header->link);
+    free(header->allocation);
+}
+
+double scope_bytes(const tw_scope *scope)
+{
+    const owner *o = (const owner *)scope;
+    double bytes = 0;
+    for (link *child = o->children; child; child = child->next)
+        bytes += scope_bytes(scope_at(child));
+    for (const link *member = o->blocks; member; member = member->next)
+        bytes += (double)((const block *)member)->bytes;
+    return bytes;
+}
+
+tw_status scope_allocated(tw_scope *scope)
+{
+    return ((owner *)scope)->starved ? TW_NO_MEMORY : TW_OK;
+}
+
+tw_status scope_defer(tw_scope *scope, void (*call)(void *), void *argument)
+{
+    owner *o = (owner *)scope;
+    cleanup *c = TW_NEW(scope, cleanup, 1);
+    if (!c) {
+        call(argument);
+        return TW_NO_MEMORY;
+    }
+    *c = (cleanup){o->cleanups, call, argument};
+    o->cleanups = c;
+    return TW_OK;
+}
+
+static void drop_json(void *json)
+{
+    json_decref(json);
+}
+
+json_t *scope_keep(tw_scope *scope, json_t *json)
+{
+    ((owner *)scope)->starved |= !json;
+    return json && scope_defer(scope, drop_json, json) == TW_OK ? json : NULL;
+}
+
+/* The number after `label` in a file of the kernel's, or infinity. */
+static double kernel_number(const char *path, const char *label)
+{
+    FILE *file = fopen(path, "re");
+    double number = INFINITY;
+    for (char line[128], *end; file && isinf(number) && fgets(line, sizeof line, file);) {
+        const char *digits = line + strlen(label);
+        if (strncmp(line, label, strlen(label)) == 0) {
+            const double value = strtod(digits, &end);
+            number = end == digits ? INFINITY : value;
+        }
+    }
+    if (file)
+        fclose(file);
+    return number;
+}
+
+static double free_bytes(void)
+{
+    double bytes = fmin(1024 * kernel_number("/proc/meminfo", "MemAvailable:"),
+                        kernel_number("/sys/fs/cgroup/memory.max", ""));
+    struct rlimit cap;
+    if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY)
+        bytes = fmin(bytes,
+                     (double)cap.rlim_cur - 1024 * kernel_number("/proc/self/status", "VmSize:"));
+    return bytes;
+}
+
+tw_status scope_room(tw_scope *scope, double bytes, const char *what, const char *advice)
+{
+    const double available = bytes < 3e7 ? INFINITY : free_bytes();
+    if (bytes <= 0.9 * available)
+        return TW_OK;
+    return tw_unfit(scope, "%s needs %.*f GB, and %.1f GB are free%s%s", what, bytes < 1e10,
+                    bytes / 1e9, available / 1e9, advice ? "; " : "", advice ? advice : "");
+}

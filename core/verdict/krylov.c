@@ -1,0 +1,257 @@
+/* The full test on a large problem, from products alone. Under bounds or none, conjugate gradients
+ * give the Newton step on the free variables, and meet any marked negative curvature. Under other
+ * active constraints the measure is the backward error of the KKT conditions: each residual
+ * relative to the terms that it is made of. */
+#include "run/evaluate.h"
+#include "verdict/judge.h"
+
+enum { SCALING_PROBES = 4, MOST_PRODUCTS = 250, CURVATURE_PRODUCTS = 30 };
+
+typedef struct model {
+    judge *judge;
+    size_t n;
+    double *entries;   /* of the constraints' Hessian, or NULL where none is active */
+    double *stiffness; /* [n] the size of W's rows, as a preconditioner; 0 where held or flat */
+    double *terms;     /* [n] the sizes of the terms of the slope and of W x */
+    double *d, *r, *p, *wp;
+    double curvature; /* the least of p'Wp / p'Mp that was met */
+} model;
+
+static tw_status w_product(void *self, const double *v, double *out)
+{
+    const model *m = self;
+    const judge *j = m->judge;
+    TW_TRY(tw_product(j->run, j->point, v, out));
+    if (m->entries)
+        pattern_add_product(&j->constraints->hessian_pattern, m->entries, v, out);
+    return TW_OK;
+}
+
+static double random_sign(const judge *j)
+{
+    return stream_uniform(j->random) < 0.5 ? -1 : 1;
+}
+
+static double extent_of(const judge *j, size_t i)
+{
+    return j->reach[i] > 0 ? j->reach[i] : j->longest > 0 ? j->longest : 1;
+}
+
+/* The root mean square of W (extent * signs) estimates the norms of W's scaled rows. */
+static tw_status find_stiffness(model *m)
+{
+    const judge *j = m->judge;
+    const double tiny = j->run->problem->epsilon > 1e-10 ? 1e-30 : 1e-280;
+    for (int probe = 0; probe < SCALING_PROBES; probe++) {
+        for (size_t i = 0; i < m->n; i++)
+            m->p[i] = extent_of(j, i) * stream_normal(j->random);
+        TW_TRY(w_product(m, m->p, m->wp));
+        for (size_t i = 0; i < m->n; i++)
+            m->stiffness[i] += fabs(m->wp[i]) / SCALING_PROBES;
+    }
+    slope_terms(j, j->point, m->terms);
+    for (size_t i = 0; i < m->n; i++) {
+        const bool stiff = m->stiffness[i] * extent_of(j, i) > tiny;
+        m->stiffness[i] = stiff ? m->stiffness[i] / extent_of(j, i) : 0;
+        m->terms[i] += m->stiffness[i] * j->size[i];
+    }
+    return TW_OK;
+}
+
+static double longest_step(const model *m, size_t *worst)
+{
+    const judge *j = m->judge;
+    double longest = 0;
+    for (size_t i = 0; i < m->n; i++) {
+        const double scale = j->reach[i] > 0 ? step_scale(j, i, m->d[i]) : ZERO_SHARE * j->longest;
+        const double length = m->d[i] == 0 ? 0 : isnan(m->d[i]) ? INFINITY : fabs(m->d[i]) / scale;
+        *worst = length > longest ? i : *worst;
+        longest = length > longest ? length : longest;
+    }
+    return longest;
+}
+
+static double precondition(const model *m, double *out)
+{
+    for (size_t i = 0; i < m->n; i++)
+        out[i] = m->stiffness[i] > 0 ? m->r[i] / m->stiffness[i] : 0;
+    return tw_dot(m->n, m->r, out);
+}
+
+/* Adds W^-1 r to d. The iterates only grow, so it can stop once they pass `hopeless`. */
+static tw_status conjugate_gradients(model *m, int most, double hopeless)
+{
+    const size_t n = m->n;
+    double squared = precondition(m, m->p);
+    const double enough = 1e-8 * squared;
+    size_t worst = 0;
+    for (int k = 0; k < most && squared > enough; k++) {
+        TW_TRY(w_product(m, m->p, m->wp));
+        double weight = 0;
+        for (size_t i = 0; i < n; i++)
+            weight += m->p[i] * m->stiffness[i] * m->p[i];
+        const double curvature = tw_dot(n, m->p, m->wp);
+        m->curvature = fmin(m->curvature, curvature / weight);
+        const double step = squared / fmax(fabs(curvature), 10 * m->judge->precision * weight);
+        tw_axpy(n, step, m->p, m->d);
+        if (curvature <= 10 * m->judge->precision * weight ||
+            (k % 4 == 3 && longest_step(m, &worst) > hopeless))
+            break;
+        tw_axpy(n, -step, m->wp, m->r);
+        const double next = precondition(m, m->wp);
+        tw_along(n, m->wp, next / squared, m->p, m->p);
+        squared = next;
+    }
+    return TW_OK;
+}
+
+/* The step for the slope, less `rounding` (or NULL) in each entry. */
+static tw_status newton_step(model *m, const double *rounding, double *length, size_t *worst)
+{
+    const judge *j = m->judge;
+    for (size_t i = 0; i < m->n; i++) {
+        const double slope = fmax(0, fabs(j->slope[i]) - (rounding ? rounding[i] : 0));
+        m->r[i] = -copysign(slope, j->slope[i]);
+        m->d[i] = j->z[i] != 0
+                      ? (j->z[i] > 0 ? j->run->upper[i] : j->run->lower[i]) - j->point->x[i]
+                  : m->stiffness[i] == 0 && slope > 1e-280 ? INFINITY
+                                                           : 0;
+    }
+    TW_TRY(conjugate_gradients(m, MOST_PRODUCTS, MOST_EXCUSED * (j->lenient ? 2 : 1)));
+    *length = longest_step(m, worst);
+    return TW_OK;
+}
+
+static tw_status discount_rounding(model *m, verdict *v, size_t *worst)
+{
+    judge *j = m->judge;
+    double *rounding = tw_doubles(j->scratch, m->n);
+    if (!rounding)
+        return TW_NO_MEMORY;
+    for (int s = 0; s < NOISE_SAMPLES; s++) {
+        TW_TRY(sample_noise(j, w_product, m, m->terms, m->r));
+        for (size_t i = 0; i < m->n; i++)
+            rounding[i] = fmax(rounding[i], 8 * fmax(fabs(m->r[i]), j->precision * m->terms[i]));
+    }
+    return newton_step(m, rounding, &v->distance, worst);
+}
+
+static tw_status test_curvature(model *m, verdict *v)
+{
+    judge *j = m->judge;
+    const tw_problem *p = j->run->problem;
+    const double negative = fmax(1e-6, 10 * sqrt(j->precision));
+    bool flat = false;
+    for (size_t i = 0; i < m->n; i++) {
+        const bool on_bound = j->run->lower && side_at(j->point->x[i], j->run->lower[i],
+                                                       j->run->upper[i], j->tolerance * j->size[i]);
+        m->d[i] = m->stiffness[i] == 0 && !on_bound ? j->point->x[i] : 0;
+        flat |= m->d[i] != 0;
+        m->stiffness[i] = on_bound ? 0 : m->stiffness[i];
+        m->r[i] = sqrt(m->stiffness[i]) * random_sign(j);
+    }
+    if (flat && !p->quadratic && probe_flat_direction(j, m->d, 0)) {
+        v->finding = FOUND_PLATEAU;
+        return TW_OK;
+    }
+    m->curvature = 0;
+    if (!p->convex)
+        TW_TRY(conjugate_gradients(m, CURVATURE_PRODUCTS, INFINITY));
+    if (m->curvature < -negative) {
+        v->finding = FOUND_SADDLE;
+        snprintf(v->reason, sizeof v->reason,
+                 "this is a saddle or a maximum: the scaled curvature is %.2g in one direction, "
+                 "below %.2g",
+                 m->curvature, -negative);
+    }
+    return TW_OK;
+}
+
+static tw_status test_free(model *m, verdict *v)
+{
+    judge *j = m->judge;
+    size_t worst = 0;
+    for (size_t i = 0; j->run->lower && i < m->n; i++)
+        if (j->z[i] != 0 || j->run->lower[i] == j->run->upper[i])
+            m->stiffness[i] = 0;
+    TW_TRY(newton_step(m, NULL, &v->raw_distance, &worst));
+    v->distance = v->raw_distance;
+    if (v->distance > j->tolerance && !j->lenient)
+        TW_TRY(discount_rounding(m, v, &worst));
+    if (v->raw_distance > 100 * MOST_EXCUSED && m->curvature > 100 * j->precision)
+        v->distance = v->raw_distance;
+    describe_step(j, v, worst);
+    return v->finding == FOUND_MINIMUM ? test_curvature(m, v) : TW_OK;
+}
+
+/* Either the gap to the bound that a multiplier points at is small, or the multiplier is. */
+static double slackness(double multiplier, double weight, double value, double lower, double upper,
+                        double size)
+{
+    if (multiplier == 0 || lower == upper)
+        return 0;
+    const double gap = fabs(multiplier > 0 ? upper - value : value - lower);
+    return gap == 0 ? 0 : fmin(gap / size, fabs(multiplier) * weight);
+}
+
+static void test_constrained(const model *m, verdict *v)
+{
+    const judge *j = m->judge;
+    const tw_constraints *c = j->constraints;
+    const tw_point *point = j->point;
+    double typical = 0, error = 0;
+    for (size_t i = 0; i < m->n; i++)
+        typical += m->terms[i] * j->size[i] / (double)m->n;
+    for (size_t i = 0; i < m->n; i++) {
+        const double terms = fmax(m->terms[i], ZERO_SHARE * typical / extent_of(j, i));
+        error = fmax(error, j->slope[i] == 0 ? 0 : fabs(j->slope[i]) / terms);
+        if (j->run->lower)
+            error = fmax(error, slackness(j->z[i], 1 / terms, point->x[i], j->run->lower[i],
+                                          j->run->upper[i], j->size[i]));
+    }
+    for (size_t i = 0; i < j->m; i++)
+        error = fmax(error, slackness(j->y[i], j->row_size[i] / typical, point->c[i], c->lower[i],
+                                      c->upper[i], j->row_size[i]));
+    v->distance = v->raw_distance = error;
+    v->finding = error <= j->tolerance ? FOUND_MINIMUM : FOUND_DESCENT;
+    snprintf(v->reason, sizeof v->reason,
+             "the KKT conditions hold to %.2g of their terms, %s the tolerance of %.2g", error,
+             v->finding == FOUND_MINIMUM ? "within" : "above", j->tolerance);
+}
+
+tw_status test_krylov(judge *j, verdict *v)
+{
+    const size_t n = j->n;
+    tw_scope *scope = j->scratch;
+    model m = {.judge = j,
+               .n = n,
+               .stiffness = tw_doubles(scope, n),
+               .terms = tw_doubles(scope, n),
+               .d = tw_doubles(scope, n),
+               .r = tw_doubles(scope, n),
+               .p = tw_doubles(scope, n),
+               .wp = tw_doubles(scope, n),
+               .curvature = INFINITY};
+    TW_TRY(tw_allocated(scope));
+    residuals measured;
+    if (j->m) {
+        TW_TRY(judge_multipliers(j, j->point, &measured));
+        TW_TRY(judge_residuals(j, j->point, &measured));
+    }
+    bool active = false;
+    for (size_t i = 0; i < j->m; i++)
+        active |= j->y[i] != 0 && judge_is_active(j, j->point, i);
+    if (active) {
+        m.entries = tw_doubles(scope, j->constraints->hessian_pattern.count);
+        TW_TRY(m.entries ? tw_constraint_hessian(j->run, j->point, j->y, m.entries) : TW_NO_MEMORY);
+    } else if (j->m || j->run->lower) {
+        TW_TRY(estimate_multipliers(j, j->point, j->tolerance));
+    } else {
+        tw_copy(n, j->point->g, j->slope);
+    }
+    TW_TRY(find_stiffness(&m));
+    if (!active)
+        return test_free(&m, v);
+    test_constrained(&m, v);
+    return TW_OK;
+}

@@ -1,0 +1,156 @@
+/* The judge's memory of a run, and the order of its tests. */
+#include "verdict/judge.h"
+
+/* The step's relative length at which a point is good enough once the run can go no further, and
+ * at which the run need go no further. A goal of the user's own is only checked for sense. */
+#define TOLERANCE 1e-7
+#define POLISHED_SHARE 1e-3
+#define LENIENT_TOLERANCE 1e-4
+
+judge *judge_new(run *r)
+{
+    tw_scope *scope = r->scope;
+    const tw_problem *p = r->public.problem;
+    const size_t n = p->n, m = r->public.m;
+    judge *j = TW_NEW(scope, judge, 1);
+    if (!j)
+        return NULL;
+    *j = (judge){.owner = r,
+                 .run = &r->public,
+                 .n = n,
+                 .m = m,
+                 .constraints = p->constraints,
+                 .precision = task_is_differenced(r->task) ? pow(p->epsilon, 2.0 / 3) : p->epsilon,
+                 .reach = tw_doubles(scope, n),
+                 .first_gradient = tw_doubles(scope, n),
+                 .size = tw_doubles(scope, n),
+                 .jacobian = tw_doubles(scope, m ? p->constraints->jacobian_pattern.count : 0),
+                 .row_size = tw_doubles(scope, m),
+                 .y = tw_doubles(scope, m),
+                 .z = tw_doubles(scope, n),
+                 .slope = tw_doubles(scope, n),
+                 .point = point_new(&r->public),
+                 .trial = point_new(&r->public)};
+    return j->point && j->trial && tw_allocated(scope) == TW_OK ? j : NULL;
+}
+
+void judge_follow(judge *j, const tw_point *point)
+{
+    double longest = j->longest;
+    for (size_t i = 0; i < j->n; i++) {
+        const double size = fabs(point->x[i]);
+        j->reach[i] = size > j->reach[i] ? size : j->reach[i];
+        longest = size > longest ? size : longest;
+    }
+    j->longest = longest;
+    if (!j->followed) {
+        j->next_ray = 1e8 * fmax(1, longest);
+        if (point->has_gradient)
+            tw_copy(j->n, point->g, j->first_gradient);
+    }
+    j->followed = true;
+}
+
+bool judge_is_short_step(const judge *j, const double *from, const double *to)
+{
+    for (size_t i = 0; i < j->n; i++)
+        if (fabs(to[i] - from[i]) > 1e-6 * (fabs(to[i]) + ZERO_SHARE * j->reach[i]))
+            return false;
+    return true;
+}
+
+/* On the way to the zero of x^p the step is x / (p - 1), so up to p = 12 counts as heading there.
+ */
+double step_scale(const judge *j, size_t i, double step)
+{
+    const double x = j->point->x[i];
+    if (j->lenient)
+        return j->reach[i];
+    return fabs(x + step) <= 10 * fabs(step) ? j->size[i] : fabs(x);
+}
+
+void describe_step(judge *j, verdict *v, size_t worst)
+{
+    const char *name = task_variable_name(j->scratch, j->run->problem, worst);
+    v->finding = v->distance <= j->tolerance ? FOUND_MINIMUM : FOUND_DESCENT;
+    if (v->finding == FOUND_DESCENT && v->distance < 1e6)
+        snprintf(v->reason, sizeof v->reason,
+                 "a Newton step would still change %.60s by %.2g of its size, above the tolerance "
+                 "of %.2g",
+                 name, v->distance, j->tolerance);
+    else if (v->finding == FOUND_DESCENT)
+        snprintf(v->reason, sizeof v->reason,
+                 "the objective still slopes along %.60s, by %.2g, with no minimum near", name,
+                 fabs(j->slope[worst]));
+    else if (v->raw_distance > j->tolerance)
+        snprintf(
+            v->reason, sizeof v->reason,
+            "the Newton step, %.2g of a variable's size, is within the rounding of the gradient",
+            v->raw_distance);
+    else
+        snprintf(v->reason, sizeof v->reason,
+                 "a Newton step would change no variable by more than %.2g of its size, within the "
+                 "tolerance of %.2g",
+                 v->distance, j->tolerance);
+}
+
+static tw_status examine(judge *j, verdict *v)
+{
+    tw_point *point = j->point;
+    size_t row;
+    j->random = stream_new(j->scratch, 0, STREAM_VERDICT, 0, NULL);
+    if (!j->random)
+        return TW_NO_MEMORY;
+    /* An optimizer zeroes the differences that it is given; another step shows their bias. */
+    if (task_is_differenced(j->owner->task) || !point->has_gradient)
+        TW_TRY(tw_evaluate(j->run, point));
+    TW_TRY(linearize(j, point));
+    const double violation = relative_violation(j, point, &row);
+    if (violation > j->tolerance) {
+        const tw_constraints *c = j->constraints;
+        *v = (verdict){FOUND_VIOLATION, violation, violation, false, ""};
+        snprintf(v->reason, sizeof v->reason, "%s is violated by %.3g",
+                 task_constraint_name(j->scratch, j->run->problem, row),
+                 fmax(c->lower[row] - point->c[row], point->c[row] - c->upper[row]));
+        return TW_OK;
+    }
+    j->value_noise = 8 * j->run->problem->epsilon * fabs(point->f);
+    TW_TRY(j->n <= DENSE_VARIABLES ? test_dense(j, v) : test_krylov(j, v));
+    if (v->finding == FOUND_MINIMUM && probe_travel(j))
+        v->finding = FOUND_PLATEAU;
+    if (v->finding == FOUND_PLATEAU)
+        snprintf(v->reason, sizeof v->reason,
+                 "this is a plateau, not a minimum: the gradient is %.2g, and the objective does "
+                 "not rise on all sides",
+                 tw_largest(j->n, j->slope));
+    v->polished &= v->finding == FOUND_MINIMUM &&
+                   fmax(v->raw_distance, violation) <= POLISHED_SHARE * j->tolerance;
+    return TW_OK;
+}
+
+tw_status judge_point(judge *j, const tw_point *point, bool lenient, verdict *v)
+{
+    if (j->judged && j->lenient == lenient && point_same(j->owner, point, j->point) &&
+        (j->latest.finding == FOUND_MINIMUM || !j->m)) {
+        *v = j->latest;
+        return TW_OK;
+    }
+    j->scratch = tw_scope_open(j->owner->scope);
+    if (!j->scratch)
+        return TW_NO_MEMORY;
+    tw_point_copy(j->run, j->point, point);
+    j->lenient = lenient;
+    j->tolerance = fmax(lenient ? LENIENT_TOLERANCE : TOLERANCE, pow(j->precision, 0.58));
+    j->owner->stretch = 0.4;
+    *v = (verdict){FOUND_DESCENT, INFINITY, INFINITY, true, ""};
+    const tw_status status = examine(j, v);
+    j->owner->stretch = 1;
+    tw_scope_close(j->scratch);
+    if (status != TW_OK)
+        *v =
+            (verdict){FOUND_NOTHING, INFINITY, INFINITY, false,
+                      "the second derivatives are not finite here, so no minimum can be confirmed"};
+    j->latest = *v;
+    j->judged = status == TW_OK;
+    return status == TW_NO_MEMORY ? status : TW_OK;
+}

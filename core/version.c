@@ -1,6 +1,0 @@
-#include <talweg/talweg.h>
-
-const char *tw_version(void)
-{
-    return TALWEG_VERSION;
-}
