@@ -1,0 +1,208 @@
+/* f = |A x - b|^2 / 2, with g = A'(A x - b) and H = A'A.
+ *
+ * `factor` gives Q'r as R^-T g from a gradient in extended precision. Each Gauss-Newton step is
+ * then a round of iterative refinement on the seminormal equations (Björck, Linear Algebra Appl.
+ * 88, 1987), whose limit is the exact solution however large the residual. */
+#include "support/blas.h"
+#include "support/dataset.h"
+#include "support/fit_statistics.h"
+#include "system.h"
+
+#include <float.h>
+
+/* A plain pass is repeated in extended precision if rounding may be this share of its result. */
+#define DOUBTFUL 1e-5
+
+/* Up to so many entries, extended precision costs too little to avoid. */
+enum { ALWAYS_EXTENDED = 2048 };
+
+typedef struct {
+    dataset_source data;
+
+    tw_scope *scope;
+    dataset table;
+    linear_system system;
+    double *triangle; /* R by rows, once wanted */
+    bool factored;
+    tw_predictions predictions;
+} least_squares;
+
+static const tw_option options[] = {
+    TW_OPTION_GROUP(least_squares, data, TW_REQUIRED, dataset_options,
+                    "The table: its target is b, and its other columns are A. For an intercept, "
+                    "give it a column of ones."),
+    {0},
+};
+
+static bool is_doubtful(const linear_system *s, const double *x, double f, const double *g)
+{
+    double terms = s->b_length, largest = 0;
+    for (size_t j = 0; j < s->n; j++) {
+        terms = fmax(terms, s->lengths[j] * fabs(x[j]));
+        if (g && s->lengths[j] > 0)
+            largest = fmax(largest, fabs(g[j]) / s->lengths[j]);
+    }
+    const double rounding = DBL_EPSILON * terms;
+    return rounding > DOUBTFUL * sqrt(2 * f) || (g && rounding > 100 * DOUBTFUL * largest);
+}
+
+static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
+{
+    const linear_system *s = &((least_squares *)self)->system;
+    const bool small = s->rows * s->n <= ALWAYS_EXTENDED;
+    *f = system_evaluate(s, at->x, small, g, NULL);
+    if (!small && is_doubtful(s, at->x, *f, g))
+        *f = system_evaluate(s, at->x, true, g, NULL);
+    return TW_OK;
+}
+
+static tw_status value(void *self, const tw_point *at, double *f)
+{
+    return gradient(self, at, f, NULL);
+}
+
+static tw_status product(void *self, const tw_point *at, const double *v, double *hv)
+{
+    (void)at;
+    system_product(&((least_squares *)self)->system, v, hv);
+    return TW_OK;
+}
+
+static tw_status hessian(void *self, const tw_point *at, double *h)
+{
+    const linear_system *s = &((least_squares *)self)->system;
+    (void)at;
+    blas_syrk('N', s->n, s->rows, 1, s->a, s->n, 0, h, s->n);
+    mirror_lower(s->n, h);
+    return TW_OK;
+}
+
+static tw_status residuals(void *self, const tw_point *at, double *r, double *jacobian)
+{
+    const linear_system *s = &((least_squares *)self)->system;
+    system_evaluate(s, at->x, true, NULL, r);
+    for (size_t i = 0; jacobian && i < s->rows; i++)
+        for (size_t j = 0; j < s->n; j++)
+            jacobian[i + j * s->rows] = s->a[i * s->n + j];
+    return TW_OK;
+}
+
+static tw_status factor(void *self, const tw_point *at, double *f, double *g, double *triangle,
+                        double *qtr)
+{
+    least_squares *l = self;
+    const size_t n = l->system.n;
+    if (!l->triangle && !(l->triangle = tw_doubles(l->scope, n * n)))
+        return TW_NO_MEMORY;
+    if (!l->factored)
+        TW_TRY(system_triangle(&l->system, l->scope, l->triangle));
+    l->factored = true;
+
+    *f = system_evaluate(&l->system, at->x, true, g, NULL);
+    tw_copy(n, g, qtr);
+    for (size_t i = 0; i < n; i++) {
+        const double *row = l->triangle + i * n;
+        qtr[i] = row[i] != 0 ? qtr[i] / row[i] : 0;
+        tw_axpy(n - i - 1, -qtr[i], row + i + 1, qtr + i + 1);
+        for (size_t j = 0; j < n; j++)
+            triangle[i + j * n] = row[j];
+    }
+    return TW_OK;
+}
+
+static void forget(void *self)
+{
+    ((least_squares *)self)->factored = false;
+}
+
+static tw_status describe(void *self, tw_run *run, const tw_point *at, tw_record *record)
+{
+    (void)self;
+    return describe_fit(run, at, false, record);
+}
+
+static tw_status predict_rows(void *self, const double *x, bool test, size_t first, size_t count,
+                              double *z, double *jacobian)
+{
+    const linear_system *s = &((least_squares *)self)->system;
+    (void)test;
+    blas_gemv('T', s->n, count, 1, s->a + first * s->n, s->n, x, 0, z);
+    if (jacobian)
+        tw_copy(count * s->n, s->a + first * s->n, jacobian);
+    return TW_OK;
+}
+
+/* The preconditioner is the Hessian's diagonal, which cancels the columns' units. */
+static tw_status update_diagonal(void *self, const tw_point *at, bool fresh, double *passes)
+{
+    (void)self;
+    (void)at;
+    *passes = fresh;
+    return TW_OK;
+}
+
+static void solve_diagonal(void *self, const double *v, double *out)
+{
+    const linear_system *s = &((least_squares *)self)->system;
+    for (size_t j = 0; j < s->n; j++)
+        out[j] = s->lengths[j] > 0 ? v[j] / s->lengths[j] / s->lengths[j] : v[j];
+}
+
+static const void *extension(void *self, const char *id)
+{
+    static const tw_preconditioner diagonal = {update_diagonal, solve_diagonal};
+    if (strcmp(id, TW_PRECONDITIONER) == 0)
+        return &diagonal;
+    return strcmp(id, TW_PREDICTIONS) == 0 ? &((least_squares *)self)->predictions : NULL;
+}
+
+static tw_status load(least_squares *l, tw_scope *scope)
+{
+    const tw_node *where = tw_given(scope, "data");
+    const dataset *table = &l->table;
+    TW_TRY(dataset_load(scope, &l->data, where, &(dataset_request){.target = DATASET_NUMBERS},
+                        &l->table));
+    if (table->target_width != 1)
+        return tw_refuse(scope, where, "least-squares takes one target column, and %s gives %zu",
+                         table->path, table->target_width);
+    if (!table->columns)
+        return tw_refuse(scope, where, "%s has no column beside the target", table->path);
+    l->system = (linear_system){
+        .rows = table->rows, .n = table->columns, .a = table->values, .b = table->targets};
+    return system_init(&l->system, scope);
+}
+
+static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
+{
+    least_squares *l = state;
+    l->scope = scope;
+    TW_TRY(load(l, scope));
+    const size_t n = l->system.n;
+    tw_variable *variables = TW_NEW(scope, tw_variable, n);
+    for (size_t j = 0; variables && j < n; j++)
+        variables[j].name = l->table.names ? l->table.names[j] : tw_format(scope, "x%zu", j + 1);
+    l->predictions = (tw_predictions){.outputs = 1,
+                                      .train_rows = l->system.rows,
+                                      .weight = 1,
+                                      .gaussian = true,
+                                      .predict = predict_rows};
+    problem->n = problem->variable_count = n;
+    problem->variables = variables;
+    problem->convex = problem->quadratic = true;
+    problem->value = value;
+    problem->gradient = gradient;
+    problem->product = product;
+    problem->hessian = hessian;
+    problem->residual_count = l->system.rows;
+    problem->residuals = residuals;
+    problem->factor = factor;
+    problem->forget = forget;
+    problem->describe = describe;
+    problem->extension = extension;
+    return tw_allocated(scope);
+}
+
+TW_PROBLEM(least_squares, .name = "least-squares",
+           .doc = "Linear least squares: minimizes |Ax - b|^2 / 2, with a variable for each column "
+                  "of A, and reports standard errors.",
+           .options = options, .init = init);

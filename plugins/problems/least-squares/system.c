@@ -1,0 +1,188 @@
+/* The extended sums are those of Ogita, Rump and Oishi, SIAM J. Sci. Comput. 26, 2005. */
+#include "system.h"
+
+#include "support/triangle.h"
+#include <lapacke.h>
+
+enum { LANES = 8, MOST_PARTS = 32, PART_ENTRIES = 32768, REFLECTORS = 32 };
+
+/* A part's sums are g and |r|^2, then as many corrections, in whole cache lines. */
+static size_t half_width(const linear_system *s)
+{
+    return (s->n / LANES + 1) * LANES;
+}
+
+tw_status system_init(linear_system *s, tw_scope *scope)
+{
+    const size_t n = s->n, wanted = s->rows * n / PART_ENTRIES;
+    s->parts = wanted < 2 ? 1 : wanted < MOST_PARTS ? wanted / 2 * 2 : MOST_PARTS;
+    s->sums = tw_doubles(scope, s->parts * 2 * half_width(s));
+    s->lengths = tw_doubles(scope, n);
+    TW_TRY(tw_allocated(scope));
+    for (size_t i = 0; i < s->rows; i++)
+        for (size_t j = 0; j < n; j++)
+            s->lengths[j] += s->a[i * n + j] * s->a[i * n + j];
+    for (size_t j = 0; j < n; j++)
+        s->lengths[j] = sqrt(s->lengths[j]);
+    s->b_length = tw_norm(s->rows, s->b);
+    return TW_OK;
+}
+
+/* sum + error += value, keeping what the addition rounds off. */
+static inline void add(double *sum, double *error, double value)
+{
+    const double total = *sum + value, taken = total - *sum;
+    *error += (*sum - (total - taken)) + (value - taken);
+    *sum = total;
+}
+
+static inline void add_product(double *sum, double *error, double a, double b)
+{
+    const double product = a * b;
+    *error += fma(a, b, -product);
+    add(sum, error, product);
+}
+
+typedef struct {
+    const linear_system *system;
+    const double *x, *b; /* b may be NULL for zeros */
+    bool gradient;
+    double *r;
+} pass;
+
+typedef void row_loop(const pass *p, size_t first, size_t end, double *sums, double *errors);
+
+TW_VECTORIZED static void plain_rows(const pass *p, size_t first, size_t end, double *restrict sums,
+                                     double *restrict errors)
+{
+    const size_t n = p->system->n;
+    for (size_t i = first; i < end; i++) {
+        const double *row = p->system->a + i * n;
+        double r = p->b ? -p->b[i] : 0;
+#pragma omp simd reduction(+ : r)
+        for (size_t j = 0; j < n; j++)
+            r += row[j] * p->x[j];
+        add(sums + n, errors + n, r * r);
+        if (p->gradient)
+            tw_axpy(n, r, row, sums);
+    }
+}
+
+TW_VECTORIZED static void extended_rows(const pass *p, size_t first, size_t end,
+                                        double *restrict sums, double *restrict errors)
+{
+    const size_t n = p->system->n, whole = n / LANES * LANES;
+    for (size_t i = first; i < end; i++) {
+        const double *row = p->system->a + i * n;
+        double lanes[LANES] = {0}, lane_errors[LANES] = {0}, sum = -p->b[i], error = 0;
+        for (size_t j = 0; j < whole; j += LANES)
+#pragma omp simd
+            for (size_t k = 0; k < LANES; k++)
+                add_product(lanes + k, lane_errors + k, row[j + k], p->x[j + k]);
+        for (size_t k = 0; whole && k < LANES; k++) {
+            add(&sum, &error, lanes[k]);
+            error += lane_errors[k];
+        }
+        for (size_t j = whole; j < n; j++)
+            add_product(&sum, &error, row[j], p->x[j]);
+        double r = sum, rest = 0;
+        add(&r, &rest, error);
+
+        if (p->r)
+            p->r[i] = r;
+        add_product(sums + n, errors + n, r, r);
+        errors[n] += 2 * r * rest;
+        for (size_t j = 0; p->gradient && j < n; j++) {
+            add_product(sums + j, errors + j, row[j], r);
+            errors[j] += row[j] * rest;
+        }
+    }
+}
+
+static void run_part(const pass *p, row_loop *loop, size_t part)
+{
+    const linear_system *s = p->system;
+    double *sums = s->sums + part * 2 * half_width(s);
+    tw_fill(2 * half_width(s), 0, sums);
+    loop(p, s->rows * part / s->parts, s->rows * (part + 1) / s->parts, sums, sums + half_width(s));
+}
+
+static double run_pass(const pass *p, row_loop *loop, double *g)
+{
+    const linear_system *s = p->system;
+    const size_t n = s->n, half = half_width(s);
+    if (s->parts == 1) {
+        run_part(p, loop, 0);
+    } else {
+#pragma omp parallel for schedule(static)
+        for (size_t part = 0; part < s->parts; part++)
+            run_part(p, loop, part);
+    }
+    double *sums = s->sums, *errors = sums + half;
+    for (size_t part = 1; part < s->parts; part++) {
+        for (size_t j = 0; j <= n; j++) {
+            add(sums + j, errors + j, sums[part * 2 * half + j]);
+            errors[j] += errors[part * 2 * half + j];
+        }
+    }
+    if (g)
+        tw_along(n, sums, 1, errors, g);
+    return (sums[n] + errors[n]) / 2;
+}
+
+double system_evaluate(const linear_system *s, const double *x, bool extended, double *g, double *r)
+{
+    const pass p = {.system = s, .x = x, .b = s->b, .gradient = g != NULL, .r = r};
+    return run_pass(&p, extended || r ? extended_rows : plain_rows, g);
+}
+
+void system_product(const linear_system *s, const double *v, double *out)
+{
+    run_pass(&(pass){.system = s, .x = v, .gradient = true}, plain_rows, out);
+}
+
+static void transpose(size_t n, double *a)
+{
+    for (size_t j = 0; j < n; j++) {
+        for (size_t i = 0; i < j; i++) {
+            a[j + i * n] = a[i + j * n];
+            a[i + j * n] = 0;
+        }
+    }
+}
+
+/* Heath, SIAM J. Sci. Stat. Comput. 3, 1982: the rest of a row without a pivot joins those below. */
+static void clear_dependent_rows(const linear_system *s, double *triangle)
+{
+    const size_t n = s->n;
+    for (size_t j = 0; j < n; j++) {
+        double *row = triangle + j * n;
+        if (fabs(row[j]) <= TRIANGLE_DEPENDENT * s->lengths[j]) {
+            triangle_absorb(n, n, triangle, j + 1, row);
+            tw_fill(n, 0, row);
+        }
+    }
+}
+
+/* The rows come in blocks that stay in cache, so A is never copied whole. */
+tw_status system_triangle(const linear_system *s, tw_scope *scope, double *triangle)
+{
+    const size_t n = s->n, height = n < 64 ? 1024 : 512, reflectors = n < REFLECTORS ? n : REFLECTORS;
+    double *block = tw_doubles(scope, (height + 2 * reflectors) * n);
+    if (!block)
+        return TW_NO_MEMORY;
+    double *t = block + height * n, *work = t + reflectors * n;
+    tw_fill(n * n, 0, triangle);
+    for (size_t first = 0; first < s->rows; first += height) {
+        const size_t count = s->rows - first < height ? s->rows - first : height;
+        for (size_t j = 0; j < n; j++)
+            for (size_t i = 0; i < count; i++)
+                block[i + j * count] = s->a[(first + i) * n + j];
+        LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, count, n, 0, reflectors, triangle, n, block, count, t,
+                            reflectors, work);
+    }
+    tw_release(scope, block);
+    transpose(n, triangle);
+    clear_dependent_rows(s, triangle);
+    return TW_OK;
+}

@@ -1,0 +1,73 @@
+#include "support/harness.h"
+
+/* The line through these points is 1.1 + 1.1 t, with RSS = 2.7 and X'X = [4 6; 6 14]. */
+static json_t *fit_line(const char *variables, const char *more)
+{
+    write_text("d.csv", "t,y\n0,1\n1,3\n2,2\n3,5\n");
+    return run_one("problem: {use: fit, data: d.csv, variables: {%s}, %s}", variables, more);
+}
+
+static bool says(const json_t *run, const char *part)
+{
+    const json_t *lines = json_at(run, "summary");
+    for (size_t k = 0; k < json_array_size(lines); k++)
+        if (strstr(json_string_value(json_array_get(lines, k)), part))
+            return true;
+    return false;
+}
+
+TEST(a_line_has_the_textbook_errors)
+{
+    json_t *run = fit_line("a: 0, b: 0", "model: y = a + b*t");
+    const double error = sqrt(1.35 * 4 / 20);
+    const double quantile = 0.95 * sqrt(2 / (1 - 0.95 * 0.95)); /* of t with 2 degrees */
+    assert_near(number_at(run, "standard_errors.a"), sqrt(1.35 * 14 / 20), 1e-10, 0);
+    assert_near(number_at(run, "standard_errors.b"), error, 1e-10, 0);
+    assert_near(number_at(run, "intervals.high.b"), 1.1 + quantile * error, 1e-9, 0);
+    assert_near(read_npy(result_path(text_at(run, "covariance")), 4)[1], -1.35 * 6 / 20, 1e-10, 0);
+    assert_near(fabs(read_npy(result_path(text_at(run, "residuals")), 4)[2]), 1.3, 1e-10, 0);
+}
+
+TEST(known_noise_gives_normal_intervals)
+{
+    json_t *run = fit_line("c: {size: 2}", "model: 'y = c[1] + c[2]*t', sigma: 0.5");
+    assert_near(number_at(run, "standard_errors.c.1"), sqrt(0.05), 1e-10, 0);
+    assert_near(number_at(run, "intervals.low.c.1"), 1.1 - 1.959963985 * sqrt(0.05), 1e-8, 0);
+    ck_assert(says(run, "c[2]\t"));
+}
+
+TEST(a_product_of_variables_is_undetermined)
+{
+    json_t *run = fit_line("a: 0, b: 1, c: 1", "model: y = a + b*c*t");
+    ck_assert(isnan(number_at(run, "standard_errors.b")));
+    assert_near(number_at(run, "standard_errors.a"), sqrt(2.7 * 14 / 20), 1e-8, 0);
+    ck_assert(says(run, "cannot determine b, c"));
+}
+
+/* With b = 1, a is the mean of y - t = (1, 2, 0, 2). */
+TEST_EACH(a_held_variable_is_not_free, 3)
+{
+    static const char *const holds[] = {"max: 1", "min: 1, max: 1", "max: 1"};
+    json_t *run = fit_line(tw_format(test_scope(), "a: 0, b: {start: 0, %s}", holds[_i]),
+                           _i < 2 ? "model: y = a + b*t" : "model: y = a + b*t, subject_to: [a <= 9]");
+    ck_assert(isnan(number_at(run, "standard_errors.b")));
+    ck_assert_double_eq(number_at(run, "degrees_of_freedom"), 3);
+    assert_near(number_at(run, "standard_errors.a"), sqrt(2.75 / 3 / 4), 1e-6, 0);
+}
+
+/* With a = 2b the model is b (2 + t), so b = 44/54 and RSS = 39 - 44^2/54. */
+TEST(an_active_constraint_ties_the_errors)
+{
+    json_t *run = fit_line("a: 0, b: 0", "model: y = a + b*t, subject_to: [a >= 2*b]");
+    const double error = sqrt((39 - 44.0 * 44 / 54) / 3 / 54);
+    assert_near(number_at(run, "standard_errors.b"), error, 1e-6, 0);
+    assert_near(number_at(run, "standard_errors.a"), 2 * error, 1e-6, 0);
+    ck_assert(says(run, "active constraints"));
+}
+
+TEST(an_exact_fit_leaves_nothing_to_estimate_the_noise_from)
+{
+    json_t *run = fit_line("a: 0, b: 0, c: 0, d: 0", "model: y = a + b*t + c*t^2 + d*t^3");
+    ck_assert(isnan(number_at(run, "standard_errors.a")));
+    ck_assert(says(run, "more rows"));
+}
