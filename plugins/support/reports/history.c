@@ -52,17 +52,11 @@ tw_status history_read(history *h, const study *s, const json_t *run)
 int history_column(const history *h, const char *name)
 {
     int found = HISTORY_ABSENT, column = 0;
-    bool quoted = false;
-    const size_t length = strlen(name);
-    for (const char *cell = h->text, *c = cell; h->rows && c < h->lines[0]; c++) {
-        quoted ^= *c == '"';
-        if (quoted || (*c != ',' && *c != '\n'))
-            continue;
-        const size_t marks = *cell == '"';
-        if ((size_t)(c - cell) == length + 2 * marks && memcmp(cell + marks, name, length) == 0)
+    for (const char *cell = h->text; h->rows && cell < h->lines[0]; column++) {
+        const size_t length = strcspn(cell, ",\n");
+        if (length == strlen(name) && memcmp(cell, name, length) == 0)
             found = column;
-        cell = c + 1;
-        column++;
+        cell += length + 1;
     }
     return found;
 }
