@@ -128,18 +128,19 @@ static tw_status choose_targets(tw_scope *scope, selection *s, role *roles, data
     return tw_allocated(scope);
 }
 
-/* A wanted name takes a column in another letter case only if none has its own. */
-static tw_status keep_wanted(const dataset_request *request, data_file *file, role *roles,
-                             const char **names)
+/* These are names in formulas, so their letter case counts. */
+static tw_status keep_wanted(const dataset_request *request, const data_file *file, role *roles)
 {
+    bool *wanted = TW_NEW(file->scope, bool, file->table.columns);
+    TW_TRY(tw_allocated(file->scope));
     for (size_t k = 0; k < request->wanted_count; k++) {
         size_t j;
         TW_TRY(file_look_up(file, &file->names, request->wanted[k], &j));
-        if (j != NO_COLUMN && (!names[j] || !strcmp(request->wanted[k], file->names.names[j])))
-            names[j] = request->wanted[k];
+        if (j != NO_COLUMN && strcmp(request->wanted[k], file->names.names[j]) == 0)
+            wanted[j] = true;
     }
     for (size_t j = 0; j < file->table.columns; j++)
-        if (!names[j] && roles[j] != AS_TARGET)
+        if (!wanted[j] && roles[j] != AS_TARGET)
             roles[j] = LEFT_OUT;
     return TW_OK;
 }
@@ -162,13 +163,11 @@ static tw_status make_fields(tw_scope *scope, const dataset_request *request, se
 {
     data_file *file = &s->inputs;
     const size_t columns = file->table.columns;
-    const char **wanted = TW_NEW(s->scope, const char *, columns);
     s->columns = TW_NEW(s->scope, size_t, columns);
     coding->fields = TW_NEW(scope, field, columns);
     TW_TRY(tw_allocated(s->scope));
     TW_TRY(tw_allocated(scope));
-    TW_TRY(request->wanted ? keep_wanted(request, file, roles, wanted)
-                           : find_categories(file, roles));
+    TW_TRY(request->wanted ? keep_wanted(request, file, roles) : find_categories(file, roles));
 
     coding->field_count = 0;
     for (size_t j = 0; j < columns; j++) {
@@ -176,11 +175,10 @@ static tw_status make_fields(tw_scope *scope, const dataset_request *request, se
             continue;
         field *f = &coding->fields[coding->field_count];
         TW_TRY(make_field(scope, file, j, f));
-        f->name = wanted[j] ? tw_format(scope, "%s", wanted[j]) : f->name;
         f->categorical = roles[j] == AS_CATEGORY;
         s->columns[coding->field_count++] = j;
     }
-    return tw_allocated(scope);
+    return TW_OK;
 }
 
 static tw_status refuse_idle_options(tw_scope *scope, const dataset_request *request,

@@ -126,7 +126,8 @@ tw_status dataset_read_array(tw_scope *scope, const char *path, const double **v
     const tw_node *format;
     data_file file;
     TW_TRY(tw_parse(scope, "npy", &format));
-    TW_TRY(file_read(scope, format, &(tw_reading){.path = path, .layout = &(tw_layout){0}}, &file));
+    TW_TRY(file_read_table(scope, format, &(tw_reading){.path = path, .layout = &(tw_layout){0}},
+                           &file));
     const size_t columns = file.table.columns;
     double *numbers = tw_doubles(scope, *count = file.table.rows * columns);
     TW_TRY(tw_allocated(scope));

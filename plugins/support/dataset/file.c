@@ -39,8 +39,8 @@ static tw_status create_reader(tw_scope *scope, const tw_node *format, data_file
     return tw_create(scope, TW_KIND_READER, format, &file->reader);
 }
 
-tw_status file_read(tw_scope *scope, const tw_node *format, const tw_reading *reading,
-                    data_file *file)
+tw_status file_read_table(tw_scope *scope, const tw_node *format, const tw_reading *reading,
+                          data_file *file)
 {
     *file = (data_file){.path = reading->path};
     TW_TRY(create_reader(scope, format, file));

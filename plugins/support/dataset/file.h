@@ -29,8 +29,8 @@ typedef struct data_file {
 const char *file_format_of(const char *path);
 
 /* `format` may be NULL. Refuses a table without rows, and cuts it to reading->rows. */
-tw_status file_read(tw_scope *scope, const tw_node *format, const tw_reading *reading,
-                    data_file *file);
+tw_status file_read_table(tw_scope *scope, const tw_node *format, const tw_reading *reading,
+                          data_file *file);
 
 /* Keeps the sparse columns first .. first + width - 1, and gives the count of entries lost. With
  * `map`, column first + j becomes map[j], or is left out where that is NO_COLUMN. */

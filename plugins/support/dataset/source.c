@@ -108,7 +108,7 @@ static tw_status open_labels(const dataset_source *source, const tw_node *where,
     reading = (tw_reading){.rows = reading.rows, .layout = &layout};
     TW_TRY(dataset_find_file(s->scope, source, where, "labels", &reading.path));
     TW_TRY(format_beside(s->scope, reading.path, file_format_of(s->inputs.path), &format));
-    TW_TRY(file_read(s->scope, format, &reading, &s->labels));
+    TW_TRY(file_read_table(s->scope, format, &reading, &s->labels));
     if (s->labels.table.row_starts)
         return tw_refuse(s->scope, tw_node_get(where, "labels"), "labels cannot be a sparse file");
     if (s->labels.table.rows != s->inputs.table.rows)
@@ -139,7 +139,7 @@ tw_status dataset_open(tw_scope *scope, const dataset_source *source, const tw_n
                                 .single = request->compact && request->single && !exact &&
                                           source->scale == 1,
                                 .layout = &layout};
-    TW_TRY(file_read(s->scope, format, &reading, &s->inputs));
+    TW_TRY(file_read_table(s->scope, format, &reading, &s->inputs));
     const tw_table *t = &s->inputs.table;
     if (t->rows < source->rows)
         tw_note(scope, "%s has only %zu rows, where `rows` asks for %zu.", path, t->rows,
