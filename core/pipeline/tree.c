@@ -78,7 +78,7 @@ static tw_status read_tree(reading *r, const char *path, const tw_node **root, c
 {
     char *bytes;
     size_t size;
-    TW_TRY(file_read(r->scope, path, TREE_MAX_BYTES, &bytes, &size));
+    TW_TRY(file_read_text(r->scope, path, TREE_MAX_BYTES, &bytes, &size));
     if (size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0))
         return tw_refuse(r->scope, (&(tw_node){.file = path, .line = 1, .column = 1}),
                          "this is UTF-16 text; save the file as UTF-8");

@@ -24,7 +24,7 @@ static tw_status read_all(tw_scope *scope, FILE *file, size_t most, char **bytes
     return TW_OK;
 }
 
-tw_status file_read(tw_scope *scope, const char *path, size_t most, char **bytes, size_t *size)
+tw_status file_read_text(tw_scope *scope, const char *path, size_t most, char **bytes, size_t *size)
 {
     const tw_node place = {.file = path};
     if (!path)
@@ -46,7 +46,7 @@ tw_status file_read_json(tw_scope *scope, const char *path, json_t **json)
     char *bytes;
     size_t size;
     json_error_t error;
-    TW_TRY(file_read(scope, path, (size_t)2 << 30, &bytes, &size));
+    TW_TRY(file_read_text(scope, path, (size_t)2 << 30, &bytes, &size));
     *json = json_loadb(bytes, size, JSON_REJECT_DUPLICATES, &error);
     tw_release(scope, bytes);
     if (*json)

@@ -5,7 +5,8 @@
 #include "context.h"
 
 /* With a NUL after the last byte. */
-tw_status file_read(tw_scope *scope, const char *path, size_t most, char **bytes, size_t *size);
+tw_status file_read_text(tw_scope *scope, const char *path, size_t most, char **bytes,
+                         size_t *size);
 /* The scope keeps the value. */
 tw_status file_read_json(tw_scope *scope, const char *path, json_t **json);
 

@@ -82,7 +82,7 @@ char *read_text(const char *name)
 {
     char *text;
     size_t size;
-    assert_ok(file_read(test_scope(), name, 1 << 30, &text, &size));
+    assert_ok(file_read_text(test_scope(), name, 1 << 30, &text, &size));
     return text;
 }
 
@@ -90,7 +90,7 @@ double *read_npy(const char *name, size_t count)
 {
     char *bytes;
     size_t size;
-    assert_ok(file_read(test_scope(), name, 1 << 30, &bytes, &size));
+    assert_ok(file_read_text(test_scope(), name, 1 << 30, &bytes, &size));
     const size_t header = 10 + (unsigned char)bytes[8] + 256 * (size_t)(unsigned char)bytes[9];
     assert_contains(bytes + 10, "f8'");
     ck_assert_uint_eq(size, header + count * sizeof(double));
