@@ -1,0 +1,313 @@
+/* The largest eigenvalues, by Lanczos with full reorthogonalization and thick restarts (Wu and
+ * Simon, 2000), each between two bounds.
+ *
+ * The orthonormal basis is [V F]: B has been applied to the m columns of V, with B V = V T + F C,
+ * and not yet to the p columns of F. The eigenvalues of T are lower bounds. If B has no eigenvalue
+ * above a ceiling c on the complement of V, then those of the bordered matrix [T C'; C cI] are
+ * upper bounds, since B lies below it. They close on the lower ones as the residuals' square.
+ *
+ * So the search goes on until the bounds meet under a plausible ceiling, and then tests that
+ * ceiling from a fresh random vector. This also finds the copies of a repeated eigenvalue, which
+ * one Krylov sequence never sees: they break the ceiling, and join F. */
+#include "krylov.h"
+#include "support/blas.h"
+#include "support/eigen.h"
+#include <float.h>
+
+/* The chance, at most, that a test misses an eigenvalue right at the ceiling. */
+static const double risk = 1e-3;
+
+enum { TILE = 1024 }; /* rows of the basis that a restart rotates at once */
+
+typedef struct {
+    krylov *matrix;
+    extremes *goal;
+    tw_scope *scope;
+    size_t n, capacity, m, p;
+    double *basis;         /* [n x capacity] */
+    double *t;             /* [capacity x capacity] the lower triangle of T, and C below it */
+    double *lower, *upper; /* [capacity] descending */
+    double *small;         /* [capacity x capacity] the eigenvectors of the latest bounds */
+    double *parts, *work;  /* [capacity] */
+    double *tile;          /* [TILE x capacity] */
+    double noise;          /* the error that rounding in the products leaves in an eigenvalue */
+    bool cautious;         /* a ceiling has been broken */
+    chain probe;
+} search;
+
+size_t extremes_capacity(size_t wanted)
+{
+    return 3 * wanted + 50;
+}
+
+static double *column(const search *s, size_t j)
+{
+    return s->basis + j * s->n;
+}
+
+static double *entry(const search *s, size_t i, size_t j)
+{
+    return &s->t[i + j * s->capacity];
+}
+
+static void draw(const search *s, double *v)
+{
+    for (size_t i = 0; i < s->n; i++)
+        v[i] = 2 * tw_uniform(s->matrix->run->random) - 1;
+}
+
+/* Makes the vector that stands after the basis a new column of F, unless the basis spans it. Adds
+ * its coordinates in the new basis to s->parts. */
+static void append(search *s)
+{
+    const size_t size = s->m + s->p;
+    double *v = column(s, size);
+    const double norm = krylov_orthogonalize(s->n, s->basis, size, v, s->parts, s->work);
+    if (!(norm >= DBL_MIN))
+        return;
+    tw_scale(s->n, 1 / norm, v, v);
+    s->parts[size] = norm;
+    for (size_t j = 0; j < s->m; j++)
+        *entry(s, size, j) = 0;
+    s->p++;
+}
+
+/* Reflects F so that its first column, the next to be multiplied, lies along F u. Spoils u. */
+static void aim(search *s, double *u)
+{
+    const double norm = tw_norm(s->p, u);
+    if (s->p < 2 || !(norm > 0))
+        return;
+    u[0] += copysign(norm, u[0]);
+    tw_scale(s->p, sqrt(2) / tw_norm(s->p, u), u, u);
+    double *fu = s->probe.after;
+    blas_gemv('N', s->n, s->p, 1, column(s, s->m), s->n, u, 0, fu);
+    for (size_t i = 0; i < s->p; i++)
+        tw_axpy(s->n, -u[i], fu, column(s, s->m + i));
+    for (size_t j = 0; j < s->m; j++) {
+        double *c = entry(s, s->m, j);
+        tw_axpy(s->p, -tw_dot(s->p, u, c), u, c);
+    }
+}
+
+/* One product: F's first column joins V, and F turns towards where it led. */
+static tw_status step(search *s)
+{
+    const size_t n = s->n, m = s->m, size = m + s->p;
+    double *w = column(s, size);
+    TW_TRY(krylov_product(s->matrix, column(s, m), w));
+    s->noise = fmax(s->noise, 8 * s->matrix->run->problem->epsilon * tw_norm(n, w));
+    /* With the parts that symmetry predicts gone, one pass of Gram-Schmidt mostly suffices. */
+    for (size_t j = 0; j < m; j++)
+        if (*entry(s, m, j) != 0)
+            tw_axpy(n, -*entry(s, m, j), column(s, j), w);
+    tw_fill(s->capacity, 0, s->parts);
+    s->parts[m] = tw_dot(n, column(s, m), w);
+    tw_axpy(n, -s->parts[m], column(s, m), w);
+    append(s);
+    s->noise = fmax(s->noise, 4 * tw_largest(m, s->parts)); /* they would be 0 without rounding */
+    tw_copy(s->p, s->parts + m, entry(s, m, m));
+    s->m++;
+    s->p--;
+    aim(s, s->parts + s->m);
+    return TW_OK;
+}
+
+/* The eigenvalues of T bordered by the first `border` rows of C, descending. */
+static tw_status bounds(search *s, size_t border, double ceiling, bool vectors, double *values)
+{
+    const size_t size = s->m + border;
+    for (size_t j = 0; j < size; j++)
+        for (size_t i = j; i < size; i++)
+            s->small[i + j * size] = -(j < s->m ? *entry(s, i, j) : i == j ? ceiling : 0);
+    TW_TRY(eigen_decompose(s->scope, size, s->small, vectors, values));
+    tw_scale(size, -1, values, values);
+    return TW_OK;
+}
+
+/* Keeps the better half of V's Ritz vectors. */
+static tw_status restart(search *s)
+{
+    const size_t m = s->m, kept = (m + s->goal->wanted) / 2;
+    TW_TRY(bounds(s, 0, 0, true, s->lower));
+    for (size_t first = 0; first < s->n; first += TILE) {
+        const size_t rows = s->n - first < TILE ? s->n - first : TILE;
+        blas_gemm('N', 'N', rows, kept, m, 1, s->basis + first, s->n, s->small, m, 0, s->tile,
+                  TILE);
+        for (size_t j = 0; j < kept; j++)
+            tw_copy(rows, s->tile + j * TILE, column(s, j) + first);
+    }
+    memmove(column(s, kept), column(s, m), s->p * s->n * sizeof(double));
+    for (size_t i = 0; i < s->p; i++) {
+        blas_gemm('N', 'N', 1, kept, m, 1, entry(s, m + i, 0), s->capacity, s->small, m, 0, s->work,
+                  1);
+        for (size_t j = 0; j < kept; j++)
+            *entry(s, kept + i, j) = s->work[j];
+    }
+    for (size_t j = 0; j < kept; j++)
+        for (size_t i = j; i < kept; i++)
+            *entry(s, i, j) = i == j ? s->lower[j] : 0;
+    s->m = kept;
+    return TW_OK;
+}
+
+static double slack(const search *s, size_t i)
+{
+    const double tolerance = s->goal->tolerance;
+    return fmax(tolerance / (1 + tolerance) * fabs(s->lower[i]), s->noise);
+}
+
+/* The first wanted value whose bounds lie too far apart under a ceiling, or else `wanted`. */
+static tw_status first_open(search *s, double ceiling, bool vectors, size_t *open)
+{
+    TW_TRY(bounds(s, s->p, ceiling, vectors, s->upper));
+    for (*open = 0; *open < s->goal->wanted; ++*open)
+        if (s->upper[*open] - s->lower[*open] > slack(s, *open))
+            break;
+    return TW_OK;
+}
+
+/* The highest ceiling under which the bounds meet, as it is the quickest to test; NaN if they meet
+ * under no plausible one. */
+static tw_status find_ceiling(search *s, double *ceiling)
+{
+    const size_t wanted = s->goal->wanted;
+    TW_TRY(bounds(s, 0, 0, false, s->lower));
+    double high = s->lower[wanted - 1] + slack(s, wanted - 1);
+    double low = s->cautious || s->m == wanted ? (s->lower[wanted - 1] + high) / 2
+                                               : s->lower[wanted];
+    size_t open;
+    TW_TRY(first_open(s, low, s->p > 1, &open));
+    if (open < wanted) {
+        *ceiling = NAN;
+        if (s->p > 1)
+            aim(s, s->small + s->m + open * (s->m + s->p));
+        return TW_OK;
+    }
+    for (int k = 0; k < 5; k++) {
+        const double middle = (low + high) / 2;
+        TW_TRY(first_open(s, middle, false, &open));
+        *(open < wanted ? &high : &low) = middle;
+    }
+    *ceiling = low;
+    return TW_OK;
+}
+
+typedef enum { UNDECIDED, HOLDS, BROKEN } finding;
+
+/* Runs a chain from a random q outside V, and follows its orthonormal polynomials P_j at the
+ * ceiling. While they stay positive, q's weight on eigenvalues above the ceiling is at most
+ * 1 / sum of P_j^2 (Chebyshev, Markov and Stieltjes), whereas a random q gives any one eigenvector
+ * about 1 / n. Once one turns negative, the sum of P_j q_j has a Rayleigh quotient above the
+ * ceiling; it is left after the basis. */
+static tw_status test_ceiling(search *s, double ceiling, size_t limit, finding *found)
+{
+    chain *c = &s->probe;
+    double *witness = column(s, s->m + s->p), before = 0, now = 1, squares = 1;
+    draw(s, c->q);
+    chain_start(c, s->n, s->basis, s->m);
+    tw_fill(s->n, 0, witness);
+    for (*found = UNDECIDED; *found == UNDECIDED && s->matrix->products < limit;) {
+        const double beta = c->beta;
+        tw_axpy(s->n, now, c->q, witness);
+        TW_TRY(chain_step(c, s->matrix));
+        const double next = (ceiling - c->alpha) * now - beta * before;
+        before = now;
+        now = next / c->beta;
+        squares += now * now;
+        if (next < 0)
+            *found = BROKEN;
+        else if (c->beta == 0 || squares * risk * risk > s->n)
+            *found = HOLDS;
+    }
+    return TW_OK;
+}
+
+/* Takes the vector after the basis into F, to be multiplied next. */
+static void admit(search *s)
+{
+    tw_fill(s->capacity, 0, s->parts);
+    append(s);
+    aim(s, s->parts + s->m);
+}
+
+static tw_status try_to_settle(search *s, size_t limit)
+{
+    extremes *goal = s->goal;
+    double ceiling;
+    finding found;
+    TW_TRY(find_ceiling(s, &ceiling));
+    if (isnan(ceiling))
+        return TW_OK;
+    TW_TRY(test_ceiling(s, ceiling, limit, &found));
+    if (found == BROKEN) {
+        s->cautious = true;
+        admit(s);
+    } else if (found == HOLDS) {
+        TW_TRY(bounds(s, s->p, ceiling, false, s->upper));
+        for (size_t i = 0; i < goal->wanted; i++)
+            goal->errors[i] = fmax(s->upper[i] - s->lower[i], s->noise);
+        goal->settled = true;
+    }
+    return TW_OK;
+}
+
+static tw_status run_search(search *s, const double *hint)
+{
+    extremes *goal = s->goal;
+    const size_t start = s->matrix->products, limit = start + goal->limit;
+    if (hint) {
+        tw_copy(s->n, hint, s->basis);
+        admit(s);
+    }
+    for (size_t due = 0; !goal->settled && s->matrix->products < limit;) {
+        if (s->m + s->p + 3 > s->capacity) {
+            if (s->m < goal->wanted + 8)
+                break;
+            TW_TRY(restart(s));
+        }
+        if (s->p == 0) { /* V is invariant */
+            draw(s, column(s, s->m));
+            admit(s);
+        }
+        TW_TRY(step(s));
+        /* The bounds cost capacity^3, so a long search takes them less often. */
+        const size_t made = s->matrix->products - start;
+        if (s->m >= goal->wanted && made >= due) {
+            due = made + 1 + (made < 512 ? made / 64 : 8);
+            TW_TRY(try_to_settle(s, limit));
+        }
+    }
+    TW_TRY(bounds(s, 0, 0, false, s->lower));
+    tw_copy(s->m < goal->wanted ? s->m : goal->wanted, s->lower, goal->values);
+    return TW_OK;
+}
+
+tw_status extremes_find(krylov *k, const double *hint, extremes *e)
+{
+    tw_scope *scope = tw_scope_open(k->run->scope);
+    if (!scope)
+        return TW_NO_MEMORY;
+    const size_t n = k->run->n, capacity = extremes_capacity(e->wanted);
+    search s = {.matrix = k,
+                .goal = e,
+                .scope = k->run->scope,
+                .n = n,
+                .capacity = capacity,
+                .basis = tw_doubles(scope, n * capacity),
+                .t = tw_doubles(scope, capacity * capacity),
+                .lower = tw_doubles(scope, capacity),
+                .upper = tw_doubles(scope, capacity),
+                .small = tw_doubles(scope, capacity * capacity),
+                .parts = tw_doubles(scope, capacity),
+                .work = tw_doubles(scope, capacity),
+                .tile = tw_doubles(scope, TILE * capacity)};
+    e->settled = false;
+    tw_fill(e->wanted, NAN, e->values);
+    tw_fill(e->wanted, NAN, e->errors);
+    tw_status status = chain_open(&s.probe, scope, n, capacity);
+    if (status == TW_OK)
+        status = run_search(&s, hint);
+    tw_scope_close(scope);
+    return status;
+}

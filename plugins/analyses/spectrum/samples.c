@@ -1,0 +1,117 @@
+/* The trace (Hutchinson, 1990) and the spectral density by stochastic Lanczos quadrature (Lin, Saad
+ * and Yang, 2016). A vector of random signs weighs each eigenvalue by 1 / n on average, and a short
+ * chain from it gives a Gauss rule for those weights. */
+#include "krylov.h"
+#include "support/eigen.h"
+
+enum { GRID = 201 };
+
+static tw_status draw_rule(krylov *k, chain *c, size_t size, double *t, double *nodes,
+                           double *weights)
+{
+    const size_t n = k->run->n;
+    for (size_t i = 0; i < n; i++)
+        c->q[i] = tw_uniform(k->run->random) < 0.5 ? -1 : 1;
+    chain_start(c, n, NULL, 0);
+    tw_fill(size * size, 0, t);
+    for (size_t j = 0; j < size; j++) {
+        if (j == 0 || c->beta > 0) /* the nodes after a chain's end get no weight */
+            TW_TRY(chain_step(c, k));
+        t[j + j * size] = c->alpha;
+        if (j + 1 < size)
+            t[j + 1 + j * size] = c->beta;
+    }
+    TW_TRY(eigen_decompose(k->run->scope, size, t, true, nodes));
+    for (size_t j = 0; j < size; j++)
+        weights[j] = t[j * size] * t[j * size];
+    return TW_OK;
+}
+
+tw_status samples_draw(krylov *k, samples *s)
+{
+    tw_scope *scope = k->run->scope;
+    double *t = tw_doubles(scope, s->size * s->size);
+    chain c;
+    s->nodes = tw_doubles(scope, s->count * s->size);
+    s->weights = tw_doubles(scope, s->count * s->size);
+    TW_TRY(chain_open(&c, scope, k->run->n, 0));
+    for (size_t i = 0; i < s->count; i++)
+        TW_TRY(draw_rule(k, &c, s->size, t, s->nodes + i * s->size, s->weights + i * s->size));
+    return TW_OK;
+}
+
+/* A running mean with its standard error, by Welford's update. */
+typedef struct {
+    double count, mean, squares;
+} average;
+
+static void add(average *a, double value)
+{
+    const double change = value - a->mean;
+    a->mean += change / ++a->count;
+    a->squares += change * (value - a->mean);
+}
+
+static double standard_error(const average *a)
+{
+    return a->count > 1 ? sqrt(a->squares / (a->count - 1) / a->count) : 0;
+}
+
+void samples_report_trace(const samples *s, size_t n, tw_record *record)
+{
+    average trace = {0};
+    for (size_t i = 0; i < s->count; i++)
+        add(&trace, n * tw_dot(s->size, s->nodes + i * s->size, s->weights + i * s->size));
+    tw_record_number(record, "trace", trace.mean);
+    tw_record_number(record, "trace_error", standard_error(&trace));
+    if (s->count > 1)
+        tw_record_say(record, "trace: %.6g, with a standard error of %.2g from %zu probes",
+                      trace.mean, standard_error(&trace), s->count);
+    else
+        tw_record_say(record, "trace: %.6g", trace.mean);
+}
+
+static average density_at(const samples *s, double x, double width)
+{
+    average density = {0};
+    for (size_t i = 0; i < s->count; i++) {
+        double sum = 0;
+        for (size_t j = i * s->size; j < (i + 1) * s->size; j++)
+            sum += s->weights[j] * exp(-0.5 * pow((x - s->nodes[j]) / width, 2));
+        add(&density, sum / (width * sqrt(2 * M_PI)));
+    }
+    return density;
+}
+
+tw_status samples_report_density(const samples *s, tw_record *record)
+{
+    double least = INFINITY, most = -INFINITY;
+    for (size_t j = 0; j < s->count * s->size; j++) {
+        least = fmin(least, s->nodes[j]);
+        most = fmax(most, s->nodes[j]);
+    }
+    /* A rule's nodes lie up to pi / (2 size) of the range apart, and the kernel must bridge that. */
+    const double size = fmax(fabs(least), fabs(most));
+    const double range = fmax(most - least, size > 0 ? 1e-6 * size : 1);
+    const double width = range * fmax(s->count > 1 ? 1.25 / s->size : 0, 0.01);
+    double table[GRID][3], x[GRID], y[GRID], low[GRID], high[GRID];
+    for (size_t k = 0; k < GRID; k++) {
+        x[k] = least - 4 * width + (most - least + 8 * width) * k / (GRID - 1);
+        const average density = density_at(s, x[k], width);
+        table[k][0] = x[k];
+        table[k][1] = density.mean;
+        table[k][2] = standard_error(&density);
+        y[k] = fmax(density.mean, 1e-10 / width); /* the axis is logarithmic */
+        low[k] = fmax(y[k] - table[k][2], y[k] / 100);
+        high[k] = y[k] + table[k][2];
+    }
+    tw_record *chart = tw_record_chart(record, "Spectral density", "eigenvalue", "density");
+    tw_record_flag(chart, "y_log", true);
+    tw_record *series = tw_record_series(chart, "density", "line", x, y, GRID);
+    tw_record_numbers(series, "low", low, GRID);
+    tw_record_numbers(series, "high", high, GRID);
+    tw_record_number(record, "density_width", width);
+    tw_record_say(record, "density: from %.4g to %.4g, smoothed by a Gaussian of deviation %.2g",
+                  least, most, width);
+    return tw_record_array(record, "density", "density.npy", table[0], GRID, 3);
+}
