@@ -1,0 +1,83 @@
+/* A problem as `kkt` and `sqp` see it: minimize f(x) subject to c(x) = s, with bounds on w = (x,
+ * s).
+ *
+ * Everything stays in the user's units. Where a method needs a norm or a constant, it divides by
+ * the units found here from the problem's own lengths and slopes, so that rescaling the problem
+ * rescales the iterates and changes nothing else. */
+#ifndef SUPPORT_PROGRAM_H
+#define SUPPORT_PROGRAM_H
+
+#include <talweg/optimizer.h>
+#include <talweg/vector.h>
+
+typedef struct sparse {
+    tw_pattern pattern;
+    double *entries;
+} sparse;
+
+typedef struct program {
+    tw_run *run;
+    size_t n, m;
+    double *lower, *upper; /* [n + m] */
+    sparse jacobian;
+    sparse hessians[2];             /* of f and of y'c */
+    double *unit;                   /* [n + m] a typical change in each w; 0 for a fixed variable */
+    double f_unit;                  /* what such a change does to f */
+    double *origin;                 /* [n] where the units were first measured */
+    double *spare;                  /* [n + m] */
+    bool has_jacobian, has_hessian; /* constant ones are evaluated once */
+} program;
+
+tw_status program_open(program *p, tw_run *run);
+
+/* These two also give TW_UNDEFINED. With `objective` false, the Hessian is that of y'c alone. */
+tw_status program_update_jacobian(program *p, const tw_point *at);
+tw_status program_update_hessian(program *p, const tw_point *at, const double *y, bool objective);
+
+/* Makes zeros of the derivatives that are not finite. */
+void program_drop_undefined(const program *p);
+
+/* Sets the units from a point that has been evaluated, whether or not its derivatives exist. */
+tw_status program_measure(program *p, const tw_point *at);
+
+/* Measures again, with the derivatives at hand, and adopts the result if forced or if the units
+ * have drifted far. True if they changed. */
+bool program_remeasure(program *p, const tw_point *at, bool forced);
+
+/* out (n) += J'y; out (m) += J v; out (n) += H v. */
+void program_add_transposed(const program *p, const double *y, double *out);
+void program_add_jacobian(const program *p, const double *v, double *out);
+void program_add_hessian(const program *p, const double *v, double *out);
+
+/* The sum of the rounding errors in c, in units, and the rounding error in f. */
+double program_violation_noise(const program *p, const tw_point *at);
+double program_value_noise(const program *p, const tw_point *at);
+
+/* The largest entry of a step in x, in units, or if `relative` as a share of |x| plus the unit. */
+double program_step_length(const program *p, const double *step, const double *relative);
+
+/* The violation has a local minimum above zero at `next`; the return value is for `step`. */
+tw_status program_conclude_infeasible(const program *p);
+
+static inline double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+/* The value nearest to v within the bounds of w[j]. */
+static inline double program_clamp(const program *p, size_t j, double v)
+{
+    return greater(p->lower[j], lesser(v, p->upper[j]));
+}
+
+static inline bool program_fixed(const program *p, size_t j)
+{
+    return p->lower[j] == p->upper[j];
+}
+
+#endif

@@ -1,0 +1,177 @@
+/* The units of a program. Each is a ratio of the problem's own quantities, so it changes with the
+ * user's units and, but for the size of the start, not with their origins. */
+#include "support/program.h"
+
+#define DRIFT 30.0 /* by which a unit may be off before the methods' norms are disturbed */
+
+/* The least and the greatest of the lengths that the problem suggests for each variable. */
+typedef struct lengths {
+    double *least, *greatest;
+} lengths;
+
+static void suggest(const lengths *l, size_t j, double length)
+{
+    if (!(length > 1e-150 && length < 1e150))
+        return;
+    l->least[j] = l->greatest[j] > 0 ? lesser(l->least[j], length) : length;
+    l->greatest[j] = greater(l->greatest[j], length);
+}
+
+/* From c to its nearest bound; 0 within rounding. */
+static double distance_to_bound(const program *p, size_t j, double value)
+{
+    const double distance = lesser(fabs(value - p->lower[j]), fabs(value - p->upper[j]));
+    return distance > 1e-13 * fabs(value) && isfinite(distance) ? distance : 0;
+}
+
+static void sum_diagonal(const program *p, const sparse *h, double *diagonal)
+{
+    tw_fill(p->n, 0, diagonal);
+    for (size_t e = 0; e < h->pattern.count; e++)
+        if (h->pattern.rows[e] == h->pattern.columns[e])
+            diagonal[h->pattern.rows[e]] += h->entries[e];
+}
+
+/* What a unit change in the variables does to f, and to each row of c. */
+static double effects(const program *p, const tw_point *at, const double *unit, double *rows)
+{
+    const tw_pattern *jacobian = &p->jacobian.pattern, *hessian = &p->hessians[0].pattern;
+    double largest = 0;
+    for (size_t j = 0; j < p->n; j++)
+        largest = greater(fabs(at->g[j]) * unit[j], largest);
+    for (size_t e = 0; e < hessian->count; e++)
+        largest = greater(fabs(p->hessians[0].entries[e]) * unit[hessian->rows[e]] *
+                              unit[hessian->columns[e]],
+                          largest);
+    for (size_t i = 0; i < p->m; i++)
+        rows[i] = fabs(at->c[i] - program_clamp(p, p->n + i, at->c[i]));
+    for (size_t e = 0; e < jacobian->count; e++) {
+        double *row = &rows[jacobian->rows[e]];
+        *row = greater(fabs(p->jacobian.entries[e]) * unit[jacobian->columns[e]], *row);
+    }
+    return largest;
+}
+
+/* How far each variable alone must move to reach f's stationary point or a constraint's bound. The
+ * constraints' Hessian at hand is that of c divided by these distances. */
+static void suggest_from_start(const program *p, const tw_point *at, const lengths *l,
+                               double *curvature)
+{
+    const tw_pattern *jacobian = &p->jacobian.pattern;
+    sum_diagonal(p, &p->hessians[1], curvature);
+    for (size_t j = 0; j < p->n; j++)
+        suggest(l, j, 1 / sqrt(fabs(curvature[j])));
+    sum_diagonal(p, &p->hessians[0], curvature);
+    for (size_t j = 0; j < p->n; j++)
+        suggest(l, j, fabs(at->g[j] / curvature[j]));
+    for (size_t e = 0; e < jacobian->count; e++) {
+        const size_t i = jacobian->rows[e];
+        suggest(l, jacobian->columns[e],
+                distance_to_bound(p, p->n + i, at->c[i]) / fabs(p->jacobian.entries[e]));
+    }
+}
+
+/* How far each variable must move to matter as much as those that have units. */
+static void suggest_from_others(const program *p, const tw_point *at, const lengths *l,
+                                const double *curvature)
+{
+    const tw_pattern *jacobian = &p->jacobian.pattern;
+    double *rows = p->unit + p->n;
+    const double f_unit = effects(p, at, p->unit, rows);
+    for (size_t e = 0; e < jacobian->count; e++)
+        if (f_unit == 0 || curvature[jacobian->columns[e]] == 0)
+            suggest(l, jacobian->columns[e],
+                    rows[jacobian->rows[e]] / fabs(p->jacobian.entries[e]));
+    for (size_t j = 0; j < p->n; j++)
+        suggest(l, j, curvature[j] ? sqrt(f_unit / fabs(curvature[j])) : f_unit / fabs(at->g[j]));
+}
+
+/* Gives units to the variables that have none, where something suggests one. The size of the start
+ * serves unless it is far from every suggestion, as where the origin is arbitrary. Returns how many
+ * are left. */
+static size_t adopt(program *p, const double *x, const lengths *l)
+{
+    size_t left = 0;
+    for (size_t j = 0; j < p->n; j++) {
+        if (p->unit[j] > 0 || program_fixed(p, j))
+            continue;
+        double unit = fabs(x[j]);
+        if (l->greatest[j] > 0)
+            unit = unit > 1e-3 * l->least[j] && unit < 1e3 * l->greatest[j]
+                       ? lesser(unit, DRIFT * l->greatest[j])
+                       : sqrt(l->least[j] * l->greatest[j]);
+        p->unit[j] = lesser(unit, p->upper[j] - p->lower[j]);
+        left += unit == 0;
+    }
+    return left;
+}
+
+static void measure_variables(program *p, const tw_point *at, double *work)
+{
+    const lengths l = {work, work + p->n};
+    double *curvature = work + 2 * p->n;
+    suggest_from_start(p, at, &l, curvature);
+    size_t left = adopt(p, at->x, &l);
+    /* Bounds come late, as they are often mere stand-ins for infinity. */
+    for (int round = 0; left && round < 8; round++) {
+        const size_t before = left;
+        suggest_from_others(p, at, &l, curvature);
+        left = adopt(p, at->x, &l);
+        for (size_t j = 0; left == before && j < p->n; j++) {
+            const double reach = fmin(at->x[j] > p->lower[j] ? at->x[j] - p->lower[j] : INFINITY,
+                                      at->x[j] < p->upper[j] ? p->upper[j] - at->x[j] : INFINITY);
+            suggest(&l, j, reach < 1e9 ? reach : 0);
+        }
+    }
+    for (size_t j = 0; left && j < p->n; j++)
+        suggest(&l, j, l.greatest[j] > 0 ? 0 : 1);
+    adopt(p, at->x, &l);
+}
+
+tw_status program_measure(program *p, const tw_point *at)
+{
+    double *weights = p->spare;
+    for (size_t i = 0; i < p->m; i++) {
+        const double distance = distance_to_bound(p, p->n + i, at->c[i]);
+        weights[i] = distance > 0 ? 1 / distance : 0;
+    }
+    tw_status status = program_update_jacobian(p, at);
+    if (status == TW_OK || status == TW_UNDEFINED)
+        status = program_update_hessian(p, at, weights, true);
+    if (status != TW_OK && status != TW_UNDEFINED)
+        return status;
+    program_drop_undefined(p);
+
+    double *work = tw_doubles(p->run->scope, 3 * p->n);
+    TW_TRY(tw_allocated(p->run->scope));
+    measure_variables(p, at, work);
+    tw_release(p->run->scope, work);
+    tw_copy(p->n, at->x, p->origin);
+    p->f_unit = 1;
+    for (size_t i = 0; i < p->m; i++) {
+        const double distance = distance_to_bound(p, p->n + i, at->c[i]);
+        p->unit[p->n + i] = distance > 0 ? distance : 1;
+    }
+    program_remeasure(p, at, true);
+    return TW_OK;
+}
+
+static bool drifted(double now, double before)
+{
+    return now > DRIFT * before || (now > 0 && now * DRIFT < before);
+}
+
+bool program_remeasure(program *p, const tw_point *at, bool forced)
+{
+    double *unit = p->spare;
+    for (size_t j = 0; j < p->n; j++)
+        unit[j] = greater(p->unit[j], fabs(at->x[j] - p->origin[j]));
+    const double f_unit = effects(p, at, unit, unit + p->n);
+    bool changed = forced || drifted(f_unit, p->f_unit);
+    for (size_t j = 0; !changed && j < p->n + p->m; j++)
+        changed = drifted(unit[j], p->unit[j]);
+    for (size_t j = 0; changed && j < p->n + p->m; j++)
+        p->unit[j] = unit[j] > 1e-150 && unit[j] < 1e150 ? unit[j] : p->unit[j];
+    p->f_unit = changed && f_unit > 1e-290 && isfinite(f_unit) ? f_unit : p->f_unit;
+    return changed;
+}
