@@ -1,0 +1,93 @@
+/* The barrier parameter. While the errors keep falling, each step takes it from Mehrotra's probe
+ * and adds his corrector; otherwise it follows Fiacco and McCormick's monotone rule for a while.
+ * Nocedal, Waechter and Waltz, SIAM J. Optim. 19 (2009). */
+#include "kkt.h"
+
+#define LEAST_MU 1e-30 /* in units */
+
+void kkt_set_mu(kkt *k, double mu)
+{
+    mu = greater(mu, LEAST_MU * k->system.unit);
+    if (mu != k->mu && k->bound_count && k->phase != RESTORING)
+        k->filter.count = 0; /* its entries belong to another barrier function */
+    k->mu = mu;
+    for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        b->target = mu;
+}
+
+static double total_error(const kkt *k)
+{
+    return k->errors.dual + k->errors.primal + k->errors.mean_product / k->system.unit;
+}
+
+static bool progressing(const kkt *k)
+{
+    return total_error(k) < 0.999 * tw_largest(TW_COUNT(k->recent), k->recent);
+}
+
+static void remember_error(kkt *k)
+{
+    memmove(k->recent + 1, k->recent, sizeof k->recent - sizeof *k->recent);
+    k->recent[0] = total_error(k);
+}
+
+static tw_status monotone_step(kkt *k)
+{
+    for (int cut = 0; cut < 4 && kkt_barrier_error(k) <= 10 * k->mu / k->system.unit; cut++)
+        kkt_set_mu(k, k->mu * lesser(0.2, sqrt(k->mu / k->system.unit)));
+    /* Rounding may keep the error above a very small mu. */
+    kkt_set_mu(k, k->idle ? k->mu / 100 : k->mu);
+    return kkt_solve_barrier(k, k->phase == RESTORING ? NULL : k->residual, true, &k->step);
+}
+
+static tw_status adaptive_step(kkt *k)
+{
+    const direction *probe = &k->corrected;
+    bound *const end = k->bounds + k->bound_count;
+    for (bound *b = k->bounds; b < end; b++)
+        b->target = 0;
+    TW_TRY(kkt_solve_barrier(k, k->residual, false, probe));
+    const double primal = kkt_primal_reach(k, probe, 0), dual = kkt_dual_reach(k, probe, 0);
+    double reached = 0, *products = k->products;
+    for (bound *b = k->bounds; b < end; b++) {
+        const double gap = gap_step(b, probe), z = multiplier_step(b, probe);
+        reached += (b->gap + primal * gap) * (b->z + dual * z);
+        *products++ = gap * z;
+    }
+    const double mean = k->errors.mean_product;
+    const double ratio = lesser(1, greater(reached, 0) / k->bound_count / mean);
+    /* Complementarity that runs ahead of the other errors jams the iterate against its bounds. */
+    const double lag = greater(k->errors.dual, k->errors.primal) * k->system.unit;
+    kkt_set_mu(
+        k, greater(greater(ratio * ratio * ratio, 1e-4) * mean, lesser(0.2 * mean, 1e-2 * lag)));
+
+    const double weight = lesser(primal, dual) < 0.2 ? primal * dual : 1;
+    if (k->system.delta == 0 && 1) {
+        for (size_t b = 0; b < k->bound_count; b++)
+            k->bounds[b].target -= weight * k->products[b];
+        TW_TRY(kkt_solve_barrier(k, k->residual, true, &k->step));
+        k->predicted = true;
+        if (kkt_primal_reach(k, &k->step, 0) >= 0.5 * primal)
+            return TW_OK;
+        kkt_set_mu(k, k->mu);
+    }
+    k->predicted = false;
+    return kkt_solve_barrier(k, k->residual, true, &k->step);
+}
+
+tw_status kkt_choose_step(kkt *k)
+{
+    k->predicted = false;
+    if (k->phase == ADAPTING && !progressing(k)) {
+        k->phase = MONOTONE;
+        kkt_set_mu(k, greater(0.8 * k->errors.mean_product,
+                              1e-3 * lesser(1, total_error(k)) * k->system.unit));
+    } else if (k->phase == MONOTONE && k->barrier == BARRIER_ADAPTIVE && progressing(k) &&
+               kkt_barrier_error(k) <= 10 * k->mu / k->system.unit) {
+        k->phase = ADAPTING;
+    }
+    if (k->phase == ADAPTING)
+        remember_error(k);
+    TW_TRY(kkt_factor_barrier(k));
+    return k->phase == ADAPTING && k->bound_count ? adaptive_step(k) : monotone_step(k);
+}

@@ -1,0 +1,157 @@
+/* The finish: Newton steps with the active bounds as equalities and the others left out. They put
+ * active variables on their bounds exactly, and converge fast where a bound is active with a zero
+ * multiplier, which the barrier approaches only as the root of mu. */
+#include "kkt.h"
+
+#define RIGID 1e40 /* Sigma of an active bound, in units */
+
+static double value_of(const program *p, const tw_point *at, size_t j)
+{
+    return j < p->n ? at->x[j] : at->c[j - p->n];
+}
+
+static double gap_at(const program *p, const tw_point *at, const bound *b)
+{
+    return b->side * (value_of(p, at, b->index) - bound_value(p, b));
+}
+
+void kkt_begin_finish(kkt *k)
+{
+    const program *p = &k->p;
+    for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
+        /* On the way to a solution an active bound's gap falls faster than its multiplier. */
+        const double unit = p->unit[b->index];
+        b->active = b->falling && b->gap < 0.1 * unit;
+        if (b->active && b > k->bounds && b[-1].index == b->index && b[-1].active)
+            (b->gap < b[-1].gap ? b - 1 : b)->active = false;
+    }
+    k->finish_length = INFINITY;
+    k->finish_error =
+        greater(greater(k->errors.dual, k->errors.primal), sqrt(k->errors.complementarity));
+    k->finishing = true;
+}
+
+/* The step to the point that meets the active bounds; its multipliers go to `y` and `z`. */
+static tw_status solve_active(kkt *k, const tw_point *at, double *y, double *z)
+{
+    const program *p = &k->p;
+    newton_system *s = &k->system;
+    const size_t n = p->n, m = p->m;
+    tw_copy(n, at->g, s->q);
+    program_add_transposed(p, at->y, s->q);
+    tw_copy(n, s->q, z);
+    tw_scale(m, -1, at->y, s->q + n);
+    tw_fill(n + m, 0, s->sigma);
+    for (size_t i = 0; i < m; i++)
+        k->correction[i] = program_fixed(p, n + i) ? at->c[i] - p->lower[n + i] : 0;
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
+        const size_t j = b->index;
+        if (!b->active)
+            continue;
+        s->sigma[j] = RIGID * s->unit / p->unit[j] / p->unit[j];
+        s->q[j] = j < n ? s->sigma[j] * b->side * gap_at(p, at, b) : 0;
+        if (j >= n)
+            k->correction[j - n] = b->side * gap_at(p, at, b);
+    }
+    const double last_delta = s->last_delta;
+    s->last_delta = 0;
+    const tw_status status = kkt_factor(k, 0, 1e-10, 1e-14);
+    s->last_delta = last_delta;
+    TW_TRY(status);
+    TW_TRY(kkt_solve(k, k->correction, true, &k->step));
+    tw_along(m, at->y, 1, k->step.y, y);
+    program_add_hessian(p, k->step.w, z);
+    program_add_transposed(p, k->step.y, z);
+    tw_scale(n, -1, z, z);
+    return TW_OK;
+}
+
+/* Frees the bounds that pull and holds those that the step crosses; returns how many changed. */
+static size_t revise_active(kkt *k, const tw_point *at, const double *y, const double *z)
+{
+    const program *p = &k->p;
+    size_t changed = 0;
+    for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
+        const size_t j = b->index;
+        const double pull = b->side * (j < p->n ? z[j] : y[j - p->n]);
+        const bool wrong = b->active ? pull * p->unit[j] > 1e-13 * k->system.unit
+                                     : gap_at(p, at, b) + gap_step(b, &k->step) <
+                                           -1e-15 * (p->unit[j] + fabs(bound_value(p, b)));
+        b->active ^= wrong;
+        changed += wrong;
+    }
+    return changed;
+}
+
+/* Gives the multipliers their signs and zeros, and returns the largest residual, in units. */
+static double settle_multipliers(kkt *k, tw_point *next)
+{
+    const program *p = &k->p;
+    double *gradient = p->spare, *y = next->y, error = 0, largest = 0;
+    for (size_t i = 0; i < p->m; i++) {
+        const size_t j = p->n + i;
+        k->correction[i] = y[i];
+        y[i] = program_fixed(p, j) ? y[i] : 0;
+        error = greater(error, fabs(next->c[i] - program_clamp(p, j, next->c[i])) / p->unit[j]);
+        largest = greater(largest, fabs(k->correction[i]) * p->unit[j]);
+    }
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        if (b->active && b->index >= p->n && b->side * k->correction[b->index - p->n] < 0) {
+            y[b->index - p->n] = k->correction[b->index - p->n];
+            error = greater(error, fabs(gap_at(p, next, b)) / p->unit[b->index]);
+        }
+    tw_copy(p->n, next->g, gradient);
+    program_add_transposed(p, y, gradient);
+    for (size_t j = 0; j < p->n; j++) {
+        const bool held = (next->x[j] == p->lower[j] && gradient[j] > 0) ||
+                          (next->x[j] == p->upper[j] && gradient[j] < 0);
+        if (next->z)
+            next->z[j] = held ? -gradient[j] : 0;
+        if (!held)
+            error = greater(error, fabs(gradient[j]) * p->unit[j] /
+                                       greater(k->system.unit, 1e-2 * largest));
+    }
+    next->has_multipliers = true;
+    return error;
+}
+
+tw_status kkt_finish(kkt *k, const tw_point *at, tw_point *next, bool *exhausted)
+{
+    program *p = &k->p;
+    double *z = k->corrected.w;
+    for (size_t round = 0, before = SIZE_MAX;; round++) {
+        TW_TRY(solve_active(k, at, next->y, z));
+        const size_t changed = revise_active(k, at, next->y, z);
+        if (!changed)
+            break;
+        if (round == 3 || changed > before)
+            return TW_STALLED;
+        before = changed;
+    }
+    const double length = program_step_length(p, k->step.w, NULL);
+    const bool slight = program_step_length(p, k->step.w, at->x) < 1e-7;
+    tw_along(p->n, at->x, 1, k->step.w, next->x);
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count && b->index < p->n; b++)
+        if (b->active)
+            next->x[b->index] = bound_value(p, b);
+    tw_clamp(p->run, next->x);
+    /* Where the steps no longer shrink, rounding errors make them. */
+    if (!(length < 0.95 * k->finish_length)) {
+        *exhausted = slight || k->finish_error < 1e-14;
+        return TW_STALLED;
+    }
+    if (length > 1)
+        return TW_STALLED;
+    TW_TRY(tw_evaluate(p->run, next));
+    TW_TRY(program_update_jacobian(p, next));
+    const double error = settle_multipliers(k, next);
+    if (!(error < k->finish_error || error < 1e-14 || slight))
+        return TW_STALLED;
+    k->finish_length = length;
+    k->finish_error = error;
+    const tw_status status = program_update_hessian(p, next, next->y, true);
+    /* As x^1.5 at 0: the curvature of a variable that has reached its bound no longer matters. */
+    if (status == TW_UNDEFINED)
+        program_drop_undefined(p);
+    return status == TW_UNDEFINED ? TW_OK : status;
+}

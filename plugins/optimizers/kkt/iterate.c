@@ -1,0 +1,215 @@
+/* The iterate: where it starts, how good it is, and how it moves. */
+#include "kkt.h"
+
+#define SPREAD 1e10 /* by which gap z may differ from mu */
+
+static double *unknown(const kkt *k, const iterate *it, size_t j)
+{
+    return j < k->p.n ? &it->point->x[j] : &it->s[j - k->p.n];
+}
+
+static double pushed_inside(const program *p, size_t j, double value, double share)
+{
+    const double margin = share * lesser(p->unit[j], p->upper[j] - p->lower[j]);
+    return greater(p->lower[j] + margin, lesser(value, p->upper[j] - margin));
+}
+
+tw_status kkt_differentiate(kkt *k, const tw_point *at)
+{
+    TW_TRY(program_update_jacobian(&k->p, at));
+    return program_update_hessian(&k->p, at, at->y, k->phase != RESTORING);
+}
+
+/* Off the bounds, and by less where the problem is undefined there. */
+static tw_status move_inside(kkt *k, const tw_point *at)
+{
+    program *p = &k->p;
+    tw_point *point = k->here.point;
+    tw_point_copy(p->run, point, at);
+    tw_fill(p->m, 0, point->y);
+    for (int attempt = 0;; attempt++) {
+        for (size_t j = 0; j < p->n; j++)
+            point->x[j] = pushed_inside(p, j, at->x[j], 1e-2 * pow(1e-2, attempt));
+        const bool moved = memcmp(point->x, at->x, p->n * sizeof *at->x) != 0;
+        tw_status status = moved || attempt ? tw_evaluate(p->run, point) : TW_OK;
+        if (status == TW_OK)
+            status = kkt_differentiate(k, point);
+        if (status != TW_UNDEFINED || !moved || attempt == 5)
+            return status;
+    }
+}
+
+tw_status kkt_start(kkt *k, const tw_point *at)
+{
+    program *p = &k->p;
+    TW_TRY(program_measure(p, at));
+    TW_TRY(move_inside(k, at));
+    program_remeasure(p, k->here.point, true);
+    k->system.unit = p->f_unit;
+    for (size_t i = 0; i < p->m; i++)
+        k->here.s[i] = pushed_inside(p, p->n + i, k->here.point->c[i], 1e-2);
+    k->mu = 0.01 * p->f_unit;
+    for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
+        const double unit = p->unit[b->index];
+        b->gap =
+            greater(b->side * (*unknown(k, &k->here, b->index) - bound_value(p, b)), 1e-16 * unit);
+        b->z = 10 * k->mu / greater(b->gap, unit);
+    }
+    TW_TRY(kkt_estimate_multipliers(k));
+    return program_update_hessian(p, k->here.point, k->here.point->y, true);
+}
+
+void kkt_center_multipliers(kkt *k)
+{
+    for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        b->z = k->mu / b->gap;
+}
+
+void kkt_find_errors(kkt *k)
+{
+    const program *p = &k->p;
+    const tw_point *point = k->here.point;
+    const bool restoring = k->phase == RESTORING;
+    errors e = {0};
+    double *stationarity = p->spare, largest_y = 0;
+    tw_scale(p->n, restoring ? 0 : 1, point->g, k->gradient);
+    program_add_transposed(p, point->y, k->gradient);
+    for (size_t i = 0; i < p->m; i++) {
+        k->gradient[p->n + i] = program_fixed(p, p->n + i) ? 0 : -point->y[i];
+        k->residual[i] = point->c[i] - k->here.s[i];
+        e.primal = greater(e.primal, fabs(k->residual[i]) / p->unit[p->n + i]);
+        largest_y = greater(largest_y, fabs(point->y[i]) * p->unit[p->n + i]);
+    }
+    tw_copy(p->n + p->m, k->gradient, stationarity);
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
+        stationarity[b->index] -= b->side * b->z;
+        e.complementarity = greater(e.complementarity, b->gap * b->z);
+        e.mean_product += b->gap * b->z;
+    }
+    for (size_t j = 0; j < p->n + p->m; j++)
+        e.dual = greater(e.dual, fabs(stationarity[j]) * p->unit[j]);
+    /* Large multipliers bring rounding errors in proportion. */
+    e.dual /= greater(k->system.unit, 1e-2 * largest_y);
+    e.complementarity /= k->system.unit;
+    e.mean_product /= k->bound_count ? k->bound_count : 1;
+    k->errors = e;
+}
+
+double kkt_barrier_error(const kkt *k)
+{
+    double off_center = 0;
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        off_center = greater(off_center, fabs(b->gap * b->z - k->mu));
+    return greater(greater(k->errors.dual, k->phase == RESTORING ? 0 : k->errors.primal),
+                   off_center / k->system.unit);
+}
+
+double kkt_primal_reach(const kkt *k, const direction *d, double keep)
+{
+    double fastest = 1 - keep;
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        fastest = greater(fastest, -gap_step(b, d) / b->gap);
+    return (1 - keep) / fastest;
+}
+
+double kkt_dual_reach(const kkt *k, const direction *d, double keep)
+{
+    double fastest = 1 - keep;
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        fastest = greater(fastest, -multiplier_step(b, d) / b->z);
+    return (1 - keep) / fastest;
+}
+
+tw_status kkt_try(kkt *k, const direction *d, double alpha, bool gradient)
+{
+    const program *p = &k->p;
+    tw_along(p->n, k->here.point->x, alpha, d->w, k->trial.point->x);
+    tw_along(p->m, k->here.s, alpha, d->w + p->n, k->trial.s);
+    /* Near its bound, w follows the gap, which is then the more accurate of the two. */
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
+        double *w = unknown(k, &k->trial, b->index);
+        const double gap = b->gap + alpha * gap_step(b, d);
+        if (gap < 1e-6 * fabs(*w))
+            *w = bound_value(p, b) + b->side * gap;
+    }
+    tw_clamp(p->run, k->trial.point->x);
+    if (!tw_finite(p->n, k->trial.point->x))
+        return TW_UNDEFINED;
+    return gradient ? tw_evaluate(p->run, k->trial.point) : tw_value(p->run, k->trial.point);
+}
+
+/* The sum of log(gap / unit), with one logarithm for many terms. */
+static double log_gaps(const kkt *k, const direction *d, double alpha)
+{
+    double sum = 0, product = 1;
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
+        product *= (b->gap + (d ? alpha * gap_step(b, d) : 0)) / k->p.unit[b->index];
+        if (!(product > 1e-100 && product < 1e100)) {
+            sum += log(product);
+            product = 1;
+        }
+    }
+    return sum + log(product);
+}
+
+standing kkt_standing(const kkt *k, const direction *d, double alpha)
+{
+    const program *p = &k->p;
+    const iterate *it = d ? &k->trial : &k->here;
+    double theta = 0, squares = 0;
+    for (size_t i = 0; i < p->m; i++) {
+        const double residual = (it->point->c[i] - it->s[i]) / p->unit[p->n + i];
+        theta += fabs(residual);
+        squares += residual * residual;
+    }
+    const double value = k->phase == RESTORING ? k->system.unit * squares / 2 : it->point->f;
+    return (standing){theta, (value - k->mu * log_gaps(k, d, alpha)) / k->system.unit};
+}
+
+static void move_bounds(kkt *k, const direction *d, double alpha, double dual_alpha)
+{
+    for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
+        const double w = *unknown(k, &k->trial, b->index);
+        const double gap = b->gap + alpha * gap_step(b, d);
+        const double z = b->z + dual_alpha * multiplier_step(b, d);
+        const double measured = b->side * (w - bound_value(&k->p, b));
+        b->falling = gap * b->z < z * b->gap;
+        b->gap = gap < 1e-6 * fabs(w) || measured <= 0 ? gap : measured;
+        const double central = k->mu / b->gap;
+        b->z = greater(central / SPREAD, lesser(z, central * SPREAD));
+    }
+}
+
+tw_status kkt_accept(kkt *k, const direction *d, double alpha, double dual_alpha)
+{
+    const program *p = &k->p;
+    tw_point *point = k->trial.point;
+    if (!point->has_gradient)
+        TW_TRY(tw_evaluate(p->run, point));
+    tw_along(p->m, k->here.point->y, alpha, d->y, point->y);
+    for (size_t i = 0; k->phase == RESTORING && i < p->m; i++)
+        point->y[i] =
+            k->system.unit * (point->c[i] - k->trial.s[i]) / p->unit[p->n + i] / p->unit[p->n + i];
+    const tw_status status = kkt_differentiate(k, point);
+    if (status == TW_UNDEFINED)
+        TW_TRY(kkt_differentiate(k, k->here.point));
+    TW_TRY(status);
+    move_bounds(k, d, alpha, dual_alpha);
+    const iterate left = k->here;
+    k->here = k->trial;
+    k->trial = left;
+    return TW_OK;
+}
+
+void kkt_publish(const kkt *k, tw_point *next)
+{
+    const program *p = &k->p;
+    tw_point_copy(p->run, next, k->here.point);
+    next->has_multipliers = k->phase != RESTORING;
+    if (!p->run->lower)
+        return;
+    for (size_t j = 0; j < p->n; j++)
+        next->z[j] = program_fixed(p, j) ? -k->gradient[j] : 0;
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count && b->index < p->n; b++)
+        next->z[b->index] -= b->side * b->z;
+}

@@ -1,0 +1,150 @@
+/* A primal-dual interior-point method: Waechter and Biegler, Math. Program. 106 (2006).
+ *
+ * With w = (x, s), each finite bound on w has a gap > 0 and a multiplier z > 0. For a falling
+ * sequence of mu, Newton's method solves
+ *
+ *     g + J'y = sum of side z,    -y = sum of side z,    c(x) = s,    gap z = mu,
+ *
+ * where `side` is 1 at a lower bound and -1 at an upper one. */
+#ifndef KKT_H
+#define KKT_H
+
+#include "support/filter.h"
+#include "support/frontal.h"
+#include "support/program.h"
+
+/* The gap is kept apart from w, which cannot resolve one below its own rounding error. */
+typedef struct bound {
+    uint32_t index; /* in w */
+    int8_t side;
+    bool falling; /* in the latest step, the gap fell faster than z */
+    bool active;  /* in the guess that the finish works with */
+    double gap, z;
+    double target; /* for gap z, in the step being computed */
+} bound;
+
+typedef struct iterate {
+    tw_point *point; /* x, f, g, c and y */
+    double *s;       /* [m] */
+} iterate;
+
+typedef struct direction {
+    double *w; /* [n + m] */
+    double *y; /* [m] */
+} direction;
+
+/* The Newton equations, with z and s eliminated:
+ *
+ *     (H + Sigma + delta) dx + J' dy = -q,    J dx - ds - softness dy = -residual. */
+typedef struct newton_system {
+    frontal matrix;
+    double *sigma; /* [n + m] */
+    double *q;     /* [n + m] */
+    double *right; /* [n + m] */
+    double *scale; /* [n + m] from the matrix's units to the user's */
+    double unit;   /* of the objective being minimized */
+    double delta, last_delta, softness;
+    bool dependent; /* the equalities' gradients have been seen to be linearly dependent */
+} newton_system;
+
+typedef enum phase {
+    ADAPTING, /* each step picks its own mu */
+    MONOTONE, /* mu stays until its barrier problem is nearly solved */
+    RESTORING /* the objective is the squared violation */
+} phase;
+
+enum { BARRIER_ADAPTIVE, BARRIER_MONOTONE };
+
+/* The largest residuals, in units. */
+typedef struct errors {
+    double dual, primal, complementarity;
+    double mean_product; /* of gap z, in the objective's own units */
+} errors;
+
+typedef struct kkt {
+    int barrier; /* option */
+
+    program p;
+    newton_system system;
+    filter filter;
+    phase phase;
+    iterate here, trial;
+    bound *bounds;
+    size_t bound_count;
+    direction step, corrected;
+    double *gradient;   /* [n + m] of f + y'(c - s) */
+    double *residual;   /* [m] c - s */
+    double *correction; /* [m] the residual of a second-order correction */
+    double *products;   /* [bound_count] the probe's second-order terms */
+    errors errors;
+    double mu;
+    double recent[4]; /* errors of the latest adaptive steps */
+    double damping;   /* the least delta, raised while steps are being cut short */
+    double finish_below, finish_length, finish_error;
+    double entry_mu; /* where the restoration began */
+    size_t idle;     /* steps in a row that hardly moved x */
+    size_t jammed;   /* and that were cut short before they lowered the violation */
+    size_t restorations;
+    bool predicted; /* the step holds Mehrotra's corrector */
+    bool finishing, stalled_before;
+} kkt;
+
+/* iterate.c */
+tw_status kkt_start(kkt *k, const tw_point *at);
+void kkt_find_errors(kkt *k);
+double kkt_barrier_error(const kkt *k);
+/* The longest step, at most 1, that leaves each gap, or each z, a share `keep` of itself. */
+double kkt_primal_reach(const kkt *k, const direction *d, double keep);
+double kkt_dual_reach(const kkt *k, const direction *d, double keep);
+/* Sets the trial iterate to here + alpha d and evaluates it, with the gradient if asked. */
+tw_status kkt_try(kkt *k, const direction *d, double alpha, bool gradient);
+/* theta and phi of the current iterate, or with a direction of the trial. */
+standing kkt_standing(const kkt *k, const direction *d, double alpha);
+/* Moves to the trial, unless a derivative is undefined there. */
+tw_status kkt_accept(kkt *k, const direction *d, double alpha, double dual_alpha);
+tw_status kkt_differentiate(kkt *k, const tw_point *at);
+void kkt_center_multipliers(kkt *k);
+void kkt_publish(const kkt *k, tw_point *next);
+
+/* system.c */
+tw_status kkt_open_system(kkt *k);
+/* Factors for `sigma`, raising delta from `least` until the inertia is that of a minimum.
+ * TW_STALLED if that takes more than `most`. */
+tw_status kkt_factor(kkt *k, double least, double most, double softness);
+/* Solves for `q` and a residual, which may be NULL for zeros. */
+tw_status kkt_solve(kkt *k, const double *residual, bool refine, const direction *d);
+tw_status kkt_factor_barrier(kkt *k);
+tw_status kkt_solve_barrier(kkt *k, const double *residual, bool refine, const direction *d);
+tw_status kkt_estimate_multipliers(kkt *k);
+
+/* barrier.c: sets mu and the step. */
+tw_status kkt_choose_step(kkt *k);
+void kkt_set_mu(kkt *k, double mu);
+
+/* search.c: one step of the current phase, or TW_STALLED. */
+tw_status kkt_move(kkt *k);
+
+/* restore.c */
+tw_status kkt_begin_restoration(kkt *k);
+tw_status kkt_restore(kkt *k, bool *infeasible);
+
+/* finish.c: a step from `at`, or TW_STALLED. */
+void kkt_begin_finish(kkt *k);
+tw_status kkt_finish(kkt *k, const tw_point *at, tw_point *next, bool *exhausted);
+
+static inline double bound_value(const program *p, const bound *b)
+{
+    return b->side > 0 ? p->lower[b->index] : p->upper[b->index];
+}
+
+static inline double gap_step(const bound *b, const direction *d)
+{
+    return b->side * d->w[b->index];
+}
+
+static inline double multiplier_step(const bound *b, const direction *d)
+{
+    return (b->target - b->z * gap_step(b, d)) / b->gap - b->z;
+}
+
+#endif

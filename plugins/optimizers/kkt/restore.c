@@ -1,0 +1,71 @@
+/* Feasibility restoration: the same barrier method, on half the sum of the squared residuals c - s
+ * in units. Its Newton equations are the usual ones with y = c - s and a softness of 1. */
+#include "kkt.h"
+
+tw_status kkt_begin_restoration(kkt *k)
+{
+    const program *p = &k->p;
+    tw_point *point = k->here.point;
+    k->filter.current = kkt_standing(k, NULL, 0);
+    filter_add_current(&k->filter);
+    k->entry_mu = k->mu;
+    k->phase = RESTORING;
+    k->idle = k->jammed = 0;
+    k->damping = 1e-3 * k->errors.primal;
+    k->system.last_delta = 0;
+    k->mu = 0.01 * k->errors.primal * k->errors.primal * k->system.unit;
+    for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        b->z = lesser(k->mu / b->gap, k->errors.primal * k->system.unit / p->unit[b->index]);
+    for (size_t i = 0; i < p->m; i++)
+        point->y[i] = k->system.unit * k->residual[i] / p->unit[p->n + i] / p->unit[p->n + i];
+    TW_TRY(kkt_differentiate(k, point));
+    kkt_find_errors(k);
+    return TW_OK;
+}
+
+static tw_status resume(kkt *k)
+{
+    k->phase = MONOTONE;
+    k->idle = k->jammed = 0;
+    k->damping = k->system.last_delta = 0;
+    kkt_center_multipliers(k);
+    TW_TRY(kkt_estimate_multipliers(k));
+    return program_update_hessian(&k->p, k->here.point, k->here.point->y, true);
+}
+
+/* Whether the interrupted search would take the current point. */
+static bool restored(kkt *k)
+{
+    const double mu = k->mu;
+    k->phase = MONOTONE;
+    k->mu = k->entry_mu;
+    const standing s = kkt_standing(k, NULL, 0);
+    if (s.theta < 0.1 * k->filter.current.theta && filter_allows(&k->filter, s))
+        return true;
+    k->phase = RESTORING;
+    k->mu = mu;
+    return false;
+}
+
+tw_status kkt_restore(kkt *k, bool *infeasible)
+{
+    const tw_status status = kkt_move(k);
+    if (status != TW_OK && status != TW_STALLED)
+        return status;
+    kkt_find_errors(k);
+    if (restored(k))
+        return resume(k);
+    k->idle += status == TW_STALLED;
+    const double violation = k->errors.primal;
+    const bool settled = k->errors.dual < 1e-11 * violation &&
+                         k->errors.complementarity < 1e-13 * violation * violation &&
+                         k->system.delta <= k->damping * 10;
+    if (!settled && k->idle < 4 && violation > k->filter.noise.theta)
+        return TW_OK;
+    *infeasible = violation > 100 * program_violation_noise(&k->p, k->here.point);
+    if (*infeasible)
+        return TW_OK;
+    k->mu = k->entry_mu;
+    k->filter.count = 0;
+    return resume(k);
+}

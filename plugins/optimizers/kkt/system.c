@@ -1,0 +1,169 @@
+/* The Newton equations: their scaling, the correction of their inertia, and their solution. */
+#include "kkt.h"
+
+tw_status kkt_open_system(kkt *k)
+{
+    const program *p = &k->p;
+    newton_system *s = &k->system;
+    const size_t size = p->n + p->m;
+    const frontal_part parts[] = {
+        {p->hessians[0].pattern, 0}, {p->hessians[1].pattern, 0}, {p->jacobian.pattern, p->n}};
+    s->sigma = tw_doubles(p->run->scope, 4 * size);
+    TW_TRY(tw_allocated(p->run->scope));
+    s->q = s->sigma + size;
+    s->right = s->q + size;
+    s->scale = s->right + size;
+    return frontal_open(&s->matrix, p->run->scope, size, parts, TW_COUNT(parts));
+}
+
+/* A fixed variable has the scale 0, which empties its row and column. */
+static void fill_entries(kkt *k, bool curvature)
+{
+    const program *p = &k->p;
+    newton_system *s = &k->system;
+    const double root = sqrt(s->unit);
+    for (size_t j = 0; j < p->n; j++)
+        s->scale[j] = p->unit[j] / root;
+    for (size_t j = p->n; j < p->n + p->m; j++)
+        s->scale[j] = root / p->unit[j];
+    const sparse *parts[] = {&p->hessians[0], &p->hessians[1], &p->jacobian};
+    const uint32_t *rows = s->matrix.rows, *columns = s->matrix.columns;
+    double *out = s->matrix.entries;
+    for (size_t part = 0; part < TW_COUNT(parts); part++) {
+        const double weight = curvature || parts[part] == &p->jacobian;
+        for (size_t e = 0; e < parts[part]->pattern.count; e++)
+            *out++ = weight * parts[part]->entries[e] * s->scale[*rows++] * s->scale[*columns++];
+    }
+}
+
+/* How far a slack yields to its row's multiplier, in the matrix's units. */
+static double compliance(const kkt *k, size_t j)
+{
+    const newton_system *s = &k->system;
+    if (program_fixed(&k->p, j))
+        return 0;
+    return 1 / (s->sigma[j] / (s->scale[j] * s->scale[j]) + s->delta + 1e-60);
+}
+
+static tw_status factor_once(kkt *k, inertia *found)
+{
+    const program *p = &k->p;
+    newton_system *s = &k->system;
+    double *diagonal = s->matrix.diagonal;
+    for (size_t j = 0; j < p->n; j++)
+        diagonal[j] = s->scale[j] ? s->sigma[j] * s->scale[j] * s->scale[j] + s->delta : 1;
+    for (size_t j = p->n; j < p->n + p->m; j++)
+        diagonal[j] = -compliance(k, j) - s->softness;
+    TW_TRY(tw_charge(p->run, TW_VALUES, 0, 0));
+    return frontal_factor(&s->matrix, found);
+}
+
+tw_status kkt_factor(kkt *k, double least, double most, double softness)
+{
+    newton_system *s = &k->system;
+    const double slight = 1e-12;
+    fill_entries(k, true);
+    s->delta = least;
+    s->softness = greater(softness, s->dependent ? slight : 0);
+    for (;;) {
+        inertia found;
+        TW_TRY(factor_once(k, &found));
+        if (found.negative == k->p.m && !found.zero)
+            break;
+        if (found.negative < k->p.m && s->softness < 1e-4)
+            s->softness = greater(slight, 100 * s->softness);
+        else if (s->delta == least)
+            s->delta = greater(4 * least, s->last_delta ? s->last_delta / 3 : lesser(1e-4, most));
+        else
+            s->delta *= s->last_delta ? 8 : 30;
+        if (s->delta > most)
+            return TW_STALLED;
+    }
+    if (s->delta > least)
+        s->last_delta = greater(s->delta, 1e-40);
+    return TW_OK;
+}
+
+tw_status kkt_solve(kkt *k, const double *residual, bool refine, const direction *d)
+{
+    const size_t n = k->p.n, m = k->p.m;
+    newton_system *s = &k->system;
+    for (;;) {
+        for (size_t j = 0; j < n; j++)
+            s->right[j] = -s->q[j] * s->scale[j];
+        for (size_t j = n; j < n + m; j++)
+            s->right[j] = (residual ? -residual[j - n] * s->scale[j] : 0) -
+                          (program_fixed(&k->p, j) ? 0 : compliance(k, j) * s->q[j] / s->scale[j]);
+        if (!refine)
+            frontal_solve(&s->matrix, s->right);
+        if (!refine || frontal_solve_refined(&s->matrix, s->right))
+            break;
+        inertia found;
+        TW_TRY(factor_once(k, &found));
+    }
+    if (!tw_finite(n + m, s->right))
+        return TW_STALLED;
+    for (size_t j = 0; j < n; j++)
+        d->w[j] = s->right[j] * s->scale[j];
+    /* A slack that yields easily follows its row, where the other formula would cancel. */
+    bool inequalities = false;
+    for (size_t j = n; j < n + m; j++) {
+        d->y[j - n] = s->right[j] * s->scale[j];
+        d->w[j] = residual ? residual[j - n] : 0;
+        inequalities |= !program_fixed(&k->p, j);
+    }
+    if (inequalities)
+        program_add_jacobian(&k->p, d->w, d->w + n);
+    for (size_t j = n; j < n + m; j++) {
+        const double yield = compliance(k, j);
+        if (yield > 1)
+            d->w[j] -= s->softness * s->right[j] / s->scale[j];
+        else
+            d->w[j] = yield ? yield * (s->right[j] - s->q[j] / s->scale[j]) / s->scale[j] : 0;
+    }
+    return TW_OK;
+}
+
+tw_status kkt_factor_barrier(kkt *k)
+{
+    tw_fill(k->p.n + k->p.m, 0, k->system.sigma);
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        k->system.sigma[b->index] += b->z / b->gap;
+    return kkt_factor(k, k->damping, 1e40, k->phase == RESTORING ? 1 : 0);
+}
+
+tw_status kkt_solve_barrier(kkt *k, const double *residual, bool refine, const direction *d)
+{
+    tw_copy(k->p.n + k->p.m, k->gradient, k->system.q);
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        k->system.q[b->index] -= b->side * b->target / b->gap;
+    return kkt_solve(k, residual, refine, d);
+}
+
+/* The y that best cancels the gradient, by least squares; it also shows the Jacobian's rank. */
+tw_status kkt_estimate_multipliers(kkt *k)
+{
+    const program *p = &k->p;
+    newton_system *s = &k->system;
+    double *y = k->here.point->y;
+    if (!p->m)
+        return TW_OK;
+    fill_entries(k, false);
+    tw_fill(p->n + p->m, 0, s->sigma);
+    s->delta = 1;
+    s->softness = 1e-14;
+    inertia found;
+    TW_TRY(factor_once(k, &found));
+    s->dependent = found.negative != p->m || found.least < 1e-12;
+
+    tw_copy(p->n, k->here.point->g, s->q);
+    tw_fill(p->m, 0, s->q + p->n);
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        s->q[b->index] -= b->side * b->z;
+    double largest = kkt_solve(k, NULL, false, &k->step) == TW_OK ? 0 : INFINITY;
+    for (size_t i = 0; i < p->m; i++)
+        largest = greater(largest, fabs(k->step.y[i]) * p->unit[p->n + i] / s->unit);
+    for (size_t i = 0; i < p->m; i++)
+        y[i] = largest < 1e3 ? k->step.y[i] : 0;
+    return TW_OK;
+}

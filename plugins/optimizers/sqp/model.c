@@ -1,0 +1,168 @@
+/* The exact Hessian H need be positive definite only along the active constraints. The model adds
+ * weight / 2 times the squared linearized residuals of those that were active last time. That
+ * makes it convex, and changes neither the step nor the multipliers if they stay active. A shift of
+ * the diagonal covers whatever negative curvature is left.
+ *
+ * The elastic model gives each row a variable t that absorbs its violation, at the cost t^2 / 2. */
+#include "model.h"
+
+#include <lapacke.h>
+
+tw_status model_open(model *q, program *p)
+{
+    tw_scope *scope = p->run->scope;
+    const size_t n = p->n, m = p->m;
+    *q = (model){.p = p};
+    q->hessian = tw_doubles(scope, n * n);
+    q->held = TW_NEW(scope, int8_t, n + m);
+    q->step = tw_doubles(scope, n);
+    q->multipliers = tw_doubles(scope, n + m);
+    TW_TRY(qp_open(&q->q, scope, n + m, m));
+    for (size_t j = 0; j < n + m; j++)
+        q->held[j] = (int8_t)program_fixed(p, j);
+    return TW_OK;
+}
+
+static void fill_derivatives(model *q)
+{
+    const program *p = q->p;
+    const size_t n = p->n, width = q->q.n;
+    tw_fill(n * n, 0, q->hessian);
+    for (const sparse *h = p->hessians; h < p->hessians + 2; h++)
+        for (size_t e = 0; e < h->pattern.count; e++) {
+            const size_t i = h->pattern.rows[e], j = h->pattern.columns[e];
+            q->hessian[j + i * n] += h->entries[e] * p->unit[i] * p->unit[j] / p->f_unit;
+        }
+    tw_fill(p->m * width, 0, q->q.a);
+    for (size_t e = 0; e < p->jacobian.pattern.count; e++) {
+        const size_t i = p->jacobian.pattern.rows[e], j = p->jacobian.pattern.columns[e];
+        q->q.a[j + i * width] += p->jacobian.entries[e] * p->unit[j] / p->unit[n + i];
+    }
+    for (size_t i = 0; q->elastic && i < p->m; i++)
+        q->q.a[n + i + i * width] = -1;
+}
+
+/* The upper triangle of the convexified Hessian. */
+static void fill_curvature(model *q)
+{
+    const size_t n = q->p->n, width = q->q.n;
+    double *b = q->q.factor;
+    tw_fill(width * width, 0, b);
+    for (size_t j = 0; j < n; j++) {
+        tw_copy(j + 1, q->hessian + j * n, b + j * width);
+        b[j + j * width] += program_fixed(q->p, j) ? 1 : q->shift + (q->held[j] ? q->weight : 0);
+    }
+    for (size_t j = n; j < width; j++)
+        b[j + j * width] = 1;
+    for (size_t i = 0; i < q->p->m; i++) {
+        const double *row = q->q.a + i * width;
+        for (size_t j = 0; q->held[n + i] && j < width; j++)
+            if (row[j] != 0)
+                tw_axpy(j + 1, q->weight * row[j], row, b + j * width);
+    }
+}
+
+static bool convex(model *q)
+{
+    const size_t width = q->q.n;
+    fill_curvature(q);
+    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (int)width, q->q.factor, (int)width) == 0 &&
+           tw_finite(width * width, q->q.factor);
+}
+
+tw_status model_build(model *q, bool elastic, double damping, double guess)
+{
+    const program *p = q->p;
+    if (elastic != q->elastic)
+        for (size_t j = 0; j < p->n + p->m; j++)
+            q->held[j] = (int8_t)program_fixed(p, j);
+    q->elastic = elastic;
+    q->q.n = p->n + (elastic ? p->m : 0);
+    fill_derivatives(q);
+    const double size = greater(1, tw_largest(p->n * p->n, q->hessian));
+    q->shift = damping;
+    for (int attempt = 0; attempt < 3; attempt++) {
+        q->weight = size * pow(100, attempt);
+        if (convex(q))
+            return TW_OK;
+    }
+    q->weight = 100 * size;
+    q->shift = greater(greater(guess, 4 * damping), 1e-14 * q->weight);
+    for (; isfinite(q->shift); q->shift *= 4) {
+        TW_TRY(tw_charge(p->run, TW_VALUES, 0, 0));
+        if (convex(q)) {
+            q->shift *= 2; /* the least shift that works may leave it nearly singular */
+            return convex(q) ? TW_OK : TW_STALLED;
+        }
+    }
+    return TW_STALLED;
+}
+
+/* Where w[j] stands among the quadratic program's rows. */
+static size_t row_of(const model *q, size_t j)
+{
+    return j < q->p->n ? j : j - q->p->n + q->q.n;
+}
+
+static void fill_linear_parts(model *q, const tw_point *at, const double *c)
+{
+    const program *p = q->p;
+    qp *sub = &q->q;
+    tw_fill(sub->n + p->m, -INFINITY, sub->lower);
+    tw_fill(sub->n + p->m, INFINITY, sub->upper);
+    tw_fill(sub->n, 0, sub->g);
+    for (size_t j = 0; !q->elastic && j < p->n; j++)
+        sub->g[j] = at->g[j] * p->unit[j] / p->f_unit;
+    for (size_t j = 0; j < p->n + p->m; j++) {
+        const size_t row = row_of(q, j);
+        const double value = j < p->n ? at->x[j] : c[j - p->n];
+        if (p->unit[j] == 0)
+            continue;
+        sub->lower[row] = (p->lower[j] - value) / p->unit[j];
+        sub->upper[row] = (p->upper[j] - value) / p->unit[j];
+        if (!q->held[j])
+            continue;
+        const double pull = -q->weight * (q->held[j] > 0 ? sub->lower[row] : sub->upper[row]);
+        if (j < p->n)
+            sub->g[j] += pull;
+        else
+            tw_axpy(sub->n, pull, sub->a + (j - p->n) * sub->n, sub->g);
+    }
+}
+
+tw_status model_solve(model *q, const tw_point *at, const double *c)
+{
+    const program *p = q->p;
+    fill_linear_parts(q, at, c);
+    TW_TRY(qp_solve(&q->q, p->run));
+    for (size_t j = 0; j < p->n + p->m; j++)
+        q->multipliers[j] =
+            p->unit[j] ? q->q.multipliers[row_of(q, j)] * p->f_unit / p->unit[j] : 0;
+    for (size_t j = 0; j < p->n; j++)
+        q->step[j] = q->q.d[j] * p->unit[j];
+    return TW_OK;
+}
+
+void model_hold_active(model *q)
+{
+    for (size_t j = 0; j < q->p->n + q->p->m; j++)
+        if (!program_fixed(q->p, j))
+            q->held[j] = (int8_t)(q->multipliers[j] != 0 ? q->q.side[row_of(q, j)] : 0);
+}
+
+double model_find_bend(model *q, const tw_point *at)
+{
+    const program *p = q->p;
+    const int width = (int)q->q.n;
+    double *vectors = q->q.factor, *values = q->q.normal;
+    q->shift = 0;
+    q->weight *= 1e4;
+    fill_curvature(q);
+    if (LAPACKE_dsyev(LAPACK_COL_MAJOR, 'V', 'U', width, vectors, width, values) != 0)
+        return 0;
+    for (size_t j = 0; j < p->n; j++)
+        q->step[j] = q->held[j] ? 0 : vectors[j] * p->unit[j];
+    if (tw_dot(p->n, at->g, q->step) > 0)
+        tw_scale(p->n, -1, q->step, q->step);
+    return values[0] < -1e-14 * q->weight ? values[0] : 0;
+}
