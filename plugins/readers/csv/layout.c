@@ -3,6 +3,7 @@
  * above that. What stays in doubt is refused, with the option that settles it. */
 #include "layout.h"
 
+#include <ctype.h>
 #include <math.h>
 
 enum { SAMPLE_ROWS = 200, SAMPLE_BYTES = 1 << 20, FEWEST_ROWS = 4 };
@@ -380,6 +381,8 @@ tw_status layout_find(tw_scope *scope, const tw_layout *given, sheet *s)
 
     const size_t body = first + (s->header == start) + given->units;
     s->body = body < rows->count ? rows->rows[body].start : start + strlen(start);
+    if (s->header && s->header[0] == '#' && isalpha((unsigned char)s->header[1])) /* #t,y */
+        s->header++;
     s->decimal = given->decimal ? given->decimal : find_decimal(s);
     return TW_OK;
 }

@@ -1,0 +1,207 @@
+#include "load.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Each holds the rows (1.5, -2), (1234.25, 4) and (5, 6). */
+static const struct {
+    const char *text, *first_name, *options;
+} forms[] = {
+    {"a,b\n1.5,-2\n1234.25,4\n5,6\n", "a", ""},
+    {"a;b\r\n1,5;-2\r\n1234,25;4\r\n5;6", "a", ""},
+    {"a\tb\r1.5\t-2\r1234.25\t4\r5\t6\r", "a", ""},
+    {"a|b\n1.5|-2\n1234.25|4\n5|6\n", "a", ""},
+    {"  a   b\n 1.5 \t -2 \n1234.25 4\n5 6\n", "a", ""},
+    {"\ufeff\"a\" , \"b\"\n \"1,5\" ,\"-2\"\n\"1234,25\",4\n5,\"6\"", "a", ""},
+    {"a,b\n\n 1.5 ,\u00a0-2\n,\n   \n\"\",\"\"\n1234.25,4\n5,6\n,\n\n", "a", ""},
+    {"a,b\n15e-1,\u22122\n\"1,234.25\",+4\n5.,.6E1\n", "a", ""},
+    {"a;b\n1,5;-2\n1.234,25;4\n5;6\n", "a", ""},
+    {"a;b\n1,5;-2\n1\u00a0234,25;4\n5;6\n", "a", ""},
+    {"a,b\n1.5,-2,\n1234.25,4,\n5,6,\n", "a", ""},
+    {"a,b,\n1.5,-2,\n1234.25,4,\n5,6,\n", "a", ""},
+    {"sep=;\na;b\n1.5;-2\n1234.25;4\n5;6\n", "a", ""},
+    {"The \"long\" run\n\na,b\n1.5,-2\n1234.25,4\n5,6\n", "a", ""},
+    {"\"Long\" run, 3 May, by hand\na,b\n1.5,-2\n1234.25,4\n5,6\n", "a", ""},
+    {"Trial 4;\n;\na;b\n1,5;-2\n1234,25;4\n5;6\n", "a", ""},
+    {"Exported,today\nBy,hand\n\na,b\n1.5,-2\n1234.25,4\n5,6\n", "a", ""},
+    {",group\na,b\n1.5,-2\n1234.25,4\n5,6\n", "a", ""},
+    {"# one, two\n#three\na,b\n1.5,-2\n# a remark\n1234.25,4\n5,6\n", "a", ""},
+    {"# a b\n1.5 -2\n1234.25 4\n5 6\n", "a", ""},
+    {"#a,b\n1.5,-2\n1234.25,4\n5,6\n", "a", ""},
+    {",a,b\n0,1.5,-2\n1,1234.25,4\n2,5,6\n", "a", ""},
+    {"\"a,\"\"x\"\"\n(m)\",b\n1.5,-2\n1234.25,4\n5,6\n", "a,\"x\"\n(m)", ""},
+    {"масса,高さ\n1.5,-2\n1234.25,4\n5,6\n", "масса", ""},
+    {"1.5,-2\n1234.25,4\n5,6\n", NULL, ""},
+    {"Title\n1.5,-2\n1234.25,4\n5,6\n", NULL, ""},
+    {"Title,\n1.5,-2\n1234.25,4\n5,6\n", NULL, ""},
+    {"a,b\nkg,m\n1.5,-2\n1234.25,4\n5,6\n", "a", "units: true"},
+    {"rows,3\na,b\n1.5,-2\n1234.25,4\n5,6\n", "a", "skip: 1"},
+    {"7,9\n1.5,-2\n1234.25,4\n5,6\n", "7", "header: true"},
+    {"a:b\n1.5:-2\n1234.25:4\n5:6\n", "a", "delimiter: ':'"},
+    {"a;b\n1,500;-2\n1234,250;4\n5;6\n7;8\nrubbish\n", "a", "rows: 3"},
+};
+
+TEST_EACH(a_table_reads_alike_however_it_is_saved, TW_COUNT(forms))
+{
+    write_text("t.csv", "%s", forms[_i].text);
+    const dataset data =
+        load(tw_format(test_scope(), "{path: t.csv, %s}", forms[_i].options), &all_inputs);
+    assert_inputs(&data, 3, 2, 0, 1.5, -2, 1234.25, 4, 5, 6);
+    ck_assert_pstr_eq(data.names ? data.names[0] : NULL, forms[_i].first_name);
+}
+
+static const struct {
+    const char *text, *place, *cause;
+} faults[] = {
+    {"a,b\n1,2\n\n3,8kg\n", "t.csv:4:3:", "`8kg` in column `b` is not a number"},
+    {"a,b\r\n1,2\r\n,3\r\n", "t.csv:3:1:", "missing: drop"},
+    {"\"é\né\",b\n1,2\n\u22123, 0x10\n", "t.csv:4:5:", "`0x10`"},
+    {"a,b\n1,2\n3,inf\n", "t.csv:3:3:", "not a number"},
+    {"a,b\n1,2\n3,1e999\n", "t.csv:3:3:", "too large"},
+    {"a,b\n1,2\n3,4,5\n6,7\n", "t.csv:3:5:", "3 cells, expected 2"},
+    {"a,b,c\n1,2,3\n4,55555\n6,7,8\n", "t.csv:3:3:", "2 cells, expected 3"},
+    {"a,b\n1,2\n3,\"4\n5,6\n", "t.csv:3:3:", "quote"},
+    {"a,b\n1,2\n3,\"4\"5\n", "t.csv:3:3:", "quote"},
+    {"a;b\n1,234;2\n5,678;3\n", "t.csv:2:1:", "decimal: comma"},
+    {"a;b\n1,5;2\n2.5;3\n", "t.csv:3:1:", "decimal"},
+    {"a\n1,5\n2,25\n", "t.csv:1:1:", "decimal: comma"},
+    {"0,1,2\n0.5,3,1\n2,2,7\n", "t.csv:1:1:", "header: true"},
+    {"8kg,2\n3,4\n5,6\n", "t.csv:1:1:", "header: false"},
+    {"1,2\n3,4,5\n6,7,9\n", "t.csv:1:1:", "skip: 1"},
+    {"a,b\n1,3,4\n2,5,6\n", "t.csv:1:1:", "2 cells and those below have 3"},
+    {"a,b\nkg,m\n1,2\n3,4\n", "t.csv:2:1:", "units: true"},
+    {"a,b\n1,2\n#3,4\n5,6\n", "t.csv:3:1:", "`#3`"},
+    {"a,b\n1,2\n3,caf\xE9\n", "t.csv:3:6:", "UTF-8"},
+    {"1 1:2 2:3\n0 1:4 2:5\n", "t.csv:2:1:", "format: libsvm"},
+    {"a,b\n", "t.csv:", "no rows"},
+    {"\n \n", "t.csv:", "no data"},
+};
+
+TEST_EACH(a_fault_has_its_place_and_cause, TW_COUNT(faults))
+{
+    write_text("t.csv", "%s", faults[_i].text);
+    const char *message = placed_refusal("t.csv");
+    assert_contains(message, faults[_i].place);
+    assert_contains(message, faults[_i].cause);
+}
+
+TEST(utf16_is_refused_as_another_encoding)
+{
+    write_bytes("t.csv", "a\0,\0b\0\n\0", 8);
+    assert_contains(load_refusal("t.csv", NULL, &all_inputs), "UTF-8");
+}
+
+TEST(the_option_settles_a_doubtful_comma)
+{
+    write_text("t.csv", "a;b\n1,234;2\n");
+    const dataset comma = load("{path: t.csv, decimal: comma}", &all_inputs);
+    const dataset point = load("{path: t.csv, decimal: point}", &all_inputs);
+    assert_inputs(&comma, 1, 2, 0, 1.234, 2);
+    assert_inputs(&point, 1, 2, 0, 1234, 2);
+}
+
+TEST(a_table_of_words_has_a_header_if_its_first_row_does_not_recur)
+{
+    write_text("named.csv", "size,kind\nbig,a\nsmall,b\nbig,b\n");
+    write_text("bare.csv", "big,a\nsmall,b\nbig,a\n");
+    ck_assert_uint_eq(load("named.csv", &classification).rows, 3);
+    ck_assert_uint_eq(load("bare.csv", &classification).rows, 3);
+}
+
+/* Halfway cases go to the even neighbour, and one more digit tips them. */
+TEST(numbers_are_correctly_rounded)
+{
+    write_text("t.csv", "a,b\n9007199254740993,9007199254740993.0000000001\n"
+                        "4.9406564584124654e-324,1.7976931348623157e308\n");
+    const dataset data = load("t.csv", &all_inputs);
+    assert_inputs(&data, 2, 2, 0, 0x1p53, 0x1p53 + 2, 0x1p-1074, 0x1.fffffffffffffp1023);
+}
+
+static void write_cell(FILE *out, tw_random *random, double value, char decimal, char delimiter)
+{
+    char text[40];
+    snprintf(text, sizeof text, "%.18e", value);
+    *strchr(text, '.') = decimal;
+    const char *quote = decimal == delimiter || pick(random, 20) == 0 ? "\"" : "";
+    fprintf(out, "%s%s%s%s", pick(random, 4) ? "" : " ", quote, text, quote);
+}
+
+TEST_EACH(random_tables_read_back_exactly, 40)
+{
+    tw_random *random = test_random(_i + 1);
+    const size_t rows = _i < 2 ? 9000 : 1 + pick(random, 30), columns = 2 + pick(random, 5);
+    const char delimiter = ",;\t|"[pick(random, 4)], decimal = ".,"[pick(random, 2)];
+    const char *end = (const char *[]){"\n", "\r\n", "\r"}[pick(random, 3)];
+    double *values = tw_doubles(test_scope(), rows * columns);
+    size_t *lines = TW_NEW(test_scope(), size_t, rows), line = 1, size;
+    char *text;
+    FILE *out = open_memstream(&text, &size);
+    if (pick(random, 2))
+        line += fprintf(out, "A title%s", end) > 0;
+    if (pick(random, 2)) {
+        for (size_t j = 0; j < columns; j++)
+            fprintf(out, "name %zu%c", j, j + 1 < columns ? delimiter : ' ');
+        line += fprintf(out, "%s", end) > 0;
+    }
+    for (size_t k = 0; k < rows * columns; k++) {
+        values[k] = ldexp(tw_normal(random), (int)pick(random, 600) - 300);
+        write_cell(out, random, values[k], decimal, delimiter);
+        lines[k / columns] = line;
+        if ((k + 1) % columns)
+            putc(delimiter, out);
+        else
+            do
+                line += fprintf(out, "%s", end) > 0;
+            while (pick(random, 10) == 0);
+    }
+    fclose(out);
+    (_i % 2 ? write_gzip : write_bytes)("t.csv.gz", text, size);
+    free(text);
+
+    const dataset data = load("t.csv.gz", &all_inputs);
+    check_inputs(&data, rows, columns, values, 0);
+    ck_assert_mem_eq(data.lines, lines, rows * sizeof *lines);
+}
+
+static char *repeated(const char *unit, size_t size)
+{
+    char *text = TW_NEW(test_scope(), char, size + 1);
+    for (size_t k = 0, length = strlen(unit); k < size; k++)
+        text[k] = unit[k % length];
+    return text;
+}
+
+TEST(rows_stops_before_the_rest_of_the_file)
+{
+    const size_t size = 1 << 20;
+    char *text = repeated("1,2\n", size);
+    text[size - 2] = '\xFF';
+    write_bytes("t.csv", text, size);
+    ck_assert_uint_eq(load("{path: t.csv, rows: 10}", &all_inputs).rows, 10);
+    assert_contains(load_refusal("t.csv", NULL, &all_inputs), "UTF-8");
+}
+
+TEST(rows_are_found_beyond_many_empty_lines)
+{
+    write_text("t.csv", "a,b\n1,2\n%s3,4\n5,6\n", repeated("\n", 1 << 19));
+    const dataset data = load("{path: t.csv, rows: 2}", &all_inputs);
+    assert_inputs(&data, 2, 2, 0, 1, 2, 3, 4);
+}
+
+TEST(a_line_over_the_limit_is_refused)
+{
+    const size_t size = 1 << 20;
+    const char *text = repeated("1,", size);
+    gzFile file = gzopen("t.csv.gz", "wb1");
+    for (int k = 0; k < 66; k++)
+        gzfwrite(text, 1, size, file);
+    gzclose(file);
+    assert_contains(load_refusal("t.csv.gz", NULL, &all_inputs), "limit of 64 MiB");
+}
+
+TEST(a_gzip_stream_that_is_cut_short_is_refused)
+{
+    write_gzip("whole.gz", repeated("1,2\n", 4000), 4000);
+    ck_assert_int_eq(shell("head -c -9 whole.gz > t.csv.gz").status, 0);
+    assert_contains(load_refusal("t.csv.gz", NULL, &all_inputs), "cut short");
+}

@@ -1,0 +1,231 @@
+#include "../readers/load.h"
+
+#include <stdio.h>
+
+TEST(classes_are_sorted_with_numbers_by_value)
+{
+    write_text("t.csv", "x,y\n0,10\n0,9\n0,+9.0\n0,b\n0,-0.1\n0,a\n");
+    const dataset data = load("t.csv", &classification);
+    const char *const names[] = {"-0.1", "9", "10", "a", "b"};
+    const double targets[] = {2, 1, 1, 4, 0, 3};
+    ck_assert_uint_eq(data.classes, 5);
+    for (size_t c = 0; c < 5; c++)
+        ck_assert_str_eq(data.class_names[c], names[c]);
+    ck_assert_mem_eq(data.targets, targets, sizeof targets);
+}
+
+TEST(columns_are_given_by_name_in_any_case_or_by_number)
+{
+    write_text("t.csv", "ВЕС,Time (s),id,u,v\n1,2,a,3,4\n");
+    const dataset data =
+        load("{path: t.csv, target: [5, вес], drop: ID, names: {t: Time (s)}}", &regression);
+    assert_inputs(&data, 1, 2, 0, 2, 3);
+    ck_assert_str_eq(data.names[0], "t");
+    ck_assert_str_eq(data.target_names[1], "ВЕС");
+    ck_assert_double_eq(data.targets[0], 4);
+    ck_assert_double_eq(data.targets[1], 1);
+}
+
+TEST(categories_are_coded_one_hot_and_left_unscaled)
+{
+    write_text("t.csv", "c,k,x,y\nthe\u0301,7,1,0\ncafé,3,2,0\nthé,7,3,0\n");
+    const dataset data = load("{path: t.csv, categorical: [k], scale: 2}", &regression);
+    assert_inputs(&data, 3, 5, 0, 0, 1, 0, 1, 2, 1, 0, 1, 0, 4, 0, 1, 0, 1, 6);
+    ck_assert_str_eq(data.names[1], "c=thé");
+    ck_assert_str_eq(data.names[2], "k=3");
+}
+
+TEST(wanted_columns_come_in_the_files_order_and_others_are_ignored)
+{
+    write_text("t.csv", "y,note,note,k,K,t,Pi\n1,a,,2,3,4,0\n5,,8kg,6,7,8,0\n");
+    const dataset_request request = {.wanted = (const char *[]){"t", "y", "K", "pi"},
+                                     .wanted_count = 4};
+    const dataset data = load("t.csv", &request);
+    assert_inputs(&data, 2, 3, 0, 1, 3, 4, 5, 7, 8);
+    ck_assert_str_eq(data.names[0], "y");
+}
+
+static const struct {
+    const char *text, *options, *test, *cause;
+} faults[] = {
+    {"mass,y\n1,2\n", "target: mas", NULL, "did you mean `mass`"},
+    {"1,2\n3,5\n", "target: y", NULL, "header: true"},
+    {"a,y\n1,2\n", "target: y, drop: [y]", NULL, "under `drop`"},
+    {"a,y\n1,2\n", "target: [y, y, y]", NULL, "already a target"},
+    {"a,y\n1,2\n", "drop: [a]", NULL, "no column is left"},
+    {"a,a,y\n1,2,3\n", "", NULL, "both named `a`"},
+    {"a,y\n1,2\n", "names: [t]", NULL, "list of 2 names"},
+    {"a,y\n1,2\n", "delimiter: dash", NULL, "expected comma"},
+    {"id,y\nk1,0\nk2,1\nk3,0\nk4,1\n", "", NULL, "identifier"},
+    {"p,y\n5%,0\n5%,1\n12.5%,0\n", "", NULL, "bare numbers"},
+    {"c,y\na,0\na,0\nb,0\nb,0\nb,1\n7,1\n", "", NULL, "number among text"},
+    {"a,b,y\n1,,0\n2,,1\n", "missing: mean", NULL, "every training row"},
+    {"a,b,y\n1,,0\n2,,1\n", "missing: drop", NULL, "every row"},
+    {"a,y\n1e300,0\n2,1\n", "scale: 1e10", NULL, "too large"},
+    {"a,y\n1,0\n2,1\n", "", "1.5", "fraction"},
+    {"a,y\n1,0\n2,1\n", "", "0.1", "none of the 2 rows"},
+    {"a,y\n1,0\n2,1\n", "", "{path: t.csv, scale: 2}", "`data` alone"},
+    {"a,y\n1,0\n2,1\n", "", "other.csv", "class that the training data lacks"},
+    {"b,y\n1,0\n2,7\n", "", "other.csv", "column `b` is not in this file"},
+    {"a,y\n1,0\n2,1\n", "labels: absent.npy, hint: ask for it", NULL, "; ask for it"},
+    {"a,y\n1,0\n2,1\n", "hint: ask for it", "absent.csv", "; ask for it"},
+};
+
+TEST_EACH(a_wrong_request_is_refused, TW_COUNT(faults))
+{
+    write_text("t.csv", "%s", faults[_i].text);
+    write_text("other.csv", "a,y\n1,7\n");
+    const char *data = tw_format(test_scope(), "{path: t.csv, %s}", faults[_i].options);
+    assert_contains(load_refusal(data, faults[_i].test, &classification), faults[_i].cause);
+}
+
+TEST(missing_values_are_dropped_or_filled)
+{
+    write_text("t.csv", "x,c,y\n1,a,1\nNA,a,2\n5,?,3\n100,b,\n3,b,5\n");
+    const dataset dropped = load("{path: t.csv, missing: drop}", &regression);
+    assert_inputs(&dropped, 2, 3, 0, 1, 1, 0, 3, 0, 1);
+    ck_assert_uint_eq(dropped.lines[1], 6);
+    const dataset filled = load("{path: t.csv, missing: mean}", &regression);
+    assert_inputs(&filled, 4, 3, 1e-15, 1, 1, 0, 3, 1, 0, 5, 2 / 3.0, 1 / 3.0, 3, 0, 1);
+}
+
+TEST(dropped_rows_are_reported)
+{
+    write_text("t.csv", "x,y\n1,2\n,3\n2,4\n");
+    const json_t *run =
+        run_one("problem: {use: least-squares, data: {path: t.csv, missing: drop}}");
+    assert_contains(text_at(run, "notes.0"),
+                    "dropped 1 of 3 rows for a missing value, the first at line 3");
+}
+
+TEST(standardizing_holds_for_constant_tiny_and_offset_columns)
+{
+    write_text("t.csv", "a,b,c,y\n0.1,1e-200,1000000000000001,0\n0.1,2e-200,1000000000000002,0\n"
+                        "0.1,3e-200,1000000000000003,0\n");
+    const double z = sqrt(1.5);
+    for (int single = 0; single < 2; single++) {
+        const dataset_request request = {DATASET_NUMBERS, .compact = true, .single = single};
+        const dataset data = load("{path: t.csv, standardize: true}", &request);
+        assert_inputs(&data, 3, 3, single ? 1e-7 : 1e-15, 0, -z, -z, 0, 0, 0, 0, z, z);
+    }
+}
+
+TEST(test_data_is_coded_with_what_the_training_rows_taught)
+{
+    write_text("train.csv", "x,c,y\n1,a,no\n5,b,yes\n");
+    write_text("test.tsv", "Y\textra\tc\tx\nyes\t?\tnew\t7\nyes\t?\tb\t\n");
+    const dataset test = load_both("{path: train.csv, standardize: true, missing: mean}",
+                                   "test.tsv", &classification)
+                             .test;
+    assert_inputs(&test, 2, 3, 0, 2, 0, 0, 0, 0, 1);
+    ck_assert_uint_eq(test.classes, 2);
+    ck_assert_double_eq(test.targets[0], 1);
+}
+
+/* Input 0 is the row's number; class 2 has one row. */
+TEST_EACH(a_fraction_splits_the_rows_and_each_class, 12)
+{
+    tw_random *random = test_random(_i + 1);
+    const size_t rows = 30 + pick(random, 200);
+    const double fraction = 0.1 + 0.4 * tw_uniform(random);
+    size_t sizes[3] = {0}, held[3] = {0};
+    FILE *file = fopen("t.csv", "w");
+    for (size_t i = 0; i < rows; i++) {
+        const size_t class = i == 5 ? 2 : i % 4 == 0;
+        sizes[class]++;
+        fprintf(file, "%zu,%zu\n", i, class);
+    }
+    fclose(file);
+    const char *option = tw_format(test_scope(), "%.17g", fraction);
+    const loaded sets = load_both("t.csv", option, &classification);
+    ck_assert_uint_eq(sets.train.rows + sets.test.rows, rows);
+
+    bool *seen = TW_NEW(test_scope(), bool, rows);
+    for (size_t i = 0; i < sets.train.rows; i++)
+        seen[(size_t)input_at(&sets.train, i, 0)] = true;
+    for (size_t i = 0; i < sets.test.rows; i++) {
+        ck_assert(!seen[(size_t)input_at(&sets.test, i, 0)]);
+        held[(size_t)sets.test.targets[i]]++;
+    }
+    ck_assert_uint_eq(held[2], 0);
+    for (size_t c = 0; c < 2; c++)
+        ck_assert_double_le(fabs(held[c] - fraction * sizes[c]), 1);
+
+    /* The same rows again, and only the others count in the mean. */
+    const loaded again = load_both("{path: t.csv, standardize: true}", option, &classification);
+    ck_assert_mem_eq(again.test.lines, sets.test.lines, sets.test.rows * sizeof(size_t));
+    double sum = 0;
+    for (size_t i = 0; i < again.train.rows; i++)
+        sum += input_at(&again.train, i, 0);
+    assert_near(sum, 0, 1e-12, rows);
+}
+
+TEST(too_many_categories_are_refused)
+{
+    FILE *file = fopen("t.csv", "w");
+    for (int i = 0; i < 100001; i++)
+        fprintf(file, "%d,0\n", i);
+    fclose(file);
+    assert_contains(load_refusal("{path: t.csv, categorical: 1}", NULL, &regression), "100,000");
+}
+
+/* The coding that a network stores for this data. */
+static const tw_node *stored_coding(const char *data)
+{
+    const json_t *run =
+        run_one("problem: {use: network, data: %s, layers: [{use: dense, units: 1}], "
+                "loss: sigmoid}\nstop: {iterations: 0}",
+                data);
+    const tw_node *model;
+    assert_ok(tw_parse(test_scope(), read_text(result_path(text_at(run, "model"))), &model));
+    return tw_node_get(model, "coding");
+}
+
+TEST(a_stored_coding_codes_new_rows)
+{
+    write_text("train.csv", "id,Time (s),y,c,k\n1,1,no,a,0.1\n2,5,yes,b,7\n");
+    const tw_node *coding =
+        stored_coding("{path: train.csv, target: y, drop: id, categorical: k, "
+                      "names: {t: Time (s)}, standardize: true, missing: mean}");
+    const char *const files[] = {"k;c;time (s)\n0,1;b;7\n7;a;\n", "t,c,k\n7,b,0.1\n,a,7\n",
+                                 "7,b,0.1\n,a,7\n", "9,7,b,0.1\n9,,a,7\n",
+                                 "9,7,?,b,0.1\n9,,?,a,7\n"};
+    for (size_t k = 0; k < TW_COUNT(files); k++) {
+        dataset data;
+        write_text("new.csv", "%s", files[k]);
+        assert_ok(dataset_load_coded(test_scope(), coding, "new.csv", &classification, &data));
+        assert_inputs(&data, 2, 5, 0, 2, 0, 1, 1, 0, 0, 1, 0, 0, 1);
+        ck_assert_str_eq(data.class_names[1], "yes");
+        ck_assert_str_eq(data.target_names[0], "y");
+    }
+}
+
+TEST(new_rows_are_never_dropped)
+{
+    write_text("train.csv", "a,b,y\n1,2,no\n5,3,yes\n");
+    write_text("new.csv", "a,b\n1,2\n,3\n");
+    dataset data;
+    const tw_node *coding = stored_coding("{path: train.csv, missing: drop}");
+    ck_assert_int_eq(dataset_load_coded(test_scope(), coding, "new.csv", &classification, &data),
+                     TW_BAD_INPUT);
+    assert_contains(tw_error(test_scope()), "train with `missing: mean`");
+}
+
+static const char *const damaged[] = {
+    "{source: t.csv, columns: 2, center: [1, 2]}",
+    "{source: t.csv, columns: 2, center: [1], deviation: [1]}",
+    "{source: t.csv, columns: 2, inputs: [{name: a, column: 9}]}",
+    "{source: t.csv, columns: 2, inputs: [{name: a, column: 1, categories: [b, a]}]}",
+    "{source: t.csv, columns: 2, targets: [{name: y, column: 2}]}",
+};
+
+TEST_EACH(a_damaged_coding_is_refused, TW_COUNT(damaged))
+{
+    write_text("t.csv", "1,2\n");
+    const tw_node *coding;
+    dataset data;
+    assert_ok(tw_parse(test_scope(), damaged[_i], &coding));
+    ck_assert_int_eq(dataset_load_coded(test_scope(), coding, "t.csv", &regression, &data),
+                     TW_BAD_INPUT);
+    assert_contains(tw_error(test_scope()), "damaged");
+}
