@@ -92,12 +92,14 @@ static void add_ticks(axis *a)
     }
 }
 
-static void include_landscape(const landscape *land, axis *x, axis *y)
+/* A landscape spans every run, the wild ones too. Closes in on the paths that are drawn, as far as
+ * its grid bears. */
+static void crop(axis *a, const double *grid, size_t count)
 {
-    include(x, land->x[0]);
-    include(x, land->x[land->width - 1]);
-    include(y, land->y[0]);
-    include(y, land->y[land->height - 1]);
+    const double first = grid[0], last = grid[count - 1];
+    const double width = fmin(fmax(1.5 * (a->high - a->low), 0.4 * (last - first)), last - first);
+    a->low = fmin(fmax((a->low + a->high - width) / 2, first), last - width);
+    a->high = a->low + width;
 }
 
 static void include_series(const chart *c, const series *s, axis *x, axis *y)
@@ -120,10 +122,12 @@ void axes_fit(const chart *c, axis *x, axis *y)
 {
     *x = (axis){.log = c->x_log, .low = INFINITY, .high = -INFINITY};
     *y = (axis){.log = c->y_log, .low = INFINITY, .high = -INFINITY};
-    if (c->landscape)
-        include_landscape(c->landscape, x, y);
-    for (size_t i = 0; !c->landscape && i < c->count; i++)
+    for (size_t i = 0; i < c->count; i++)
         include_series(c, &c->series[i], x, y);
+    if (c->landscape) {
+        crop(x, c->landscape->x, c->landscape->width);
+        crop(y, c->landscape->y, c->landscape->height);
+    }
     pad(x, c->landscape ? 0 : c->categories ? 0.5 / c->category_count : 0.03);
     pad(y, c->landscape ? 0 : 0.045);
     add_ticks(y);

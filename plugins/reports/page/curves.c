@@ -109,7 +109,7 @@ static size_t plan_views(const section *s, view *views)
     for (view *v = views; v < views + count; v++)
         if (!v->path)
             section_objective_axis(s, &v->chart);
-    if (s->sheet->study.problem_count == 1)
+    if (s->sheet->study.problem_count == 1 || count % 2) /* it fills the row */
         add_view(views, &count, "Gradient", work, HISTORY_GRADIENT_NORM)->chart.y_label =
             "largest entry of the gradient";
     add_view(views, &count, "Feasibility", work, HISTORY_VIOLATION)->chart.y_label =

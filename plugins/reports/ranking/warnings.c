@@ -170,6 +170,46 @@ static tw_status warn_of_edges(const league *l, json_t *warnings, size_t method)
                 phrase_number(number_of(setting, option), 4).text);
 }
 
+/* Whether most of a method's runs reached some target, and then ended 100 times as far off. */
+static bool loses_a_target(const contest *c, size_t method)
+{
+    size_t lost = 0;
+    for (size_t s = 0; c->chosen[method] != NO_ENTRY && s < c->reported; s++) {
+        const outcome *o = &c->outcomes[c->chosen[method] * c->seed_count + c->tuning + s];
+        bool any = false;
+        for (size_t t = 0; t < TARGET_COUNT; t++)
+            any |= isfinite(o->amounts[t]) && o->gap > 100 * target_shares[t];
+        lost += any;
+    }
+    return 2 * lost > c->reported;
+}
+
+static tw_status warn_of_lost_targets(const league *l, json_t *warnings, size_t method)
+{
+    places at = {0};
+    for (size_t p = 0; l->measure.is_cost && p < l->study.problem_count; p++)
+        if (loses_a_target(&l->contests[p], method))
+            add_place(&at, &l->contests[p]);
+    return at.count ? warn(l, warnings, at,
+                           "%s is credited with a target that it passed, but ended far from",
+                           at.first->problem->entries[at.first->chosen[method]].optimizer)
+                    : TW_OK;
+}
+
+static tw_status warn_of_hessians(const league *l, json_t *warnings)
+{
+    if (l->measure.column != HISTORY_EVALUATIONS || l->study.method_count < 2)
+        return TW_OK;
+    size_t i;
+    const json_t *run;
+    json_array_foreach (l->study.runs, i, run)
+        if (number_of(json_object_get(run, "evaluations"), "hessian") > 0)
+            return warn(l, warnings, (places){0},
+                        "A Hessian counts as one evaluation whatever its size, which favours %s",
+                        text_of(run, "optimizer"));
+    return TW_OK;
+}
+
 static tw_status warn_of_timing(const league *l, json_t *warnings)
 {
     for (size_t i = 0; i < json_array_size(l->study.runs); i++)
@@ -186,8 +226,11 @@ tw_status league_warnings(const league *l, json_t *warnings)
     if (json_array_size(l->study.runs) < 2)
         return TW_OK;
     TW_TRY(warn_of_tuning(l, warnings));
-    for (size_t m = 0; m < l->study.method_count; m++)
+    for (size_t m = 0; m < l->study.method_count; m++) {
         TW_TRY(warn_of_edges(l, warnings, m));
+        TW_TRY(warn_of_lost_targets(l, warnings, m));
+    }
+    TW_TRY(warn_of_hessians(l, warnings));
     TW_TRY(warn_of_problems(l, warnings));
     return warn_of_timing(l, warnings);
 }
