@@ -4,6 +4,7 @@
 #include "support/cell.h"
 
 #include <jansson.h>
+#include <limits.h>
 #include <stdlib.h>
 
 static bool ends_with(const char *text, const char *ending)
@@ -51,14 +52,45 @@ tw_status model_read_start(const network *net, const double **x)
     return read_parameters(net, where, path, x);
 }
 
+/* A copy of a node that names plugins, in which those named by a file have its absolute path: the
+ * model will not lie beside the pipeline. */
+static tw_status anchor(tw_scope *scope, const tw_node *node, const tw_node **anchored)
+{
+    tw_node *copy = TW_NEW(scope, tw_node, 1);
+    const tw_node **items = TW_NEW(scope, const tw_node *, node->count);
+    if (!copy || !items)
+        return TW_NO_MEMORY;
+    *copy = *node;
+    copy->items = items;
+    *anchored = copy;
+    for (size_t i = 0; i < node->count; i++) {
+        items[i] = node->items[i];
+        if (node->form == TW_LIST || items[i] == tw_node_get(node, "use"))
+            TW_TRY(anchor(scope, items[i], &items[i]));
+    }
+    if (!node->text || !(strchr(node->text, '/') || ends_with(node->text, ".so")))
+        return TW_OK;
+    TW_TRY(tw_node_path(scope, node, &copy->text));
+    char absolute[PATH_MAX];
+    if (realpath(copy->text, absolute))
+        copy->text = tw_format(scope, "%s", absolute);
+    return tw_allocated(scope);
+}
+
+tw_status model_prepare(network *net)
+{
+    TW_TRY(anchor(net->scope, net->layers, &net->stored_layers));
+    return anchor(net->scope, net->loss, &net->stored_loss);
+}
+
 tw_status model_save(void *self, const double *x, const char *name, tw_record *model)
 {
     const network *net = self;
     char *file = tw_format(net->scope, "%s.npy", name);
     if (!file)
         return TW_NO_MEMORY;
-    tw_record_node(model, "layers", net->layers);
-    tw_record_node(model, "loss", net->loss);
+    tw_record_node(model, "layers", net->stored_layers);
+    tw_record_node(model, "loss", net->stored_loss);
     dataset_save_coding(&net->train, tw_record_group(model, "coding"));
     const tw_status status = tw_record_array(model, "weights", file, x, net->n, 0);
     tw_release(net->scope, file);

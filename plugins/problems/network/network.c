@@ -78,6 +78,7 @@ static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
                               &net->train, &net->held_out));
     TW_TRY(stack_open_layers(net, net->train.columns));
     TW_TRY(stack_check_outputs(net));
+    TW_TRY(model_prepare(net));
     if (net->start)
         TW_TRY(model_read_start(net, &problem->start));
     net->arithmetic = net->precision == FLOAT32 ? &arithmetic_f32 : &arithmetic_f64;

@@ -55,6 +55,7 @@ struct network {
     const tw_loss_plugin *likelihood;
     bool structured; /* every layer is affine or an activation */
     bool has_products;
+    const tw_node *stored_layers, *stored_loss; /* as a model names them */
 
     const arithmetic *arithmetic;
     void *engine;
@@ -98,6 +99,7 @@ extern const tw_preconditioner linear_preconditioner;
 
 /* model.c */
 tw_status model_read_start(const network *net, const double **x);
+tw_status model_prepare(network *net);
 tw_status model_save(void *self, const double *x, const char *name, tw_record *model);
 tw_status model_predict(tw_scope *scope, const tw_node *model, const char *data, FILE *out);
 
