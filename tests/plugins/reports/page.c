@@ -1,0 +1,187 @@
+#include "fixture.h"
+
+#include <stdlib.h>
+
+static size_t occurrences(const char *text, const char *part)
+{
+    size_t count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+TEST(a_chart_is_on_the_page_and_in_two_files)
+{
+    json_t *results = new_results("value");
+    add_problem(results, "p", "{\"optimum\": 0}");
+    add_descent(results, "p", "a", 0, (double[]){3, 0, 0, 0});
+    add_descent(results, "p", "b", 0, (double[]){7, 0, 0, 0});
+    run_reports(results);
+    assert_contains(read_text("report.html"),
+                    read_text("charts/convergence-against-evaluations.svg"));
+    ck_assert_str_eq(read_text("charts/convergence-against-evaluations.csv"),
+                     "series,evaluations,|f − f*|,low,high\na,3,0.05,,\nb,7,0.05,,\n");
+}
+
+/* Three runs end at 0.5, 0.25 and 0.125, and the first two keep their values until the last ends.
+ */
+TEST(a_band_lies_between_the_quartiles)
+{
+    json_t *results = new_results("value");
+    add_problem(results, "p", "{\"optimum\": 0}");
+    for (int seed = 0; seed < 3; seed++) {
+        char rows[100];
+        snprintf(rows, sizeof rows, "\n0,0,1,0,0,0,0,1,1,0,1\n1,0,%d,0,0,0,0,%g,1,0,1\n",
+                 10 * (seed + 1), 0.5 / (1 << seed));
+        add_run(results, "p", "a", seed, 0.5 / (1 << seed));
+        add_trace(results, rows);
+    }
+    run_reports(results);
+    const char *numbers = read_text("charts/convergence-against-evaluations.csv");
+    assert_contains(numbers, "\na,1,1,1,1\n");
+    assert_contains(numbers, "\na,30,0.25,0.1875,0.375\n");
+}
+
+TEST(a_sweep_is_cut_through_its_best_setting)
+{
+    json_t *results = new_results("value");
+    add_problem(results, "p", "{\"optimum\": 0}");
+    for (int i = 0; i < 4; i++) {
+        char label[16], members[128];
+        snprintf(label, sizeof label, "gd %d", i);
+        snprintf(members, sizeof members,
+                 "{\"method\": \"gd\", \"setting\": {\"step\": %d, \"search\": \"%s\"}}", 2 - i % 2,
+                 i < 2 ? "wolfe" : "=none");
+        with(add_descent(results, "p", label, 0, (double[]){40 - 10 * i, 0, 0, 0}), members);
+    }
+    run_reports(results);
+    assert_contains(read_text("charts/gd-function-values-against-step.csv"),
+                    "\nt = 1e-1,1,10,10,10\nt = 1e-1,2,20,20,20\nt = 1e-3,1,,,\n");
+    assert_contains(read_text("charts/gd-function-values-against-search.csv"),
+                    "\nt = 1e-1,wolfe,30,30,30\nt = 1e-1,\"'=none\",10,10,10\n");
+}
+
+static json_t *bowl(void)
+{
+    double f[41][41];
+    json_t *steps = json_array();
+    for (int j = -20; j <= 20; j++) {
+        for (int i = -20; i <= 20; i++)
+            f[j + 20][i + 20] = (i * i + j * j) / 400.0;
+        json_array_append_new(steps, json_real(j / 20.0));
+    }
+    write_npy("bowl.npy", f[0], 41, 41);
+    return json_pack("{s:O, s:o, s:s}", "x", steps, "y", steps, "f", "bowl.npy");
+}
+
+static double attribute(const char *element, const char *name)
+{
+    return strtod(strstr(element, name) + strlen(name), NULL);
+}
+
+TEST(the_contours_of_a_bowl_are_circles)
+{
+    json_t *results = new_results("value");
+    json_object_set_new(add_problem(results, "p", "{\"axes\": [\"u\", \"v\"]}"), "landscape",
+                        bowl());
+    add_run(results, "p", "a", 0, 0);
+    add_trace(results, ",x1,x2\n0,0,1,0,0,0,0,0.5,1,0,1,1,-1\n1,0,2,0,0,0,0,0,0,0,1,-0.5,0.5\n");
+    run_reports(results);
+    ck_assert_str_eq(read_text("charts/path.csv"), "series,u,v,low,high\na,1,-1,,\na,-0.5,0.5,,\n");
+
+    char *svg = read_text("charts/path.svg"), *at = strstr(svg, "class=\"land\"");
+    const char *frame = strstr(svg, "<clipPath");
+    const double left = attribute(frame, " x=\""), width = attribute(frame, " width=\"");
+    const double top = attribute(frame, " y=\""), height = attribute(frame, " height=\"");
+    for (int level = 0; level < 6; level++) /* the outer ones meet the frame */
+        at = strstr(at, "d=\"M") + 4;
+    double least = INFINITY, most = 0, left_most = 1;
+    while (*at != 'z') {
+        const double u = 2 * (strtod(at, &at) - left) / width - 1;
+        const double radius = hypot(u, 2 * (strtod(at, &at) - top) / height - 1);
+        least = fmin(least, radius);
+        most = fmax(most, radius);
+        left_most = fmin(left_most, u);
+    }
+    ck_assert_int_eq(at[1], '"'); /* in one piece */
+    assert_near(least, most, 0.005, 0);
+    assert_near(-left_most, most, 0.005, 0);
+}
+
+TEST(labels_stay_text)
+{
+    const char *label = "=\"'><em>&amp;</svg></script>%s\t\x01../é";
+    json_t *results = new_results("value"), *text = json_string(label);
+    json_object_set(results, "name", text);
+    json_object_set(results, "pipeline", text);
+    json_object_set_new(results, "warnings", json_pack("[O]", text));
+    json_object_set_new(results, "machine", json_pack("{s:O}", label, text));
+    for (int i = 0; i < 4; i++) {
+        json_t *run = add_descent(results, i < 2 ? label : "q", i % 2 ? label : "b", 0,
+                                  (double[]){1, 2, 3, 4});
+        json_t *chart =
+            json_pack("{s:O, s:O, s:O, s:[{s:O, s:[i], s:[i]}]}", "title", text, "x_label", text,
+                      "y_label", text, "series", "label", text, "x", 1, "y", 2);
+        json_object_update_new(run, json_pack("{s:O, s:[O], s:[O], s:{s:i}, s:[{s:O, s:[o]}]}",
+                                              "message", text, "notes", text, "summary", text,
+                                              "variables", label, 1, "analyses", "use", text,
+                                              "charts", chart));
+    }
+    const json_t *reports = json_at(run_reports(results), "reports"), *figure;
+    const char *html = read_text("report.html");
+    assert_contains(html, "=&#34;&#39;&#62;&#60;em&#62;&#38;amp;");
+    ck_assert_uint_eq(occurrences(html, "<em>") + occurrences(html, "\x01"), 0);
+    ck_assert_uint_eq(occurrences(html, "</script>"), 1);
+    ck_assert_uint_eq(occurrences(html, "</svg>"), occurrences(html, "<svg"));
+
+    size_t i;
+    ck_assert_uint_ge(json_array_size(json_at(reports, "page.figures")), 14);
+    json_array_foreach (json_at(reports, "page.figures"), i, figure) {
+        const char *numbers = read_text(text_at(figure, "csv")), *name = text_at(figure, "svg") + 7;
+        assert_contains(html, read_text(text_at(figure, "svg")));
+        ck_assert_uint_eq(occurrences(numbers, "=\"\""), occurrences(numbers, "\"'=\"\""));
+        ck_assert_uint_eq(occurrences(numbers, "=\"'"), 0);
+        ck_assert_str_eq(name + strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-"), ".svg");
+    }
+    const json_t *lines = json_at(reports, "ranking.summary");
+    for (i = 3; i < 5; i++) /* the rows have as many cells as the header */
+        ck_assert_uint_eq(occurrences(json_string_value(json_array_get(lines, i)), "\t"),
+                          occurrences(text_at(lines, "2"), "\t"));
+}
+
+TEST_EACH(awkward_numbers_give_a_sound_picture, 12)
+{
+    static const char *const lists[] = {
+        "[0, 0, 0]",        "[1e308, -1e308, 1]",         "[5e-324, 1e-320, 0]",
+        "[1, null, 1e308]", "[1, 1.0000000000000002, 1]", "[7]"};
+    json_t *results = new_results("value");
+    char members[400];
+    const char *list = lists[_i / 2], *log = _i % 2 ? "true" : "false";
+    snprintf(
+        members, sizeof members,
+        "{\"charts\": [{\"title\": \"odd\", \"x_log\": %s, \"y_log\": %s, \"series\": [{\"x\": %s, "
+        "\"y\": %s, \"low\": %s, \"high\": []}, {\"style\": \"steps\"}]}]}",
+        log, log, list, list, list);
+    with(add_run(results, "p", "a", 0, 1), members);
+    run_reports(results);
+    const char *svg = read_text("charts/odd.svg");
+    ck_assert_uint_eq(
+        occurrences(svg, "nan") + occurrences(svg, "inf") + occurrences(svg, "\"1000000"), 0);
+    ck_assert_uint_ge(occurrences(svg, "<text"), 2 + 2); /* the axes' names, and a tick on each */
+}
+
+TEST(the_page_stays_under_five_megabytes)
+{
+    json_t *results = new_results("objective");
+    char note[20000] = {0};
+    memset(note, 'n', sizeof note - 1);
+    for (int i = 0; i < 400; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "p%d", i);
+        json_object_set_new(add_run(results, name, "a", 0, 1), "message", json_string(note));
+    }
+    run_reports(results);
+    ck_assert_uint_lt(strlen(read_text("report.html")), 5000000);
+    assert_contains(read_text("report.html"), "this page leaves out");
+    ck_assert_uint_eq(occurrences(read_text("summary.csv"), "\n"), 401);
+}
