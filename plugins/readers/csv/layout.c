@@ -192,14 +192,14 @@ static tw_status refuse_doubt(tw_scope *scope, const sheet *s, const char *row)
                       "this row could hold names or data; set `header: true` or `header: false`");
 }
 
-/* Without numbers to go by, a header is a row whose cells do not recur in their columns. */
-static tw_status judge_words(tw_scope *scope, const sheet *s, const sample *rows, size_t first,
-                             bool *header)
+/* The cells of row `first` that come again below, in their columns. */
+static tw_status count_recurring(tw_scope *scope, const sheet *s, const sample *rows, size_t first,
+                                 size_t *recurring)
 {
     const char **names = TW_NEW(scope, const char *, s->columns);
     TW_TRY(tw_allocated(scope));
     text_pool pool = {.scope = scope};
-    size_t recurring = 0;
+    *recurring = 0;
     for (size_t i = first; i < rows->count; i++) {
         cursor c = sheet_row(s, rows->rows[i].start);
         span cell;
@@ -209,13 +209,23 @@ static tw_status judge_words(tw_scope *scope, const sheet *s, const sample *rows
             } else if (names[j] && cell.length && strlen(names[j]) == cell.length &&
                        memcmp(names[j], cell.text, cell.length) == 0) {
                 names[j] = NULL;
-                recurring++;
+                ++*recurring;
             }
     }
+    return TW_OK;
+}
+
+/* Without numbers to go by, a header is a row whose cells do not recur. The same test keeps a row
+ * such as `8kg,cat` from passing for one on the strength of a single word. */
+static tw_status judge_words(tw_scope *scope, const sheet *s, const sample *rows, size_t first,
+                             bool *header)
+{
+    size_t recurring;
+    TW_TRY(count_recurring(scope, s, rows, first, &recurring));
+    if (recurring && (*header || 2 * recurring <= s->columns))
+        return refuse_doubt(scope, s, rows->rows[first].start);
     *header = !recurring;
-    return recurring && 2 * recurring <= s->columns
-               ? refuse_doubt(scope, s, rows->rows[first].start)
-               : TW_OK;
+    return TW_OK;
 }
 
 /* Whether the first row with numbers, which has no header above it, is itself one. */
@@ -256,7 +266,7 @@ static tw_status find_header(tw_scope *scope, const tw_layout *given, const shee
     int *tally = TW_NEW(scope, int, s->columns);
     TW_TRY(tw_allocated(scope));
     tally_columns(s, rows, tally);
-    size_t fullest = 0;
+    size_t fullest = 0, witnesses = 0;
     bool gap = false;
     for (size_t i = *first; i < rows->count; i++) {
         gap |= row[i].after_gap;
@@ -265,10 +275,13 @@ static tw_status find_header(tw_scope *scope, const tw_layout *given, const shee
         const evidence e = examine(s, row[i].start, tally);
         if (e.numbers && !*header && !row[*first].numbers && row[i].after_gap)
             *first = i;
+        if (e.numbers && !*header)
+            return judge_numbers(scope, s, rows, i, tally, header);
         if (e.numbers)
-            return *header ? TW_OK : judge_numbers(scope, s, rows, i, tally, header);
+            return witnesses > 1 ? TW_OK : judge_words(scope, s, rows, *first, header);
         if (e.words && row[i].words + gap > fullest && (i == *first || !given->skip)) {
             fullest = row[i].words;
+            witnesses = e.words;
             *first = i;
             *header = true;
             gap = false;

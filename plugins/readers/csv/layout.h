@@ -24,10 +24,11 @@ static inline cursor sheet_row(const sheet *s, const char *start)
     return (cursor){.at = start, .delimiter = s->delimiter, .parser = s->parser};
 }
 
-/* A line that starts with # may be data, as #N/A and #ff0000 are; with a space after it, never. */
+/* A line that starts with # may be data, as #N/A and #ff0000 are; with a space after it, never.
+ * Nor is the code fence round a table that was copied from a page. */
 static inline bool is_comment(const char *line)
 {
-    return line[0] == '#' && (line[1] == ' ' || line[1] == '#');
+    return line[0] == '#' ? line[1] == ' ' || line[1] == '#' : strncmp(line, "```", 3) == 0;
 }
 
 #endif

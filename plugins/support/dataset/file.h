@@ -59,6 +59,9 @@ static inline level file_cell(const data_file *file, size_t row, size_t column)
 tw_status file_refuse_cell(const data_file *file, size_t row, size_t column, const char *complaint,
                            const char *advice);
 
+/* A name without its letter case or its letters' width; NULL without memory. */
+char *file_fold(tw_scope *scope, const char *name);
+
 /* `renames` is the option `names`, or NULL. A column without a name is x1, x2, ... */
 tw_status file_name_columns(data_file *file, const tw_node *renames);
 

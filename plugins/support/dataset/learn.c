@@ -2,7 +2,7 @@
 #include "coding.h"
 #include "support/reading/stream.h"
 
-enum { MOST_CATEGORIES = 100000 };
+enum { MOST_CATEGORIES = 100000, FEW_CATEGORIES = 500 };
 
 static tw_status collect(tw_scope *scope, const data_file *file, size_t column, const selection *s,
                          levels *set, size_t *present)
@@ -18,25 +18,25 @@ static tw_status collect(tw_scope *scope, const data_file *file, size_t column, 
     return TW_OK;
 }
 
-/* Such twins are more often a slip of the hand than two things. Spaces are already gone. */
-static bool are_twins(const char *a, const char *b)
+/* `red`, `RED` and `red.` are more often slips of the hand than three things. */
+static tw_status note_twins(const data_file *file, const char *name, const levels *set)
 {
-    const size_t length = strcspn(a, ".");
-    return length && strncasecmp(a, b, length) == 0 &&
-           strspn(a + length, ".") == strlen(a + length) &&
-           strspn(b + length, ".") == strlen(b + length);
-}
-
-static void note_twins(const data_file *file, const char *name, const levels *set)
-{
-    enum { FEW = 100 };
-    for (size_t a = 0; set->count <= FEW && a < set->count; a++)
-        for (size_t b = a + 1; set->items[a].text && b < set->count; b++)
-            if (are_twins(set->items[a].text, set->items[b].text)) {
+    const size_t count = set->count <= FEW_CATEGORIES ? set->count : 0;
+    char **keys = TW_NEW(file->scope, char *, count);
+    for (size_t b = 0; b < count; b++) {
+        TW_TRY(tw_allocated(file->scope));
+        if (!set->items[b].text || !(keys[b] = file_fold(file->scope, set->items[b].text)))
+            continue;
+        for (size_t end = strlen(keys[b]); end > 1 && keys[b][end - 1] == '.';)
+            keys[b][--end] = '\0';
+        for (size_t a = 0; a < b; a++)
+            if (keys[a] && strcmp(keys[a], keys[b]) == 0) {
                 tw_note(file->scope, "%s: `%s` and `%s` in column `%s` count as different values.",
                         file->path, set->items[a].text, set->items[b].text, name);
-                return;
+                return TW_OK;
             }
+    }
+    return tw_allocated(file->scope);
 }
 
 tw_status dataset_learn_classes(tw_scope *scope, const selection *s, dataset_coding *coding)
@@ -52,8 +52,7 @@ tw_status dataset_learn_classes(tw_scope *scope, const selection *s, dataset_cod
                          "the target has %zu different values, over the limit of %d classes; use "
                          "a loss for numbers, or set `target`",
                          coding->classes.count, MOST_CATEGORIES);
-    note_twins(target_file(s), coding->targets[0].name, &coding->classes);
-    return TW_OK;
+    return note_twins(target_file(s), coding->targets[0].name, &coding->classes);
 }
 
 /* Such as 12%, $5, (3.5) or 1,234, but not the range 10-19. */
@@ -125,7 +124,7 @@ static tw_status learn_categories(tw_scope *scope, const selection *s, dataset_c
             return refuse_empty(s, k);
         TW_TRY(levels_finish(scope, &f->categories));
         TW_TRY(check_categories(s, coding, f, present));
-        note_twins(&s->inputs, f->name, &f->categories);
+        TW_TRY(note_twins(&s->inputs, f->name, &f->categories));
         coding->width += f->categories.count - 1;
     }
     return tw_room(scope, coding->width == coding->field_count ? 0 : 8.0 * s->count * coding->width,

@@ -6,13 +6,12 @@
 #include <unicase.h>
 #include <uninorm.h>
 
-/* NULL without memory. */
-static const char *fold(tw_scope *scope, const char *name)
+char *file_fold(tw_scope *scope, const char *name)
 {
     size_t size = 0;
     uint8_t *folded =
-        u8_casefold((const uint8_t *)name, strlen(name) + 1, NULL, UNINORM_NFC, NULL, &size);
-    const char *kept = tw_format(scope, "%s", folded ? (const char *)folded : name);
+        u8_casefold((const uint8_t *)name, strlen(name) + 1, NULL, UNINORM_NFKC, NULL, &size);
+    char *kept = tw_format(scope, "%s", folded ? (const char *)folded : name);
     free(folded);
     return kept;
 }
@@ -30,7 +29,7 @@ static tw_status index_names(const data_file *file, const char **names, name_ind
     *index = (name_index){names, TW_NEW(file->scope, name_entry, columns)};
     TW_TRY(tw_allocated(file->scope));
     for (size_t j = 0; j < columns; j++)
-        index->entries[j] = (name_entry){fold(file->scope, names[j]), j};
+        index->entries[j] = (name_entry){file_fold(file->scope, names[j]), j};
     TW_TRY(tw_allocated(file->scope));
     qsort(index->entries, columns, sizeof *index->entries, compare_entries);
     return TW_OK;
@@ -39,7 +38,7 @@ static tw_status index_names(const data_file *file, const char **names, name_ind
 tw_status file_look_up(const data_file *file, const name_index *index, const char *name,
                        size_t *column)
 {
-    const char *folded = fold(file->scope, name);
+    const char *folded = file_fold(file->scope, name);
     TW_TRY(tw_allocated(file->scope));
     const name_entry *from = index->entries, *end = from + file->table.columns;
     for (const name_entry *to = end; from < to;) {

@@ -98,6 +98,13 @@ TEST(dropped_rows_are_reported)
                     "dropped 1 of 3 rows for a missing value, the first at line 3");
 }
 
+TEST(categories_that_differ_only_in_form_are_reported)
+{
+    write_text("t.csv", "c,y\nred,2\nＲｅｄ.,3\nred,4\n");
+    const json_t *run = run_one("problem: {use: least-squares, data: t.csv}");
+    assert_contains(text_at(run, "notes.0"), "`red` and `Ｒｅｄ.` in column `c` count as different");
+}
+
 TEST(standardizing_holds_for_constant_tiny_and_offset_columns)
 {
     write_text("t.csv", "a,b,c,y\n0.1,1e-200,1000000000000001,0\n0.1,2e-200,1000000000000002,0\n"
