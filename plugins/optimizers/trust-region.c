@@ -3,7 +3,7 @@
 #include "support/quadratic.h"
 
 enum { BY_SIZE, EXACT, KRYLOV };
-enum { MOST_EXACT = 400 };
+enum { MOST_EXACT = 400, PATIENCE = 4, MOST_DOUBLINGS = 8 };
 
 /* A variable's scale falls by at most this factor a step, so one flat spot does not let it loose. */
 #define SCALE_MEMORY 0.5
@@ -19,6 +19,7 @@ typedef struct {
     region region;
     double *d; /* [n] */
     tw_point *spare;
+    unsigned shortfalls; /* steps in a row that did better than predicted */
 } trust_region;
 
 static const tw_option options[] = {
@@ -53,6 +54,7 @@ static tw_status init(void *state, tw_run *run)
 {
     trust_region *t = state;
     t->d = tw_vector(run);
+    t->spare = tw_point_new(run);
     if (is_exact(t, run->n)) {
         TW_TRY(tw_estimator_open(run, t->hessian, TW_USE_MATRIX, &t->estimator));
         return quadratic_init(&t->model, run, SCALE_MEMORY);
@@ -60,7 +62,6 @@ static tw_status init(void *state, tw_run *run)
     if (!t->preconditioner && t->precondition && !tw_extension(run->problem, TW_PRECONDITIONER) &&
         has_sparse_hessian(run->problem))
         TW_TRY(tw_parse(run->scope, "diagonal", &t->preconditioner));
-    t->spare = tw_point_new(run);
     return krylov_init(&t->krylov, run, t->hessian, t->preconditioner, t->precondition);
 }
 
@@ -94,12 +95,37 @@ static tw_status descend(trust_region *t, tw_run *run, const tw_point *at, tw_po
     return status;
 }
 
+/* On x^4 or exp(x), each Newton step covers the same share of the way, and beats its prediction by
+ * a fifth. Doubling it costs gradients in place of Hessians, and carries past an inflection. */
+static tw_status lengthen(trust_region *t, tw_run *run, const tw_point *at, tw_point *next)
+{
+    t->shortfalls = t->region.ratio > 1.1 && t->region.ratio < 1.4 ? t->shortfalls + 1 : 0;
+    for (int k = 0; t->shortfalls >= PATIENCE && k < MOST_DOUBLINGS; k++) {
+        if (tw_dot(run->n, next->g, t->d) > 0 && k > 0)
+            break;
+        tw_scale(run->n, k ? 2 : 2.5, t->d, t->d);
+        tw_status status = place_step(run, at, t->d, t->spare);
+        if (status == TW_OK)
+            status = tw_evaluate(run, t->spare);
+        if (status != TW_OK && status != TW_UNDEFINED)
+            return status;
+        if (status != TW_OK || !(t->spare->f < next->f)) {
+            t->shortfalls = k ? t->shortfalls : 0;
+            break;
+        }
+        tw_point_copy(run, next, t->spare);
+    }
+    return TW_OK;
+}
+
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
 {
     trust_region *t = state;
     TW_TRY(t->estimator ? quadratic_update(&t->model, t->estimator, at)
                         : krylov_update(&t->krylov, at));
     tw_status status = descend(t, run, at, next);
+    if (status == TW_OK && !run->batch)
+        return lengthen(t, run, at, next);
     if (status == TW_STALLED) {
         t->region = (region){.progress = t->region.progress};
         if (!t->estimator)

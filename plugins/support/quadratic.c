@@ -4,6 +4,7 @@
 #include <float.h>
 #include <lapacke.h>
 
+enum { MOST_LOST = 8 };
 enum { MOST_VARIABLES = 32000 }; /* LAPACK counts the eigensolver's work in an int */
 
 tw_status quadratic_fits(tw_scope *scope, const tw_problem *problem, const tw_node *hessian)
@@ -128,13 +129,14 @@ static tw_status decompose(quadratic *q)
     const double largest = tw_largest(n, q->values), rounding = 8 * sqrt(n) * DBL_EPSILON;
     const double noise = rounding * (tw_norm(n, q->g) + largest * scaled_size(q, false));
     q->flat = rounding * largest;
+    q->lost = fabs(q->values[0]) <= q->flat && tw_norm(n, q->g) <= 10 * noise ? q->lost + 1 : 0;
     for (size_t k = 0; k < n; k++) {
         if (fabs(q->values[k]) > q->flat)
             continue;
         q->values[k] = fabs(q->values[k]);
         q->slopes[k] = fabs(q->slopes[k]) > noise ? q->slopes[k] : 0;
     }
-    return TW_OK;
+    return q->lost > MOST_LOST ? TW_STALLED : TW_OK;
 }
 
 static void unscale(const quadratic *q, const double *scaled, double *step)

@@ -18,6 +18,7 @@ typedef struct quadratic {
     double *s;       /* [n] */
     double *newton;  /* [n] D times the Newton step, if `definite` */
     double flat;     /* an eigenvalue below this in size may be rounding */
+    unsigned lost;   /* points in a row with a singular B, and all slopes within rounding */
     bool definite, decomposed;
     double *work;
     int *integers;
