@@ -13,8 +13,8 @@ problems:
     optimum: 0
 optimizers:
   - {use: lbfgs, label: "<i>a</i> & \"b\""}
-  - {use: gd, step: {sweep: [1e-4, 1e-3]}}
+  - {use: gd, step: {sweep: [5e-4, 1e-3]}}
 repeats: 4
 scatter: 0.1
-stop: {iterations: 200}
+stop: {iterations: 3000}
 rank_by: evaluations

@@ -42,11 +42,16 @@ static void pad(axis *a, double share)
     a->high += margin;
 }
 
-static void add_tick(axis *a, double value, phrase label)
+/* Written out in full, or as `digits` digits with an exponent. */
+static void add_tick(axis *a, double value, int digits, bool exponent)
 {
     const double at = a->log ? log10(value) : value, slack = 1e-9 * (a->high - a->low);
-    if (a->tick_count < MOST_TICKS && at >= a->low - slack && at <= a->high + slack)
-        a->ticks[a->tick_count++] = (tick){value, label};
+    if (a->tick_count == MOST_TICKS || !(at >= a->low - slack && at <= a->high + slack))
+        return;
+    tick *t = &a->ticks[a->tick_count++];
+    *t = (tick){value, phrase_number(value, 15)};
+    if (exponent && value != 0)
+        snprintf(t->label.text, sizeof t->label.text, "%.*e", digits - 1, value);
 }
 
 /* At multiples of 1, 2 or 5 times a power of ten. */
@@ -58,37 +63,29 @@ static void add_even_ticks(axis *a, double low, double high)
                                 : rough < 7 * unit   ? 5
                                                      : 10);
     const double size = fmax(fabs(low), fabs(high));
-    const int digits = (int)fmin(fmax(ceil(log10(size / unit)) + 1, 6), 15);
-    for (int i = 0; i < MOST_TICKS; i++) {
-        const double value = (ceil(low / step) + i) * step;
-        add_tick(a, value, phrase_number(value, digits));
-    }
+    const int digits = (int)fmin(fmax(floor(log10(size)) - floor(log10(1.01 * step)) + 1, 1), 15);
+    for (int i = 0; i < MOST_TICKS; i++)
+        add_tick(a, (ceil(low / step) + i) * step, digits, size < 1e-3 || size > 1e6);
 }
 
 static void add_ticks(axis *a)
 {
     const double decades = a->high - a->low;
+    const bool exponents = a->low < -3.3 || a->high > 4.3;
     if (!a->log) {
         add_even_ticks(a, a->low, a->high);
     } else if (decades < 1) {
         add_even_ticks(a, pow(10, a->low), pow(10, a->high));
     } else if (decades < 2.4) {
-        static const double leads[] = {1, 2, 5};
-        for (int i = 0; i < 12; i++) {
-            const int decade = (int)floor(a->low) + i / 3;
-            const double value = leads[i % 3] * pow(10, decade);
-            add_tick(a, value, phrase_number(value, 6));
+        for (int decade = (int)floor(a->low); decade <= a->high; decade++) {
+            add_tick(a, pow(10, decade), 1, exponents);
+            add_tick(a, 2 * pow(10, decade), 1, exponents);
+            add_tick(a, 5 * pow(10, decade), 1, exponents);
         }
     } else {
         const double stride = ceil(decades / 7.5);
-        const bool powers = a->low < -3 || a->high > 4;
-        for (int i = 0; i < MOST_TICKS; i++) {
-            const double exponent = (ceil(a->low / stride) + i) * stride, value = pow(10, exponent);
-            phrase label = phrase_number(value, 6);
-            if (powers)
-                snprintf(label.text, sizeof label.text, "%.0e", value);
-            add_tick(a, value, label);
-        }
+        for (int i = 0; i < MOST_TICKS; i++)
+            add_tick(a, pow(10, (ceil(a->low / stride) + i) * stride), 1, exponents);
     }
 }
 
@@ -134,5 +131,5 @@ void axes_fit(const chart *c, axis *x, axis *y)
     if (!c->categories)
         add_ticks(x);
     for (size_t i = 0; c->categories && i < c->category_count; i += 1 + c->category_count / 12)
-        add_tick(x, i, (phrase){""});
+        add_tick(x, i, 1, false);
 }

@@ -72,10 +72,12 @@ double axis_place(const axis *a, double value);
 /* markup.c */
 /* Text for HTML or XML, inside or outside an attribute. */
 void put_text(FILE *out, const char *text);
+void put_bytes(FILE *out, const char *text, size_t size);
 /* Likewise, but with an ellipsis in place of what follows `most` characters. */
 void put_short_text(FILE *out, const char *text, size_t most);
-size_t character_count(const char *text);
-/* As fprintf, with only %t (text, escaped), %s (markup), %z (size_t) and %f (a length). */
+
+/* As fprintf, with only %t (text, escaped), %m (likewise, a message with `code`),
+ * %s (markup), %z (size_t) and %f (a length). */
 void put(FILE *out, const char *format, ...);
 
 /* looks.c */

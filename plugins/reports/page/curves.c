@@ -153,7 +153,7 @@ static bool settle(const section *s, view *v)
         return e.most > 0 && e.longest > 1;
     }
     if (v->metric || isnan(s->optimum)) {
-        c->y_log = e.least > 0 && e.most > 20 * e.least;
+        c->y_log = e.least > 0 && e.most > (v->metric ? 20 : 2) * e.least;
         c->floor = 0;
         c->ceiling = 10 * e.start;
     }

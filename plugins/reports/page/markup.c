@@ -8,34 +8,42 @@ static bool starts_character(char byte)
     return ((unsigned char)byte & 0xc0) != 0x80;
 }
 
-size_t character_count(const char *text)
+void put_bytes(FILE *out, const char *text, size_t size)
 {
-    size_t count = 0;
-    for (; *text; text++)
-        count += starts_character(*text);
-    return count;
-}
-
-void put_short_text(FILE *out, const char *text, size_t most)
-{
-    for (size_t count = 0; *text; text++) {
-        if (starts_character(*text) && count++ == most) {
-            fputs("…", out);
-            return;
-        }
-        if (strchr("&<>\"'", *text)) {
+    for (const char *end = text + size; text < end; text++)
+        if (strchr("&<>\"'", *text))
             fprintf(out, "&#%d;", *text);
-        } else if (strncmp(text, "\ufffe", 3) == 0 || strncmp(text, "\uffff", 3) == 0) {
+        else if (strncmp(text, "\ufffe", 3) == 0 || strncmp(text, "\uffff", 3) == 0)
             text += 2; /* XML has no way to write these two, or most control characters */
-        } else {
+        else
             putc((unsigned char)*text < ' ' && !strchr("\n\t", *text) ? ' ' : *text, out);
-        }
-    }
 }
 
 void put_text(FILE *out, const char *text)
 {
-    put_short_text(out, text, SIZE_MAX);
+    put_bytes(out, text, strlen(text));
+}
+
+void put_short_text(FILE *out, const char *text, size_t most)
+{
+    size_t size = 0;
+    for (size_t count = 0; text[size]; size++)
+        if (starts_character(text[size]) && count++ == most)
+            break;
+    put_bytes(out, text, size);
+    fputs(text[size] ? "…" : "", out);
+}
+
+static void put_message(FILE *out, const char *text)
+{
+    for (const char *open, *close; (open = strchr(text, '`')) && (close = strchr(open + 1, '`'));
+         text = close + 1) {
+        put_bytes(out, text, (size_t)(open - text));
+        fputs("<code>", out);
+        put_bytes(out, open + 1, (size_t)(close - open - 1));
+        fputs("</code>", out);
+    }
+    put_text(out, text);
 }
 
 static void put_whole(FILE *out, size_t number)
@@ -70,6 +78,9 @@ void put(FILE *out, const char *format, ...)
         switch (*++format) {
         case 't':
             put_text(out, va_arg(arguments, const char *));
+            break;
+        case 'm':
+            put_message(out, va_arg(arguments, const char *));
             break;
         case 's':
             fputs(va_arg(arguments, const char *), out);

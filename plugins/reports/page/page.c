@@ -75,7 +75,7 @@ static void put_warnings(FILE *out, const json_t *record)
     size_t i;
     const json_t *warning;
     json_array_foreach (json_object_get(record, "warnings"), i, warning)
-        put(out, "<p class=\"warning\">%t</p>\n", text_in(warning));
+        put(out, "<p class=\"warning\">%m</p>\n", text_in(warning));
 }
 
 static tw_status add_overview(sheet *s, tw_scope *scope)
@@ -83,8 +83,11 @@ static tw_status add_overview(sheet *s, tw_scope *scope)
     put_warnings(s->out, s->study.json);
     if (json_array_size(s->study.runs) < 2 || !s->ranking)
         return TW_OK;
-    put(s->out, "<section id=\"ranking\"><h2>Ranking</h2>");
-    put_ranking(s);
+    put(s->out, "<section id=\"ranking\">");
+    if (s->study.method_count == 1 && s->study.problem_count == json_array_size(s->study.runs))
+        put_problems(s);
+    else
+        put_ranking(s);
     put_warnings(s->out, s->ranking);
     if (json_object_get(s->ranking, "charts")) {
         put(s->out, "<div class=\"figures\">");

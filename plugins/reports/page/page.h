@@ -69,6 +69,8 @@ void put_summary(FILE *out, const json_t *record);
 
 /* tables.c */
 void put_ranking(const sheet *s);
+/* In its place, where one optimizer ran once on each problem. */
+void put_problems(const sheet *s);
 tw_status put_entries(const section *s);
 /* A method's place in the study, which is also its look; or the count of methods. */
 size_t method_named(const study *s, const char *name);

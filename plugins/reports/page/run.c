@@ -27,14 +27,10 @@ static void put_cells(FILE *out, const char *line, const char *tag)
 {
     put(out, "<tr>");
     for (bool more = true; more; line++) {
-        char cell[256];
         const size_t length = strcspn(line, "\t");
-        size_t kept = length < sizeof cell ? length : sizeof cell - 1;
-        while (((unsigned char)line[kept] & 0xc0) == 0x80) /* not within a character */
-            kept--;
-        memcpy(cell, line, kept);
-        cell[kept] = '\0';
-        put(out, "<%s>%t</%s>", tag, cell, tag);
+        put(out, "<%s>", tag);
+        put_bytes(out, line, length);
+        put(out, "</%s>", tag);
         line += length;
         more = *line;
     }
@@ -53,7 +49,7 @@ void put_summary(FILE *out, const json_t *record)
         if (tabbed)
             put_cells(out, line, in_table ? "td" : "th");
         else
-            put(out, "<p>%t</p>", line);
+            put(out, "<p>%m</p>", line);
         in_table = tabbed;
     }
     put(out, in_table ? "</table>\n" : "\n");
@@ -116,20 +112,21 @@ static tw_status add_charts(const section *s, const json_t *run, const json_t *r
 tw_status add_run(const section *s, const json_t *run, bool featured)
 {
     FILE *out = s->sheet->out;
-    const bool open =
-        featured && (s->sheet->study.problem_count == 1 || json_object_get(run, "charts"));
+    const bool open = featured && (s->sheet->study.problem_count == 1 ||
+                                   s->problem->entry_count == 1 || json_object_get(run, "charts") ||
+                                   json_array_size(json_object_get(run, "analyses")));
     put(out, "<details class=\"run\"%s><summary><b>%t</b> ", open ? " open" : "",
         text_of(run, "optimizer"));
     put_status(out, run);
-    put(out, " <span class=\"quiet\">%t</span></summary>", text_of(run, "message"));
+    put(out, " <span class=\"quiet\">%m</span></summary>", text_of(run, "message"));
     put_answer(out, run);
 
     size_t i;
     const json_t *item;
     put_summary(out, run);
     json_array_foreach (json_object_get(run, "notes"), i, item)
-        put(out, "<p class=\"quiet\">%t</p>", text_in(item));
-    if (!flag_of(run, "deterministic") && isfinite(number_of(run, "seed")))
+        put(out, "<p class=\"quiet\">%m</p>", text_in(item));
+    if (json_array_size(json_object_get(s->ranking, "seeds")) > 1)
         put(out, "<p class=\"quiet\">This is the run with seed %s.</p>",
             phrase_number(number_of(run, "seed"), 17).text);
     if (featured)

@@ -109,8 +109,10 @@ static void put_heading(const section *s, size_t problem)
     FILE *out = s->sheet->out;
     const double variables = number_of(s->problem->facts, "variables");
     const double optimum = number_of(s->ranking, "optimum");
-    put(out, "<section id=\"problem%z\"><h2>%t</h2><p class=\"lede\">%s", problem, s->problem->name,
-        s->problem->sign < 0 ? "Maximized" : "Minimized");
+    const bool titled = s->sheet->study.problem_count == 1 &&
+                        strcmp(s->problem->name, text_of(s->sheet->study.json, "name")) == 0;
+    put(out, "<section id=\"problem%z\"><h2>%t</h2><p class=\"lede\">%s", problem,
+        titled ? "Results" : s->problem->name, s->problem->sign < 0 ? "Maximized" : "Minimized");
     if (isfinite(variables))
         put(out, " over %s variable%s", phrase_count(variables).text, variables == 1 ? "" : "s");
     if (isfinite(optimum))
@@ -137,7 +139,8 @@ tw_status add_section(sheet *page, tw_scope *scope, size_t problem)
     s.optimum = find_optimum(&s);
     pick_entries(&s);
     put_heading(&s, problem);
-    if (json_array_size(page->study.runs) == 1) { /* the answer matters more than the way there */
+    if (s.problem->entry_count == 1 && json_array_size(s.problem->entries->runs) ==
+                                           1) { /* the answer matters more than the way there */
         TW_TRY(add_runs(&s));
         TW_TRY(add_charts(&s));
     } else {

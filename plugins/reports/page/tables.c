@@ -64,7 +64,8 @@ void put_ranking(const sheet *s)
 {
     const json_t *rows = json_object_get(s->ranking, "methods"), *first = json_array_get(rows, 0);
     put(s->out,
-        "<p class=\"lede\">%t</p><div class=\"card\"><table id=\"standings\"><tr><th></th>"
+        "<h2>Ranking</h2><p class=\"lede\">%t</p><div class=\"card\"><table "
+        "id=\"standings\"><tr><th></th>"
         "<th class=\"name\">optimizer</th><th class=\"name\">score</th><th>%s</th>",
         text_of(s->ranking, "description"), s->measure.is_cost ? "reached" : "finished");
     put_amount_headers(s->out, &s->measure, json_array_size(json_object_get(first, "medians")));
@@ -80,6 +81,60 @@ void put_ranking(const sheet *s)
                              "beats, or 0 without a feasible result.",
         json_object_get(first, "interval") ? " Whiskers are 95% bootstrap intervals over the seeds."
                                            : "");
+}
+
+/* The metrics that a table has room for: those on test data, or failing that the first few. */
+typedef struct metric_list {
+    const char *names[3];
+    size_t count;
+} metric_list;
+
+static metric_list shown_metrics(const sheet *s, const study_problem *problem)
+{
+    metric_list list = {0};
+    json_t *metrics = NULL, *value;
+    for (size_t e = 0; e < problem->entry_count && !json_object_size(metrics); e++)
+        metrics = json_object_get(json_array_get(problem->entries[e].runs, 0), "metrics");
+    const char *name;
+    for (int any = 0; any < 2 && !list.count; any++)
+        json_object_foreach (metrics, name, value)
+            if ((any || strncmp(name, "test_", 5) == 0) && list.count < TW_COUNT(list.names) &&
+                (strcmp(name, s->measure.name) != 0 || problem->entry_count == 1))
+                list.names[list.count++] = name;
+    return list;
+}
+
+static void put_final_headers(FILE *out, const char *first, const metric_list *metrics)
+{
+    put(out, "<tr><th class=\"name\">%s</th><th class=\"name\">status</th><th>objective</th>",
+        first);
+    for (size_t k = 0; k < metrics->count; k++)
+        put(out, "<th>%t</th>", metrics->names[k]);
+    put(out, "<th>evaluations</th><th>time</th>");
+}
+
+void put_problems(const sheet *s)
+{
+    const metric_list metrics = shown_metrics(s, s->study.problems);
+    put(s->out,
+        "<h2>Overview</h2><p class=\"lede\">One run of %t on each problem.</p><div "
+        "class=\"card\"><table>",
+        s->study.methods[0]);
+    put_final_headers(s->out, "problem", &metrics);
+    for (size_t p = 0; p < s->study.problem_count && p < 10 * MOST_ROWS; p++) {
+        const json_t *run = json_array_get(s->study.runs, p);
+        put(s->out, "</tr>\n<tr><td class=\"name\">%t</td><td class=\"name\">",
+            text_of(run, "problem"));
+        put_status(s->out, run);
+        put(s->out, "</td><td>%s</td>", phrase_number(number_of(run, "objective"), 7).text);
+        for (size_t k = 0; k < metrics.count; k++)
+            put(s->out, "<td>%s</td>",
+                phrase_number(number_of(json_object_get(run, "metrics"), metrics.names[k]), 4)
+                    .text);
+        put(s->out, "<td>%s</td><td>%s</td>", phrase_count(evaluation_count(run)).text,
+            phrase_seconds(number_of(run, "seconds")).text);
+    }
+    put(s->out, "</tr></table></div>\n");
 }
 
 static void put_amounts(const section *s, const json_t *standing)
@@ -100,25 +155,26 @@ static void put_amounts(const section *s, const json_t *standing)
     }
 }
 
-static double objective_of(const json_t *run)
+static double evaluations_of(const json_t *run, const char *key)
 {
-    return number_of(run, "objective");
+    (void)key;
+    return evaluation_count(run);
 }
 
-static double seconds_of(const json_t *run)
+static double metric_of(const json_t *run, const char *key)
 {
-    return number_of(run, "seconds");
+    return number_of(json_object_get(run, "metrics"), key);
 }
 
-/* Over the reported runs, where one without a number counts as `worst`. */
-static double median_of(const section *s, const study_entry *entry, double (*get)(const json_t *),
-                        double worst, double *work)
+/* Over the reported runs that have the number; the statuses beside it show those that do not. */
+static double median_of(const section *s, const study_entry *entry,
+                        double (*get)(const json_t *, const char *), const char *key, double *work)
 {
     size_t count = 0, r;
     const json_t *run;
     json_array_foreach (entry->runs, r, run)
-        if (section_reports(s, entry, run))
-            work[count++] = isnan(get(run)) || run_ended(run, "skipped") ? worst : get(run);
+        if (section_reports(s, entry, run) && !run_ended(run, "skipped") && !isnan(get(run, key)))
+            work[count++] = get(run, key);
     double quartiles[3];
     quartiles_of(work, count, quartiles);
     return quartiles[1];
@@ -145,7 +201,8 @@ static void put_statuses(const section *s, const study_entry *entry, json_t *tal
     }
 }
 
-static void put_entry(const section *s, const study_entry *entry, json_t *tally, double *work)
+static void put_entry(const section *s, const study_entry *entry, const metric_list *metrics,
+                      json_t *tally, double *work)
 {
     FILE *out = s->sheet->out;
     const json_t *standing = section_standing(s, entry);
@@ -161,10 +218,14 @@ static void put_entry(const section *s, const study_entry *entry, json_t *tally,
     put(out, chosen && entry->setting ? "<b>%t</b>" : "%t", entry->optimizer);
     put(out, "</td><td class=\"name\">");
     put_statuses(s, entry, tally);
-    put(out, "</td><td>%s</td><td>%s</td><td>%s</td>",
-        phrase_number(median_of(s, entry, objective_of, s->problem->sign * INFINITY, work), 7).text,
-        phrase_count(median_of(s, entry, evaluation_count, INFINITY, work)).text,
-        phrase_seconds(median_of(s, entry, seconds_of, INFINITY, work)).text);
+    put(out, "</td><td>%s</td>",
+        phrase_number(median_of(s, entry, number_of, "objective", work), 7).text);
+    for (size_t k = 0; k < metrics->count; k++)
+        put(out, "<td>%s</td>",
+            phrase_number(median_of(s, entry, metric_of, metrics->names[k], work), 4).text);
+    put(out, "<td>%s</td><td>%s</td>",
+        phrase_count(median_of(s, entry, evaluations_of, NULL, work)).text,
+        phrase_seconds(median_of(s, entry, number_of, "seconds", work)).text);
     put_amounts(s, standing);
     put(out, "</tr>\n");
 }
@@ -177,25 +238,30 @@ tw_status put_entries(const section *s)
     double *work = tw_doubles(s->scope, json_array_size(s->sheet->study.runs));
     if (!tally || !work)
         return TW_NO_MEMORY;
+    const metric_list metrics = shown_metrics(s->sheet, s->problem);
     put(out,
-        "<div class=\"card\"><table><tr class=\"over\"><th colspan=\"2\"></th><th colspan=\"3\">"
-        "at the end</th><th colspan=\"%z\">%t%s</th></tr><tr><th class=\"name\">optimizer</th>"
-        "<th class=\"name\">status</th><th>objective</th><th>evaluations</th><th>time</th>",
-        m->cases, m->is_cost ? m->noun : "ranked by", m->is_cost ? " to reach each target" : "");
+        "<div class=\"card\"><table><tr class=\"over\"><th colspan=\"2\"></th><th colspan=\"%z\">"
+        "at the end</th><th colspan=\"%z\">%t%s</th></tr>",
+        3 + metrics.count, m->cases, m->is_cost ? m->noun : "ranked by",
+        m->is_cost ? " to reach each target" : "");
+    put_final_headers(out, "optimizer", &metrics);
     put_amount_headers(out, m, m->cases);
     put(out, "</tr>\n");
     size_t shown = 0;
     for (size_t e = 0; e < s->problem->entry_count; e++) {
         const study_entry *entry = &s->problem->entries[e];
         if (e < MOST_ROWS || flag_of(section_standing(s, entry), "chosen")) {
-            put_entry(s, entry, tally, work);
+            put_entry(s, entry, &metrics, tally, work);
             shown++;
         }
     }
     put(out, "</table></div><p class=\"footnote\">");
     const size_t seeds = json_array_size(json_object_get(s->ranking, "seeds"));
     if (seeds > 1)
-        put(out, "Medians of %z seeds, with the quartiles below. ", seeds);
+        put(out,
+            "Medians of %z seeds, with the quartiles below; those at the end leave out runs "
+            "without a value.  ",
+            seeds);
     if (shown < s->problem->entry_count)
         put(out, "%z more settings are in summary.csv.", s->problem->entry_count - shown);
     put(out, "</p>\n");

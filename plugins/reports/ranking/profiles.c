@@ -85,7 +85,7 @@ static tw_status record_profile(const league *l, const profile *p, tw_record *re
 
 tw_status record_profiles(const league *l, tw_record *record)
 {
-    if (!l->measure.is_cost || l->study.problem_count < 2)
+    if (!l->measure.is_cost || l->study.problem_count < 2 || l->study.method_count < 2)
         return TW_OK;
     solved *cases = TW_NEW(l->scope, solved, json_array_size(l->study.runs) * TARGET_COUNT);
     if (!cases)
