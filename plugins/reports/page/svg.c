@@ -35,6 +35,8 @@ static void put_tick_label(FILE *out, const tick *t)
         return;
     }
     *mark = '\0';
+    for (char *last = mark - 1; strchr(digits, '.') && strchr("0.", *last); last--)
+        *last = '\0';
     put(out, strcmp(digits, "1") == 0 ? "" : "%s×", digits);
     put(out, "10<tspan dy=\"-5\" font-size=\"9\">%s%z</tspan>", mark[1] == '-' ? "−" : "",
         (size_t)strtoul(mark + 2, NULL, 10));

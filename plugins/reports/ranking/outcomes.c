@@ -53,6 +53,17 @@ static double final_objective(const contest *c, const json_t *run, const history
     return isfinite(f) && ended_feasible(run, h) ? f : INFINITY;
 }
 
+/* A point that is feasible only to the tolerance can be below the optimum, by up to this much for
+ * each unit of its violation. Left in f*, that would put the targets beyond an exact method. */
+static double violation_price(const json_t *run)
+{
+    const json_t *multipliers = json_object_get(run, "multipliers");
+    double price = 0;
+    for (size_t i = 0; i < json_array_size(multipliers); i++)
+        price += fabs(json_number_value(json_array_get(multipliers, i)));
+    return price;
+}
+
 /* f0 - f*, which an infeasible start can make negative or zero. */
 static double initial_gap(const contest *c, const history *h)
 {
@@ -66,12 +77,14 @@ static void find_costs(const league *l, contest *c, const json_t *run, const his
     const double gap = initial_gap(c, h);
     const bool counts = isfinite(gap) && (gap > 0 || c->stated || run_ended(run, "converged"));
     size_t next = counts && l->measure.is_cost ? 0 : TARGET_COUNT;
+    const double price = violation_price(run);
     double least = INFINITY;
     for (size_t row = 0; row < h->rows; row++) {
         const double f = c->problem->sign * history_at(h, row, HISTORY_OBJECTIVE);
         if (!(f < least) || isinf(f) || history_at(h, row, HISTORY_FEASIBLE) != 1)
             continue;
-        least = f;
+        least =
+            price > 0 ? fmin(least, f + price * fmax(history_at(h, row, HISTORY_VIOLATION), 0)) : f;
         for (; next < TARGET_COUNT && f <= c->best + target_shares[next] * gap; next++)
             o->amounts[next] = fmax(history_at(h, row, l->measure.column), 0);
     }
@@ -151,8 +164,11 @@ static double best_final(const contest *c)
     double best = INFINITY;
     for (size_t e = 0; e < c->problem->entry_count; e++) {
         const json_t *runs = c->problem->entries[e].runs;
-        for (size_t r = 0; r < json_array_size(runs); r++)
-            best = fmin(best, final_objective(c, json_array_get(runs, r), NULL));
+        for (size_t r = 0; r < json_array_size(runs); r++) {
+            const json_t *run = json_array_get(runs, r);
+            const double credit = violation_price(run) * fmax(number_of(run, "violation"), 0);
+            best = fmin(best, final_objective(c, run, NULL) + credit);
+        }
     }
     return best;
 }

@@ -105,6 +105,20 @@ TEST(targets_need_a_feasible_point_and_follow_the_best_found)
     ck_assert_ptr_null(strstr(warnings_of(ranking), "near is credited"));
 }
 
+/* Minimizing 100 x with x >= 0, a violation of 1e-8 gains 1e-6: ten times the tightest target. */
+TEST(a_tolerated_violation_does_not_move_the_best_found)
+{
+    json_t *results = new_results("value");
+    with(add_run(results, "p", "outside", 0, -1e-6),
+         "{\"violation\": 1e-8, \"multipliers\": [100]}");
+    add_trace(results, "\n0,0,1,0,0,0,0,1,1,0,1\n1,0,9,0,0,0,0,-1e-6,0,1e-8,1\n");
+    add_run(results, "p", "exact", 0, 0);
+    add_trace(results, "\n0,0,1,0,0,0,0,1,1,0,1\n1,0,2,0,0,0,0,0,0,0,1\n");
+    const json_t *ranking = ranking_of(results);
+    assert_near(number_at(ranking, "problems.0.optimum"), 0, 1e-20, 1);
+    assert_list(ranking, "problems.0.optimizers.1.median", "[2, 2, 2, 2]");
+}
+
 TEST(standing_still_is_no_success)
 {
     json_t *results = new_results("value");
