@@ -106,7 +106,7 @@ static tw_status allocate_entries(tw_scope *scope, const char *path, const char 
     for (size_t i = 0; i < table->rows; i++)
         table->row_starts[i + 1] += table->row_starts[i];
     const size_t entries = table->row_starts[table->rows];
-    TW_TRY(tw_room(scope, 12.0 * entries, path, "read a part of it with `rows`"));
+    TW_TRY(room_for_rows(scope, 12.0 * entries, path));
     table->values = tw_doubles(scope, entries);
     table->indices = TW_NEW(scope, uint32_t, entries);
     return tw_allocated(scope);
@@ -129,7 +129,7 @@ static tw_status parse(void *state, tw_scope *scope, const tw_reading *reading, 
 {
     (void)state;
     const size_t rows = table->rows = find_rows(text, reading->rows, NULL, NULL);
-    TW_TRY(tw_room(scope, 32.0 * rows, reading->path, "read a part of it with `rows`"));
+    TW_TRY(room_for_rows(scope, 32.0 * rows, reading->path));
     const char **starts = TW_NEW(scope, const char *, rows);
     table->lines = TW_NEW(scope, size_t, rows);
     table->labels = tw_doubles(scope, rows);

@@ -1,5 +1,5 @@
 /* Delimited text. One pass finds the rows; threads then read the numbers in those without quotes,
- * and a last pass over the few that are left reads quoted cells and keeps text. */
+ * and a last pass over the rows with anything else reads quoted cells and keeps text. */
 #include "layout.h"
 
 #include <talweg/vector.h>
@@ -54,7 +54,7 @@ static tw_status read_names(tw_scope *scope, const sheet *s, text_pool *pool, tw
 
 static tw_status grow_rows(csv *c, tw_scope *scope, tw_table *table, size_t capacity)
 {
-    TW_TRY(tw_room(scope, 17.0 * capacity, c->sheet.path, "read a part of it with `rows`"));
+    TW_TRY(room_for_rows(scope, 17.0 * capacity, c->sheet.path));
     c->starts = tw_resize(scope, c->starts, capacity, sizeof *c->starts);
     c->unfinished = tw_resize(scope, c->unfinished, capacity, sizeof *c->unfinished);
     table->lines = tw_resize(scope, table->lines, capacity, sizeof *table->lines);
@@ -134,6 +134,7 @@ static tw_status finish_row(const csv *c, tw_scope *scope, text_pool *pool, size
         if (text_is_missing(cell))
             continue;
         if (!table->texts) {
+            TW_TRY(room_for_rows(scope, 8.0 * table->rows * s->columns, s->path));
             table->texts = TW_NEW(scope, const char *, table->rows * s->columns);
             TW_TRY(tw_allocated(scope));
         }
@@ -146,7 +147,7 @@ static tw_status read_cells(csv *c, tw_scope *scope, text_pool *pool, tw_table *
 {
     const sheet *s = &c->sheet;
     const size_t cells = table->rows * s->columns;
-    TW_TRY(tw_room(scope, 8.0 * cells, s->path, "read a part of it with `rows`"));
+    TW_TRY(room_for_rows(scope, 8.0 * cells, s->path));
     double *values = table->values = tw_doubles(scope, cells);
     TW_TRY(tw_allocated(scope));
 

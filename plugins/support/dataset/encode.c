@@ -60,7 +60,7 @@ static inline bool store(void *values, dataset_element element, size_t at, doubl
 static tw_status allocate_values(tw_scope *scope, double count, dataset *data, void **values)
 {
     const size_t size = data->element == DATASET_U8 ? 1 : data->element == DATASET_F32 ? 4 : 8;
-    TW_TRY(tw_room(scope, count * size, data->path, "read a part of it with `rows`"));
+    TW_TRY(room_for_rows(scope, count * size, data->path));
     data->values = *values = tw_alloc(scope, (size_t)count, size);
     return tw_allocated(scope);
 }

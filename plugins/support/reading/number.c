@@ -2,6 +2,7 @@
 
 #include <locale.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,8 +94,26 @@ bool number_is_spelt(span cell, char decimal)
     return respell(cell, decimal, text);
 }
 
+/* Counts, pixels and indicators fill many files, and up to 15 digits they need no rounding. */
+static inline bool read_whole(span cell, double *value)
+{
+    if (!cell.length || cell.length > 15)
+        return false;
+    int64_t whole = 0;
+    for (size_t k = 0; k < cell.length; k++) {
+        const unsigned digit = cell.text[k] - '0';
+        if (digit > 9)
+            return false;
+        whole = 10 * whole + digit;
+    }
+    *value = (double)whole;
+    return true;
+}
+
 bool number_read(span cell, char decimal, double *value)
 {
+    if (read_whole(cell, value))
+        return true;
     char text[LONGEST];
     if (!respell(cell, decimal, text))
         return false;

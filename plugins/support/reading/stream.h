@@ -9,6 +9,12 @@
 #define IN_FILE(path, its_line, its_column)                                                        \
     (&(tw_node){.file = (path), .line = (its_line), .column = (its_column)})
 
+/* tw_room, for memory that grows with a file's rows. */
+static inline tw_status room_for_rows(tw_scope *scope, double bytes, const char *path)
+{
+    return tw_room(scope, bytes, path, "read a part of it with `rows`");
+}
+
 typedef struct stream {
     tw_scope *scope;
     const char *path;

@@ -126,7 +126,7 @@ static tw_status make_room(buffer *b)
     b->capacity = 2 * b->length + BLOCK_BYTES + 1;
     if (b->whole && b->in.plain && b->length && b->in.most >= b->length)
         b->capacity = (size_t)b->in.most + BLOCK_BYTES + 1;
-    TW_TRY(tw_room(b->in.scope, b->capacity, b->in.path, "read a part of it with `rows`"));
+    TW_TRY(room_for_rows(b->in.scope, b->capacity, b->in.path));
     b->bytes = tw_resize(b->in.scope, b->bytes, b->capacity, 1);
     return tw_allocated(b->in.scope);
 }

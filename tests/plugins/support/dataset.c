@@ -236,3 +236,18 @@ TEST_EACH(a_damaged_coding_is_refused, TW_COUNT(damaged))
                      TW_BAD_INPUT);
     assert_contains(tw_error(test_scope()), "damaged");
 }
+
+/* The plugin is the one in the manual. */
+TEST(a_users_reader_gets_every_option)
+{
+    const shell_result built =
+        shell("sed -n '/^```c$/,/^```$/{/```/!p}' '%s/docs/data.md' > pairs.c && "
+              "cc -shared -fPIC -I'%s/include' pairs.c -o pairs.so", SOURCE_FOLDER, SOURCE_FOLDER);
+    ck_assert_msg(built.status == 0, "%s", built.err);
+    const double pairs[] = {1, 7, NAN, 8, 5, 9};
+    write_bytes("t.raw", pairs, sizeof pairs);
+    const dataset data = load("{path: t.raw, format: ./pairs.so, missing: mean, scale: 2}", &regression);
+    assert_inputs(&data, 3, 1, 0, 2, 6, 10);
+    ck_assert_double_eq(data.targets[2], 9);
+    assert_contains(load_refusal("{path: t.raw, format: {use: ./pairs.so, most: 2}}", NULL, &regression), "raise `most`");
+}
