@@ -137,7 +137,7 @@ static void draw_infeasible(FILE *out, grid *g, double *work, const axis *x, con
             work[node] = g->values[node] > 0 ? g->values[node] : signed_violation(g, node);
     g->values = work;
     put(out,
-        "<path class=\"infeasible\" fill=\"#f3e3dc\" fill-opacity=\".72\" stroke=\"#a5573a\" "
+        "<path class=\"infeasible\" fill=\"#f6dccf\" fill-opacity=\".55\" stroke=\"#a5573a\" "
         "fill-rule=\"evenodd\" d=\"M%f %fH%fV%fH%fz",
         x->from - 9, y->from + 9, x->to + 9, y->to - 9, x->from - 9);
     trace_level(out, g, 0);

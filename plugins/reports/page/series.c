@@ -121,10 +121,13 @@ static void mark_along(FILE *out, const chart *c, const series *s, const axis *x
         /* Height counts for little, or a noisy curve would be all markers. */
         const double length =
             hypot(to.x - last.x, (s->style == STYLE_PATH ? 1 : 0.15) * (to.y - last.y));
-        for (; ahead < length && marks < 10; ahead += spacing, marks++) {
-            const double share = s->style == STYLE_STEPS ? ahead / length : 1; /* on a real point */
+        for (; ahead < length && marks < 10; marks++) {
+            if (s->style != STYLE_STEPS) /* a marker between points would look like one */
+                ahead = length;
+            const double share = ahead / length;
             look_marker(out, s->look,
                         (spot){last.x + share * (to.x - last.x), last.y + share * (to.y - last.y)});
+            ahead += spacing;
         }
         ahead -= isnan(length) ? 0 : length;
         last = to;

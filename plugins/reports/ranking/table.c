@@ -3,12 +3,19 @@
 
 #include <math.h>
 
-/* With one problem, a swept method is named by the setting that won. */
+/* A swept method is named by its best setting, if that is the same on every problem. */
 static const char *label_of(const league *l, size_t method)
 {
-    const contest *c = l->contests;
-    return l->study.problem_count == 1 ? c->problem->entries[c->chosen[method]].optimizer
-                                       : l->study.methods[method];
+    const char *label = NULL;
+    for (const contest *c = l->contests; c < l->contests + l->study.problem_count; c++) {
+        if (c->chosen[method] == NO_ENTRY)
+            continue;
+        const char *chosen = c->problem->entries[c->chosen[method]].optimizer;
+        if (label && strcmp(label, chosen) != 0)
+            return tw_format(l->scope, "%s, tuned for each", l->study.methods[method]);
+        label = chosen;
+    }
+    return label;
 }
 
 /* Such as "8 converged, 2 failed", over all of the method's settings and seeds. */
@@ -128,7 +135,8 @@ static tw_status record_row(const league *l, const standing *row, tw_record *rec
                                                        : phrase_amount(&l->measure, medians[t]);
         cells = tw_format(l->scope, "%s%s\t", cells, cell.text);
     }
-    TW_TRY(tw_allocated(l->scope));
+    if (!label || !runs || !cells)
+        return TW_NO_MEMORY;
 
     tw_record *item = tw_record_add_group(record, "methods");
     tw_record_number(item, "rank", row->rank);
