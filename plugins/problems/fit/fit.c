@@ -115,6 +115,9 @@ static tw_status describe(void *self, tw_run *run, const tw_point *at, tw_record
     if (f->where)
         tw_record_say(record, "`where` keeps %zu of %zu rows.", f->rows, f->table.rows);
     TW_TRY(describe_fit(run, at, f->sigma != NULL, record));
+    if (f->loss != LOSS_SQUARED)
+        tw_record_say(record, "Under a robust loss the errors are rough: they treat the damped "
+                              "residuals as ordinary ones.");
     tw_scope *scope = tw_scope_open(f->scope);
     const tw_status status = scope ? fit_draw(f, scope, at->x, record) : TW_NO_MEMORY;
     tw_scope_close(scope);
@@ -137,7 +140,7 @@ static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
     f->declared_count = problem->variable_count;
     TW_TRY(fit_load_rows(f));
 
-    term left, right;
+    term left = TERM_ZERO, right = TERM_ZERO;
     TW_TRY(read_sides(f, &left, &right));
     term residual = graph_binary(g, OP_SUB, left, right);
     if (f->sigma)

@@ -21,7 +21,7 @@ typedef struct expansion_row {
 } expansion_row;
 
 typedef struct expansion {
-    size_t n, given; /* values[given + k] belongs to entry k, and entry 0 is a 1 */
+    size_t n, given;                /* values[given + k] belongs to entry k, and entry 0 is a 1 */
     GRAPH_LIST(expansion_row) rows; /* and one more, that ends the last */
     expansion_parts parts;
     GRAPH_LIST(uint32_t) columns;

@@ -55,7 +55,8 @@ typedef struct graph_map {
 
 static inline size_t map_place(const graph_map *map, size_t point)
 {
-    return (size_t)(map->offset + (map->table ? map->table[point] : map->stride * (ptrdiff_t)point));
+    return (size_t)(map->offset +
+                    (map->table ? map->table[point] : map->stride * (ptrdiff_t)point));
 }
 
 /* The values of a term that serves as an index. Unless `whole`, `least` is one that is not. */

@@ -30,9 +30,9 @@ static tw_status declare_part(language *l, symbol *part, const tw_node *key, con
 {
     *part = (symbol){.name = key->text, .key = key, .node = node};
     if (!source_is_name(key->text))
-        return tw_refuse(l->scope, key,
-                         "`%s` cannot be a name: use letters, digits and _, and start with a letter",
-                         key->text);
+        return tw_refuse(
+            l->scope, key,
+            "`%s` cannot be a name: use letters, digits and _, and start with a letter", key->text);
     return node->form == TW_LIST ? TW_OK : source_read(l->scope, node, &part->source);
 }
 

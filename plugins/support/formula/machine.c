@@ -47,6 +47,8 @@ static void run_scalars(const frame *f, const tape_pass *pass)
     }
 }
 
+/* NOLINTBEGIN(bugprone-branch-clone): it takes all `omp simd` loops for the same statement */
+
 /* These are inlined into each instruction set's copy of run_block. */
 #define BLOCK_HELPER static inline __attribute__((always_inline))
 #define EACH(k, count) _Pragma("omp simd") for (size_t k = 0; k < (count); k++)
@@ -67,6 +69,15 @@ BLOCK_HELPER void gather(const graph_map *map, size_t first, size_t count, const
         EACH(k, count) to[k] = from[2 * k];
     else
         EACH(k, count) to[k] = from[stride * (ptrdiff_t)k];
+}
+
+/* A tape reads memory in bursts, which the hardware does not foresee. */
+BLOCK_HELPER void prefetch(const graph_map *map, size_t first, const double *array)
+{
+    if (map->table || map->stride != 1)
+        return;
+    for (size_t k = 0; k < TAPE_BLOCK; k += 8)
+        __builtin_prefetch(array + map_place(map, first + k));
 }
 
 BLOCK_HELPER void scatter(const graph_map *map, size_t first, size_t count, const double *from,
@@ -161,8 +172,10 @@ TW_VECTORIZED static void run_block(const frame *f, const tape_pass *pass, size_
             break;
         case OP_LOAD: {
             const tape_access *from = &t->accesses.items[i->b];
-            gather(&from->map, first, count,
-                   i->array == ARRAY_DATA ? from->data : f->arrays[i->array], to);
+            const double *array = i->array == ARRAY_DATA ? from->data : f->arrays[i->array];
+            gather(&from->map, first, count, array, to);
+            if (first + 2 * TAPE_BLOCK <= pass->points)
+                prefetch(&from->map, first + TAPE_BLOCK, array);
             break;
         }
         case OP_STORE:
@@ -176,6 +189,8 @@ TW_VECTORIZED static void run_block(const frame *f, const tape_pass *pass, size_
         }
     }
 }
+
+/* NOLINTEND(bugprone-branch-clone) */
 
 static void run_chunk(const frame *f, const tape_pass *pass, size_t chunk, int thread)
 {

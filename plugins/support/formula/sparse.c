@@ -17,7 +17,7 @@ typedef GRAPH_LIST(band) band_list;
 typedef struct assembly {
     graph *graph;
     sparse_derivative *result;
-    size_t n, extended;    /* the sizes of x and of u */
+    size_t n, extended; /* the sizes of x and of u */
     bool symmetric;
     band_list bands, sums; /* of the derivative in u, and of the sums' own derivatives */
     tape_outputs outputs;

@@ -151,8 +151,8 @@ static void emit_scalar(builder *b, const tape_output *output)
                               .a = node->slot,
                               .b = (uint32_t)output->map.offset});
     else if (node->op == OP_LOAD)
-        emit(b, (instruction){
-                    .op = OP_LOAD, .array = node->array, .to = node->slot, .b = node->base});
+        emit(b,
+             (instruction){.op = OP_LOAD, .array = node->array, .to = node->slot, .b = node->base});
     else
         emit(b, (instruction){.op = node->op,
                               .to = node->slot,

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 #define FIT "problem:\n  use: fit\n  data: table.csv\n"
-#define PEAK FIT "  variables: {a: 2, m: 0.9, s: 0.02, c: 0.1}\n  model: y = a*exp(-((t - m)/s)^2) + c*t\n"
+#define PEAK                                                                                       \
+    FIT "  variables: {a: 2, m: 0.9, s: 0.02, c: 0.1}\n  model: y = a*exp(-((t - m)/s)^2) + c*t\n"
 
 enum { N = 4 };
 

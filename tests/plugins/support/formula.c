@@ -106,8 +106,9 @@ static const char *random_formula(tw_random *random, int depth, int indices)
     }
     const char *text = "";
     for (const char *c = forms[pick(random, pick(random, 2) ? 4 : TW_COUNT(forms))]; *c; c++)
-        text = *c == '@' ? tw_format(scope, "%s%s", text, random_formula(random, depth - 1, indices))
-                         : tw_format(scope, "%s%c", text, *c);
+        text = *c == '@'
+                   ? tw_format(scope, "%s%s", text, random_formula(random, depth - 1, indices))
+                   : tw_format(scope, "%s%c", text, *c);
     return text;
 }
 
