@@ -33,6 +33,13 @@ static const char *file_name(sheet *s, tw_scope *scope, const char *prefix, cons
     return name && json_object_set(s->file_names, name, json_true()) == 0 ? name : NULL;
 }
 
+/* Digits enough to redraw any chart, at a third of the work of an exact round trip. */
+static void write_number(FILE *out, double value)
+{
+    if (isfinite(value))
+        fprintf(out, "%.12g", value);
+}
+
 static void write_numbers(FILE *out, const chart *c)
 {
     fputs("series,", out);
@@ -47,11 +54,11 @@ static void write_numbers(FILE *out, const chart *c)
             if (c->categories)
                 cell_write_text(out, c->categories[(size_t)s->x[i]]);
             else
-                cell_write_number(out, s->x[i]);
+                write_number(out, s->x[i]);
             const double *columns[] = {s->y, s->low, s->high};
             for (size_t k = 0; k < TW_COUNT(columns); k++) {
                 putc(',', out);
-                cell_write_number(out, columns[k] ? columns[k][i] : NAN);
+                write_number(out, columns[k] ? columns[k][i] : NAN);
             }
             putc('\n', out);
         }

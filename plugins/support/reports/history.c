@@ -74,5 +74,11 @@ double history_at(const history *h, size_t row, int column)
     const char *cell = h->lines[row];
     for (; column > 0 && *cell != '\n'; cell++)
         column -= *cell == ',';
-    return *cell == ',' || *cell == '\n' ? NAN : strtod(cell, NULL);
+
+    /* Most cells that are read are counts, which need none of strtod's work. */
+    double whole = 0;
+    const char *end = cell;
+    for (; *end >= '0' && *end <= '9' && end - cell < 15; end++)
+        whole = 10 * whole + (*end - '0');
+    return *end != ',' && *end != '\n' ? strtod(cell, NULL) : end > cell ? whole : NAN;
 }
