@@ -57,6 +57,13 @@ json_t *journal_new(tw_scope *scope)
     return scope_keep(scope, json_pack("{s:[], s:{}}", "notes", "inputs"));
 }
 
+json_t *journal_begin(tw_scope *scope, json_t *journal)
+{
+    json_t *outer = context_of(scope)->journal;
+    context_of(scope)->journal = journal;
+    return outer;
+}
+
 void journal_add_input(tw_scope *scope, const char *path)
 {
     json_t *inputs = json_object_get(context_of(scope)->journal, "inputs");

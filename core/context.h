@@ -37,6 +37,8 @@ json_t *scope_keep(tw_scope *scope, json_t *json);
 
 /* {"notes": [sentences], "inputs": {path: true}}: what a problem or a run said and read. */
 json_t *journal_new(tw_scope *scope);
+/* Makes it the one that is written to, and returns the one that was. */
+json_t *journal_begin(tw_scope *scope, json_t *journal);
 void journal_add_input(tw_scope *scope, const char *path);
 
 /* A JSON string, with `?` for bytes that are not UTF-8, as in a message that was cut short. */

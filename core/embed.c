@@ -1,5 +1,6 @@
 /* The calls of talweg.h that run something, all in the caller's process. */
 #include "pipeline/tree.h"
+#include "results/landscape.h"
 #include "results/results.h"
 #include "run/ending.h"
 
@@ -82,7 +83,7 @@ static tw_status run_problem(tw_scope *scope, const plan *p, size_t number, cons
                              const workplace *w, json_t *results)
 {
     const size_t count = p->run_count / p->problem_list.count;
-    double box[4] = {NAN, NAN, NAN, NAN};
+    double box[4] = EMPTY_BOX;
     json_t *entry = results_problem(&p->problem_list.items[number], t);
     if (json_array_append_new(json_object_get(results, "problems"), entry))
         return TW_NO_MEMORY;
@@ -93,17 +94,16 @@ static tw_status run_problem(tw_scope *scope, const plan *p, size_t number, cons
         TW_TRY(own ? job_run(own, &j, t, w, &json, NULL) : TW_NO_MEMORY);
         if (json_array_append(json_object_get(results, "runs"), json))
             return TW_NO_MEMORY;
-        results_widen_box(w->trace, t->problem.maximize, box);
+        landscape_widen_box(json, box);
         tw_scope_close(own);
     }
-    return w->results ? results_add_landscape(scope, t, box, entry) : TW_OK;
+    return w->results ? landscape_record(scope, t, box, w->results, number, entry) : TW_OK;
 }
 
-tw_status pipeline_run(tw_scope *scope, const char *path, const char *const *assignments,
-                       size_t assignment_count, const char *folder, json_t **results)
+tw_status pipeline_run(tw_scope *scope, const char *path, const char *folder, json_t **results)
 {
     plan p;
-    TW_TRY(plan_read(scope, path, assignments, assignment_count, &p));
+    TW_TRY(plan_read(scope, &(plan_source){.path = path}, &p));
     task **tasks = TW_NEW(scope, task *, p.problem_list.count);
     const workplace w = {.results = folder, .trace = TW_NEW(scope, trace, 1)};
     *results = results_new(scope, &p);
@@ -127,7 +127,7 @@ tw_status tw_run_pipeline(tw_context *context, const char *path, const char *fol
     locale_t outer;
     json_t *results;
     tw_scope *scope = begin_call(context, &outer);
-    tw_status status = scope ? pipeline_run(scope, path, NULL, 0, folder, &results) : TW_NO_MEMORY;
+    tw_status status = scope ? pipeline_run(scope, path, folder, &results) : TW_NO_MEMORY;
     if (status == TW_OK && folder)
         status = results_finish(scope, results, folder);
     if (status == TW_OK && json)

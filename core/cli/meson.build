@@ -1,2 +1,3 @@
 cli_sources = files(run_command('sh', '-c', 'ls *.c', check: true).stdout().split())
-cli_dependencies = []
+cli_dependencies = [unistring]
+subdir('mpi')

@@ -93,7 +93,12 @@ static tw_status check_variants(tw_scope *scope, tw_kind kind, variants *list)
             return tw_refuse(scope, v->spec, "`%s` comes twice; does a sweep repeat a value?",
                              v->label);
         v->options = scope_keep(scope, json_object());
-        TW_TRY(v->options ? instance_check(scope, kind, v->spec, v->options) : TW_NO_MEMORY);
+        v->journal = journal_new(scope);
+        TW_TRY(tw_allocated(scope));
+        json_t *outer = journal_begin(scope, v->journal);
+        const tw_status status = instance_check(scope, kind, v->spec, v->options);
+        journal_begin(scope, outer);
+        TW_TRY(status);
     }
     return TW_OK;
 }
@@ -173,16 +178,19 @@ static tw_status read_keys(tw_scope *scope, const option_table *tables, size_t c
     return options_read(scope, NULL, ours, tables, count, NULL);
 }
 
-tw_status plan_read(tw_scope *scope, const char *path, const char *const *assignments,
-                    size_t assignment_count, plan *p)
+tw_status plan_read(tw_scope *scope, const plan_source *source, plan *p)
 {
-    *p = (plan){0};
-    TW_TRY(tree_read(scope, path, &p->root, &p->text));
-    for (size_t i = 0; i < assignment_count; i++)
-        TW_TRY(tree_assign(scope, assignments[i], &p->root));
+    char *text = (char *)source->text;
+    size_t size = text ? strlen(text) : 0;
+    if (!text)
+        TW_TRY(file_read_text(scope, source->path, TREE_MAX_BYTES, &text, &size));
+    *p = (plan){.text = text};
+    TW_TRY(tree_read(scope, source->path, text, size, &p->root));
+    for (size_t i = 0; i < source->assignment_count; i++)
+        TW_TRY(tree_assign(scope, source->assignments[i], &p->root));
     TW_TRY(read_keys(scope, &(option_table){pipeline_options, sizeof(tw_option), p}, 1, p));
     if (!p->name)
-        p->name = file_stem(scope, path);
+        p->name = file_stem(scope, source->path);
     const tw_node *problems;
     TW_TRY(tw_allocated(scope));
     TW_TRY(one_or_several(scope, "problem", p->problem, p->problems, &problems));

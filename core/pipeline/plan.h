@@ -30,10 +30,15 @@ typedef struct job {
     size_t seed;
 } job;
 
-/* Reads a file, with `assignments` applied as by --set. It loads every plugin named and checks its
- * options, but reads no data. */
-tw_status plan_read(tw_scope *scope, const char *path, const char *const *assignments,
-                    size_t assignment_count, plan *p);
+typedef struct plan_source {
+    const char *path;
+    const char *text;               /* the file's, or NULL to read it */
+    const char *const *assignments; /* as for --set */
+    size_t assignment_count;
+} plan_source;
+
+/* Loads every plugin that the pipeline names and checks its options, but reads no data. */
+tw_status plan_read(tw_scope *scope, const plan_source *source, plan *p);
 
 /* Likewise for a tree with no problem in it: the caller brings one. */
 tw_status plan_for_callbacks(tw_scope *scope, const tw_node *root, plan *p,

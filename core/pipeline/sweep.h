@@ -13,6 +13,7 @@ typedef struct variant {
     json_t *setting; /* the swept values by name, or NULL */
     json_t *edges;   /* the names of those at an end of their range */
     json_t *options; /* all of them, with their defaults */
+    json_t *journal; /* the plugins and files that they name */
 } variant;
 
 typedef struct variants {
@@ -25,7 +26,7 @@ extern const tw_option sweep_range_options[];
 /* The number of settings, at most MOST_RUNS. */
 tw_status sweep_count(tw_scope *scope, const tw_node *spec, size_t *count);
 
-/* Fills all but `options` of each setting. The last sweep varies fastest. */
+/* Fills each setting up to its `options`. The last sweep varies fastest. */
 tw_status sweep_expand(tw_scope *scope, const tw_node *spec, const char *method, variant *settings);
 
 #endif

@@ -12,7 +12,8 @@ typedef struct reading {
     size_t files, depth;
 } reading;
 
-static tw_status read_tree(reading *r, const char *path, const tw_node **root, const char **text);
+static tw_status read_tree(reading *r, const char *path, const char *text, size_t size,
+                           const tw_node **root);
 
 static tw_status read_included(reading *r, const tw_node *name, const tw_node **list)
 {
@@ -23,8 +24,11 @@ static tw_status read_included(reading *r, const tw_node *name, const tw_node **
                          "includes go more than %d deep or number more than %d; does %s include "
                          "itself?",
                          DEEPEST_INCLUDE, MOST_INCLUDES, path);
+    char *text;
+    size_t size;
+    TW_TRY(file_read_text(r->scope, path, TREE_MAX_BYTES, &text, &size));
     r->depth++;
-    TW_TRY(read_tree(r, path, list, NULL));
+    TW_TRY(read_tree(r, path, text, size, list));
     r->depth--;
     if ((*list)->form != TW_LIST)
         return tw_refuse(r->scope, *list, "an included file must hold a list, not %s",
@@ -74,23 +78,20 @@ static tw_status splice_includes(reading *r, const tw_node **tree)
     return *tree ? TW_OK : TW_NO_MEMORY;
 }
 
-static tw_status read_tree(reading *r, const char *path, const tw_node **root, const char **text)
+static tw_status read_tree(reading *r, const char *path, const char *text, size_t size,
+                           const tw_node **root)
 {
-    char *bytes;
-    size_t size;
-    TW_TRY(file_read_text(r->scope, path, TREE_MAX_BYTES, &bytes, &size));
-    if (size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0))
+    if (size >= 2 && (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0))
         return tw_refuse(r->scope, (&(tw_node){.file = path, .line = 1, .column = 1}),
                          "this is UTF-16 text; save the file as UTF-8");
-    TW_TRY(tree_parse(r->scope, path, bytes, size, root));
-    if (text)
-        *text = bytes;
+    TW_TRY(tree_parse(r->scope, path, text, size, root));
     return splice_includes(r, root);
 }
 
-tw_status tree_read(tw_scope *scope, const char *path, const tw_node **root, const char **text)
+tw_status tree_read(tw_scope *scope, const char *path, const char *text, size_t size,
+                    const tw_node **root)
 {
-    return read_tree(&(reading){.scope = scope}, path, root, text);
+    return read_tree(&(reading){.scope = scope}, path, text, size, root);
 }
 
 /* A name or a path alone is short for a mapping, so a key can be set inside it. */

@@ -11,8 +11,9 @@ tw_status tree_parse(tw_scope *scope, const char *file, const char *text, size_t
                      const tw_node **root);
 tw_status tree_parse_composed(tw_scope *scope, const char *yaml, const tw_node **root);
 
-/* Reads a file and those that it includes; `text`, unless NULL, gets the first one's. */
-tw_status tree_read(tw_scope *scope, const char *path, const tw_node **root, const char **text);
+/* Parses a file's text, and reads the files that it includes. */
+tw_status tree_read(tw_scope *scope, const char *path, const char *text, size_t size,
+                    const tw_node **root);
 
 /* Applies "a.b.0=VALUE". Paths in VALUE start from the pipeline's folder. */
 tw_status tree_assign(tw_scope *scope, const char *assignment, const tw_node **root);

@@ -43,7 +43,7 @@ const char *core_folder(tw_scope *scope)
 }
 
 /* In a build folder, beside an installed library, or from an installed program. */
-static const char *built_in_folder(tw_scope *scope)
+const char *built_in_folder(tw_scope *scope)
 {
     static const char *const places[] = {"plugins", "talweg", PLUGINS_FROM_BINDIR};
     const char *folder = core_folder(scope);

@@ -38,5 +38,7 @@ tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size
 
 /* The folder of the program or library that holds the core. */
 const char *core_folder(tw_scope *scope);
+/* That of the built-in plugins, or NULL. */
+const char *built_in_folder(tw_scope *scope);
 
 #endif

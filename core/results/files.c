@@ -151,6 +151,13 @@ const char *file_stem(tw_scope *scope, const char *path)
                      name);
 }
 
+bool file_leaves_folder(const char *name)
+{
+    const size_t length = strlen(name);
+    return !length || name[0] == '/' || name[length - 1] == '/' || strstr(name, "/../") ||
+           strncmp(name, "../", 3) == 0;
+}
+
 const char *file_slug(tw_scope *scope, const char *text, size_t most)
 {
     size_t length = strnlen(text, most);

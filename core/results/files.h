@@ -24,6 +24,8 @@ const char *file_real_path(tw_scope *scope, const char *path);
 const char *file_folder(tw_scope *scope, const char *path);
 /* The name without its folder and its last ending. */
 const char *file_stem(tw_scope *scope, const char *path);
+/* Whether a name is not that of a file in or below the folder that it starts from. */
+bool file_leaves_folder(const char *name);
 /* At most `most` bytes of the user's text, made safe as one part of a path. */
 const char *file_slug(tw_scope *scope, const char *text, size_t most);
 

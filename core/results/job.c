@@ -2,6 +2,7 @@
 
 #include "pipeline/tree.h"
 #include "results/files.h"
+#include "results/landscape.h"
 #include "results/machine.h"
 #include "results/solution.h"
 #include "run/ending.h"
@@ -236,6 +237,7 @@ static tw_status optimize(record *into, const job *j, const task *t, trace *tr, 
     if (status != TW_OK)
         return TW_OK;
     *finished = r;
+    landscape_record_box(tr, t->problem.maximize, &into->public);
     TW_TRY(record_failure(into, into, explain(scope, solution_record(r, last_row(tr), into))));
     TW_TRY(record_analyses(into, j, r));
     tw_record_flag(&into->public, "deterministic", !s->seed_used);
@@ -254,17 +256,19 @@ static tw_status begin_record(tw_scope *scope, const job *j, const workplace *w,
 tw_status job_run(tw_scope *scope, const job *j, const task *t, const workplace *w, json_t **json,
                   run **finished)
 {
-    tw_context *context = context_of(scope);
     shelf s;
     record into;
     run *r = NULL;
-    json_t *outer = context->journal, *journal = journal_new(scope);
+    json_t *journal = journal_new(scope);
     TW_TRY(begin_record(scope, j, w, &s, &into));
-    context->journal = journal;
+    json_t *outer = journal_begin(scope, journal);
     w->trace->count = 0;
     const tw_status status = optimize(&into, j, t, w->trace, &r);
-    context->journal = outer;
+    journal_begin(scope, outer);
     TW_TRY(status);
+    record_journal(&into, j->optimizer->journal);
+    for (size_t i = 0; i < j->plan->analysis_list.count; i++)
+        record_journal(&into, j->plan->analysis_list.items[i].journal);
     record_journal(&into, t->journal);
     record_journal(&into, journal);
     *json = into.json;

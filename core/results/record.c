@@ -78,11 +78,22 @@ tw_record *record_group(tw_record *r, const char *key, bool append)
     return &group->public;
 }
 
-static bool leaves_folder(const char *name)
+/* Two analyses may want one name. The second gets STEM-2.ENDING, and none gets one of ours. */
+static const char *free_name(shelf *s, const char *name)
 {
-    const size_t length = strlen(name);
-    return !length || name[0] == '/' || name[length - 1] == '/' || strstr(name, "/../") ||
-           strncmp(name, "../", 3) == 0;
+    if (!s->taken)
+        s->taken = scope_keep(s->scope, s->reports ? json_object()
+                                                   : json_pack("{s:n, s:n, s:n}", "results.json",
+                                                               "summary.csv", "report.html"));
+    const char *dot = strrchr(name, '.'), *candidate = name;
+    dot = dot && !strchr(dot, '/') ? dot : name + strlen(name);
+    for (int number = 2; candidate; number++) {
+        const char *path = tw_format(s->scope, "%s%s", s->prefix, candidate);
+        if (!json_object_get(s->taken, path) && strcmp(candidate, "run.json") != 0)
+            return json_object_set_new_nocheck(s->taken, path, json_null()) ? NULL : candidate;
+        candidate = tw_format(s->scope, "%.*s-%d%s", (int)(dot - name), name, number, dot);
+    }
+    return NULL;
 }
 
 static tw_status store(record *r, const char *key, const char *name, const void *head,
@@ -91,10 +102,13 @@ static tw_status store(record *r, const char *key, const char *name, const void 
     shelf *s = r->shelf;
     if (!name)
         return TW_NO_MEMORY;
-    if (leaves_folder(name))
+    if (file_leaves_folder(name))
         return tw_refuse(s->scope, NULL, "`%s` must name a file inside the results folder", name);
     if (!s->results)
         return TW_OK;
+    name = free_name(s, name);
+    if (!name)
+        return TW_NO_MEMORY;
     const double began = clock_seconds();
     const tw_status status =
         file_write(s->scope, tw_format(s->scope, "%s/%s%s", s->results, s->prefix, name), head,
@@ -140,6 +154,9 @@ tw_status record_model(tw_record *r, tw_run *public, const char *name, const dou
     const double began = clock_seconds();
     /* A model names its files from its own folder, so that it can be moved. */
     tw_scope *scope = outer->scope;
+    const char *file = tw_format(scope, "%s.json", name);
+    file = file ? free_name(outer, file) : NULL;
+    name = file ? tw_format(scope, "%.*s", (int)(strlen(file) - strlen(".json")), file) : NULL;
     shelf own = {.scope = scope,
                  .results = tw_format(scope, "%s/%s", outer->results, outer->prefix),
                  .prefix = ""};
@@ -150,11 +167,12 @@ tw_status record_model(tw_record *r, tw_run *public, const char *name, const dou
     const tw_status status = t->problem.save(t->problem.self, x, name, &model.public);
     outer->write_failed |= own.write_failed;
     TW_TRY(status);
-    char *text = own.starved ? NULL : json_dumps(model.json, JSON_INDENT(1));
-    if (!text)
+    if (own.starved)
         return TW_NO_MEMORY;
+    const tw_status written =
+        file_write_json(scope, tw_format(scope, "%s%s", own.results, file), model.json);
+    outer->write_failed |= written != TW_OK;
     outer->seconds += clock_seconds() - began;
-    TW_TRY(tw_defer(scope, free, text));
-    return store((record *)r, "model", tw_format(scope, "%s.json", name), text, strlen(text), "\n",
-                 1);
+    tw_record_text(r, "model", "%s%s", outer->prefix, file);
+    return written;
 }

@@ -12,8 +12,10 @@ typedef struct shelf {
     tw_scope *scope;
     const char *results; /* the results folder, or NULL to write no files */
     const char *prefix;  /* of files' names from there: "" or "runs/NAME/" */
+    bool reports;        /* it may write the results folder's own files */
     double seconds;      /* spent on writing files */
     bool starved, write_failed;
+    json_t *taken; /* the paths written so far, or NULL */
 } shelf;
 
 typedef struct record {

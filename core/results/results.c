@@ -38,88 +38,6 @@ json_t *results_problem(const variant *v, const task *t)
     return entry;
 }
 
-void results_widen_box(const trace *path, bool maximize, double box[4])
-{
-    const trace_row *first = path->rows;
-    for (size_t i = 0; path->planar && i < path->count; i++) {
-        const trace_row *row = &path->rows[i];
-        const bool better =
-            maximize ? row->objective >= first->objective : row->objective <= first->objective;
-        if (!better && !(row->violation < first->violation))
-            continue;
-        for (size_t k = 0; k < 2; k++) {
-            box[2 * k] = fmin(box[2 * k], row->x[k]);
-            box[2 * k + 1] = fmax(box[2 * k + 1], row->x[k]);
-        }
-    }
-}
-
-/* Single precision is plenty for a picture, and a third of the text. */
-static json_t *short_number(double value)
-{
-    char text[32];
-    snprintf(text, sizeof text, "%.7g", value);
-    return json_number(strtod(text, NULL));
-}
-
-static tw_status sample_grid(run *r, size_t size, const double box[4], json_t *landscape)
-{
-    const tw_problem *p = r->public.problem;
-    tw_point *point = point_new(&r->public);
-    double *axes = tw_doubles(r->scope, 2 * size);
-    if (!point || !axes)
-        return TW_NO_MEMORY;
-    for (size_t k = 0; k < 2; k++) {
-        const double width = box[2 * k + 1] - box[2 * k];
-        const double margin = width > 0 ? width / 4 : fmax(fabs(box[2 * k]) / 2, box[2 * k] == 0);
-        const double low = fmax(box[2 * k] - margin, p->lower ? p->lower[k] : -INFINITY);
-        const double high = fmin(box[2 * k + 1] + margin, p->lower ? p->upper[k] : INFINITY);
-        json_t *axis = json_array();
-        for (size_t i = 0; i < size; i++) {
-            axes[k * size + i] = fmin(high, low + (high - low) * (double)i / (double)(size - 1));
-            json_array_append_new(axis, json_number(axes[k * size + i]));
-        }
-        json_object_set_new(landscape, k ? "y" : "x", axis);
-    }
-    json_t *values = json_array(), *violations = p->constraints ? json_array() : NULL;
-    for (size_t row = 0; row < size; row++) {
-        json_array_append_new(values, json_array());
-        json_array_append_new(violations, json_array());
-        for (size_t column = 0; column < size; column++) {
-            point->x[0] = axes[column];
-            point->x[1] = axes[size + row];
-            const double f = tw_value(&r->public, point) == TW_OK ? point->f : NAN;
-            double violation = isnan(f) ? NAN : 0;
-            for (size_t i = 0; !isnan(f) && i < r->public.m; i++)
-                violation = fmax(violation, fmax(p->constraints->lower[i] - point->c[i],
-                                                 point->c[i] - p->constraints->upper[i]));
-            json_array_append_new(json_array_get(values, row), json_number(p->maximize ? -f : f));
-            if (violations)
-                json_array_append_new(json_array_get(violations, row), short_number(violation));
-        }
-    }
-    if (violations)
-        json_object_set_new(landscape, "violation", violations);
-    return json_object_set_new(landscape, "f", values) ? TW_NO_MEMORY : TW_OK;
-}
-
-tw_status results_add_landscape(tw_scope *scope, const task *t, const double box[4], json_t *entry)
-{
-    /* A picture must not cost more than the runs: the grid is coarse for much data, then none. */
-    const size_t rows = t->problem.rows + t->problem.residual_count;
-    if (t->problem.n != 2 || !tw_finite(4, box) || rows > 20000)
-        return TW_OK;
-    run *r;
-    TW_TRY(run_new(scope, session_new(scope, 0, NULL), t, &r));
-    json_t *landscape = scope_keep(r->scope, json_object());
-    tw_status status =
-        landscape ? sample_grid(r, rows > 2000 ? 21 : 49, box, landscape) : TW_NO_MEMORY;
-    if (status == TW_OK && json_object_set(entry, "landscape", landscape))
-        status = TW_NO_MEMORY;
-    tw_scope_close(r->scope);
-    return status;
-}
-
 /* A copy for the reports to parse, without what they have no use for and may be huge. */
 static json_t *without_bulk(const json_t *json)
 {
@@ -150,7 +68,7 @@ static tw_status write_report(tw_scope *scope, const char *name, const char *fol
     char *text = json_dumps(results, JSON_COMPACT);
     TW_TRY(text ? tw_defer(scope, free, text) : TW_NO_MEMORY);
     TW_TRY(tw_create(scope, TW_KIND_REPORT, node_scalar(scope, name, NULL), &i));
-    shelf s = {.scope = scope, .results = folder, .prefix = ""};
+    shelf s = {.scope = scope, .results = folder, .prefix = "", .reports = true};
     record into = record_on(&s, scope_keep(scope, json_object()));
     TW_TRY(tw_allocated(scope));
     const tw_report_plugin *plugin = i.plugin;

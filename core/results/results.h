@@ -9,14 +9,8 @@ json_t *results_new(tw_scope *scope, const plan *p);
 
 /* An entry of "problems". */
 json_t *results_problem(const variant *v, const task *t);
-/* Adds to such an entry the objective on a grid over `box`: {least x, greatest x, least y, ...}. */
-tw_status results_add_landscape(tw_scope *scope, const task *t, const double box[4], json_t *entry);
-/* Widens a box, which starts as NaN, to hold the start, the end and the better part of a path. */
-void results_widen_box(const trace *path, bool maximize, double box[4]);
-
 /* Every run of a pipeline, in this process, without the reports. `folder` may be NULL. */
-tw_status pipeline_run(tw_scope *scope, const char *path, const char *const *assignments,
-                       size_t assignment_count, const char *folder, json_t **results);
+tw_status pipeline_run(tw_scope *scope, const char *path, const char *folder, json_t **results);
 
 /* Makes the reports, and writes results.json last. */
 tw_status results_finish(tw_scope *scope, json_t *results, const char *folder);

@@ -172,12 +172,14 @@ static tw_status evaluate_last(run *r)
 static tw_status settle(run *r)
 {
     residuals measured = {NAN, NAN, NAN, NAN, false};
+    r->session->closing = true;
     tw_status status = evaluate_last(r);
     if (status == TW_OK) {
         judge_follow(r->judge, r->at);
         status = r->parent ? judge_residuals(r->judge, r->at, &measured)
                            : judge_multipliers(r->judge, r->at, &measured);
     }
+    r->session->closing = !r->parent && r->cause == BY_INTERRUPT;
     if (status == TW_OK && !ending_is_above(r))
         status = judge_end(r, &measured);
     else if (status == TW_OK || status == TW_STOPPED)

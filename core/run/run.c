@@ -146,8 +146,8 @@ tw_status run_charge(tw_run *public, int counter, double count, double passes)
     run *r = (run *)public;
     session *s = r->session;
     const bool interrupted = atomic_load_explicit(&s->context->interrupted, memory_order_relaxed);
-    if (s->monitoring)
-        return TW_OK;
+    if (s->monitoring) /* an interrupt cuts a verdict short, but not the last point's evaluation */
+        return interrupted && !s->closing ? TW_STOPPED : TW_OK;
     bool ended = false;
     for (run *each = r; each; each = each->parent) {
         if (interrupted)

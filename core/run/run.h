@@ -14,6 +14,7 @@ typedef struct session {
     double counts[TW_COUNTER_COUNT], passes;
     double began, paused, pause_began, loading; /* see run_seconds */
     int monitoring; /* while above 0, nothing is counted, timed or limited */
+    bool closing;   /* a last point is being evaluated */
     trace *trace;   /* or NULL */
 } session;
 

@@ -111,7 +111,7 @@ static tw_status open_instance(task *t, const tw_node *spec)
     t->scope->spec = spec;
     TW_TRY(instance_create(t->scope, TW_KIND_PROBLEM, spec, NULL, &i));
     t->problem = (tw_problem){.size = sizeof(tw_problem), .self = i.public.state};
-    t->use = i.library->by_name ? i.library->name : i.library->path;
+    t->use = i.library->name;
     TW_TRY(explain(t->scope,
                    i.library->plugin.problem.init(i.public.state, i.public.scope, &t->problem)));
     return assemble(t, &i.settings.problem);
@@ -128,15 +128,13 @@ static task *task_new(tw_scope *parent)
 
 tw_status task_open(tw_scope *scope, const tw_node *spec, task **opened)
 {
-    tw_context *context = context_of(scope);
     task *t = task_new(scope);
     if (!t)
         return TW_NO_MEMORY;
-    json_t *outer = context->journal;
-    context->journal = t->journal;
-    context->reported = false;
+    json_t *outer = journal_begin(scope, t->journal);
+    context_of(scope)->reported = false;
     const tw_status status = open_instance(t, spec);
-    context->journal = outer;
+    journal_begin(scope, outer);
     if (status != TW_OK)
         tw_scope_close(t->scope);
     *opened = status == TW_OK ? t : NULL;

@@ -20,6 +20,14 @@ void trace_begin(trace *t, const tw_problem *problem)
     }
 }
 
+void trace_mend(trace *t)
+{
+    t->count = t->count <= TRACE_ROWS ? t->count : 0;
+    t->metric_count = t->metric_count <= TW_MAX_METRICS ? t->metric_count : 0;
+    for (size_t k = 0; k < TW_MAX_METRICS; k++)
+        t->metric_names[k][TRACE_NAME - 1] = 0;
+}
+
 trace_row *trace_row_for(trace *t, double iteration)
 {
     const bool again = t->count > 1 && t->rows[t->count - 1].iteration == iteration;

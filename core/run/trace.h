@@ -26,6 +26,8 @@ typedef struct trace {
 } trace;
 
 void trace_begin(trace *t, const tw_problem *problem);
+/* Makes one that a crashing process may have written over safe to read. */
+void trace_mend(trace *t);
 /* The row for an iteration: the last one again, or a new one. */
 trace_row *trace_row_for(trace *t, double iteration);
 tw_status trace_write(const trace *t, tw_record *into);

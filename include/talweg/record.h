@@ -61,8 +61,9 @@ static inline tw_record *tw_record_add_group(tw_record *record, const char *key)
 }
 
 /* Writes the file `name` whole or not at all, in the record's folder or below it, and puts its
- * path from the results folder under `key` (unless that is NULL). The time is charged to nobody.
- * Where the caller keeps no results folder, nothing is written. */
+ * path from the results folder under `key` (unless that is NULL). A name that the run has used
+ * already gets a number. The time is charged to nobody. Where the caller keeps no results folder,
+ * nothing is written. */
 static inline tw_status tw_record_file(tw_record *record, const char *key, const char *name,
                                        const void *bytes, size_t size)
 {

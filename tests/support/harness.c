@@ -103,8 +103,7 @@ static tw_status run_text(const char *text, json_t **results)
     write_bytes("test.yaml", text, strlen(text));
     results_folder = tw_format(test_scope(), "results-%d", ++folders);
     context->reported = false;
-    return explain(test_scope(),
-                   pipeline_run(test_scope(), "test.yaml", NULL, 0, results_folder, results));
+    return explain(test_scope(), pipeline_run(test_scope(), "test.yaml", results_folder, results));
 }
 
 json_t *run_all(const char *format, ...)
@@ -191,7 +190,7 @@ tw_run *open_run(const char *format, ...)
     write_bytes("test.yaml", text, strlen(text));
     plan p;
     task *t;
-    assert_ok(plan_read(test_scope(), "test.yaml", NULL, 0, &p));
+    assert_ok(plan_read(test_scope(), &(plan_source){.path = "test.yaml"}, &p));
     assert_ok(task_open(test_scope(), p.problem_list.items[0].spec, &t));
     return open_task(t, p.seed);
 }

@@ -1,0 +1,61 @@
+#include "cli/channel.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+bool channel_send(int channel, json_t *message)
+{
+    char *text = message ? json_dumps(message, JSON_COMPACT) : NULL;
+    const bool sent = text && dprintf(channel, "%s\n", text) > 0;
+    free(text);
+    json_decref(message);
+    return sent;
+}
+
+json_t *channel_receive(FILE *channel)
+{
+    char *line = NULL;
+    size_t room = 0;
+    json_t *message = getline(&line, &room, channel) > 0 ? json_loads(line, 0, NULL) : NULL;
+    free(line);
+    return message;
+}
+
+json_t *channel_pack(const char *bytes, size_t most)
+{
+    json_t *numbers = json_array();
+    for (; most-- && *bytes; bytes++)
+        json_array_append_new(numbers, json_integer((unsigned char)*bytes));
+    return numbers;
+}
+
+const char *channel_unpack(tw_scope *scope, const json_t *packed)
+{
+    char *bytes = tw_alloc(scope, json_array_size(packed) + 1, 1);
+    for (size_t i = 0; bytes && i < json_array_size(packed); i++)
+        bytes[i] = (char)json_integer_value(json_array_get(packed, i));
+    return bytes;
+}
+
+static tw_context *listener;
+static volatile sig_atomic_t caught;
+
+static void on_interrupt(int number)
+{
+    (void)number;
+    caught = caught + 1;
+    tw_context_interrupt(listener);
+}
+
+void interrupts_catch(tw_context *context)
+{
+    const struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
+    listener = context;
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+int interrupts_caught(void)
+{
+    return caught;
+}

@@ -1,0 +1,32 @@
+/* The commands of the program. Each returns its exit status. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "pipeline/plan.h"
+
+enum { EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
+
+/* Every option of every command; see main.c for which a command takes. */
+typedef struct arguments {
+    const char **operands;
+    size_t operand_count;
+    const char **assignments;
+    size_t assignment_count;
+    const char *out;
+    bool json, quiet, resume, force, schema, markdown;
+    size_t threads, jobs, shard, shards; /* 0 where not given */
+} arguments;
+
+int command_run(tw_scope *scope, const arguments *a);
+int command_compare(tw_scope *scope, const arguments *a);
+int command_predict(tw_scope *scope, const arguments *a);
+int command_worker(tw_scope *scope);
+
+/* Prints why, unless the status is TW_OK, and gives the exit status that goes with it. */
+int command_exit(tw_scope *scope, tw_status status);
+
+/* `wanted`, or with NULL a new folder results/NAME/TIME. */
+tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, bool reuse,
+                         const char **folder);
+
+#endif

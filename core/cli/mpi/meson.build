@@ -1,0 +1,6 @@
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+if mpi.found()
+  shared_module('ranks', 'ranks.c', name_prefix: '', include_directories: core_includes,
+                dependencies: [mpi, jansson], gnu_symbol_visibility: 'hidden', install: true,
+                install_dir: plugin_folder / 'mpi')
+endif

@@ -1,0 +1,68 @@
+#include "cli/progress.h"
+
+#include "cli/show.h"
+#include "cli/table.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+progress progress_begin(bool quiet, size_t total)
+{
+    const double now = clock_seconds();
+    return (progress){!quiet && isatty(STDERR_FILENO), false, now, now + 0.1, 0, total};
+}
+
+static void describe(FILE *line, const progress *p, const crew *c, const plan *pipeline)
+{
+    const hand *shown = NULL;
+    double done = (double)p->finished;
+    for (const hand *h = c->hands; h < c->hands + c->count; h++)
+        if (h->busy) {
+            done += fmin(h->trace->done, 1);
+            shown = shown ? shown : h;
+        }
+    char time[32];
+    const double spent = clock_seconds() - p->began;
+    if (p->total > 1)
+        fprintf(line, "[%zu/%zu] ", p->finished + 1, p->total);
+    if (done > 0)
+        fprintf(line, "%s left  ",
+                show_duration(ceil(spent * ((double)p->total / done - 1)), time));
+    else
+        fprintf(line, "%s so far  ", show_duration(ceil(spent), time));
+    const size_t rows = shown ? shown->trace->count : 0;
+    if (shown)
+        fprintf(line, "%.30s", plan_job(pipeline, shown->duty).optimizer->label);
+    if (rows && rows <= TRACE_ROWS)
+        fprintf(line, "  iteration %.0f  objective %.7g", shown->trace->rows[rows - 1].iteration,
+                shown->trace->rows[rows - 1].objective);
+}
+
+void progress_draw(progress *p, const crew *c, const plan *pipeline)
+{
+    if (!p->wanted || clock_seconds() < p->last_drawn + 0.09)
+        return;
+    char text[200] = "Reading the data";
+    FILE *line = pipeline ? fmemopen(text, sizeof text, "w") : NULL;
+    if (line) {
+        describe(line, p, c, pipeline);
+        fclose(line);
+    }
+    struct winsize window = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    if (window.ws_col && window.ws_col < sizeof text) /* a line that wraps cannot be drawn over */
+        text[window.ws_col - 1] = 0;
+    text[strcspn(text, "\n")] = 0;
+    fputs("\r", stderr);
+    print_text(stderr, text);
+    fputs("\033[K", stderr);
+    p->drawn = true;
+    p->last_drawn = clock_seconds();
+}
+
+void progress_clear(progress *p)
+{
+    if (p->drawn)
+        fputs("\r\033[K", stderr);
+    p->drawn = false;
+}

@@ -1,0 +1,19 @@
+/* One line on a terminal that shows how far the runs are. In a pipe it shows nothing. */
+#ifndef CLI_PROGRESS_H
+#define CLI_PROGRESS_H
+
+#include "cli/crew.h"
+#include "pipeline/plan.h"
+
+typedef struct progress {
+    bool wanted, drawn;
+    double began, last_drawn;
+    size_t finished, total; /* runs */
+} progress;
+
+progress progress_begin(bool quiet, size_t total);
+/* The hands' duties are run numbers; with no plan, the data is being read. */
+void progress_draw(progress *p, const crew *c, const plan *pipeline);
+void progress_clear(progress *p);
+
+#endif

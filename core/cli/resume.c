@@ -1,0 +1,78 @@
+#include "cli/resume.h"
+
+#include "results/files.h"
+#include "results/job.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+json_t *resume_read(tw_scope *scope, const char *folder, const job *j)
+{
+    const char *prefix = job_prefix(scope, j);
+    const char *path = prefix ? tw_format(scope, "%s/%srun.json", folder, prefix) : NULL;
+    return path ? json_load_file(path, 0, NULL) : NULL;
+}
+
+/* Strikes each file off `stored`. One that has moved still counts, by its contents. */
+static bool strike_off(tw_scope *scope, const json_t *files, const json_t *stored, json_t *left)
+{
+    const char *path, *old_path;
+    const json_t *value, *old_hash;
+    json_object_foreach ((json_t *)files, path, value) {
+        const char *hash = file_hash(scope, path);
+        const bool in_place = json_object_get(stored, path) != NULL;
+        bool found = false;
+        json_object_foreach ((json_t *)stored, old_path, old_hash)
+            if (hash && json_is_string(old_hash) &&
+                strcmp(hash, json_string_value(old_hash)) == 0 &&
+                (!in_place || strcmp(path, old_path) == 0)) {
+                json_object_del(left, old_path);
+                found = true;
+            }
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
+static bool inputs_stand(tw_scope *scope, const job *j, const json_t *stored,
+                         const json_t *problem_inputs)
+{
+    json_t *left = scope_keep(scope, json_copy((json_t *)stored));
+    bool same = left && strike_off(scope, problem_inputs, stored, left) &&
+                strike_off(scope, json_object_get(j->optimizer->journal, "inputs"), stored, left);
+    for (size_t i = 0; same && i < j->plan->analysis_list.count; i++)
+        same = strike_off(scope, json_object_get(j->plan->analysis_list.items[i].journal, "inputs"),
+                          stored, left);
+    /* What is left was loaded on the way, such as the methods that `auto` chose. */
+    return same && strike_off(scope, scope_keep(scope, json_copy(left)), stored, left);
+}
+
+bool resume_stands(tw_scope *scope, const char *folder, const job *j, const json_t *stored,
+                   const json_t *problem_inputs)
+{
+    const char *status, *version, *path = NULL;
+    json_t *options, *inputs;
+    if (json_unpack((json_t *)stored, "{s:s, s:{s:s}, s:o, s:o, s?s}", "status", &status, "machine",
+                    "version", &version, "options", &options, "inputs", &inputs, "trace", &path))
+        return false;
+    const char *trace_path = path ? tw_format(scope, "%s/%s", folder, path) : NULL;
+    return strcmp(status, "interrupted") != 0 && strcmp(version, tw_version()) == 0 &&
+           (!path || (trace_path && access(trace_path, R_OK) == 0)) &&
+           json_equal(options, scope_keep(scope, job_options(j))) &&
+           inputs_stand(scope, j, inputs, problem_inputs);
+}
+
+void resume_tidy(tw_scope *scope, const char *folder, const job *j)
+{
+    const char *prefix = job_prefix(scope, j);
+    const char *path = prefix ? tw_format(scope, "%s/%s", folder, prefix) : NULL;
+    DIR *files = path ? opendir(path) : NULL;
+
+    for (const struct dirent *file; files && (file = readdir(files));)
+        if (fnmatch("*.[0-9]*.part", file->d_name, 0) == 0 || strcmp(file->d_name, "run.json") == 0)
+            unlinkat(dirfd(files), file->d_name, 0);
+    if (files)
+        closedir(files);
+}

@@ -1,0 +1,18 @@
+/* Which of a folder's stored runs still stand. */
+#ifndef CLI_RESUME_H
+#define CLI_RESUME_H
+
+#include "pipeline/plan.h"
+
+/* A job's stored record, which the caller owns; NULL if there is none that can be read. */
+json_t *resume_read(tw_scope *scope, const char *folder, const job *j);
+
+/* Whether the run finished, with the same options, data and plugins. `problem_inputs` are the
+ * files that its problem has just read. */
+bool resume_stands(tw_scope *scope, const char *folder, const job *j, const json_t *stored,
+                   const json_t *problem_inputs);
+
+/* Before a job runs again: removes its record, and the drafts that a killed writer left. */
+void resume_tidy(tw_scope *scope, const char *folder, const job *j);
+
+#endif

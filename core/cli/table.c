@@ -1,0 +1,134 @@
+#include "cli/table.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <uniwidth.h>
+
+enum { MOST_COLUMNS = 32 };
+
+struct table {
+    FILE *out, *lines;
+    const char *indent;
+    char *text;
+    size_t size;
+};
+
+static void print_bytes(FILE *out, const char *text, size_t count)
+{
+    for (const unsigned char *c = (const unsigned char *)text; count--; c++)
+        putc(iscntrl(*c) && *c != '\n' && *c != '\t' ? '?' : *c, out);
+}
+
+void print_text(FILE *out, const char *text)
+{
+    print_bytes(out, text, strlen(text));
+}
+
+table *table_new(FILE *out, const char *indent)
+{
+    table *t = calloc(1, sizeof *t);
+    if (t)
+        *t = (table){.out = out, .indent = indent};
+    if (t && (t->lines = open_memstream(&t->text, &t->size)))
+        return t;
+    free(t);
+    return NULL;
+}
+
+void table_add(table *t, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (t)
+        vfprintf(t->lines, format, arguments);
+    va_end(arguments);
+}
+
+void table_add_text(table *t, const char *text)
+{
+    for (; t && text && *text; text++)
+        putc(*text == '\t' || *text == '\n' ? ' ' : *text, t->lines);
+}
+
+static size_t cell_length(const char *cell)
+{
+    return strcspn(cell, "\t\n");
+}
+
+static int cell_width(const char *cell)
+{
+    return u8_width((const uint8_t *)cell, cell_length(cell), "UTF-8");
+}
+
+static bool has_cells(const char *line)
+{
+    return line[cell_length(line)] == '\t';
+}
+
+static const char *next_line(const char *line)
+{
+    line += strcspn(line, "\n");
+    return line + (*line == '\n');
+}
+
+/* The cell after this one on its line, or NULL. */
+static const char *next_cell(const char *cell)
+{
+    return has_cells(cell) ? cell + cell_length(cell) + 1 : NULL;
+}
+
+static bool is_number(const char *cell)
+{
+    return !cell_length(cell) || isdigit((unsigned char)cell[*cell == '-']) ||
+           (*cell == '-' && cell_length(cell) == 1);
+}
+
+/* Prints the lines with cells from `first` on, and returns the line after them. */
+static const char *print_block(const table *t, const char *first)
+{
+    int widths[MOST_COLUMNS] = {0};
+    bool left[MOST_COLUMNS] = {true};
+    const char *end = first;
+    for (; has_cells(end); end = next_line(end)) {
+        size_t k = 0;
+        for (const char *cell = end; cell && k < MOST_COLUMNS; cell = next_cell(cell), k++) {
+            widths[k] = cell_width(cell) > widths[k] ? cell_width(cell) : widths[k];
+            left[k] |= !is_number(cell) && (end != first || !has_cells(next_line(first)));
+        }
+    }
+    for (const char *line = first; line != end; line = next_line(line)) {
+        int gap = 0;
+        size_t k = 0;
+        fputs(t->indent, t->out);
+        for (const char *cell = line; cell && k < MOST_COLUMNS; cell = next_cell(cell), k++) {
+            const int padding = widths[k] - cell_width(cell);
+            gap += left[k] ? 0 : padding;
+            if (cell_length(cell)) {
+                fprintf(t->out, "%*s", gap, "");
+                gap = 0;
+            }
+            print_bytes(t->out, cell, cell_length(cell));
+            gap += 2 + (left[k] ? padding : 0);
+        }
+        putc('\n', t->out);
+    }
+    return end;
+}
+
+void table_close(table *t)
+{
+    if (!t)
+        return;
+    const bool whole = fclose(t->lines) == 0 && t->text;
+    for (const char *line = whole ? t->text : ""; *line;) {
+        if (has_cells(line)) {
+            line = print_block(t, line);
+            continue;
+        }
+        fputs(*line == '\n' ? "" : t->indent, t->out);
+        print_bytes(t->out, line, (size_t)(next_line(line) - line));
+        line = next_line(line);
+    }
+    free(t->text);
+    free(t);
+}

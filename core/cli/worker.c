@@ -1,0 +1,136 @@
+/* The process in which plugins run, so that one that crashes or hangs costs a single row. */
+#include "cli/channel.h"
+#include "cli/command.h"
+#include "results/landscape.h"
+#include "results/results.h"
+
+#include <omp.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+/* Problems stay loaded, so that data is read once, unless together they take more than this. */
+#define KEPT_BYTES 2e9
+
+typedef struct worker {
+    tw_scope *scope;
+    plan plan;
+    task **tasks;
+    double *bytes; /* that each holds */
+    workplace place;
+} worker;
+
+static tw_status unpack_all(tw_scope *scope, const json_t *list, const char ***texts)
+{
+    *texts = TW_NEW(scope, const char *, json_array_size(list));
+    for (size_t i = 0; *texts && i < json_array_size(list); i++)
+        (*texts)[i] = channel_unpack(scope, json_array_get(list, i));
+    return tw_allocated(scope);
+}
+
+static tw_status set_up(worker *w, const json_t *message)
+{
+    const json_t *folders = json_object_get(message, "folders"),
+                 *set = json_object_get(message, "set");
+    const char **paths, **assignments;
+    const char *path = channel_unpack(w->scope, json_object_get(message, "path"));
+    TW_TRY(unpack_all(w->scope, folders, &paths));
+    TW_TRY(unpack_all(w->scope, set, &assignments));
+    for (size_t i = 0; i < json_array_size(folders); i++)
+        TW_TRY(tw_context_add_path(context_of(w->scope), paths[i]));
+    omp_set_num_threads((int)json_integer_value(json_object_get(message, "threads")));
+    w->place.shared = json_is_true(json_object_get(message, "shared"));
+    w->place.trace = mmap(NULL, sizeof(trace), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_TRACE, 0);
+    if (w->place.trace == MAP_FAILED)
+        return TW_NO_MEMORY;
+    const plan_source source = {path, json_string_value(json_object_get(message, "text")),
+                                assignments, json_array_size(set)};
+    TW_TRY(plan_read(w->scope, &source, &w->plan));
+    w->tasks = TW_NEW(w->scope, task *, w->plan.problem_list.count);
+    w->bytes = tw_doubles(w->scope, w->plan.problem_list.count);
+    return tw_allocated(w->scope);
+}
+
+static tw_status find_task(worker *w, size_t number, const task **found)
+{
+    if (!w->tasks[number]) {
+        double held = 0;
+        for (size_t k = 0; k < w->plan.problem_list.count; k++) {
+            held += w->tasks[k] ? w->bytes[k] : 0;
+            if (w->tasks[k] && held > KEPT_BYTES) {
+                tw_scope_close(w->tasks[k]->scope);
+                w->tasks[k] = NULL;
+            }
+        }
+        TW_TRY(task_open(w->scope, w->plan.problem_list.items[number].spec, &w->tasks[number]));
+        w->bytes[number] = tw_scope_bytes(w->tasks[number]->scope);
+    }
+    *found = w->tasks[number];
+    return TW_OK;
+}
+
+static tw_status describe(worker *w, tw_scope *scope, const json_t *message, json_t *answer)
+{
+    const json_t *check = json_object_get(message, "check");
+    const size_t number =
+        (size_t)json_integer_value(check ? check : json_object_get(message, "draw"));
+    const task *t;
+    TW_TRY(find_task(w, number, &t));
+    json_t *entry = results_problem(&w->plan.problem_list.items[number], t);
+    if (json_object_set_new(answer, "problem", entry) ||
+        json_object_set(answer, "inputs", json_object_get(t->journal, "inputs")))
+        return TW_NO_MEMORY;
+    if (check)
+        return job_check_task(scope, &w->plan, t);
+    double box[4] = EMPTY_BOX;
+    landscape_widen_box(message, box);
+    return landscape_record(scope, t, box, w->place.results, number, entry);
+}
+
+static tw_status serve(worker *w, tw_scope *scope, const json_t *message, json_t *answer)
+{
+    const json_t *number = json_object_get(message, "run");
+    w->place.results = channel_unpack(scope, json_object_get(message, "folder"));
+    TW_TRY(tw_allocated(scope));
+    if (!number)
+        return describe(w, scope, message, answer);
+    const job j = plan_job(&w->plan, (size_t)json_integer_value(number));
+    const task *t;
+    json_t *stored;
+    TW_TRY(find_task(w, j.problem_number, &t));
+    return job_run(scope, &j, t, &w->place, &stored, NULL);
+}
+
+int command_worker(tw_scope *scope)
+{
+    tw_context *context = context_of(scope);
+    worker w = {.scope = scope};
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "talweg");
+    interrupts_catch(context);
+    FILE *channel = fdopen(WORKER_CHANNEL, "r");
+    json_t *message = channel ? scope_keep(scope, channel_receive(channel)) : NULL;
+    if (!message)
+        return EXIT_BAD_INPUT;
+    tw_status status = explain(scope, set_up(&w, message));
+    while ((message = channel_receive(channel))) {
+        tw_scope *own = tw_scope_open(scope);
+        json_t *answer = json_object();
+        if (status == TW_OK)
+            status = explain(scope, own && answer ? serve(&w, own, message, answer) : TW_NO_MEMORY);
+        if (status != TW_OK) {
+            json_object_set_new(answer, "status", json_integer(status));
+            const size_t placed = (size_t)(context->cause - context->error); /* with ": " */
+            json_object_set_new(answer, "place",
+                                channel_pack(context->error, placed ? placed - 2 : 0));
+            json_object_set_new(answer, "error", channel_pack(context->cause, SIZE_MAX));
+        }
+        tw_scope_close(own);
+        json_decref(message);
+        fflush(stdout);
+        if (!channel_send(WORKER_CHANNEL, answer))
+            break;
+    }
+    fclose(channel);
+    return 0;
+}
