@@ -10,7 +10,7 @@
 static inline double chain_product(double a, double b)
 {
     const double product = a * b;
-    return (a == 0) | (b == 0) ? 0 : product;
+    return ((a == 0) | (b == 0)) ? 0 : product;
 }
 
 static inline double scalar_sigmoid(double a)
@@ -27,8 +27,8 @@ static inline double scalar_sigmoid(double a)
     X(MUL, a * b) \
     X(DIV, a / b) \
     X(CHAIN, chain_product(a, b)) \
-    X(MIN, (a < b) | (isnan(a) != 0) ? a : b) \
-    X(MAX, (a > b) | (isnan(a) != 0) ? a : b)
+    X(MIN, ((a < b) | (isnan(a) != 0)) ? a : b) \
+    X(MAX, ((a > b) | (isnan(a) != 0)) ? a : b)
 
 #define COSTLY_BINARY_OPERATIONS(X) \
     X(POW, pow(a, b)) \
