@@ -33,8 +33,9 @@ static inline tw_status try_load(const char *data, const char *test, const datas
 
 static inline loaded load_both(const char *data, const char *test, const dataset_request *request)
 {
-    loaded sets = {0};
-    assert_ok(try_load(data, test, request, &sets));
+    loaded sets;
+    const tw_status status = try_load(data, test, request, &sets);
+    ck_assert_msg(status == TW_OK, "%s", tw_error(test_scope()));
     return sets;
 }
 

@@ -102,7 +102,8 @@ TEST(categories_that_differ_only_in_form_are_reported)
 {
     write_text("t.csv", "c,y\nred,2\nＲｅｄ.,3\nred,4\n");
     const json_t *run = run_one("problem: {use: least-squares, data: t.csv}");
-    assert_contains(text_at(run, "notes.0"), "`red` and `Ｒｅｄ.` in column `c` count as different");
+    assert_contains(text_at(run, "notes.0"),
+                    "`red` and `Ｒｅｄ.` in column `c` count as different");
 }
 
 TEST(standardizing_holds_for_constant_tiny_and_offset_columns)
@@ -242,12 +243,16 @@ TEST(a_users_reader_gets_every_option)
 {
     const shell_result built =
         shell("sed -n '/^```c$/,/^```$/{/```/!p}' '%s/docs/data.md' > pairs.c && "
-              "cc -shared -fPIC -I'%s/include' pairs.c -o pairs.so", SOURCE_FOLDER, SOURCE_FOLDER);
+              "cc -shared -fPIC -I'%s/include' pairs.c -o pairs.so",
+              SOURCE_FOLDER, SOURCE_FOLDER);
     ck_assert_msg(built.status == 0, "%s", built.err);
     const double pairs[] = {1, 7, NAN, 8, 5, 9};
     write_bytes("t.raw", pairs, sizeof pairs);
-    const dataset data = load("{path: t.raw, format: ./pairs.so, missing: mean, scale: 2}", &regression);
+    const dataset data =
+        load("{path: t.raw, format: ./pairs.so, missing: mean, scale: 2}", &regression);
     assert_inputs(&data, 3, 1, 0, 2, 6, 10);
     ck_assert_double_eq(data.targets[2], 9);
-    assert_contains(load_refusal("{path: t.raw, format: {use: ./pairs.so, most: 2}}", NULL, &regression), "raise `most`");
+    assert_contains(
+        load_refusal("{path: t.raw, format: {use: ./pairs.so, most: 2}}", NULL, &regression),
+        "raise `most`");
 }
