@@ -6,12 +6,15 @@
  *                  then beta_i = alpha_i - (y_i'r + sum over j < i of beta_j s_j'y_i) / s_i'y_i
  *     d = -(r + S beta)
  *
- * Each goes block by block, so that S comes from memory twice and Y once. */
+ * Each goes block by block, so that S comes from memory twice and Y once, and takes the vectors in
+ * groups, as one stream at a time would leave the memory half idle. */
 #include "pairs.h"
 
 #include "support/slices.h"
 
-enum { BLOCK = 1024 };
+enum { BLOCK = 2048, GROUP = 5, LANES = 4 };
+
+typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
 
 static size_t block_length(size_t first, size_t end)
 {
@@ -107,6 +110,64 @@ static inline const double *free_part(const pairs *p, const double *v, size_t fi
     return buffer;
 }
 
+/* Blocks of GROUP vectors from the k-th. The last of all `count` fills up a group that is short. */
+static inline void gather(double *const *vectors, size_t k, size_t count, size_t first,
+                          const double *group[GROUP])
+{
+    for (size_t j = 0; j < GROUP; j++)
+        group[j] = vectors[k + j < count ? k + j : count - 1] + first;
+}
+
+/* Adds the products of each vector's block with each of the one or two `others`, interleaved. */
+__attribute__((always_inline)) static inline void
+add_products(double *const *vectors, size_t count, size_t first, size_t length,
+             const double *const *others, size_t width, double *sums)
+{
+    const size_t whole = length / LANES * LANES;
+    for (size_t k = 0; whole && k < count; k += GROUP) {
+        const double *group[GROUP];
+        lanes parts[2 * GROUP] = {0};
+        gather(vectors, k, count, first, group);
+        for (size_t i = 0; i < whole; i += LANES)
+            for (size_t j = 0; j < width * GROUP; j++)
+                parts[j] += *(const lanes *)(group[j / width] + i) *
+                            *(const lanes *)(others[j % width] + i);
+        for (size_t j = 0; j < width * GROUP && k * width + j < count * width; j++)
+            sums[k * width + j] += parts[j][0] + parts[j][1] + parts[j][2] + parts[j][3];
+    }
+    for (size_t i = whole; i < length; i++)
+        for (size_t k = 0; k < count; k++)
+            for (size_t j = 0; j < width; j++)
+                sums[k * width + j] += vectors[k][first + i] * others[j][i];
+}
+
+/* out += scale (the sum of each vector's block times its weight) */
+__attribute__((always_inline)) static inline void
+add_multiples(double *const *vectors, size_t count, size_t first, size_t length, double scale,
+              const double *weights, double *out)
+{
+    const size_t whole = length / LANES * LANES;
+    for (size_t k = 0; whole && k < count; k += GROUP) {
+        const double *group[GROUP];
+        double w[GROUP];
+        gather(vectors, k, count, first, group);
+        for (size_t j = 0; j < GROUP; j++)
+            w[j] = k + j < count ? scale * weights[k + j] : 0;
+        for (size_t i = 0; i < whole; i += LANES) {
+            lanes sum = *(lanes *)(out + i);
+            for (size_t j = 0; j < GROUP; j++)
+                sum += w[j] * *(const lanes *)(group[j] + i);
+            *(lanes *)(out + i) = sum;
+        }
+    }
+    for (size_t i = whole; i < length; i++) {
+        double sum = 0;
+        for (size_t k = 0; k < count; k++)
+            sum += weights[k] * vectors[k][first + i];
+        out[i] += scale * sum;
+    }
+}
+
 typedef struct {
     const pairs *p;
     size_t count; /* of the oldest pairs */
@@ -120,12 +181,9 @@ TW_VECTORIZED static void project(const void *job, size_t first, size_t end, dou
     double buffers[2][BLOCK];
     for (; first < end; first += BLOCK) {
         const size_t length = block_length(first, end);
-        const double *u = free_part(j->p, j->u, first, length, buffers[0]);
-        const double *v = free_part(j->p, j->v, first, length, buffers[1]);
-        for (size_t k = 0; k < j->count; k++) {
-            sums[2 * k] += tw_dot(length, j->p->s[k] + first, u);
-            sums[2 * k + 1] += tw_dot(length, j->p->s[k] + first, v);
-        }
+        const double *const others[] = {free_part(j->p, j->u, first, length, buffers[0]),
+                                        free_part(j->p, j->v, first, length, buffers[1])};
+        add_products(j->p->s, j->count, first, length, others, 2, sums);
     }
 }
 
@@ -145,11 +203,11 @@ TW_VECTORIZED static void combine(const void *job, size_t first, size_t end, dou
         const size_t length = block_length(first, end);
         double *out = j->out + first;
         tw_scale(length, j->scale, j->in + first, out);
-        for (size_t k = 0; j->weights && k < p->count; k++)
-            tw_axpy(length, j->scale * j->weights[k], j->vectors[k] + first, out);
-        free_part(p, j->out, first, length, out);
-        for (size_t k = 0; j->against && k < p->count; k++)
-            sums[k] += tw_dot(length, j->against[k] + first, out);
+        if (j->weights)
+            add_multiples(j->vectors, p->count, first, length, j->scale, j->weights, out);
+        const double *result = free_part(p, j->out, first, length, out);
+        if (j->against)
+            add_products(j->against, p->count, first, length, &result, 1, sums);
     }
 }
 

@@ -1,0 +1,103 @@
+#include "optimizers/built.h"
+#include "support/harness.h"
+
+#define VALLEY                                                                                     \
+    "problem: {use: formula, variables: {x: -1.2, y: 1},\n"                                        \
+    "          minimize: (1 - x)^2 + 100*(y - x^2)^2%s}\n"
+
+static const char *const unconstrained[] = {
+    "gsl",
+    "{use: gsl, method: conjugate-pr}",
+    "{use: gsl, method: simplex}",
+#if BUILT_NLOPT
+    "nlopt",
+    "{use: nlopt, method: slsqp}",
+    "{use: nlopt, method: bobyqa}",
+    "{use: nlopt, method: neldermead}",
+#endif
+#if BUILT_IPOPT
+    "ipopt",
+    "{use: ipopt, hessian: limited-memory}",
+#endif
+};
+
+TEST_EACH(each_library_descends_the_valley, TW_COUNT(unconstrained))
+{
+    const json_t *run = run_one(VALLEY "optimizer: %s", "", unconstrained[_i]);
+    ck_assert_str_eq(text_at(run, "status"), "converged");
+    assert_near(number_at(run, "variables.x"), 1, 1e-6, 0);
+}
+
+TEST_EACH(the_budget_stops_a_library_at_a_point_with_its_own_value, TW_COUNT(unconstrained))
+{
+    const json_t *run = run_one(VALLEY "optimizer: %s\nstop: {evaluations: 25}", "", unconstrained[_i]);
+    const double x = number_at(run, "variables.x"), y = number_at(run, "variables.y");
+    ck_assert_str_eq(text_at(run, "status"), "limit");
+    ck_assert_double_le(number_at(run, "evaluations.value") + number_at(run, "evaluations.gradient") +
+                            number_at(run, "evaluations.hessian"),
+                        25);
+    assert_near(number_at(run, "objective"), pow(1 - x, 2) + 100 * pow(y - x * x, 2), 1e-13, 0);
+    ck_assert_double_lt(number_at(run, "objective"), 24.2);
+}
+
+TEST_EACH(gsl_fits_a_curve, 5)
+{
+    const char *const methods[] = {"lm", "lm-accel", "dogleg", "double-dogleg", "subspace"};
+    write_text("halves.csv", "t,y\n0,8\n1,4\n2,2\n3,1\n");
+    const json_t *run = run_one("problem: {use: fit, data: halves.csv, variables: {a: 1, k: 0.1},\n"
+                                "          model: y = a*exp(-k*t)}\n"
+                                "optimizer: {use: gsl, method: %s}",
+                                methods[_i]);
+    ck_assert_str_eq(text_at(run, "status"), "converged");
+    assert_near(number_at(run, "variables.k"), log(2), 1e-7, 0);
+}
+
+TEST(gsl_refuses_what_it_cannot_do)
+{
+    assert_contains(refusal(VALLEY "optimizer: {use: gsl, method: lm}", ""), "least-squares");
+    assert_contains(refusal(VALLEY "optimizer: gsl", ", constraints: [{use: box, max: 3}]"), "bounds");
+}
+
+#if BUILT_NLOPT || BUILT_IPOPT
+static const char *const constrained[] = {
+#if BUILT_NLOPT
+    "nlopt",
+#endif
+#if BUILT_IPOPT
+    "ipopt",
+#endif
+};
+
+/* On the circle, x + y is least at (-1, -1); the range then moves it to (-1/2, -sqrt(7)/2). */
+TEST_EACH(equalities_ranges_and_bounds_are_honoured, TW_COUNT(constrained))
+{
+    const json_t *run =
+        run_one("problem: {use: formula, variables: {x: 0.2, y: -1, z: {start: 1, min: 0}},\n"
+                "  minimize: x + y + z + z^1.5, subject_to: [x^2 + y^2 == 2, -1 <= 2*x <= 1]}\n"
+                "optimizer: %s",
+                constrained[_i]);
+    ck_assert_str_eq(text_at(run, "status"), "converged");
+    assert_near(number_at(run, "objective"), -(1 + sqrt(7)) / 2, 1e-7, 0);
+    assert_near(number_at(run, "multipliers.0"), 1 / sqrt(7), 1e-6, 0);
+}
+#endif
+
+#if BUILT_NLOPT
+TEST(nlopt_never_drops_a_constraint)
+{
+    assert_contains(refusal(VALLEY "optimizer: {use: nlopt, method: mma}", ", subject_to: [x*y == 2]"),
+                    "cannot honour equalities");
+}
+#endif
+
+#if BUILT_IPOPT
+TEST(ipopt_is_silent_and_reads_no_options_file)
+{
+    write_text("ipopt.opt", "max_iter 1\nprint_level 5\n");
+    write_text("valley.yaml", VALLEY "optimizer: ipopt", "");
+    const shell_result result = shell("talweg run valley.yaml --json --quiet");
+    ck_assert_int_eq(result.status, 0);
+    ck_assert_str_eq(result.err, "");
+    ck_assert_int_eq(result.out[0], '{');
+}
+#endif
