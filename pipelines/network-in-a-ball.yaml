@@ -3,9 +3,9 @@
 # l2 = 2 * multiplier, had the biases been penalized as well.
 problem:
   use: network
-  data: data/rings.csv
-  layers: [{use: dense, units: 8}, tanh, {use: dense, units: 1}]
-  loss: sigmoid
+  data: data/spirals.csv
+  layers: [{use: dense, units: 8}, tanh, {use: dense, units: 3}]
+  loss: softmax
   constraints: [{use: ball, radius: 8}]
 optimizers:
   - {use: lagrangian, label: lagrangian with lbfgs}

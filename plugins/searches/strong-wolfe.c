@@ -27,7 +27,7 @@ enum {
 
 typedef struct {
     line_trial low, high; /* high.t is infinite until a trial has gone too far */
-    unsigned strides, cuts, hidden_cuts;
+    unsigned strides, long_steps, cuts, hidden_cuts;
     double widths[2]; /* before the last two cuts */
 } bracket;
 
@@ -93,7 +93,7 @@ static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *l
             b.high = trial;
 
         if (isinf(b.high.t)) {
-            if (t == path.longest || (trial.moved && b.strides >= MOST_STRIDES))
+            if (t == path.longest || (trial.moved && ++b.long_steps > MOST_STRIDES))
                 return trial.moved ? line_accept(&path, &trial) : TW_STALLED;
             t = stride(&b, &path);
             continue;

@@ -32,55 +32,76 @@ tw_status augmented_adopt(augmented *a, const tw_point *point)
     return tw_jacobian(a->run, a->point, a->jacobian);
 }
 
-static bool stands_at(const augmented *a, const tw_point *at)
+void augmented_set_units(augmented *a, const double *size)
 {
-    const tw_point *p = a->point;
-    return p->has_gradient && !p->batch.rows && !at->batch.rows &&
-           memcmp(p->x, at->x, a->run->n * sizeof(double)) == 0;
+    const tw_run *run = a->run;
+    for (size_t j = 0; a->unit && j < run->n; j++) {
+        const int power = size[j] > 0 ? ilogb(size[j]) : 0;
+        a->unit[j] = ldexp(1, power < -200 ? -200 : power > 200 ? 200 : power);
+        if (run->lower) {
+            a->lower[j] = run->lower[j] / a->unit[j];
+            a->upper[j] = run->upper[j] / a->unit[j];
+        }
+    }
 }
 
-static tw_status move_to(augmented *a, const tw_point *at)
+void augmented_enter(const augmented *a, double *x)
 {
-    tw_copy(a->run->n, at->x, a->point->x);
-    a->point->batch = at->batch;
-    tw_status status = tw_evaluate(a->run, a->point);
-    if (status == TW_OK)
-        status = tw_jacobian(a->run, a->point, a->jacobian);
-    a->point->has_gradient = status == TW_OK;
+    for (size_t j = 0; a->unit && j < a->run->n; j++)
+        x[j] /= a->unit[j];
+}
+
+/* Takes the problem's variables to x, or a gradient the other way. */
+static void leave(const augmented *a, double *x)
+{
+    for (size_t j = 0; a->unit && j < a->run->n; j++)
+        x[j] *= a->unit[j];
+}
+
+/* A minibatch is never taken for the same, as its rows may have changed. */
+tw_status augmented_move(augmented *a, const tw_point *at, bool gradient)
+{
+    tw_point *p = a->point;
+    const size_t n = a->run->n;
+    tw_copy(n, at->x, a->v);
+    leave(a, a->v);
+    if (p->has_gradient && !p->batch.rows && !at->batch.rows &&
+        memcmp(p->x, a->v, n * sizeof(double)) == 0)
+        return TW_OK;
+    tw_copy(n, a->v, p->x);
+    p->batch = at->batch;
+    tw_status status = gradient ? tw_evaluate(a->run, p) : tw_value(a->run, p);
+    if (gradient && status == TW_OK)
+        status = tw_jacobian(a->run, p, a->jacobian);
+    p->has_gradient = gradient && status == TW_OK;
+    a->curved = false;
     return status;
 }
 
 static tw_status value(void *self, const tw_point *at, double *f)
 {
-    augmented *a = self;
-    if (!stands_at(a, at)) {
-        tw_copy(a->run->n, at->x, a->point->x);
-        a->point->batch = at->batch;
-        a->point->has_gradient = false;
-        TW_TRY(tw_value(a->run, a->point));
-    }
-    *f = augmented_update(a, NULL);
+    TW_TRY(augmented_move(self, at, false));
+    *f = augmented_update(self, NULL);
     return TW_OK;
 }
 
 static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
 {
-    augmented *a = self;
-    if (!stands_at(a, at))
-        TW_TRY(move_to(a, at));
-    *f = augmented_update(a, g);
+    TW_TRY(augmented_move(self, at, true));
+    *f = augmented_update(self, g);
+    leave(self, g);
     return TW_OK;
 }
 
 /* The Lagrangian's Hessian, and J' rho J over the constraints that have a multiplier. */
-static tw_status product(void *self, const tw_point *at, const double *v, double *hv)
+static tw_status product(void *self, const tw_point *at, const double *given, double *hv)
 {
     augmented *a = self;
     const tw_pattern *h = &a->set->hessian_pattern, *j = &a->set->jacobian_pattern;
-    if (!stands_at(a, at)) {
-        TW_TRY(move_to(a, at));
-        a->curved = false;
-    }
+    double *v = a->v;
+    TW_TRY(augmented_move(a, at, true));
+    tw_copy(a->run->n, given, v);
+    leave(a, v);
     if (!a->curved) {
         augmented_update(a, NULL);
         TW_TRY(tw_constraint_hessian(a->run, a->point, a->point->y, a->curvature));
@@ -98,6 +119,7 @@ static tw_status product(void *self, const tw_point *at, const double *v, double
     for (size_t i = 0; i < a->run->m; i++)
         a->jv[i] *= a->point->y[i] != 0 || a->set->lower[i] == a->set->upper[i] ? a->rho[i] : 0;
     augmented_add_rows(a, a->jv, hv);
+    leave(a, hv);
     return TW_OK;
 }
 
@@ -126,7 +148,13 @@ tw_status augmented_init(augmented *a, tw_run *run)
                      .r = tw_doubles(run->scope, run->m),
                      .jacobian = tw_doubles(run->scope, set->jacobian_pattern.count),
                      .curvature = tw_doubles(run->scope, set->hessian_pattern.count),
-                     .jv = tw_doubles(run->scope, run->m)};
+                     .jv = tw_doubles(run->scope, run->m),
+    .v = tw_vector(run)};
     a->problem.self = a;
+    a->unit = run->problem->variable_count ? tw_vector(run) : NULL;
+    if (a->unit && run->lower) {
+        a->problem.lower = a->lower = tw_vector(run);
+        a->problem.upper = a->upper = tw_vector(run);
+    }
     return tw_allocated(run->scope);
 }

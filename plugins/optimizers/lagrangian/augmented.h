@@ -3,7 +3,8 @@
  *
  *     A(x) = f + sum of y r + rho r^2 / 2,    r = the point of [c - upper, c - lower] nearest -y / rho.
  *
- * Its gradient is the Lagrangian's at the multipliers y + rho r. */
+ * Its gradient is the Lagrangian's at the multipliers y + rho r. The problem's variables are x / unit,
+ * with powers of 2 as units, so that no rounding takes x past a bound. */
 #ifndef LAGRANGIAN_AUGMENTED_H
 #define LAGRANGIAN_AUGMENTED_H
 
@@ -13,7 +14,9 @@ typedef struct augmented {
     tw_problem problem;
     tw_run *run;
     const tw_constraints *set;
-    double *y, *rho; /* [m] */
+    double *y, *rho;       /* [m] */
+    double *unit;          /* [n] or NULL for ones */
+    double *lower, *upper; /* [n] in those units */
 
     /* At the latest point that was evaluated. */
     tw_point *point;   /* its y holds y + rho r */
@@ -21,13 +24,22 @@ typedef struct augmented {
     double *jacobian;  /* its entries */
     double *curvature; /* the entries of the constraints' Hessian, if `curved` */
     bool curved;
-    double *jv; /* [m] */
+    double *jv, *v; /* [m], [n] */
 } augmented;
 
 /* What an optimizer can tell of A without evaluating it. */
 tw_problem augmented_outline(const tw_problem *original);
 
 tw_status augmented_init(augmented *a, tw_run *run);
+
+/* Takes units near these sizes, if the variables have names: a network's weights keep their own. */
+void augmented_set_units(augmented *a, const double *size);
+
+/* Converts x to the problem's variables, in place. */
+void augmented_enter(const augmented *a, double *x);
+
+/* Makes a point of the problem the latest, evaluating it unless it is that already. */
+tw_status augmented_move(augmented *a, const tw_point *at, bool gradient);
 
 /* Takes an evaluated point as the latest. */
 tw_status augmented_adopt(augmented *a, const tw_point *point);

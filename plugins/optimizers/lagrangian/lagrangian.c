@@ -1,10 +1,9 @@
 /* The min-max of the Lagrangian, augmented: Nocedal and Wright, Numerical Optimization, 17.3, with
- * the safeguards of Birgin and Martínez, Practical Augmented Lagrangian Methods, 2014.
+ * safeguards after Birgin and Martínez, Practical Augmented Lagrangian Methods, 2014.
  *
  * A step minimizes A in x with a nested optimizer, then ascends in the multipliers. The weight of
- * constraint i is rho_i = penalty F / C_i^2, where F and C_i are how much f and c_i change when
- * each variable moves by its own size, so that no unit matters. */
-#include "augmented.h"
+ * constraint i is rho_i = penalty F / C_i^2, for the first scales F of f and C_i of c_i. */
+#include "scales.h"
 
 #include <float.h>
 
@@ -14,20 +13,20 @@ typedef struct {
     size_t inner_iterations;
 
     augmented a;
-    double *size, *gradient; /* [n] */
-    double *reach, *w;       /* [m] C, and room for weights */
-    double f_reach;          /* F */
-    double error;            /* the largest |r_i| / C_i after the last step */
-    double least_error, least_gradient;
-    unsigned idle;   /* steps since either of those fell */
+    scales scales;
+    double *gradient, *w; /* [n], [m] */
+    double error;         /* the largest |r_i| / C_i after the last step */
+    double least_error, least_gradient, highest_penalty;
+    unsigned idle;   /* steps since one of those records fell */
     unsigned nudges; /* away from a stationary point of the violation */
     bool stuck;      /* at one now */
 } lagrangian;
 
 static const tw_option options[] = {
     TW_OPTION(lagrangian, optimizer, TW_PLUGIN, "{use: lbfgs, memory: 30}", "optimizer",
-              "Minimizes in x. It may have a `batch` and a `stop`, and must honour any bounds."),
-    TW_OPTION(lagrangian, penalty, TW_DOUBLE, 10, "(0, inf)",
+              "Minimizes in x. It may have a `batch` and a `stop`, and must honour any bounds. It "
+              "sees a named variable in units of that variable's size."),
+    TW_OPTION(lagrangian, penalty, TW_DOUBLE, 10, "(0, 1e20]",
               "The first weight of the squared violations, with the objective and each constraint "
               "scaled to 1. It grows while they fall too slowly."),
     TW_OPTION(lagrangian, inner_iterations, TW_SIZE, 2000, "[1, inf)",
@@ -37,19 +36,15 @@ static const tw_option options[] = {
 
 static const double GROWTH = 10, LARGEST_PENALTY = 1e20;
 static const double INNER_REDUCTION = 1e-3; /* of the gradient, in one minimization */
-enum { PATIENCE = 6, NUDGES = 2 };
-
-static bool is_constrained(const tw_problem *problem)
-{
-    return problem->constraints && problem->constraints->count;
-}
+static const double INFEASIBLE = 1e-8;      /* an error that rounding does not explain */
+enum { PATIENCE = 8, NUDGES = 2 };
 
 static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
 {
     const lagrangian *l = state;
     const tw_problem outline = augmented_outline(problem);
-    return tw_fits(scope, TW_KIND_OPTIMIZER, l->optimizer,
-                   is_constrained(problem) ? &outline : problem, uses);
+    const bool constrained = problem->constraints && problem->constraints->count;
+    return tw_fits(scope, TW_KIND_OPTIMIZER, l->optimizer, constrained ? &outline : problem, uses);
 }
 
 static tw_status init(void *state, tw_run *run)
@@ -57,18 +52,11 @@ static tw_status init(void *state, tw_run *run)
     lagrangian *l = state;
     if (!run->m)
         return TW_OK;
-    l->size = tw_vector(run);
     l->gradient = tw_vector(run);
-    l->reach = tw_doubles(run->scope, run->m);
     l->w = tw_doubles(run->scope, run->m);
     l->error = l->least_error = l->least_gradient = INFINITY;
+    TW_TRY(scales_init(&l->scales, run));
     return augmented_init(&l->a, run);
-}
-
-static double violation(const augmented *a, size_t i)
-{
-    const double c = a->point->c[i];
-    return c - fmax(a->set->lower[i], fmin(c, a->set->upper[i]));
 }
 
 static bool presses_on_bound(const tw_run *run, const double *x, const double *g, size_t j)
@@ -76,64 +64,24 @@ static bool presses_on_bound(const tw_run *run, const double *x, const double *g
     return run->lower && x[j] == (g[j] > 0 ? run->lower[j] : run->upper[j]);
 }
 
-static void set_weights(lagrangian *l)
-{
-    for (size_t i = 0; i < l->a.run->m; i++)
-        l->a.rho[i] = l->penalty * l->f_reach / l->reach[i] / l->reach[i];
-}
-
-/* A variable at zero borrows the mean size of the others. */
-static void measure_sizes(lagrangian *l, const tw_run *run, const double *x)
-{
-    const double mean = tw_norm(run->n, x) / sqrt((double)run->n);
-    for (size_t j = 0; j < run->n; j++) {
-        l->size[j] = fabs(x[j]) > 1e-8 * mean ? fabs(x[j]) : mean > 0 ? mean : 1;
-        if (run->lower)
-            l->size[j] = fmin(l->size[j], run->upper[j] - run->lower[j]);
-    }
-}
-
-static void measure_reach(lagrangian *l, const tw_run *run)
-{
-    const augmented *a = &l->a;
-    const tw_pattern *pattern = &a->set->jacobian_pattern;
-    measure_sizes(l, run, a->point->x);
-    for (size_t j = 0; j < run->n; j++)
-        l->gradient[j] = a->point->g[j] * l->size[j];
-    const double by_slope = tw_norm(run->n, l->gradient), by_value = fabs(a->point->f);
-    l->f_reach = by_slope > 0 ? by_slope : by_value > 0 ? by_value : 1;
-
-    for (size_t i = 0; i < run->m; i++)
-        l->reach[i] = fabs(violation(a, i));
-    for (size_t k = 0; k < pattern->count; k++) {
-        double *reach = l->reach + pattern->rows[k];
-        *reach = hypot(*reach, a->jacobian[k] * l->size[pattern->columns[k]]);
-    }
-    for (size_t i = 0; i < run->m; i++) { /* one that is flat here has only its slack to go by */
-        const double c = a->point->c[i];
-        const double slack = fmin(c - a->set->lower[i], a->set->upper[i] - c);
-        l->reach[i] = fmax(l->reach[i], isfinite(slack) ? slack : 0);
-        l->reach[i] = l->reach[i] > 0 ? l->reach[i] : 1;
-    }
-    set_weights(l);
-}
-
-static double scaled_error(const lagrangian *l)
+/* Feasibility and complementarity at the latest point, in one number. */
+static double scaled_error(lagrangian *l)
 {
     double error = 0;
+    augmented_update(&l->a, NULL);
     for (size_t i = 0; i < l->a.run->m; i++)
-        error = fmax(error, fabs(l->a.r[i]) / l->reach[i]);
+        error = fmax(error, fabs(l->a.r[i]) / l->scales.c[i]);
     return error;
 }
 
-/* The largest entry of A's gradient that no bound absorbs. */
-static double free_gradient(lagrangian *l, const tw_run *run)
+/* The largest entry of l->gradient that no bound absorbs, in these units or else in ones. */
+static double largest_free(const lagrangian *l, const double *units)
 {
+    const tw_run *run = l->a.run;
     double largest = 0;
-    augmented_update(&l->a, l->gradient);
     for (size_t j = 0; j < run->n; j++)
         if (!presses_on_bound(run, l->a.point->x, l->gradient, j))
-            largest = fmax(largest, fabs(l->gradient[j]));
+            largest = fmax(largest, fabs(l->gradient[j]) * (units ? units[j] : 1));
     return largest;
 }
 
@@ -141,46 +89,70 @@ static double free_gradient(lagrangian *l, const tw_run *run)
  * own size. */
 static bool violation_is_stationary(lagrangian *l, const tw_run *run)
 {
-    const double *x = l->a.point->x;
-    double squares = 0, change = 0;
+    const augmented *a = &l->a;
+    double squares = 0;
     for (size_t i = 0; i < run->m; i++) {
-        l->w[i] = violation(&l->a, i) / l->reach[i] / l->reach[i];
-        squares += l->w[i] * violation(&l->a, i);
+        const double c = a->point->c[i];
+        const double violation = c - fmax(a->set->lower[i], fmin(c, a->set->upper[i]));
+        l->w[i] = a->rho[i] * violation;
+        squares += l->w[i] * violation;
     }
     tw_fill(run->n, 0, l->gradient);
-    augmented_add_rows(&l->a, l->w, l->gradient);
-    for (size_t j = 0; j < run->n; j++)
-        if (!presses_on_bound(run, x, l->gradient, j))
-            change = fmax(change, fabs(l->gradient[j]) * fmax(l->size[j], fabs(x[j])));
-    return squares > 1e-16 && change <= 1e-6 * squares;
+    augmented_add_rows(a, l->w, l->gradient);
+    return largest_free(l, l->scales.x) < 1e-6 * squares;
 }
 
-/* A stationary violation may be at its maximum or a saddle, as where a constraint is flat. */
-static tw_status nudge(lagrangian *l, tw_run *run, const tw_point *at, tw_point *next)
+static void scale_penalty(lagrangian *l, double factor)
 {
-    for (size_t j = 0; j < run->n; j++)
-        next->x[j] = at->x[j] + 0.1 * l->size[j] * tw_normal(run->random);
-    tw_clamp(run, next->x);
-    const tw_status status = tw_evaluate(run, next);
-    if (status == TW_UNDEFINED)
-        tw_point_copy(run, next, at);
-    l->nudges++;
-    l->stuck = false;
-    return status == TW_UNDEFINED ? TW_OK : status;
+    l->penalty *= factor;
+    tw_scale(l->a.run->m, factor, l->a.rho, l->a.rho);
 }
 
-/* Takes `next` from the start of a minimization to its end. */
+static tw_status choose_weights(lagrangian *l, const tw_point *start)
+{
+    const scales *s = &l->scales;
+    TW_TRY(augmented_adopt(&l->a, start));
+    scales_begin(&l->scales, &l->a);
+    for (size_t i = 0; i < l->a.run->m; i++)
+        l->a.rho[i] = l->penalty * s->f / s->c[i] / s->c[i];
+    return TW_OK;
+}
+
+/* Puts `next` and the latest point where a minimization starts. That is a little way from a
+ * stationary violation, which may be a maximum or a saddle, as where a constraint is flat. */
+static tw_status set_out(lagrangian *l, tw_run *run, const tw_point *at, tw_point *next)
+{
+    if (l->stuck) {
+        l->stuck = false;
+        l->nudges++;
+        for (size_t j = 0; j < run->n; j++)
+            next->x[j] = at->x[j] + 0.1 * l->scales.x[j] * tw_normal(run->random);
+        tw_clamp(run, next->x);
+        tw_status status = tw_evaluate(run, next);
+        if (status == TW_OK)
+            status = augmented_adopt(&l->a, next);
+        if (status != TW_UNDEFINED)
+            return status;
+    }
+    tw_point_copy(run, next, at);
+    return augmented_adopt(&l->a, next);
+}
+
 static tw_status minimize(lagrangian *l, tw_run *run, tw_point *next, tw_outcome *outcome)
 {
+    augmented *a = &l->a;
+    augmented_set_units(a, l->scales.x);
+    augmented_update(a, l->gradient);
     const tw_nested inner = {.size = sizeof inner,
                              .optimizer = l->optimizer,
-                             .problem = &l->a.problem,
-                             .gradient = fmax(INNER_REDUCTION * free_gradient(l, run), DBL_MIN),
+                             .problem = &a->problem,
+                             .gradient = fmax(INNER_REDUCTION * largest_free(l, a->unit), DBL_MIN),
                              .iterations = l->inner_iterations};
+    augmented_enter(a, next->x);
     TW_TRY(tw_minimize(run, &inner, next, next, outcome));
-    next->batch = (tw_batch){0};
-    TW_TRY(tw_evaluate(run, next));
-    return augmented_adopt(&l->a, next);
+    TW_TRY(augmented_move(a, next, true));
+    tw_point_copy(run, next, a->point);
+    return TW_OK;
 }
 
 /* A weak penalty may not hold x against an objective that falls steeply outside the feasible set.
@@ -189,29 +161,48 @@ static tw_status descend(lagrangian *l, tw_run *run, const tw_point *at, tw_poin
                          tw_outcome *outcome)
 {
     for (;;) {
-        if (l->stuck)
-            TW_TRY(nudge(l, run, at, next));
-        else
-            tw_point_copy(run, next, at);
-        TW_TRY(augmented_adopt(&l->a, next));
-        if (run->steps == 0)
-            measure_reach(l, run);
+        TW_TRY(set_out(l, run, at, next));
+        const double fence = 10 * fmax(1, scaled_error(l));
         TW_TRY(minimize(l, run, next, outcome));
-        augmented_update(&l->a, NULL);
-        const bool escaped = scaled_error(l) > 1e3 && !(scaled_error(l) < 10 * l->error && run->steps);
-        if (!escaped || l->penalty >= LARGEST_PENALTY)
+        if (scaled_error(l) <= fence || l->penalty >= LARGEST_PENALTY)
             return TW_OK;
-        l->penalty *= GROWTH;
-        set_weights(l);
+        scale_penalty(l, GROWTH);
     }
 }
 
-static void give_multipliers(lagrangian *l, const tw_run *run, tw_point *next)
+/* The ascent: y <- y + rho r. The bounds take up what is left of the gradient. */
+static void ascend(lagrangian *l, const tw_run *run, tw_point *next)
 {
+    augmented_update(&l->a, l->gradient);
+    tw_copy(run->m, l->a.point->y, l->a.y);
     tw_copy(run->m, l->a.point->y, next->y);
     for (size_t j = 0; run->lower && j < run->n; j++)
         next->z[j] = presses_on_bound(run, next->x, l->gradient, j) ? -l->gradient[j] : 0;
     next->has_multipliers = true;
+}
+
+static double penalty_factor(const lagrangian *l, tw_stop inner, double error)
+{
+    /* With nothing left to enforce, the penalty only magnifies the rounding in c. */
+    if (error <= 1e4 * DBL_EPSILON && inner == TW_STOP_STALLED)
+        return 1 / (GROWTH * GROWTH);
+    if (error <= l->error / 4 || error <= 100 * DBL_EPSILON || l->penalty >= LARGEST_PENALTY)
+        return 1;
+    /* After a minimization that was cut short, a small error says little about the penalty. */
+    if (inner == TW_STOP_LIMIT)
+        return error > 1e-2 ? 2 : 1;
+    return GROWTH;
+}
+
+static void keep_records(lagrangian *l, double error, double gradient)
+{
+    const bool progress = error < 0.9 * l->least_error || gradient < 0.5 * l->least_gradient ||
+                          (error > INFEASIBLE && l->penalty > l->highest_penalty);
+    l->idle = progress ? 0 : l->idle + 1;
+    l->least_error = fmin(l->least_error, error);
+    l->least_gradient = fmin(l->least_gradient, gradient);
+    l->highest_penalty = fmax(l->highest_penalty, l->penalty);
+    l->error = error;
 }
 
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
@@ -225,30 +216,22 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     }
     if (l->idle >= PATIENCE)
         return TW_STALLED;
+    if (run->steps == 0)
+        TW_TRY(choose_weights(l, at));
 
     TW_TRY(descend(l, run, at, next, &outcome));
-    const double gradient = free_gradient(l, run), error = scaled_error(l);
-    give_multipliers(l, run, next);
+    scales_follow(&l->scales, &l->a);
+    const double error = scaled_error(l);
+    ascend(l, run, next);
+    const double gradient = largest_free(l, l->scales.x);
     if (outcome.stop == TW_STOP_UNBOUNDED || (outcome.stop == TW_STOP_FAILED && !outcome.iterations))
         return tw_conclude(run, &outcome);
 
-    const bool slow = error > l->error / 4 && error > 100 * DBL_EPSILON;
-    l->stuck = slow && violation_is_stationary(l, run);
+    l->stuck = error > fmax(l->error / 4, INFEASIBLE) && violation_is_stationary(l, run);
     if (l->stuck && l->nudges >= NUDGES)
-        return tw_conclude(run, &(tw_outcome){.stop = TW_STOP_INFEASIBLE,
-                                              .message = "The violation is at a local minimum."});
-
-    /* After a minimization that was cut short, a slow fall is little evidence against the penalty. */
-    const bool cut_short = outcome.stop == TW_STOP_LIMIT && gradient > 0;
-    const bool raise = slow && l->penalty < LARGEST_PENALTY && !(cut_short && error < l->error);
-    const bool progress = error < 0.9 * l->least_error || gradient < 0.5 * l->least_gradient;
-    l->idle = progress || (raise && error > 1e-8) ? 0 : l->idle + 1;
-    l->least_error = fmin(l->least_error, error);
-    l->least_gradient = fmin(l->least_gradient, gradient);
-    l->error = error;
-    tw_copy(run->m, next->y, l->a.y);
-    l->penalty *= !raise ? 1 : cut_short ? 2 : GROWTH;
-    set_weights(l);
+        return tw_conclude(run, &(tw_outcome){.stop = TW_STOP_INFEASIBLE});
+    scale_penalty(l, penalty_factor(l, outcome.stop, error));
+    keep_records(l, error, gradient);
     return TW_OK;
 }
 

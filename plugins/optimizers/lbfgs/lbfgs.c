@@ -3,17 +3,22 @@
  * Under bounds it is a two-metric projection (Bertsekas, SIAM J. Control Optim. 20, 1982): the
  * variables that a gradient step would take to a bound take that step, the others take the
  * quasi-Newton step of their own subspace, and the search follows the projected path. */
-#include "pairs.h"
+#include "diagonal.h"
 #include "support/line.h"
+
+enum { AUTO, SCALAR, DIAGONAL };
+enum { FEW_VARIABLES = 100 };
 
 typedef struct {
     size_t memory;
+    int scaling;
     bool precondition;
     const tw_node *hessian, *search;
 
     tw_instance searcher;
     pairs pairs;
-    double *d; /* [n] */
+    double *d;        /* [n] */
+    double *diagonal; /* [n] or NULL */
 
     /* The matrix M behind the initial one, from one of these or neither. */
     const tw_preconditioner *preconditioner;
@@ -28,9 +33,11 @@ typedef struct {
 static const tw_option options[] = {
     TW_OPTION(lbfgs, memory, TW_SIZE, 10, "[1, 10000]",
               "The steps to remember; each takes two vectors."),
+    TW_OPTION(lbfgs, scaling, TW_CHOICE, auto, "auto|scalar|diagonal",
+              "The initial matrix: the textbook's multiple of the identity, or a diagonal that "
+              "learns each variable's units. `auto` takes the diagonal up to 100 variables."),
     TW_OPTION(lbfgs, precondition, TW_BOOL, true, NULL,
-              "Start from the problem's preconditioner, if it has one, and not from a multiple of "
-              "the identity. Not with `batch`."),
+              "Start from the problem's preconditioner instead, if it has one. Not with `batch`."),
     TW_OPTION(lbfgs, hessian, TW_PLUGIN, TW_UNSET, "hessian",
               "An estimator to start from instead, such as `diagonal` or `kronecker`."),
     TW_OPTION(lbfgs, search, TW_PLUGIN, "strong-wolfe", "search", "The line search."),
@@ -51,6 +58,8 @@ static tw_status init(void *state, tw_run *run)
     lbfgs *l = state;
     l->problem = run->problem;
     l->d = tw_vector(run);
+    if (l->scaling == DIAGONAL || (l->scaling == AUTO && run->n <= FEW_VARIABLES))
+        l->diagonal = tw_vector(run);
     if (l->hessian) {
         l->anchor = tw_point_new(run);
         TW_TRY(tw_estimator_open(run, l->hessian, TW_USE_SOLVE, &l->estimator));
@@ -119,11 +128,34 @@ static tw_status preconditioned_direction(lbfgs *l, const double *g)
     return tw_dot(p->n, g, l->d) < 0 ? TW_OK : TW_UNDEFINED;
 }
 
-/* Leaves out the variables that a gradient step of this length takes to a bound. */
-static void choose_free(pairs *p, const tw_run *run, const tw_point *at, double length)
+static tw_status apply_diagonal(void *self, double *v)
 {
+    const lbfgs *l = self;
+    for (size_t i = 0; i < l->pairs.n; i++)
+        v[i] *= l->diagonal[i];
+    return TW_OK;
+}
+
+static initial_matrix learnt_matrix(lbfgs *l)
+{
+    if (l->pairs.gamma == 0)
+        return (initial_matrix){.scale = 1};
+    return l->diagonal ? (initial_matrix){1, apply_diagonal, l}
+                       : (initial_matrix){.scale = l->pairs.gamma};
+}
+
+/* Entry i of the scaled gradient step; 0 before any curvature is known. */
+static double gradient_step(const lbfgs *l, const tw_point *at, size_t i)
+{
+    return -(l->diagonal ? l->diagonal[i] : l->pairs.gamma) * at->g[i];
+}
+
+/* Leaves out the variables that the gradient step takes to a bound. */
+static void choose_free(lbfgs *l, const tw_run *run, const tw_point *at)
+{
+    pairs *p = &l->pairs;
     for (size_t i = 0; i < run->n; i++) {
-        const double g = at->g[i], x = at->x[i] - length * g;
+        const double g = at->g[i], x = at->x[i] + gradient_step(l, at, i);
         const bool held = (g >= 0 && x <= run->lower[i]) || (g <= 0 && x >= run->upper[i]);
         if (p->free[i] != !held) {
             p->free[i] = !held;
@@ -137,7 +169,7 @@ static tw_status descend(lbfgs *l, tw_run *run, const tw_point *at, tw_point *ne
     pairs *p = &l->pairs;
     tw_line line = {.direction = l->d, .step = 1};
     if (p->free)
-        choose_free(p, run, at, p->gamma);
+        choose_free(l, run, at);
     if (l->usable) {
         const tw_status status = preconditioned_direction(l, at->g);
         l->usable = status == TW_OK;
@@ -145,16 +177,17 @@ static tw_status descend(lbfgs *l, tw_run *run, const tw_point *at, tw_point *ne
             TW_TRY(status);
     }
     if (!l->usable) {
-        const initial_matrix h0 = {.scale = p->gamma > 0 ? p->gamma : 1};
+        const initial_matrix h0 = learnt_matrix(l);
         TW_TRY(pairs_direction(p, &h0, at->g, l->d));
         if (p->gamma == 0)
             line.step = line_first_step(run, at, l->d);
     }
     for (size_t i = 0; p->free && i < run->n; i++)
         if (p->free[i] == 0)
-            l->d[i] = -p->gamma * at->g[i];
+            l->d[i] = gradient_step(l, at, i);
     TW_TRY(tw_search(&l->searcher, run, at, &line, next));
-    pairs_add(p, at, next);
+    if (pairs_add(p, at, next) && l->diagonal)
+        diagonal_update(p, l->diagonal);
     return TW_OK;
 }
 
@@ -168,6 +201,8 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         l->pairs.count = l->pairs.known = 0;
         l->pairs.gamma = 0;
         l->usable = false;
+        if (l->diagonal)
+            tw_fill(run->n, 0, l->diagonal);
         status = descend(l, run, at, next);
     }
     return line_outcome(run, status, at, next);

@@ -86,17 +86,19 @@ static void drop_oldest(pairs *p)
     p->y[p->count] = y;
 }
 
-void pairs_add(pairs *p, const tw_point *from, const tw_point *to)
+bool pairs_add(pairs *p, const tw_point *from, const tw_point *to)
 {
     if (p->count == p->capacity)
         drop_oldest(p);
     p->count++;
     over_slices(p->n, difference, &(difference_job){p, from, to}, 2, p->sums);
     const double gamma = p->sums[0] / p->sums[1];
-    if (gamma > 0 && isfinite(gamma))
-        p->gamma = gamma;
-    else
+    if (!(gamma > 0 && isfinite(gamma))) {
         p->count--;
+        return false;
+    }
+    p->gamma = gamma;
+    return true;
 }
 
 /* A block of v, or of its copy in `buffer` without the variables that are left out. */

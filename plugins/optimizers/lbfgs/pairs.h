@@ -28,8 +28,8 @@ typedef struct initial_matrix {
 double pairs_bytes(size_t n, size_t capacity);
 tw_status pairs_init(pairs *p, tw_run *run, size_t capacity);
 
-/* Adds a pair, in place of the oldest when full. */
-void pairs_add(pairs *p, const tw_point *from, const tw_point *to);
+/* Adds a pair, in place of the oldest when full; false if it shows no positive curvature. */
+bool pairs_add(pairs *p, const tw_point *from, const tw_point *to);
 
 /* d = -H g in the free variables, and 0 in the others. */
 tw_status pairs_direction(pairs *p, const initial_matrix *h0, const double *g, double *d);

@@ -38,7 +38,7 @@ TEST_EACH(any_optimizer_nests_and_a_range_has_two_ends, 10)
     ck_assert_double_eq(number_at(run, "multipliers.1"), 0);
 }
 
-TEST_EACH(hard_cases_get_the_right_status, 5)
+TEST_EACH(hard_cases_get_the_right_status, 6)
 {
     const char *const cases[][3] = {
         {"x^2 + y^2", "x + y >= 3, x^2 + y^2 <= 1", "infeasible"},
@@ -46,6 +46,7 @@ TEST_EACH(hard_cases_get_the_right_status, 5)
         {"x^2 + 2*y^2", "x^2 + y^2 == 2", "converged"}, /* it starts at the violation's maximum */
         {"-exp(3*x) - x^5 + y^2", "-2 <= x <= 2, x + y^2 <= 3", "converged"},
         {"-x", "y >= 1, x - y >= 0", "unbounded"},
+        {"-x", "3*x - 7*y == 1", "unbounded"},
     };
     const json_t *run = run_one("problem: {use: formula, variables: {x: 0, y: 0}, minimize: %s,\n"
                                 "          subject_to: [%s]}\noptimizer: lagrangian",

@@ -57,7 +57,7 @@ TEST_EACH(exact_searches_follow_conjugate_gradients, 4)
         before = gg;
     }
     const tw_result *result = solve(&problem,
-                                    "{optimizer: {use: lbfgs, memory: %d, search: {use: strong-wolfe, "
+                                    "{optimizer: {use: lbfgs, scaling: scalar, memory: %d, search: {use: strong-wolfe, "
                                     "curvature: 1e-9}}, stop: {iterations: 7}}",
                                     (int[]){1, 3, 10, 4}[_i]);
     tw_axpy(c.n, -1, result->x, x);
