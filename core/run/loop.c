@@ -224,6 +224,9 @@ static tw_status run_nested(run *parent, run *r, const tw_nested *nested, const 
     TW_TRY(prepare(r, nested->optimizer, from->x));
     if (r->outer && !from->batch.rows && point_same(r, from, r->at))
         tw_point_copy(&r->public, r->at, from);
+    if (r->outer && parent->iterations > 0 && !parent->outer &&
+        point_same(r, r->at, &(tw_point){.x = (double *)parent->public.start}))
+        judge_restart(r->judge);
     parent->delegated |= r->outer != NULL;
     return drive(r);
 }

@@ -20,7 +20,9 @@ struct judge {
     double precision;                  /* of the gradient, relative */
 
     /* The history. */
-    double *reach;          /* [n] the largest |x| so far */
+    double *reach;          /* [n] the largest |x| so far, up to `ceiling` unless x is larger now */
+    double *ceiling;        /* [n] so that a wild excursion does not pass for a variable's units */
+    double first_value;
     double *first_gradient; /* [n] */
     bool followed;
     double longest, next_ray; /* the largest entry of `reach`, and where to look for a ray next */

@@ -78,14 +78,15 @@ static double change_at(const line *l, double t)
     return value_along(l->judge, l->judge->point, l->direction, t * l->unit) - l->judge->point->f;
 }
 
-/* The change that rounding can make, in f, in the direction, and in the point itself. */
+/* The change that rounding can make, in f, in the direction and in the point itself, and that of
+ * the slope, which the Newton step has already found to be harmless. */
 static double margin_at(const line *l, double t)
 {
     const judge *j = l->judge;
     double drift = 0;
     for (size_t i = 0; i < j->n; i++)
         drift += fabs(j->point->g[i]) *
-                 (fabs(t * l->unit * l->direction[i]) * 1e-3 + j->precision * j->size[i]);
+                 (2 * fabs(t * l->unit * l->direction[i]) + j->precision * j->size[i]);
     return j->value_noise + drift + 100 * j->precision * l->stiffness * pow(t * l->unit, 2);
 }
 
@@ -150,21 +151,44 @@ bool probe_flat_direction(judge *j, const double *direction, double stiffness)
     return sides[0] == LEVEL && sides[1] == LEVEL && stiffness == 0 && mattered && !j->m;
 }
 
+/* Far out, rounding grows until it would excuse any slope. But at a minimum the slope along the
+ * way that the run has come is a small part of its mean over that way. */
+static bool still_slopes(const line *l)
+{
+    const judge *j = l->judge;
+    const double drop = j->first_value - j->point->f;
+    return 1 / l->unit > 1e3 * j->tolerance && drop > 1e3 * j->value_noise &&
+           fabs(tw_dot(j->n, j->slope, l->direction)) > drop / 10;
+}
+
+/* At an inflection f goes on falling, ever faster; one fall alone may be rounding. */
+static course course_ahead(const line *l)
+{
+    double fall = 0;
+    for (int power = -8; power <= 0; power++) {
+        const double t = pow(10, power), change = change_at(l, t), margin = margin_at(l, t);
+        if (!(change <= margin))
+            return isnan(change) ? BLOCKED : RISES;
+        if (fall < 0 && change < 10 * fall)
+            return FALLS;
+        fall = change < -margin ? change : 0;
+    }
+    return LEVEL;
+}
+
 bool probe_travel(judge *j)
 {
-    double *travel = j->m || j->run->problem->quadratic ? NULL : tw_doubles(j->scratch, j->n);
+    double *travel = j->m ? NULL : tw_doubles(j->scratch, j->n);
     if (!travel || point_same(j->owner, j->point, &(tw_point){.x = (double *)j->run->start}))
         return false;
     tw_along(j->n, j->point->x, -1, j->run->start, travel);
     const line l = line_along(j, travel, 0);
-    static const double distances[] = {0.1, 1, 0.01, 0.001};
-    for (size_t k = 0; k < TW_COUNT(distances); k++) {
-        const course ahead = course_at(&l, distances[k]);
-        if (ahead == RISES || ahead == BLOCKED)
-            return false;
-    }
+    if (still_slopes(&l))
+        return true;
+    const course ahead = j->run->problem->quadratic ? RISES : course_ahead(&l);
     const double start = -1 / l.unit;
-    return change_at(&l, start) > 1e3 * margin_at(&l, start) && !has_sharp_edge(&l, 0, start);
+    return ahead == FALLS || (ahead == LEVEL && change_at(&l, start) > 1e3 * margin_at(&l, start) &&
+                              !has_sharp_edge(&l, 0, start));
 }
 
 /* On steps that grow 16 times over, a function with a lower bound must drop less and less. */

@@ -22,6 +22,7 @@ judge *judge_new(run *r)
                  .constraints = p->constraints,
                  .precision = task_is_differenced(r->task) ? pow(p->epsilon, 2.0 / 3) : p->epsilon,
                  .reach = tw_doubles(scope, n),
+                 .ceiling = tw_doubles(scope, n),
                  .first_gradient = tw_doubles(scope, n),
                  .size = tw_doubles(scope, n),
                  .jacobian = tw_doubles(scope, m ? p->constraints->jacobian_pattern.count : 0),
@@ -36,19 +37,29 @@ judge *judge_new(run *r)
 
 void judge_follow(judge *j, const tw_point *point)
 {
-    double longest = j->longest;
-    for (size_t i = 0; i < j->n; i++) {
-        const double size = fabs(point->x[i]);
-        j->reach[i] = size > j->reach[i] ? size : j->reach[i];
-        longest = size > longest ? size : longest;
-    }
-    j->longest = longest;
     if (!j->followed) {
-        j->next_ray = 1e8 * fmax(1, longest);
+        for (size_t i = 0; i < j->n; i++)
+            j->ceiling[i] = point->x[i] != 0 ? 1e3 * fabs(point->x[i]) : INFINITY;
+        j->next_ray = 1e8 * fmax(1, tw_largest(j->n, point->x));
+        j->first_value = point->f;
         if (point->has_gradient)
             tw_copy(j->n, point->g, j->first_gradient);
+        j->followed = true;
     }
-    j->followed = true;
+    double longest = 0;
+    for (size_t i = 0; i < j->n; i++) {
+        const double size = fabs(point->x[i]);
+        const double earlier = j->reach[i] < j->ceiling[i] ? j->reach[i] : j->ceiling[i];
+        j->reach[i] = size > earlier ? size : earlier;
+        longest = j->reach[i] > longest ? j->reach[i] : longest;
+    }
+    j->longest = longest;
+}
+
+void judge_restart(judge *j)
+{
+    tw_fill(j->n, 0, j->reach);
+    j->followed = j->judged = false;
 }
 
 bool judge_is_short_step(const judge *j, const double *from, const double *to)

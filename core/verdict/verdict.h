@@ -33,6 +33,8 @@ judge *judge_new(run *r);
 
 /* Takes note of an iterate: the sizes that variables have had stand in for their units. */
 void judge_follow(judge *j, const tw_point *point);
+/* A nested run goes back to the start, so the way that others took says nothing of it. */
+void judge_restart(judge *j);
 bool judge_is_short_step(const judge *j, const double *from, const double *to);
 
 /* The cheap test, with the point's multipliers or else estimated ones. Without a gradient, only
