@@ -108,7 +108,8 @@ static tw_status survey(quasi_newton *q, tw_run *run, const tw_point *at)
     double steepest = 0;
     reset(q, 1);
     q->scaled = false;
-    draw(run, q->g);
+    draw(run, q->s);
+    TW_TRY(tw_product(run, at, q->s, q->g));
     for (size_t k = 0; k < n; k++) {
         bfgs_apply(n, q->p, q->g, q->s);
         if (!(conjugate(q, taken) > 1e-6)) { /* the minimum came early */

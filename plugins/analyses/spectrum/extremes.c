@@ -2,13 +2,23 @@
  * Simon, 2000), each between two bounds.
  *
  * The orthonormal basis is [V F]: B has been applied to the m columns of V, with B V = V T + F C,
- * and not yet to the p columns of F. The eigenvalues of T are lower bounds. If B has no eigenvalue
- * above a ceiling c on the complement of V, then those of the bordered matrix [T C'; C cI] are
- * upper bounds, since B lies below it. They close on the lower ones as the residuals' square.
+ * and not yet to the p columns of F. The eigenvalues theta of T are lower bounds. Let r_i be the
+ * residual of the i-th Ritz vector, in F's coordinates, and suppose that once the first j of them
+ * are set aside, B has no eigenvalue above a ceiling c. By a Schur complement, B then lies below
+ *
+ *     [ diag(theta)   R' ]
+ *     [ R             E  ],    E = c I - sum over i > j of r_i r_i' / (c - theta_i),
+ *
+ * whose eigenvalues are thus upper bounds (the Gauss-Radau rule). They close on the lower ones as
+ * the residuals' square.
  *
  * So the search goes on until the bounds meet under a plausible ceiling, and then tests that
  * ceiling from a fresh random vector. This also finds the copies of a repeated eigenvalue, which
- * one Krylov sequence never sees: they break the ceiling, and join F. */
+ * one Krylov sequence never sees: they break the ceiling, and join F.
+ *
+ * That test can cost as much as the search. Where the caller waives it, each step is tilted a little
+ * towards a second random vector instead. This seeds any copies at no cost in products, and they
+ * surface once their original has converged well. If a value then repeats, the test is made. */
 #include "krylov.h"
 #include "support/blas.h"
 #include "support/eigen.h"
@@ -27,13 +37,20 @@ typedef struct {
     double *basis;         /* [n x capacity] */
     double *t;             /* [capacity x capacity] the lower triangle of T, and C below it */
     double *lower, *upper; /* [capacity] descending */
-    double *small;         /* [capacity x capacity] the eigenvectors of the latest bounds */
+    double *ritz;          /* [m x m] the eigenvectors of T */
+    double *residuals;     /* [p x m] R */
+    double *bordered;      /* [m + p squared] the matrix of the upper bounds, or its eigenvectors */
     double *parts, *work;  /* [capacity] */
     double *tile;          /* [TILE x capacity] */
     double noise;          /* the error that rounding in the products leaves in an eigenvalue */
     bool cautious;         /* a ceiling has been broken */
     chain probe;
 } search;
+
+typedef struct {
+    size_t aside; /* j */
+    double level; /* c */
+} ceiling;
 
 size_t extremes_capacity(size_t wanted)
 {
@@ -90,6 +107,12 @@ static void aim(search *s, double *u)
     }
 }
 
+/* It leaves residuals of this relative size, whose square stays well within the tolerance. */
+static double tilt(const search *s)
+{
+    return 0.1 * sqrt(s->goal->tolerance);
+}
+
 /* One product: F's first column joins V, and F turns towards where it led. */
 static tw_status step(search *s)
 {
@@ -109,46 +132,66 @@ static tw_status step(search *s)
     tw_copy(s->p, s->parts + m, entry(s, m, m));
     s->m++;
     s->p--;
-    aim(s, s->parts + s->m);
+    double *led = s->parts + s->m;
+    if (!s->goal->verify && s->p == 2) /* F's first column is what is left of the random one */
+        led[0] += tilt(s) * tw_norm(2, led);
+    aim(s, led);
     return TW_OK;
 }
 
-/* The eigenvalues of T bordered by the first `border` rows of C, descending. */
-static tw_status bounds(search *s, size_t border, double ceiling, bool vectors, double *values)
+/* The values descend. `a` holds the negative of the matrix. */
+static tw_status decompose_negated(search *s, size_t size, double *a, bool vectors, double *values)
 {
-    const size_t size = s->m + border;
-    for (size_t j = 0; j < size; j++)
-        for (size_t i = j; i < size; i++)
-            s->small[i + j * size] = -(j < s->m ? *entry(s, i, j) : i == j ? ceiling : 0);
-    TW_TRY(eigen_decompose(s->scope, size, s->small, vectors, values));
+    TW_TRY(eigen_decompose(s->scope, size, a, vectors, values));
     tw_scale(size, -1, values, values);
     return TW_OK;
 }
 
-/* Keeps the better half of V's Ritz vectors. */
-static tw_status restart(search *s)
+static tw_status find_ritz_pairs(search *s)
 {
-    const size_t m = s->m, kept = (m + s->goal->wanted) / 2;
-    TW_TRY(bounds(s, 0, 0, true, s->lower));
+    const size_t m = s->m;
+    for (size_t j = 0; j < m; j++)
+        tw_scale(m - j, -1, entry(s, j, j), s->ritz + j + j * m);
+    TW_TRY(decompose_negated(s, m, s->ritz, true, s->lower));
+    blas_gemm('N', 'N', s->p, m, m, 1, entry(s, m, 0), s->capacity, s->ritz, m, 0, s->residuals,
+              s->p);
+    return TW_OK;
+}
+
+/* Replaces V by its first Ritz vectors. */
+static void keep_ritz_vectors(search *s, size_t kept)
+{
+    const size_t m = s->m;
     for (size_t first = 0; first < s->n; first += TILE) {
         const size_t rows = s->n - first < TILE ? s->n - first : TILE;
-        blas_gemm('N', 'N', rows, kept, m, 1, s->basis + first, s->n, s->small, m, 0, s->tile,
-                  TILE);
+        blas_gemm('N', 'N', rows, kept, m, 1, s->basis + first, s->n, s->ritz, m, 0, s->tile, TILE);
         for (size_t j = 0; j < kept; j++)
             tw_copy(rows, s->tile + j * TILE, column(s, j) + first);
     }
     memmove(column(s, kept), column(s, m), s->p * s->n * sizeof(double));
-    for (size_t i = 0; i < s->p; i++) {
-        blas_gemm('N', 'N', 1, kept, m, 1, entry(s, m + i, 0), s->capacity, s->small, m, 0, s->work,
-                  1);
-        for (size_t j = 0; j < kept; j++)
-            *entry(s, kept + i, j) = s->work[j];
+    for (size_t j = 0; j < kept; j++) {
+        tw_fill(kept - j, 0, entry(s, j, j));
+        *entry(s, j, j) = s->lower[j];
+        tw_copy(s->p, s->residuals + j * s->p, entry(s, kept, j));
     }
-    for (size_t j = 0; j < kept; j++)
-        for (size_t i = j; i < kept; i++)
-            *entry(s, i, j) = i == j ? s->lower[j] : 0;
     s->m = kept;
-    return TW_OK;
+}
+
+static tw_status find_upper_bounds(search *s, ceiling c, bool vectors)
+{
+    const size_t m = s->m, p = s->p, size = m + p;
+    double *a = s->bordered, *corner = a + m + m * size;
+    tw_fill(size * size, 0, a);
+    for (size_t k = 0; k < p; k++)
+        corner[k + k * size] = -c.level;
+    for (size_t i = 0; i < m; i++) {
+        const double *r = s->residuals + i * p;
+        a[i + i * size] = -s->lower[i];
+        tw_scale(p, -1, r, a + m + i * size);
+        for (size_t k = 0; i >= c.aside && c.level > s->lower[i] && k < p; k++)
+            tw_axpy(p, r[k] / (c.level - s->lower[i]), r, corner + k * size);
+    }
+    return decompose_negated(s, size, a, vectors, s->upper);
 }
 
 static double slack(const search *s, size_t i)
@@ -158,60 +201,60 @@ static double slack(const search *s, size_t i)
 }
 
 /* The first wanted value whose bounds lie too far apart under a ceiling, or else `wanted`. */
-static tw_status first_open(search *s, double ceiling, bool vectors, size_t *open)
+static tw_status first_open(search *s, ceiling c, bool vectors, size_t *open)
 {
-    TW_TRY(bounds(s, s->p, ceiling, vectors, s->upper));
+    TW_TRY(find_upper_bounds(s, c, vectors));
     for (*open = 0; *open < s->goal->wanted; ++*open)
         if (s->upper[*open] - s->lower[*open] > slack(s, *open))
             break;
     return TW_OK;
 }
 
-/* The highest ceiling under which the bounds meet, as it is the quickest to test; NaN if they meet
- * under no plausible one. */
-static tw_status find_ceiling(search *s, double *ceiling)
+/* Halfway down to the next Ritz value; but once that has proved too hopeful, just above the last
+ * one wanted, where only a missed eigenvalue can break it. */
+static ceiling plausible_ceiling(const search *s)
 {
     const size_t wanted = s->goal->wanted;
-    TW_TRY(bounds(s, 0, 0, false, s->lower));
-    double high = s->lower[wanted - 1] + slack(s, wanted - 1);
-    double low = s->cautious || s->m == wanted ? (s->lower[wanted - 1] + high) / 2
-                                               : s->lower[wanted];
-    size_t open;
-    TW_TRY(first_open(s, low, s->p > 1, &open));
-    if (open < wanted) {
-        *ceiling = NAN;
-        if (s->p > 1)
-            aim(s, s->small + s->m + open * (s->m + s->p));
-        return TW_OK;
-    }
-    for (int k = 0; k < 5; k++) {
-        const double middle = (low + high) / 2;
+    const double last = s->lower[wanted - 1], margin = slack(s, wanted - 1) / 2;
+    const bool hopeful = !s->cautious && s->m > wanted && last - s->lower[wanted] > margin;
+    return (ceiling){wanted, hopeful ? (last + s->lower[wanted]) / 2 : last + margin};
+}
+
+/* The more vectors a ceiling sets aside, the sooner its test ends. This takes as many as keep the
+ * bounds together, by bisection. */
+static tw_status set_more_aside(search *s, ceiling *c)
+{
+    for (size_t too_many = s->m + 1; too_many - c->aside > 1;) {
+        const ceiling middle = {(c->aside + too_many) / 2, c->level};
+        size_t open;
         TW_TRY(first_open(s, middle, false, &open));
-        *(open < wanted ? &high : &low) = middle;
+        if (open < s->goal->wanted)
+            too_many = middle.aside;
+        else
+            *c = middle;
     }
-    *ceiling = low;
     return TW_OK;
 }
 
 typedef enum { UNDECIDED, HOLDS, BROKEN } finding;
 
-/* Runs a chain from a random q outside V, and follows its orthonormal polynomials P_j at the
+/* Runs a chain from a random q outside the vectors set aside, and follows its orthonormal polynomials P_j at the
  * ceiling. While they stay positive, q's weight on eigenvalues above the ceiling is at most
  * 1 / sum of P_j^2 (Chebyshev, Markov and Stieltjes), whereas a random q gives any one eigenvector
  * about 1 / n. Once one turns negative, the sum of P_j q_j has a Rayleigh quotient above the
  * ceiling; it is left after the basis. */
-static tw_status test_ceiling(search *s, double ceiling, size_t limit, finding *found)
+static tw_status test_ceiling(search *s, ceiling top, size_t limit, finding *found)
 {
     chain *c = &s->probe;
     double *witness = column(s, s->m + s->p), before = 0, now = 1, squares = 1;
     draw(s, c->q);
-    chain_start(c, s->n, s->basis, s->m);
+    chain_start(c, s->n, s->basis, top.aside);
     tw_fill(s->n, 0, witness);
     for (*found = UNDECIDED; *found == UNDECIDED && s->matrix->products < limit;) {
         const double beta = c->beta;
         tw_axpy(s->n, now, c->q, witness);
         TW_TRY(chain_step(c, s->matrix));
-        const double next = (ceiling - c->alpha) * now - beta * before;
+        const double next = (top.level - c->alpha) * now - beta * before;
         before = now;
         now = next / c->beta;
         squares += now * now;
@@ -231,20 +274,43 @@ static void admit(search *s)
     aim(s, s->parts + s->m);
 }
 
+static void admit_random(search *s)
+{
+    draw(s, column(s, s->m + s->p));
+    admit(s);
+}
+
+static bool any_repeats(const search *s)
+{
+    for (size_t i = 1; i < s->goal->wanted; i++)
+        if (s->lower[i - 1] - s->lower[i] <= slack(s, i))
+            return true;
+    return false;
+}
+
 static tw_status try_to_settle(search *s, size_t limit)
 {
     extremes *goal = s->goal;
-    double ceiling;
-    finding found;
-    TW_TRY(find_ceiling(s, &ceiling));
-    if (isnan(ceiling))
+    size_t open;
+    finding found = HOLDS;
+    TW_TRY(find_ritz_pairs(s));
+    ceiling c = plausible_ceiling(s);
+    TW_TRY(first_open(s, c, s->p > 1, &open));
+    if (open < goal->wanted) {
+        aim(s, s->bordered + s->m + open * (s->m + s->p));
         return TW_OK;
-    TW_TRY(test_ceiling(s, ceiling, limit, &found));
+    }
+    goal->verify |= any_repeats(s);
+    if (goal->verify) {
+    TW_TRY(set_more_aside(s, &c));
+    keep_ritz_vectors(s, s->m);
+    TW_TRY(test_ceiling(s, c, limit, &found));
+    }
     if (found == BROKEN) {
         s->cautious = true;
         admit(s);
     } else if (found == HOLDS) {
-        TW_TRY(bounds(s, s->p, ceiling, false, s->upper));
+        TW_TRY(find_upper_bounds(s, c, false));
         for (size_t i = 0; i < goal->wanted; i++)
             goal->errors[i] = fmax(s->upper[i] - s->lower[i], s->noise);
         goal->settled = true;
@@ -252,24 +318,23 @@ static tw_status try_to_settle(search *s, size_t limit)
     return TW_OK;
 }
 
-static tw_status run_search(search *s, const double *hint)
+static tw_status run_search(search *s)
 {
     extremes *goal = s->goal;
     const size_t start = s->matrix->products, limit = start + goal->limit;
-    if (hint) {
-        tw_copy(s->n, hint, s->basis);
-        admit(s);
+    if (!goal->verify) {
+        admit_random(s);
+        admit_random(s);
     }
     for (size_t due = 0; !goal->settled && s->matrix->products < limit;) {
         if (s->m + s->p + 3 > s->capacity) {
             if (s->m < goal->wanted + 8)
                 break;
-            TW_TRY(restart(s));
+            TW_TRY(find_ritz_pairs(s));
+            keep_ritz_vectors(s, (s->m + goal->wanted) / 2);
         }
-        if (s->p == 0) { /* V is invariant */
-            draw(s, column(s, s->m));
-            admit(s);
-        }
+        if (s->p == 0) /* at the start, or V is invariant */
+            admit_random(s);
         TW_TRY(step(s));
         /* The bounds cost capacity^3, so a long search takes them less often. */
         const size_t made = s->matrix->products - start;
@@ -278,12 +343,12 @@ static tw_status run_search(search *s, const double *hint)
             TW_TRY(try_to_settle(s, limit));
         }
     }
-    TW_TRY(bounds(s, 0, 0, false, s->lower));
+    TW_TRY(find_ritz_pairs(s));
     tw_copy(s->m < goal->wanted ? s->m : goal->wanted, s->lower, goal->values);
     return TW_OK;
 }
 
-tw_status extremes_find(krylov *k, const double *hint, extremes *e)
+tw_status extremes_find(krylov *k, extremes *e)
 {
     tw_scope *scope = tw_scope_open(k->run->scope);
     if (!scope)
@@ -298,7 +363,9 @@ tw_status extremes_find(krylov *k, const double *hint, extremes *e)
                 .t = tw_doubles(scope, capacity * capacity),
                 .lower = tw_doubles(scope, capacity),
                 .upper = tw_doubles(scope, capacity),
-                .small = tw_doubles(scope, capacity * capacity),
+                .ritz = tw_doubles(scope, capacity * capacity),
+                .residuals = tw_doubles(scope, capacity * capacity),
+                .bordered = tw_doubles(scope, capacity * capacity),
                 .parts = tw_doubles(scope, capacity),
                 .work = tw_doubles(scope, capacity),
                 .tile = tw_doubles(scope, TILE * capacity)};
@@ -307,7 +374,7 @@ tw_status extremes_find(krylov *k, const double *hint, extremes *e)
     tw_fill(e->wanted, NAN, e->errors);
     tw_status status = chain_open(&s.probe, scope, n, capacity);
     if (status == TW_OK)
-        status = run_search(&s, hint);
+        status = run_search(&s);
     tw_scope_close(scope);
     return status;
 }

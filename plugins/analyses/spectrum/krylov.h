@@ -42,13 +42,13 @@ typedef struct extremes {
     double tolerance;
     size_t limit;            /* on products */
     double *values, *errors; /* [wanted], descending; the errors are NaN unless `settled` */
+    bool verify; /* test that no eigenvalue was missed; the search may turn this on */
     bool settled;
 } extremes;
 
 /* How many vectors of length n the search keeps at most. It needs n to be larger. */
 size_t extremes_capacity(size_t wanted);
-/* `hint` is a vector that may lean towards the wanted eigenvectors, or NULL. */
-tw_status extremes_find(krylov *k, const double *hint, extremes *e);
+tw_status extremes_find(krylov *k, extremes *e);
 
 /* Samples of the spectrum: each is a quadrature rule whose weights sum to 1. */
 typedef struct samples {

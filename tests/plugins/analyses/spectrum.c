@@ -1,0 +1,189 @@
+#include "../hessians/models.h"
+#include <lapacke.h>
+
+/* f = sum of d_i x_i^2 / 2, known to talweg through its products. */
+typedef struct {
+    size_t n;
+    const double *d;
+} bowl;
+
+static tw_status bowl_product(void *self, const tw_point *at, const double *v, double *hv)
+{
+    const bowl *b = self;
+    (void)at;
+    for (size_t i = 0; i < b->n; i++)
+        hv[i] = b->d[i] * v[i];
+    return TW_OK;
+}
+
+static tw_status bowl_gradient(void *self, const tw_point *at, double *f, double *g)
+{
+    bowl_product(self, at, at->x, g);
+    *f = tw_dot(((const bowl *)self)->n, at->x, g) / 2;
+    return TW_OK;
+}
+
+/* `products` is given, so that the whole matrix never takes over. */
+static json_t *spectrum_of(size_t n, const double *d, const char *options)
+{
+    bowl b = {n, d};
+    const tw_problem problem = {.size = sizeof problem,
+                                .self = &b,
+                                .n = n,
+                                .gradient = bowl_gradient,
+                                .product = bowl_product};
+    const tw_result *result =
+        solve(&problem, "{optimizer: gd, stop: {iterations: 0}, analyses: [{use: spectrum, %s%s}]}",
+              strstr(options, "products") ? "" : "products: 10000, ", options);
+    return json_at(json_loads(result->json, 0, NULL), "analyses.0");
+}
+
+static double item(const json_t *record, const char *key, size_t i)
+{
+    return json_number_value(json_array_get(json_at(record, key), i));
+}
+
+static void assert_bracketed(const json_t *record, const double *want, size_t count,
+                             double tolerance)
+{
+    const double rounding = 1e-13 * fabs(want[0]);
+    ck_assert(json_is_true(json_at(record, "settled")));
+    ck_assert_uint_eq(json_array_size(json_at(record, "eigenvalues")), count);
+    for (size_t i = 0; i < count; i++) {
+        const double value = item(record, "eigenvalues", i), error = item(record, "errors", i);
+        ck_assert_double_le(value, want[i] + rounding);
+        ck_assert_double_ge(value + error, want[i] - rounding);
+        ck_assert_double_le(error, tolerance * fabs(want[i]) + rounding);
+    }
+}
+
+/* Descending spectra of several shapes. */
+static double eigenvalue(int shape, size_t i)
+{
+    switch (shape) {
+    case 0:
+        return 1e9 / (i + 1);
+    case 1:
+        return 1e-9 / (1 + floor(i / 4.0)); /* each value four times */
+    case 2:
+        return 7;
+    case 3:
+        return i < 3 ? 5.0 - i : 0; /* rank 3 */
+    case 4:
+        return 2 + 2 * cos(M_PI * (i + 1) / 301); /* a string's, crowded at the ends */
+    case 5:
+        return -1.0 - i;
+    case 6:
+        return 1 / (1 + floor(i / 2.0)) - i % 2 * 2e-3 / (1 + i); /* close pairs */
+    case 7:
+        return i < 9 ? 3 : 2.9 - 0.02 * i;
+    default:
+        return 0;
+    }
+}
+
+TEST_EACH(the_values_and_their_errors_bracket_the_truth, 9 * 3)
+{
+    enum { N = 300 };
+    static const char *const options[] = {"top: 10", "top: 10, tolerance: 1e-9",
+                                          "top: 10, verify: if-repeated"};
+    double d[N];
+    for (size_t i = 0; i < N; i++)
+        d[i] = eigenvalue(_i / 3, i);
+    assert_bracketed(spectrum_of(N, d, options[_i % 3]), d, 10, _i % 3 == 1 ? 1e-9 : 1e-3);
+}
+
+TEST(saves_the_test_for_a_missed_value_only_when_told_and_none_repeats)
+{
+    enum { N = 2000 };
+    double d[N];
+    for (size_t i = 0; i < N; i++)
+        d[i] = eigenvalue(0, i);
+    const json_t *full = spectrum_of(N, d, "top: 5");
+    const json_t *quick = spectrum_of(N, d, "top: 5, verify: if-repeated");
+    ck_assert(json_is_true(json_at(full, "verified")) && json_is_false(json_at(quick, "verified")));
+    ck_assert_double_lt(number_at(quick, "products"), number_at(full, "products"));
+    d[2] = d[1];
+    quick = spectrum_of(N, d, "top: 5, verify: if-repeated");
+    ck_assert(json_is_true(json_at(quick, "verified")));
+    assert_bracketed(quick, d, 5, 1e-3);
+}
+
+TEST(a_looser_tolerance_takes_fewer_products)
+{
+    enum { N = 2000 };
+    double d[N];
+    for (size_t i = 0; i < N; i++)
+        d[i] = eigenvalue(0, i);
+    const double loose = number_at(spectrum_of(N, d, "top: 3, tolerance: 1e-2"), "products");
+    const double tight = number_at(spectrum_of(N, d, "top: 3, tolerance: 1e-12"), "products");
+    ck_assert_double_lt(loose, tight);
+    ck_assert_double_lt(tight, 40);
+}
+
+TEST(says_so_when_the_products_run_out)
+{
+    enum { N = 300 };
+    double d[N];
+    for (size_t i = 0; i < N; i++)
+        d[i] = eigenvalue(4, i);
+    const json_t *record = spectrum_of(N, d, "products: 20");
+    ck_assert(json_is_false(json_at(record, "settled")));
+    ck_assert_double_eq(number_at(record, "products"), 20);
+    ck_assert(isnan(number_at(record, "errors.0")));
+}
+
+TEST(gives_all_the_eigenvalues_when_more_are_asked_for)
+{
+    const double d[] = {3, 3, -1};
+    const json_t *record = spectrum_of(3, d, "top: 10, bottom: 1, trace: true");
+    assert_bracketed(record, d, 3, 1e-12);
+    assert_near(number_at(record, "trace"), 5, 1e-15, 0);
+    ck_assert(isnan(number_at(record, "condition")));
+}
+
+TEST(finds_the_smallest_and_the_condition_number_only_when_asked)
+{
+    enum { N = 200 };
+    double d[N];
+    for (size_t i = 0; i < N; i++)
+        d[i] = N - i;
+    const json_t *record = spectrum_of(N, d, "top: 1, bottom: 2, tolerance: 1e-6");
+    assert_near(number_at(record, "smallest.0"), 1, 1e-6, 0);
+    assert_near(number_at(record, "smallest.1"), 2, 1e-6, 0);
+    assert_near(number_at(record, "condition"), N, 2e-6, 0);
+    record = spectrum_of(N, d, "top: 1");
+    ck_assert(!json_object_get(record, "smallest") && !json_object_get(record, "trace"));
+}
+
+TEST_EACH(agrees_with_lapack_on_a_network, LOSSES)
+{
+    const json_t *run = run_one(
+        "%sstop: {iterations: 0}\nanalyses: [{use: spectrum, top: 5, products: 1000, trace: true, "
+        "density: true, steps: 20}, hessian]",
+        network(_i, 20, 50, "l2: 1e-3"));
+    const size_t n = (size_t)number_at(run, "analyses.1.size");
+    double *h = array_at(run, "analyses.1.matrix", n * n), *values = doubles(n), top[5];
+    /* A probe of random signs has the variance 2 * the sum of squares off the diagonal. */
+    double variance = 2 * tw_dot(n * n, h, h), trace = 0;
+    for (size_t i = 0; i < n; i++) {
+        variance -= 2 * h[i + i * n] * h[i + i * n];
+        trace += h[i + i * n];
+    }
+    ck_assert_int_eq(LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', n, h, n, values), 0);
+    for (size_t i = 0; i < 5; i++)
+        top[i] = values[n - 1 - i];
+    const json_t *record = json_at(run, "analyses.0");
+    assert_bracketed(record, top, 5, 1e-3);
+    assert_near(number_at(record, "trace_error"), sqrt(variance / 32), 0.6, 0);
+    assert_near(number_at(record, "trace") - trace, 0, 4, sqrt(variance / 32));
+
+    const double *table = array_at(record, "density", 201 * 3);
+    const double width = number_at(record, "density_width");
+    for (size_t k = 0; k < 201; k++, table += 3) {
+        double want = 0;
+        for (size_t i = 0; i < n; i++)
+            want += exp(-0.5 * pow((table[0] - values[i]) / width, 2)) / (n * width * sqrt(2 * M_PI));
+        assert_near(table[1] - want, 0, 1, 5 * table[2] + 2e-3 / width);
+    }
+}
