@@ -8,6 +8,8 @@ enum {
     MOST_FACTORED = 2000 /* variables for a Jacobian's QR */
 };
 
+#define MOST_FULL_BATCH 2e7 /* weights x rows */
+
 typedef struct {
     bool fallback;
 } automatic;
@@ -59,11 +61,15 @@ static plan plan_residuals(const tw_problem *p)
 
 static plan plan_network(const tw_problem *p)
 {
-    if (p->convex && !p->lower)
+    const char *lbfgs = "{use: lbfgs, memory: 30}"; /* a pass costs more than the memory does */
+    if (p->convex)
         return (plan){"the model is linear and its loss convex",
-                      {{.spec = "newton-cg"}, {.spec = "lbfgs"}}};
-    return (plan){"the objective is a mean over rows, and gradients are its cheapest guide",
-                  {{.spec = "lbfgs"}}};
+                      {{.spec = lbfgs}, {.spec = "newton-cg"}}};
+    if ((double)p->n * p->rows > MOST_FULL_BATCH && p->rows >= 1000 && !p->lower)
+        return (plan){"the network is too large to train on all rows at once; it takes batches of "
+                      "128 rows",
+                      {{.spec = "{use: adam, batch: 128}"}}};
+    return (plan){"the network is small enough to train on all rows at once", {{.spec = lbfgs}}};
 }
 
 static plan plan_general(const tw_problem *p)

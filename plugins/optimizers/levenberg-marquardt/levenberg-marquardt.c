@@ -1,5 +1,6 @@
 /* Gauss-Newton steps in a trust region, bent to follow the residuals' curvature: Transtrum and
- * Sethna, Improvements to the Levenberg-Marquardt algorithm, 2012. A good step costs one pass. */
+ * Sethna, Improvements to the Levenberg-Marquardt algorithm, 2012. A step that the region does not cut
+ * short is not bent, and costs one pass over the data. */
 #include "linear.h"
 #include "support/blas.h"
 
@@ -7,6 +8,9 @@ enum { BOTH, COLUMNS, SIZES };
 
 /* The longest acceleration, relative to the step, at which the parabola is believed. */
 #define MOST_BEND 0.75
+
+/* A column's remembered length falls by at most this factor a step. */
+#define SCALE_MEMORY 0.9
 
 typedef struct {
     int scale;
@@ -20,7 +24,7 @@ typedef struct {
     double *longest;        /* [n] the columns' lengths, as remembered */
     double *r, *shifted, *jacobian; /* for a problem without `bend` */
     bool differenced; /* r and the Jacobian are those of `here` */
-    bool curved;                    /* plain steps have done badly */
+    
 } marquardt;
 
 static const tw_option options[] = {
@@ -74,7 +78,7 @@ static void choose_scale(marquardt *m, const tw_run *run)
     for (size_t i = 0; i < run->n; i++) {
         const double size = variable_size(run, m->here->x, i);
         const double by_size = size > 0 && m->scale != COLUMNS ? residual / size : 0;
-        m->longest[i] = fmax(m->longest[i] / 2, l->lengths[i]);
+        m->longest[i] = fmax(SCALE_MEMORY * m->longest[i], l->lengths[i]);
         l->scale[i] = m->scale == SIZES && by_size > 0 ? by_size : fmax(m->longest[i], by_size);
         if (run->problem->quadratic)
             l->scale[i] = l->lengths[i];
@@ -129,7 +133,7 @@ static tw_status attempt(marquardt *m, tw_run *run, tw_point *next)
     const region_step proposal = linear_solve(l, run, m->here, m->region.radius, m->d);
     if (!(proposal.predicted > 0))
         return TW_STALLED;
-    if (m->curved && l->damping > 0 && !l->blocked) {
+    if (m->acceleration && !run->problem->quadratic && l->damping > 0 && !l->blocked) {
         double bend = 0;
         TW_TRY(accelerate(m, run, proposal.length, next, &bend));
         if (bend > MOST_BEND)
@@ -139,9 +143,7 @@ static tw_status attempt(marquardt *m, tw_run *run, tw_point *next)
     tw_status status = place_step(run, m->here, m->d, next);
     if (status == TW_OK)
         status = tw_factor(run, next, m->triangle, m->qtr);
-    status = region_judge(&m->region, run, m->here, next, status, proposal);
-    m->curved |= m->acceleration && !run->problem->quadratic && m->region.ratio < 0.75;
-    return status;
+    return region_judge(&m->region, run, m->here, next, status, proposal);
 }
 
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
@@ -154,7 +156,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     choose_scale(m, run);
     const double reach = linear_reach(l, run, m->here);
     if (run->steps == 0)
-        m->region.radius = run->problem->quadratic ? 1e300 : fmax(linear_length(l, at->x), reach);
+        m->region.radius = run->problem->quadratic ? 1e300 : fmax(linear_length(l, at->x), reach) / 2;
     TW_TRY(progress_check(&m->region.progress, run, m->here, reach));
 
     tw_status status;
