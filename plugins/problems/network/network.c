@@ -41,6 +41,14 @@ static tw_status product(void *self, const tw_point *at, const double *v, double
     return net->arithmetic->product(net->engine, at, v, true, hv);
 }
 
+/* A preconditioner chooses its sample and its memory anew, too. */
+static void forget(void *self)
+{
+    network *net = self;
+    net->arithmetic->forget(net->engine);
+    preconditioner_close(net);
+}
+
 static tw_status metrics(void *self, const double *x, double *values)
 {
     const network *net = self;
@@ -101,6 +109,7 @@ static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
     problem->describe = describe;
     problem->save = model_save;
     problem->extension = curvature_extension;
+    problem->forget = forget;
     return TW_OK;
 }
 

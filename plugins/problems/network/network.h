@@ -33,6 +33,8 @@ typedef struct arithmetic {
     /* The mean loss, and the accuracy or else the root mean squared error. */
     void (*score)(void *engine, const double *x, const dataset *data, double *loss,
                   double *quality);
+/* Drops what products keep. */
+    void (*forget)(void *engine);
 } arithmetic;
 
 extern const arithmetic arithmetic_f64, arithmetic_f32;
@@ -95,7 +97,9 @@ tw_status curvature_moments(void *self, const tw_point *at, double *const *input
 tw_status hessian_exact(void *self, const tw_point *at, double *h);
 tw_status hessian_outer_product(void *self, const tw_point *at, double *h);
 
+/* preconditioner.c */
 extern const tw_preconditioner linear_preconditioner;
+void preconditioner_close(network *net);
 
 /* model.c */
 tw_status model_read_start(const network *net, const double **x);

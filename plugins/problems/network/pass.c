@@ -239,4 +239,9 @@ static tw_status open_engine(const network *net, void **opened)
     return TW_OK;
 }
 
-const arithmetic TW_REAL(arithmetic) = {open_engine, evaluate_batch, multiply_batch, score_rows};
+static void forget_tiles(void *the_engine)
+{
+    ((engine *)the_engine)->kept.tile_rows = 0;
+}
+
+const arithmetic TW_REAL(arithmetic) = {open_engine, evaluate_batch, multiply_batch, score_rows, forget_tiles};

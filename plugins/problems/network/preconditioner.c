@@ -23,6 +23,7 @@ enum {
 typedef enum form { WHOLE, KRONECKER, DIAGONAL } form;
 
 struct preconditioner {
+    tw_scope *scope;
     form form;
     tw_batch sample;
     double *m; /* the whole factor, A, or the diagonal */
@@ -59,14 +60,13 @@ static size_t keep_alike(const dataset *data, size_t model, size_t row, size_t *
 /* One row from each of `count` equal runs, at a place that the golden ratio varies, so that neither
  * sorted nor periodic rows mislead. A column that is constant in those, such as a rare category,
  * would seem to have no curvature; a row in which it differs is added. */
-static tw_status draw_sample(const network *net, size_t count, tw_batch *sample)
+static tw_status draw_sample(tw_scope *scope, const dataset *data, size_t count, tw_batch *sample)
 {
-    const dataset *data = &net->train;
     *sample = (tw_batch){NULL, data->rows};
     if (2 * count > data->rows)
         return TW_OK;
-    size_t *rows = TW_NEW(net->scope, size_t, count + data->columns);
-    size_t *constant = TW_NEW(net->scope, size_t, data->columns), left = data->columns;
+    size_t *rows = TW_NEW(scope, size_t, count + data->columns);
+    size_t *constant = TW_NEW(scope, size_t, data->columns), left = data->columns;
     if (!rows || !constant)
         return TW_NO_MEMORY;
     for (size_t j = 0; j < data->columns; j++)
@@ -82,7 +82,7 @@ static tw_status draw_sample(const network *net, size_t count, tw_batch *sample)
         if (left < before)
             rows[count++] = row;
     }
-    tw_release(net->scope, constant);
+    tw_release(scope, constant);
     *sample = (tw_batch){rows, count};
     return TW_OK;
 }
@@ -101,15 +101,14 @@ static form choose_form(const network *net)
 
 /* A sample errs by about the root of (size / rows). It grows beyond its least for as long as that
  * costs no more than a pass or two. */
-static tw_status prepare(const network *net, preconditioner *p)
+static tw_status prepare(const network *net, tw_scope *scope, preconditioner *p)
 {
-    tw_scope *scope = net->scope;
     const size_t size = net->train.columns + 1, outputs = net->outputs, rows = net->train.rows;
     p->form = choose_form(net);
     if (p->form == WHOLE) {
         p->m = tw_doubles(scope, net->n * net->n);
         p->work = tw_doubles(scope, net->n);
-        TW_TRY(draw_sample(net, larger(2000 + 20 * net->n, 12 * rows / (size * (outputs + 1))),
+        TW_TRY(draw_sample(scope, &net->train, larger(2000 + 20 * net->n, 12 * rows / (size * (outputs + 1))),
                            &p->sample));
     } else if (p->form == KRONECKER) {
         p->m = tw_doubles(scope, size * size);
@@ -120,12 +119,32 @@ static tw_status prepare(const network *net, preconditioner *p)
         p->rotated = tw_doubles(scope, net->n);
         for (size_t k = 0; k < smaller(LEVELS, outputs); k++)
             p->factors[k] = tw_doubles(scope, size * size);
-        TW_TRY(draw_sample(net, 2000 + 6 * size, &p->sample));
+        TW_TRY(draw_sample(scope, &net->train, 2000 + 6 * size, &p->sample));
     } else {
         p->m = tw_doubles(scope, net->n);
         p->sample = (tw_batch){NULL, rows};
     }
     return tw_allocated(scope);
+}
+
+static tw_status preconditioner_open(network *net)
+{
+    tw_scope *scope = tw_scope_open(net->scope);
+    preconditioner *p = scope ? TW_NEW(scope, preconditioner, 1) : NULL;
+    if (!p || prepare(net, scope, p) != TW_OK) {
+        tw_scope_close(scope);
+        return TW_NO_MEMORY;
+    }
+    p->scope = scope;
+    net->preconditioner = p;
+    return TW_OK;
+}
+
+void preconditioner_close(network *net)
+{
+    if (net->preconditioner)
+        tw_scope_close(net->preconditioner->scope);
+    net->preconditioner = NULL;
 }
 
 /* Factors the lower triangle of a symmetric matrix in place, after raising its diagonal by the
@@ -256,11 +275,7 @@ static tw_status update(void *self, const tw_point *at, bool fresh, double *pass
 {
     network *net = self;
     if (!net->preconditioner) {
-        preconditioner *made = TW_NEW(net->scope, preconditioner, 1);
-        if (!made)
-            return TW_NO_MEMORY;
-        TW_TRY(prepare(net, made));
-        net->preconditioner = made;
+        TW_TRY(preconditioner_open(net));
         fresh = true;
     }
     preconditioner *p = net->preconditioner;
