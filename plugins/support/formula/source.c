@@ -26,10 +26,19 @@ static bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-/* Anything beyond ASCII counts, so that Greek letters make names. */
-static bool is_letter(char c)
+/* Greek letters make names, but the signs that come with pasted mathematics do not. In UTF-8 these
+ * are the Latin-1 signs other than micro, and U+2000 to U+2FFF other than subscripts and letters.
+ */
+static bool is_letter(const char *text)
 {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80);
+    const unsigned char c = text[0], next = c ? text[1] : 0;
+    if (c == 0xC2)
+        return next == 0xB5;
+    if (c == 0xC3)
+        return next != 0x97 && next != 0xB7;
+    if (c == 0xE2)
+        return next == 0x82 || next == 0x84;
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c >= 0x80;
 }
 
 static bool starts_character(int byte)
@@ -70,9 +79,9 @@ static token scan(const char *text)
         return (token){.kind = TOKEN_NUMBER, .length = (uint32_t)number_length(text)};
     if (strncmp(text, ".inf", 4) == 0) /* as YAML spells it */
         return (token){.kind = TOKEN_NUMBER, .length = 4, .number = INFINITY};
-    if (is_letter(text[0])) {
+    if (is_letter(text)) {
         token word = {.kind = TOKEN_NAME};
-        while (is_letter(text[word.length]) || is_digit(text[word.length]))
+        while (is_letter(text + word.length) || is_digit(text[word.length]))
             word.length++;
         for (size_t k = 0; k < TW_COUNT(keywords); k++)
             if (strlen(keywords[k].text) == word.length &&
@@ -153,7 +162,8 @@ tw_status source_read(tw_scope *scope, const tw_node *node, source *s)
             return pair_brackets(scope, s);
         if (!next->length)
             return source_refuse(scope, s, s->count - 1,
-                                 "this character has no meaning in a formula");
+                                 "this character has no meaning in a formula; the operators are "
+                                 "the plain + - * / ^");
         if (next->kind == TOKEN_NUMBER && next->number == 0)
             TW_TRY(read_number(scope, s, s->count - 1));
         at += next->length;

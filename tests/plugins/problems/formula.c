@@ -112,6 +112,8 @@ TEST(each_mistake_in_a_formula_is_named)
         {"z[1)", ":14: expected `]`"},
         {"x * * 2", ":15: expected a number, a name or `(`, not `*`"},
         {"x $ 2", ":13: this character has no meaning"},
+        {"x − 1", ":13: this character has no meaning"},
+        {"x²", ":12: this character has no meaning"},
         {"1e999*x", ":11: this number is out of range"},
         {"x <= 1", ":13: unexpected `<=`"},
         {"sqr(x)", ":11: unknown function `sqr`; did you mean `sqrt`?"},
