@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 enum {
+    MOST_CHEAP = 10000, /* variables x rows */
     MOST_DENSE = 400,    /* variables for a dense Hessian at each step */
     MOST_FACTORED = 2000 /* variables for a Jacobian's QR */
 };
@@ -34,10 +35,7 @@ typedef struct {
 
 static plan plan_constrained(const tw_problem *p)
 {
-    if (p->rows && p->n > MOST_DENSE)
-        return (plan){"the problem has constraints, and a Hessian too large to factor",
-                      {{.spec = "projected-gd"}, {.spec = "lagrangian"}}};
-    if (p->n > MOST_FACTORED && !has_sparse_hessian(p))
+    if (p->rows ? p->n > MOST_DENSE : p->n > MOST_FACTORED && !has_sparse_hessian(p))
         return (plan){"the problem has constraints, and a Hessian too large to factor",
                       {{.spec = "projected-gd"}, {.spec = "lagrangian"}}};
     if (p->n > MOST_DENSE)
@@ -72,24 +70,37 @@ static plan plan_network(const tw_problem *p)
     return (plan){"the network is small enough to train on all rows at once", {{.spec = lbfgs}}};
 }
 
-static plan plan_general(const tw_problem *p)
+static bool has_curvature(const tw_problem *p)
 {
-    const bool small = p->n <= MOST_DENSE, curvature = p->hessian || p->product || p->hessian_entries;
-    if (p->lower && small && curvature)
-        return (plan){"the problem is small and has bounds",
-                      {{.spec = "kkt"}, {"sqp", true, 0}, {.spec = "lbfgs"}}};
-    if (p->lower)
-        return (plan){"the problem has bounds", {{.spec = "lbfgs"}, {.spec = "kkt"}}};
-    if (small && curvature)
-        return (plan){"the problem is small and has second derivatives",
-                      {{.spec = "trust-region"}, {.spec = "bfgs"}, {"newton", true, 0}}};
-    if (small)
+    return p->hessian || p->product || p->hessian_entries;
+}
+
+static plan plan_small(const tw_problem *p)
+{
+    if (!has_curvature(p))
         return (plan){"the problem is small and has no second derivatives",
-                      {{.spec = "bfgs"}, {.spec = "trust-region"}}};
-    if (curvature)
-        return (plan){"the problem is large and has second derivatives",
+                      {{.spec = p->lower ? "lbfgs" : "bfgs"},
+                       {.spec = p->lower ? "kkt" : "trust-region"}}};
+    if (p->lower)
+        return (plan){"the problem is small and has bounds",
+                      {{.spec = "kkt"}, {.spec = "lbfgs"}, {"sqp", true, 0}}};
+    return (plan){"the problem is small and has second derivatives",
+                  {{.spec = "trust-region"}, {"newton", true, 0}, {"bfgs", true, 0}}};
+}
+
+/* What gradients do not settle soon is ill-conditioned, and worth a sparse factorization. */
+static plan plan_large(const tw_problem *p)
+{
+    if (has_sparse_hessian(p))
+        return (plan){"the problem is large, and gradients may be enough",
+                      {{"lbfgs", false, 200},
+                       {.spec = "kkt"},
+                       {.spec = p->lower ? "lbfgs" : "trust-region"}}};
+    if (has_curvature(p) && !p->lower)
+        return (plan){"the problem is large, and has Hessian products but no sparse Hessian",
                       {{.spec = "trust-region"}, {.spec = "lbfgs"}}};
-    return (plan){"the problem is large and has no second derivatives",
+    return (plan){p->lower ? "the problem is large and has bounds"
+                           : "the problem is large and has no second derivatives",
                   {{.spec = "lbfgs"}, {.spec = "newton-cg"}}};
 }
 
@@ -102,7 +113,7 @@ static plan choose(const tw_problem *p, bool batch)
         return plan_constrained(p);
     if (p->residual_count && p->n <= MOST_FACTORED)
         return plan_residuals(p);
-    return p->rows ? plan_network(p) : plan_general(p);
+    return p->rows ? plan_network(p) : p->n <= MOST_DENSE ? plan_small(p) : plan_large(p);
 }
 
 static double violation(const tw_run *run, const tw_point *point)
@@ -115,10 +126,13 @@ static double violation(const tw_run *run, const tw_point *point)
     return worst;
 }
 
-static bool settles(const tw_outcome *outcome)
+/* A method that has used up the default limit gets a successor only where steps are cheap. */
+static bool settles(const tw_problem *p, const tw_outcome *outcome)
 {
+    const bool cheap = p->n <= MOST_DENSE && p->n * (p->rows + p->residual_count) <= MOST_CHEAP;
     return outcome->stop == TW_STOP_CONVERGED || outcome->stop == TW_STOP_UNBOUNDED ||
-           outcome->stop == TW_STOP_INTERRUPTED || outcome->requested;
+           outcome->stop == TW_STOP_INTERRUPTED || outcome->requested ||
+           (outcome->stop == TW_STOP_LIMIT && !cheap);
 }
 
 /* A point that has converged yields only to a feasible one that is lower by more than rounding. */
@@ -133,36 +147,45 @@ static bool improves(const tw_run *run, const tw_point *point, const tw_outcome 
     return best_off > 0 || off > 0 ? off < best_off / 2 : point->f < best->f;
 }
 
-static const char *name_of(const tw_node *spec)
-{
-    return spec->text ? spec->text : tw_node_get(spec, "use")->text;
-}
-
 typedef struct {
-    const tw_point *start;
-    tw_point *best, *trial;
+    tw_point *start, *best, *trial;
     tw_outcome outcome; /* the best point's */
     const char *winner; /* the method that found it, or NULL before the first */
+    bool settled;
 } contest;
 
-static tw_status try_again(tw_run *run, contest *c, const tw_nested *nested, bool afresh)
+static void explain(tw_run *run, const contest *c, const char *name, bool afresh, bool better)
 {
-    static const char *const endings[] = {
 #define ENDING(code, text) text,
-        TW_STOPS(ENDING)
-#undef ENDING
-    };
-    const char *name = name_of(nested->optimizer);
-    tw_outcome outcome;
-    const tw_status status = tw_minimize(run, nested, afresh ? c->start : c->best, c->trial, &outcome);
+    static const char *const endings[] = {TW_STOPS(ENDING)};
+    tw_note(run->scope, "As %s ended `%s`, auto tried %s from %s, and kept the %s result.",
+            c->winner, endings[c->outcome.stop], name, afresh ? "the start" : "there",
+            better ? "new" : "earlier");
+}
+
+static tw_status attempt(tw_run *run, contest *c, const method *m, const tw_nested *nested,
+                         const char *reason)
+{
+    const tw_node *spec = nested->optimizer;
+    const char *name = spec->text ? spec->text : tw_node_get(spec, "use")->text;
+    tw_point *to = c->winner ? c->trial : c->best;
+    tw_outcome outcome = {0};
+    if (!c->winner)
+        tw_note(run->scope, "auto chose %s, as %s.", name, reason);
+    const tw_status status =
+        tw_minimize(run, nested, m->afresh || !c->winner ? c->start : c->best, to, &outcome);
     if (status != TW_STOPPED)
         TW_TRY(status);
-    const bool better = improves(run, c->trial, &outcome, c->best, c->start->f);
-    tw_note(run->scope, "As %s ended `%s`, auto tried %s from %s, and kept the %s result.", c->winner,
-            endings[c->outcome.stop], name, afresh ? "the start" : "there",
-            better ? "new" : "earlier");
+
+    const bool better = !c->winner || improves(run, to, &outcome, c->best, c->start->f);
+    const bool cut_short = outcome.stop == TW_STOP_LIMIT && outcome.iterations == m->iterations;
+    outcome.requested &= !(cut_short && m->iterations);
+    c->settled = (!cut_short || !m->iterations) && settles(run->problem, &outcome) &&
+                 (better || outcome.stop == TW_STOP_LIMIT);
+    if (c->winner)
+        explain(run, c, name, m->afresh, better);
     if (better) {
-        tw_point_copy(run, c->best, c->trial);
+        tw_point_copy(run, c->best, to);
         c->outcome = outcome;
         c->winner = name;
     }
@@ -173,27 +196,20 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 {
     const automatic *a = state;
     const plan chosen = choose(run->problem, run->batch);
-    tw_point *start = tw_point_new(run); /* `at` follows the nested runs */
-    contest c = {.start = start, .best = next};
-    if (!start)
+    const bool alone = !a->fallback || run->batch;
+    contest c = {.start = tw_point_new(run), .best = next, .trial = tw_point_new(run)};
+    if (!c.start || !c.trial)
         return TW_NO_MEMORY;
-    tw_point_copy(run, start, at);
+    tw_point_copy(run, c.start, at); /* `at` changes when a nested run is stopped */
 
-    for (const method *m = chosen.methods; m->spec; m++) {
-        tw_nested nested = {.size = sizeof nested, .iterations = m->iterations};
+    for (const method *m = chosen.methods; m->spec && !c.settled && !(alone && c.winner); m++) {
+        tw_nested nested = {.size = sizeof nested, .iterations = alone ? 0 : m->iterations};
         TW_TRY(tw_parse(run->scope, m->spec, &nested.optimizer));
-        if (tw_fits(run->scope, TW_KIND_OPTIMIZER, nested.optimizer, run->problem, 0) != TW_OK)
-            continue;
-        if (!c.winner) {
-            c.winner = name_of(nested.optimizer);
-            tw_note(run->scope, "auto chose %s, as %s.", c.winner, chosen.reason);
-            TW_TRY(tw_minimize(run, &nested, start, next, &c.outcome));
-        } else {
-            c.trial = c.trial ? c.trial : tw_point_new(run);
-            TW_TRY(c.trial ? try_again(run, &c, &nested, m->afresh) : TW_NO_MEMORY);
-        }
-        if (settles(&c.outcome) || !a->fallback || run->batch)
-            break;
+        tw_status status = tw_fits(run->scope, TW_KIND_OPTIMIZER, nested.optimizer, run->problem, 0);
+        if (status == TW_OK)
+            status = attempt(run, &c, m, &nested, chosen.reason);
+        if (status != TW_UNFIT)
+            TW_TRY(status);
     }
     if (!c.winner)
         return tw_fail(run->scope, "no method fits: %s", tw_error(run->scope));

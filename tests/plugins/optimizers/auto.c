@@ -1,0 +1,89 @@
+#include "support/harness.h"
+
+static const char *note(const json_t *run, size_t k)
+{
+    return text_at(run, tw_format(test_scope(), "notes.%zu", k));
+}
+
+static const struct {
+    const char *problem, *choice;
+} cases[] = {
+    {"use: fit, data: d.csv, variables: {a: 1}, model: y = exp(a*t)", "levenberg-marquardt"},
+    {"use: least-squares, data: d.csv", "levenberg-marquardt"},
+    {"use: formula, variables: {x: 0}, minimize: (x - 1)^2", "trust-region"},
+    {"use: formula, variables: {x: {start: 0, max: 0.5}}, minimize: (x - 1)^2", "kkt"},
+    {"use: formula, variables: {x: 0}, minimize: (x - 2)^2, subject_to: [x^2 <= 1]", "kkt"},
+    {"use: formula, variables: {z: {size: 900}}, minimize: 'sum((z[i] - 1)^2 for i in 1..900)'",
+     "lbfgs"},
+    {"use: network, data: d.csv, layers: [{use: dense, units: 1}], loss: sigmoid, l2: 0.1", "lbfgs"},
+};
+
+TEST_EACH(it_says_what_it_chose, TW_COUNT(cases))
+{
+    write_text("d.csv", "t,y\n0,0\n1,1\n2,0\n3,1\n");
+    json_t *run = run_one("problem: {%s}", cases[_i].problem);
+    ck_assert_str_eq(text_at(run, "status"), "converged");
+    ck_assert_uint_eq(json_array_size(json_at(run, "notes")), 1);
+    assert_contains(note(run, 0), cases[_i].choice);
+}
+
+TEST(a_batch_calls_for_adam)
+{
+    write_text("d.csv", "t,y\n0,0\n1,1\n2,0\n3,1\n");
+    json_t *run = run_one("{problem: {use: network, data: d.csv, layers: [{use: dense, units: 1}], "
+                          "loss: sigmoid}, optimizer: {use: auto, batch: 2}, stop: {epochs: 3}}");
+    assert_contains(note(run, 0), "adam");
+    ck_assert_double_eq(number_at(run, "iterations"), 6);
+}
+
+/* A hanging chain with fixed ends takes the parabola z_i = i (n + 1 - i) / 2. */
+static json_t *hang_chain(const char *settings)
+{
+    return run_one("{problem: {use: formula, define: {n: 1999}, variables: {z: {size: n}}, "
+                   "minimize: '(sum((z[i+1] - z[i])^2 for i in 1..n-1) + z[1]^2 + z[n]^2)/2 - "
+                   "sum(z[i] for i in 1..n)'}, %s}",
+                   settings);
+}
+
+TEST(a_sparse_factorization_finishes_what_gradients_cannot)
+{
+    json_t *run = hang_chain("");
+    ck_assert_str_eq(text_at(run, "status"), "converged");
+    assert_contains(note(run, 1), "tried kkt from there, and kept the new result");
+    assert_near(number_at(run, "objective"), -(2000.0 * 2000 * 2000 - 2000) / 24, 1e-12, 0);
+}
+
+TEST(a_limit_that_the_user_set_brings_no_second_method)
+{
+    json_t *run = hang_chain("stop: {iterations: 20}");
+    ck_assert_str_eq(text_at(run, "status"), "limit");
+    ck_assert_double_eq(number_at(run, "iterations"), 20);
+    ck_assert_uint_eq(json_array_size(json_at(run, "notes")), 1);
+}
+
+/* At a = b = 0 the Jacobian vanishes, so only second derivatives show the way. */
+TEST(a_fit_falls_back_on_newton_at_a_saddle)
+{
+    write_text("d.csv", "t,y\n1,2\n2,4\n3,6\n");
+    const char *pipeline = "{problem: {use: fit, data: d.csv, variables: {a: 0, b: 0}, "
+                           "model: y = a*b*t}, optimizer: {use: auto, fallback: %s}}";
+    json_t *run = run_one(pipeline, "true");
+    assert_contains(note(run, 1), "tried trust-region");
+    assert_near(number_at(run, "variables.a") * number_at(run, "variables.b"), 2, 1e-8, 0);
+    ck_assert_str_eq(text_at(run_one(pipeline, "false"), "status"), "stalled");
+}
+
+static tw_status bowl(void *self, const tw_point *at, double *f)
+{
+    (void)self;
+    *f = exp(at->x[0]) - 2 * at->x[0] + pow(at->x[1] - at->x[0], 2);
+    return TW_OK;
+}
+
+TEST(values_alone_are_enough)
+{
+    const tw_result *result = solve(&(tw_problem){.size = sizeof(tw_problem), .n = 2, .value = bowl},
+                                    "optimizer: auto");
+    ck_assert_str_eq(result->status, "converged");
+    assert_near(result->x[1], log(2), 1e-6, 0);
+}
