@@ -80,12 +80,6 @@ static bool learn(quasi_newton *q)
     return true;
 }
 
-static void draw(tw_run *run, double *v)
-{
-    for (size_t i = 0; i < run->n; i++)
-        v[i] = tw_normal(run->random);
-}
-
 /* Exact line searches make the steps conjugate; this undoes what rounding does to that. Returns the
  * share of the step's length that is left. */
 static double conjugate(quasi_newton *q, size_t taken)
@@ -99,35 +93,43 @@ static double conjugate(quasi_newton *q, size_t taken)
     return tw_norm(n, q->s) / length;
 }
 
-/* With no steps to learn from, BFGS minimizes the quadratic model around the point, from a random
- * offset, by n exact line searches. One product gives a search both its length and y. */
+static void draw_step(quasi_newton *q, tw_run *run, size_t taken)
+{
+    for (size_t i = 0; i < q->n; i++)
+        q->s[i] = tw_normal(run->random);
+    conjugate(q, taken);
+}
+
+/* With no steps to learn from, BFGS minimizes the quadratic model around the point by n exact line
+ * searches. One product gives a search both its length and y. It starts from a random offset, and
+ * takes a new one, conjugate to the steps so far, before the gradient has shrunk into rounding. */
 static tw_status survey(quasi_newton *q, tw_run *run, const tw_point *at)
 {
     const size_t n = q->n;
     size_t taken = 0;
-    double steepest = 0;
+    double steepest = 0, spent = INFINITY;
     reset(q, 1);
     q->scaled = false;
-    draw(run, q->s);
-    TW_TRY(tw_product(run, at, q->s, q->g));
     for (size_t k = 0; k < n; k++) {
-        bfgs_apply(n, q->p, q->g, q->s);
-        if (!(conjugate(q, taken) > 1e-6)) { /* the minimum came early */
-            draw(run, q->s);
-            conjugate(q, taken);
+        if (tw_norm(n, q->g) <= spent) {
+            draw_step(q, run, taken);
+            TW_TRY(tw_product(run, at, q->s, q->g));
+            spent = 1e-3 * tw_norm(n, q->g);
         }
+        bfgs_apply(n, q->p, q->g, q->s);
+        if (!(conjugate(q, taken) > 1e-6))
+            draw_step(q, run, taken);
         tw_scale(n, 1 / tw_norm(n, q->s), q->s, q->s);
         TW_TRY(tw_product(run, at, q->s, q->y));
         const double curvature = tw_dot(n, q->s, q->y);
         steepest = fmax(steepest, tw_norm(n, q->y));
         if (!(curvature > 8 * run->problem->epsilon * steepest) || !learn(q)) {
-            draw(run, q->g);
+            spent = INFINITY;
             continue;
         }
         tw_scale(n, 1 / sqrt(curvature), q->s, q->steps + taken * n);
         tw_scale(n, 1 / sqrt(curvature), q->y, q->changes + taken++ * n);
         tw_axpy(n, -tw_dot(n, q->g, q->s) / curvature, q->y, q->g);
-        tw_scale(n, 1 / fmax(tw_norm(n, q->g), 1e-100), q->g, q->g);
     }
     tw_note(run->scope,
             "`quasi-newton` had no steps to learn from, so BFGS made %zu exact line searches on the "

@@ -137,8 +137,8 @@ static tw_status report_end(const extremes *e, tw_run *run, const char *word, co
     double ranks[DRAWN];
     for (size_t i = 0; i < drawn; i++)
         ranks[i] = i + 1.0;
-    tw_record *chart = tw_record_chart(record, title, "rank", "eigenvalue");
-    tw_record_series(chart, word, "points", ranks, e->values, drawn);
+    if (drawn > 1)
+        tw_record_series(tw_record_chart(record, title, "rank", "eigenvalue"), word, "points", ranks, e->values, drawn);
     return tw_record_array(tw_record_group(record, "files"), key, file, e->values, e->wanted, 0);
 }
 
