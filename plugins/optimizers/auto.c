@@ -147,11 +147,18 @@ static bool improves(const tw_run *run, const tw_point *point, const tw_outcome 
     return best_off > 0 || off > 0 ? off < best_off / 2 : point->f < best->f;
 }
 
+/* A run that ends at the user's goal for the gradient must end at the point that met it. */
+static bool may_meet_goal(const tw_run *run, const tw_point *point, const tw_point *best)
+{
+    return run->m || run->lower || tw_largest(run->n, point->g) < tw_largest(run->n, best->g);
+}
+
 typedef struct {
     tw_point *start, *best, *trial;
     tw_outcome outcome; /* the best point's */
     const char *winner; /* the method that found it, or NULL before the first */
     bool settled;
+    bool stopped; /* the whole run has ended, by its budget or its goal */
 } contest;
 
 static void explain(tw_run *run, const contest *c, const char *name, bool afresh, bool better)
@@ -177,11 +184,14 @@ static tw_status attempt(tw_run *run, contest *c, const method *m, const tw_nest
     if (status != TW_STOPPED)
         TW_TRY(status);
 
-    const bool better = !c->winner || improves(run, to, &outcome, c->best, c->start->f);
-    const bool cut_short = outcome.stop == TW_STOP_LIMIT && outcome.iterations == m->iterations;
-    outcome.requested &= !(cut_short && m->iterations);
-    c->settled = (!cut_short || !m->iterations) && settles(run->problem, &outcome) &&
-                 (better || outcome.stop == TW_STOP_LIMIT);
+    const bool better = !c->winner || improves(run, to, &outcome, c->best, c->start->f) ||
+                        (status == TW_STOPPED && may_meet_goal(run, to, c->best));
+    const bool cut_short =
+        m->iterations && outcome.stop == TW_STOP_LIMIT && outcome.iterations == m->iterations;
+    outcome.requested &= !cut_short;
+    c->stopped = status == TW_STOPPED;
+    c->settled = c->stopped || (!cut_short && settles(run->problem, &outcome) &&
+                                (better || outcome.stop == TW_STOP_LIMIT));
     if (c->winner)
         explain(run, c, name, m->afresh, better);
     if (better) {
@@ -189,7 +199,7 @@ static tw_status attempt(tw_run *run, contest *c, const method *m, const tw_nest
         c->outcome = outcome;
         c->winner = name;
     }
-    return status;
+    return TW_OK;
 }
 
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
@@ -213,7 +223,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     }
     if (!c.winner)
         return tw_fail(run->scope, "no method fits: %s", tw_error(run->scope));
-    return tw_conclude(run, &c.outcome);
+    return c.stopped ? TW_OK : tw_conclude(run, &c.outcome);
 }
 
 TW_OPTIMIZER(automatic, .name = "auto",
