@@ -112,20 +112,31 @@ static course walk(const line *l, double sign, double *level, double *changed)
     return LEVEL;
 }
 
-/* Where level ground ends in a rise, a hinge has a sharp edge, and a function that has only faded
- * below the rounding has none. */
+/* Where f has risen by `height`, between a place where it has not and one where it has. */
+static double place_of_height(const line *l, double below, double above, double height)
+{
+    for (int halving = 0; halving < 50; halving++) {
+        const double middle = (below + above) / 2, change = change_at(l, middle);
+        if (change < -margin_at(l, middle))
+            return NAN;
+        *(change <= height ? &below : &above) = middle;
+    }
+    return above;
+}
+
+/* Where level ground ends in a rise, a hinge grows as a power of the distance from its edge. A
+ * function that has only faded below the rounding grows exponentially: the places at which it
+ * reaches 1, 100 and 10000 times a height are evenly spaced, whatever the units. */
 static bool has_sharp_edge(const line *l, double level, double risen)
 {
-    for (int halving = 0; halving < 30; halving++) {
-        const double middle = (level + risen) / 2;
-        const course found = course_at(l, middle);
-        if (found == FALLS)
-            return false;
-        *(found == LEVEL ? &level : &risen) = middle;
-    }
-    const double beyond = risen + copysign(1e-4 * fmax(1, fabs(risen)), risen);
-    return change_at(l, beyond) >
-           100 * fmax(margin_at(l, beyond), fmax(change_at(l, risen), 1e-300));
+    const double height = fmax(10 * margin_at(l, risen), 1e-290);
+    for (int doubling = 0; doubling < 8 && change_at(l, risen) < 1e4 * height; doubling++)
+        risen *= 2;
+    const double low = place_of_height(l, level, risen, height);
+    const double middle = place_of_height(l, low, risen, 1e2 * height);
+    const double high = place_of_height(l, middle, risen, 1e4 * height);
+    return fabs(high - low) <= 1e-12 * fmax(1, fabs(high)) ||
+           fabs(high - middle) > 2 * fabs(middle - low);
 }
 
 bool probe_flat_direction(judge *j, const double *direction, double stiffness)

@@ -159,6 +159,11 @@ json_t *json_at(const json_t *json, const char *path)
     return (json_t *)json;
 }
 
+json_t *keep_json(json_t *json)
+{
+    return scope_keep(test_scope(), json);
+}
+
 double number_at(const json_t *json, const char *path)
 {
     json = json_at(json, path);

@@ -58,6 +58,8 @@ TW_PRINTF(1, 2) const char *refusal(const char *format, ...);
 
 /* A value by a path such as "variables.x" or "analyses.0.eigenvalues.1"; null gives NaN. */
 json_t *json_at(const json_t *json, const char *path);
+/* Frees it when the test ends. */
+json_t *keep_json(json_t *json);
 double number_at(const json_t *json, const char *path);
 const char *text_at(const json_t *json, const char *path);
 
