@@ -8,6 +8,7 @@ typedef struct {
     tw_instance searcher;
     double *p;         /* [n x n] */
     double *d, *s, *y; /* [n] */
+    double *w;         /* [n] the shape of the diagonal that P starts from */
     bool learnt;       /* P holds curvature */
 } bfgs;
 
@@ -30,8 +31,21 @@ static tw_status init(void *state, tw_run *run)
     b->d = tw_vector(run);
     b->s = tw_vector(run);
     b->y = tw_vector(run);
+    b->w = tw_vector(run);
     TW_TRY(tw_allocated(run->scope));
+    tw_fill(run->n, 1, b->w);
     return tw_search_open(run, b->search, &b->searcher);
+}
+
+/* P = W s'y / y'Wy */
+static void start_matrix(bfgs *b, size_t n)
+{
+    double ywy = 0;
+    for (size_t i = 0; i < n; i++)
+        ywy += b->y[i] * b->w[i] * b->y[i];
+    bfgs_reset(n, b->p, tw_dot(n, b->s, b->y) / ywy);
+    for (size_t i = 0; i < n; i++)
+        b->p[i + i * n] *= b->w[i];
 }
 
 static void learn(bfgs *b, size_t n, const tw_point *at, const tw_point *next)
@@ -39,7 +53,7 @@ static void learn(bfgs *b, size_t n, const tw_point *at, const tw_point *next)
     tw_along(n, next->x, -1, at->x, b->s);
     tw_along(n, next->g, -1, at->g, b->y);
     if (!b->learnt)
-        bfgs_reset(n, b->p, tw_norm(n, b->s) / tw_norm(n, b->y));
+        start_matrix(b, n);
     b->learnt |= bfgs_update(n, b->p, b->s, b->y, b->d);
 }
 
@@ -50,7 +64,8 @@ static tw_status descend(bfgs *b, tw_run *run, const tw_point *at, tw_point *nex
         bfgs_apply(run->n, b->p, at->g, b->d);
         tw_scale(run->n, -1, b->d, b->d);
     } else {
-        tw_scale(run->n, -1, at->g, b->d);
+        for (size_t i = 0; i < run->n; i++)
+            b->d[i] = -b->w[i] * at->g[i];
         line.step = line_first_step(run, at, b->d);
     }
     TW_TRY(tw_search(&b->searcher, run, at, &line, next));
@@ -62,8 +77,12 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 {
     bfgs *b = state;
     tw_status status = descend(b, run, at, next);
-    if (status == TW_STALLED && b->learnt) {
+    for (int attempt = 0; status == TW_STALLED && attempt < 2; attempt++) {
         b->learnt = false;
+        if (attempt == 0)
+            line_weights(run->n, at->x, b->w);
+        else
+            tw_fill(run->n, 1, b->w);
         status = descend(b, run, at, next);
     }
     return line_outcome(run, status, at, next);

@@ -6,9 +6,9 @@ typedef struct {
     const tw_node *search;
 
     tw_instance searcher;
-    double *d;        /* [n] */
+    double *d, *w;    /* [n] the direction, and the gradient's weights in it: ones until a stall */
     double beta;      /* 0 to start afresh */
-    double curvature; /* d'Hd / d'd along the last step, or 0 */
+    double curvature; /* d'Hd / d'W^-1 d along the last step, or 0 */
 } cg;
 
 static const tw_option options[] = {
@@ -20,7 +20,10 @@ static tw_status init(void *state, tw_run *run)
 {
     cg *c = state;
     c->d = tw_vector(run);
-    return c->d ? tw_search_open(run, c->search, &c->searcher) : TW_NO_MEMORY;
+    c->w = tw_vector(run);
+    TW_TRY(tw_allocated(run->scope));
+    tw_fill(run->n, 1, c->w);
+    return tw_search_open(run, c->search, &c->searcher);
 }
 
 static void learn(cg *c, size_t n, const double *before, const double *g, double length)
@@ -29,11 +32,11 @@ static void learn(cg *c, size_t n, const double *before, const double *g, double
 #pragma omp simd reduction(+ : gy, dy, yy, gd, dd)
     for (size_t i = 0; i < n; i++) {
         const double y = g[i] - before[i], d = c->d[i];
-        gy += g[i] * y;
+        gy += g[i] * c->w[i] * y;
         dy += d * y;
-        yy += y * y;
+        yy += y * c->w[i] * y;
         gd += g[i] * d;
-        dd += d * d;
+        dd += d * d / c->w[i];
     }
     const double beta = fmax(gy / dy - yy / dy * (gd / dy), 0.5 * gd / dd);
     c->beta = dy > 0 && isfinite(beta) ? beta : 0;
@@ -43,9 +46,14 @@ static void learn(cg *c, size_t n, const double *before, const double *g, double
 static tw_status descend(cg *c, tw_run *run, const tw_point *at, tw_point *next)
 {
     const size_t n = run->n;
-    for (size_t i = 0; i < n; i++)
-        c->d[i] = c->beta * c->d[i] - at->g[i];
-    const double guess = -tw_dot(n, at->g, c->d) / tw_dot(n, c->d, c->d) / c->curvature;
+    double slope = 0, dd = 0;
+#pragma omp simd reduction(+ : slope, dd)
+    for (size_t i = 0; i < n; i++) {
+        const double d = c->d[i] = c->beta * c->d[i] - c->w[i] * at->g[i];
+        slope += at->g[i] * d;
+        dd += d * d / c->w[i];
+    }
+    const double guess = -slope / dd / c->curvature;
     tw_line line = {.direction = c->d, .step = guess, .curvature = 0.01};
     if (!(guess > 0 && isfinite(guess)))
         line.step = line_first_step(run, at, c->d);
@@ -58,8 +66,12 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 {
     cg *c = state;
     tw_status status = descend(c, run, at, next);
-    if (status == TW_STALLED && c->beta != 0) {
-        c->beta = 0;
+    for (int attempt = 0; status == TW_STALLED && attempt < 2; attempt++) {
+        c->beta = c->curvature = 0;
+        if (attempt == 0)
+            line_weights(run->n, at->x, c->w);
+        else
+            tw_fill(run->n, 1, c->w);
         status = descend(c, run, at, next);
     }
     return line_outcome(run, status, at, next);

@@ -27,7 +27,7 @@ enum {
 
 typedef struct {
     line_trial low, high; /* high.t is infinite until a trial has gone too far */
-    unsigned strides, long_steps, cuts, hidden_cuts;
+    unsigned strides, long_steps, cuts, close_cuts, hidden_cuts;
     double widths[2]; /* before the last two cuts */
 } bracket;
 
@@ -77,7 +77,7 @@ static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *l
         line_trial trial;
         TW_TRY(line_try(&path, t, false, &trial));
         const bool decreases = line_decreases(&trial, w->decrease);
-        const bool kinked = trial.bent || (b.cuts >= STRICT_CUTS && !trial.hidden);
+        const bool kinked = trial.bent || (b.close_cuts >= STRICT_CUTS && !trial.hidden);
         if (decreases && trial.slope >= -flat && (trial.slope <= flat || kinked))
             return line_accept(&path, &trial);
 
@@ -98,7 +98,10 @@ static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *l
             t = stride(&b, &path);
             continue;
         }
-        b.hidden_cuts += trial.hidden && b.high.t < 100 * b.low.t;
+        if (b.high.t < 100 * b.low.t) { /* else it is still finding the scale */
+            b.close_cuts++;
+            b.hidden_cuts += trial.hidden;
+        }
         t = cut(&b);
         if (b.cuts > MOST_CUTS || b.hidden_cuts > HIDDEN_CUTS || t <= b.low.t || t >= b.high.t)
             return b.low.hidden ? TW_STALLED : line_accept(&path, &b.low);

@@ -6,8 +6,14 @@ tw_status borrowed_init(borrowed *b, tw_run *run)
     return tw_allocated(run->scope);
 }
 
+static void follow_largest(borrowed *b, const tw_point *p)
+{
+    b->largest = fmax(b->largest, fmax(fabs(p->f), tw_largest(b->run->m, p->c)));
+}
+
 void borrowed_begin(borrowed *b, const tw_point *at)
 {
+    follow_largest(b, at);
     tw_point_copy(b->run, b->latest, at);
     tw_point_copy(b->run, b->best, at);
     b->latest->has_multipliers = false;
@@ -32,6 +38,8 @@ bool borrowed_evaluate(borrowed *b, const double *x, bool gradient)
     tw_copy(run->n, x, p->x);
     tw_clamp(run, p->x);
     b->verdict = gradient ? tw_evaluate(run, p) : tw_value(run, p);
+    if (b->verdict == TW_OK)
+        follow_largest(b, p);
     return borrowed_check(b, b->verdict);
 }
 

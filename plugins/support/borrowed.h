@@ -8,6 +8,7 @@
 typedef struct borrowed {
     tw_run *run;
     tw_point *latest, *best;
+    double largest;    /* of |f| and |c| so far */
     tw_status verdict; /* on `latest`: TW_OK or TW_UNDEFINED */
     tw_status status;  /* once this is not TW_OK, the library must stop, and `step` return it */
 } borrowed;
@@ -25,6 +26,13 @@ bool borrowed_check(borrowed *b, tw_status status);
 
 /* Evaluates `latest` at x, moved into the bounds, unless it is there already. */
 bool borrowed_evaluate(borrowed *b, const double *x, bool gradient);
+
+/* What to tell the library of f or c where they are undefined: worse than all so far, yet finite,
+ * since interpolation turns infinity into NaN, on which COBYLA never returns. */
+static inline double borrowed_undefined(const borrowed *b)
+{
+    return fmin(10 * b->largest + 1, 1e100);
+}
 
 /* Makes `latest` the best point if it is nearer to feasible, or feasible and lower. */
 bool borrowed_keep(borrowed *b);

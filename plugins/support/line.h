@@ -7,10 +7,10 @@
 
 /* What a search keeps between its calls; it starts as zeros. */
 typedef struct line_history {
-    double noise;           /* in f, as lately seen */
-    double largest_f;       /* in size */
+    double noise;            /* in f, as lately seen */
+    double largest_f;        /* in size */
     double least_f, least_g; /* the records so far */
-    size_t searches, idle;  /* in all, and since the last record */
+    size_t searches, idle;   /* in all, and since the last record */
 } line_history;
 
 typedef struct line_trial {
@@ -73,7 +73,11 @@ static inline double line_stride(unsigned k)
 /* For an optimizer that knows no curvature yet: a step along d that owes nothing to the units. */
 double line_first_step(const tw_run *run, const tw_point *at, const double *d);
 
-/* What such an optimizer's `step` returns for its search's status. A minibatch on which no step
+/* [n] weights in proportion to x^2, for a last resort: the gradient cannot move a variable whose
+ * units are very much larger than another's, and the weighted gradient can. */
+void line_weights(size_t n, const double *x, double *weights);
+
+/* What an optimizer's `step` returns for its search's status. A minibatch on which no step
  * helps does not end the run: the point stays, and the next batch has its turn. */
 static inline tw_status line_outcome(const tw_run *run, tw_status status, const tw_point *at,
                                      tw_point *next)

@@ -14,7 +14,8 @@ typedef void slice_pass(const void *job, size_t first, size_t end, double *sums)
 static inline void over_slices(size_t n, slice_pass *pass, const void *job, size_t width,
                                double *sums)
 {
-    if (n < TW_PARALLEL_MIN) { /* even a parallel region of one thread costs more than a short pass */
+    if (n <
+        TW_PARALLEL_MIN) { /* even a parallel region of one thread costs more than a short pass */
         tw_fill(width, 0, sums);
         pass(job, 0, n, sums);
         return;

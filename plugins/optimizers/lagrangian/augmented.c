@@ -149,7 +149,7 @@ tw_status augmented_init(augmented *a, tw_run *run)
                      .jacobian = tw_doubles(run->scope, set->jacobian_pattern.count),
                      .curvature = tw_doubles(run->scope, set->hessian_pattern.count),
                      .jv = tw_doubles(run->scope, run->m),
-    .v = tw_vector(run)};
+                     .v = tw_vector(run)};
     a->problem.self = a;
     a->unit = run->problem->variable_count ? tw_vector(run) : NULL;
     if (a->unit && run->lower) {

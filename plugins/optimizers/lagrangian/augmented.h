@@ -1,10 +1,11 @@
 /* The augmented Lagrangian of a run's problem, as a problem with bounds alone (Rockafellar, SIAM J.
  * Control 12, 1974). For lower <= c <= upper, multipliers y and weights rho,
  *
- *     A(x) = f + sum of y r + rho r^2 / 2,    r = the point of [c - upper, c - lower] nearest -y / rho.
+ *     A(x) = f + sum of y r + rho r^2 / 2,    r = the point of [c - upper, c - lower] nearest -y /
+ * rho.
  *
- * Its gradient is the Lagrangian's at the multipliers y + rho r. The problem's variables are x / unit,
- * with powers of 2 as units, so that no rounding takes x past a bound. */
+ * Its gradient is the Lagrangian's at the multipliers y + rho r. The problem's variables are x /
+ * unit, with powers of 2 as units, so that no rounding takes x past a bound. */
 #ifndef LAGRANGIAN_AUGMENTED_H
 #define LAGRANGIAN_AUGMENTED_H
 

@@ -224,7 +224,8 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     const double error = scaled_error(l);
     ascend(l, run, next);
     const double gradient = largest_free(l, l->scales.x);
-    if (outcome.stop == TW_STOP_UNBOUNDED || (outcome.stop == TW_STOP_FAILED && !outcome.iterations))
+    if (outcome.stop == TW_STOP_UNBOUNDED ||
+        (outcome.stop == TW_STOP_FAILED && !outcome.iterations))
         return tw_conclude(run, &outcome);
 
     l->stuck = error > fmax(l->error / 4, INFEASIBLE) && violation_is_stationary(l, run);

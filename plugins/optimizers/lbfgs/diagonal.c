@@ -8,8 +8,6 @@ void diagonal_update(const pairs *p, double *d)
 {
     const double *s = p->s[p->count - 1], *y = p->y[p->count - 1];
     double sy = 0, ydy = 0, sbs = 0;
-    if (d[0] == 0)
-        tw_fill(p->n, p->gamma, d);
     for (size_t i = 0; i < p->n; i++) {
         sy += s[i] * y[i];
         ydy += p->free && s[i] == 0 ? 0 : y[i] * d[i] * y[i];

@@ -3,7 +3,7 @@
 
 #include "pairs.h"
 
-/* Teaches the latest pair to a diagonal initial matrix d [n], which starts as zeros. */
+/* Teaches the latest pair to a diagonal initial matrix d [n], whose scale does not matter. */
 void diagonal_update(const pairs *p, double *d);
 
 #endif

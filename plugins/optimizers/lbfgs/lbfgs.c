@@ -71,6 +71,8 @@ static tw_status init(void *state, tw_run *run)
     else
         l->refresh = SIZE_MAX;
     TW_TRY(pairs_init(&l->pairs, run, l->memory));
+    if (l->diagonal)
+        tw_fill(run->n, 1, l->diagonal);
     return tw_search_open(run, l->search, &l->searcher);
 }
 
@@ -138,16 +140,16 @@ static tw_status apply_diagonal(void *self, double *v)
 
 static initial_matrix learnt_matrix(lbfgs *l)
 {
-    if (l->pairs.gamma == 0)
-        return (initial_matrix){.scale = 1};
-    return l->diagonal ? (initial_matrix){1, apply_diagonal, l}
-                       : (initial_matrix){.scale = l->pairs.gamma};
+    if (l->diagonal)
+        return (initial_matrix){1, apply_diagonal, l};
+    return (initial_matrix){.scale = l->pairs.gamma > 0 ? l->pairs.gamma : 1};
 }
 
 /* Entry i of the scaled gradient step; 0 before any curvature is known. */
 static double gradient_step(const lbfgs *l, const tw_point *at, size_t i)
 {
-    return -(l->diagonal ? l->diagonal[i] : l->pairs.gamma) * at->g[i];
+    const double gamma = l->pairs.gamma;
+    return -(l->diagonal && gamma > 0 ? l->diagonal[i] : gamma) * at->g[i];
 }
 
 /* Leaves out the variables that the gradient step takes to a bound. */
@@ -191,18 +193,28 @@ static tw_status descend(lbfgs *l, tw_run *run, const tw_point *at, tw_point *ne
     return TW_OK;
 }
 
+static void forget(lbfgs *l)
+{
+    l->pairs.count = l->pairs.known = 0;
+    l->pairs.gamma = 0;
+    l->usable = false;
+}
+
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
 {
     lbfgs *l = state;
     if (run->steps >= l->refresh)
         TW_TRY(refresh(l, run, at));
     tw_status status = descend(l, run, at, next);
-    if (status == TW_STALLED && (l->pairs.gamma > 0 || l->usable)) {
-        l->pairs.count = l->pairs.known = 0;
-        l->pairs.gamma = 0;
-        l->usable = false;
+    if (status == TW_STALLED && l->diagonal) {
+        forget(l);
+        line_weights(run->n, at->x, l->diagonal);
+        status = descend(l, run, at, next);
+    }
+    if (status == TW_STALLED) {
+        forget(l);
         if (l->diagonal)
-            tw_fill(run->n, 0, l->diagonal);
+            tw_fill(run->n, 1, l->diagonal);
         status = descend(l, run, at, next);
     }
     return line_outcome(run, status, at, next);

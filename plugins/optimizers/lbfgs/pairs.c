@@ -121,9 +121,10 @@ static inline void gather(double *const *vectors, size_t k, size_t count, size_t
 }
 
 /* Adds the products of each vector's block with each of the one or two `others`, interleaved. */
-__attribute__((always_inline)) static inline void
-add_products(double *const *vectors, size_t count, size_t first, size_t length,
-             const double *const *others, size_t width, double *sums)
+__attribute__((always_inline)) static inline void add_products(double *const *vectors, size_t count,
+                                                               size_t first, size_t length,
+                                                               const double *const *others,
+                                                               size_t width, double *sums)
 {
     const size_t whole = length / LANES * LANES;
     for (size_t k = 0; whole && k < count; k += GROUP) {
@@ -144,9 +145,10 @@ add_products(double *const *vectors, size_t count, size_t first, size_t length,
 }
 
 /* out += scale (the sum of each vector's block times its weight) */
-__attribute__((always_inline)) static inline void
-add_multiples(double *const *vectors, size_t count, size_t first, size_t length, double scale,
-              const double *weights, double *out)
+__attribute__((always_inline)) static inline void add_multiples(double *const *vectors,
+                                                                size_t count, size_t first,
+                                                                size_t length, double scale,
+                                                                const double *weights, double *out)
 {
     const size_t whole = length / LANES * LANES;
     for (size_t k = 0; whole && k < count; k += GROUP) {

@@ -12,7 +12,8 @@ static const tw_constraints *set_of(const char *spec)
         ->problem->constraints;
 }
 
-/* p is the nearest point of a convex set to x exactly when (x - p)'(q - p) <= 0 for every q in it. */
+/* p is the nearest point of a convex set to x exactly when (x - p)'(q - p) <= 0 for every q in it.
+ */
 TEST_EACH(a_projection_is_the_nearest_feasible_point, 3)
 {
     const char *const specs[] = {"{use: ball, radius: 2}", "{use: ball, center: -3}",
@@ -50,7 +51,8 @@ TEST_EACH(least_squares_in_a_ball_has_the_ridge_form, 4)
     assert_near(number_at(run, "multipliers.0"), l, 1e-6, 1);
 }
 
-#define PLANE "problem: {use: formula, variables: {x: 0, y: 0}, minimize: x - y, constraints: [%s]}\n"
+#define PLANE                                                                                      \
+    "problem: {use: formula, variables: {x: 0, y: 0}, minimize: x - y, constraints: [%s]}\n"
 
 TEST(a_box_takes_a_number_or_a_list)
 {

@@ -29,11 +29,21 @@ TEST_EACH(the_valley_is_solved_in_any_units, FAST * 4)
     ck_assert_double_le(number_at(run, "evaluations.value"), 300);
 }
 
+TEST_EACH(variables_may_have_very_different_units, 3)
+{
+    const json_t *run = run_one("problem:\n  use: formula\n  variables: {x: 1e-12, y: 1e9}\n"
+                                "  minimize: (1e12*x - 3)^2 + (y/1e9 - 1e12*x)^2\noptimizer: %s",
+                                methods[_i]);
+    ck_assert_str_eq(text_at(run, "status"), "converged");
+    assert_near(number_at(run, "variables.y"), 3e9, 1e-7, 0);
+}
+
 /* The normal equations [[3, 3], [3, 5]] x = (7, 10) give x = (5/6, 3/2). */
 TEST_EACH(linear_least_squares_is_solved, TW_COUNT(methods))
 {
     write_text("a.csv", "p,q,b\n1,0,1\n1,1,2\n1,2,4\n");
-    const json_t *run = run_one("problem: {use: least-squares, data: a.csv}\noptimizer: %s", methods[_i]);
+    const json_t *run =
+        run_one("problem: {use: least-squares, data: a.csv}\noptimizer: %s", methods[_i]);
     ck_assert_str_eq(text_at(run, "status"), "converged");
     assert_near(number_at(run, "variables.p"), 5.0 / 6, 1e-7, 0);
     assert_near(number_at(run, "variables.q"), 1.5, 1e-7, 0);
@@ -41,9 +51,10 @@ TEST_EACH(linear_least_squares_is_solved, TW_COUNT(methods))
 
 TEST_EACH(an_endless_slope_is_unbounded, TW_COUNT(methods))
 {
-    const json_t *run = run_one("problem: {use: formula, variables: {x: 0, y: 1}, minimize: x + 2*y}\n"
-                                "optimizer: %s",
-                                methods[_i]);
+    const json_t *run =
+        run_one("problem: {use: formula, variables: {x: 0, y: 1}, minimize: x + 2*y}\n"
+                "optimizer: %s",
+                methods[_i]);
     ck_assert_str_eq(text_at(run, "status"), "unbounded");
 }
 

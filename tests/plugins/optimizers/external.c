@@ -30,14 +30,25 @@ TEST_EACH(each_library_descends_the_valley, TW_COUNT(unconstrained))
 
 TEST_EACH(the_budget_stops_a_library_at_a_point_with_its_own_value, TW_COUNT(unconstrained))
 {
-    const json_t *run = run_one(VALLEY "optimizer: %s\nstop: {evaluations: 25}", "", unconstrained[_i]);
+    const json_t *run =
+        run_one(VALLEY "optimizer: %s\nstop: {evaluations: 25}", "", unconstrained[_i]);
     const double x = number_at(run, "variables.x"), y = number_at(run, "variables.y");
     ck_assert_str_eq(text_at(run, "status"), "limit");
-    ck_assert_double_le(number_at(run, "evaluations.value") + number_at(run, "evaluations.gradient") +
+    ck_assert_double_le(number_at(run, "evaluations.value") +
+                            number_at(run, "evaluations.gradient") +
                             number_at(run, "evaluations.hessian"),
                         25);
     assert_near(number_at(run, "objective"), pow(1 - x, 2) + 100 * pow(y - x * x, 2), 1e-13, 0);
     ck_assert_double_lt(number_at(run, "objective"), 24.2);
+}
+
+TEST_EACH(a_library_steps_back_from_where_f_is_undefined, TW_COUNT(unconstrained))
+{
+    const json_t *run = run_one("problem: {use: formula, variables: {x: 1, y: 3},\n"
+                                "          minimize: 50*x - log(x) + (y - x)^2}\noptimizer: %s",
+                                unconstrained[_i]);
+    ck_assert_str_ne(text_at(run, "status"), "failed");
+    ck_assert_double_lt(number_at(run, "objective"), 50);
 }
 
 TEST_EACH(gsl_fits_a_curve, 5)
@@ -55,7 +66,8 @@ TEST_EACH(gsl_fits_a_curve, 5)
 TEST(gsl_refuses_what_it_cannot_do)
 {
     assert_contains(refusal(VALLEY "optimizer: {use: gsl, method: lm}", ""), "least-squares");
-    assert_contains(refusal(VALLEY "optimizer: gsl", ", constraints: [{use: box, max: 3}]"), "bounds");
+    assert_contains(refusal(VALLEY "optimizer: gsl", ", constraints: [{use: box, max: 3}]"),
+                    "bounds");
 }
 
 #if BUILT_NLOPT || BUILT_IPOPT
@@ -83,10 +95,19 @@ TEST_EACH(equalities_ranges_and_bounds_are_honoured, TW_COUNT(constrained))
 #endif
 
 #if BUILT_NLOPT
+TEST(cobyla_survives_an_undefined_value)
+{
+    const json_t *run = run_one("problem: {use: formula, variables: {x: 1, y: 3},\n"
+                                "          minimize: 50*x - log(x) + (y - x)^2}\n"
+                                "optimizer: {use: nlopt, method: cobyla}");
+    assert_near(number_at(run, "objective"), 1 + log(50), 1e-9, 0);
+}
+
 TEST(nlopt_never_drops_a_constraint)
 {
-    assert_contains(refusal(VALLEY "optimizer: {use: nlopt, method: mma}", ", subject_to: [x*y == 2]"),
-                    "cannot honour equalities");
+    assert_contains(
+        refusal(VALLEY "optimizer: {use: nlopt, method: mma}", ", subject_to: [x*y == 2]"),
+        "cannot honour equalities");
 }
 #endif
 

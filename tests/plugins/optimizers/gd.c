@@ -5,7 +5,8 @@
 
 TEST_EACH(the_best_fixed_step_shrinks_the_error_at_the_textbook_rate, 5)
 {
-    const json_t *run = run_one(BOWL "optimizer: {use: gd, step: 0.2}\nstop: {iterations: %d}", 5 * _i);
+    const json_t *run =
+        run_one(BOWL "optimizer: {use: gd, step: 0.2}\nstop: {iterations: %d}", 5 * _i);
     assert_near(hypot(number_at(run, "variables.x"), number_at(run, "variables.y")),
                 hypot(3, 1) * pow((9.0 - 1) / (9 + 1), 5 * _i), 1e-13, 0);
 }
@@ -22,8 +23,9 @@ TEST(the_taylor_step_is_the_line_minimum_of_a_quadratic)
 
 TEST(the_taylor_step_crosses_negative_curvature)
 {
-    const json_t *run = run_one("problem: {use: formula, variables: {x: 1e-3}, minimize: x^4 - 2*x^2}\n"
-                                "optimizer: {use: gd, step: taylor}");
+    const json_t *run =
+        run_one("problem: {use: formula, variables: {x: 1e-3}, minimize: x^4 - 2*x^2}\n"
+                "optimizer: {use: gd, step: taylor}");
     ck_assert_str_eq(text_at(run, "status"), "converged");
     assert_near(fabs(number_at(run, "variables.x")), 1, 1e-7, 0);
     ck_assert_double_le(number_at(run, "iterations"), 15);
@@ -32,9 +34,10 @@ TEST(the_taylor_step_crosses_negative_curvature)
 /* Nesterov's own form takes the gradient at the point ahead, which is the one that gd reports. */
 TEST_EACH(momentum_follows_its_recurrence, 2)
 {
-    const json_t *run = run_one(BOWL "optimizer: {use: gd, step: 0.05, momentum: 0.8, nesterov: %s}\n"
-                                     "stop: {iterations: 7}",
-                                _i ? "true" : "false");
+    const json_t *run =
+        run_one(BOWL "optimizer: {use: gd, step: 0.05, momentum: 0.8, nesterov: %s}\n"
+                     "stop: {iterations: 7}",
+                _i ? "true" : "false");
     const double ahead = _i ? 0.8 : 0;
     double y = 1, v = 0;
     for (int k = 0; k < 7; k++) {

@@ -12,8 +12,8 @@
 TEST_EACH(it_agrees_with_kkt_in_any_units, 3)
 {
     const char *const units[][2] = {{"1", "1"}, {"1e9", "1e-6"}, {"1e-9", "1e4"}};
-    const char *const paths[] = {"objective", "variables.x.1", "variables.x.3", "multipliers.0",
-                                 "multipliers.1", "bound_multipliers.x.0"};
+    const char *const paths[] = {"objective",     "variables.x.1", "variables.x.3",
+                                 "multipliers.0", "multipliers.1", "bound_multipliers.x.0"};
     const json_t *run = run_one(HS71, units[_i][0], units[_i][1], "lagrangian");
     const json_t *other = run_one(HS71, units[_i][0], units[_i][1], "kkt");
     ck_assert_str_eq(text_at(run, "status"), "converged");
@@ -27,11 +27,12 @@ TEST_EACH(it_agrees_with_kkt_in_any_units, 3)
 TEST_EACH(any_optimizer_nests_and_a_range_has_two_ends, 10)
 {
     const char *const inner[] = {"lbfgs", "cg", "gd", "newton", "newton-cg"};
-    const json_t *run = run_one("problem: {use: formula, variables: {x: 0, y: 3}, define: {a: %d},\n"
-                                "  minimize: (x - a)^2 + (y - a)^2,\n"
-                                "  subject_to: [1 <= x + y <= 2, x^2 + y^2 <= 50]}\n"
-                                "optimizer: {use: lagrangian, optimizer: %s}",
-                                _i % 2 ? -2 : 2, inner[_i / 2]);
+    const json_t *run =
+        run_one("problem: {use: formula, variables: {x: 0, y: 3}, define: {a: %d},\n"
+                "  minimize: (x - a)^2 + (y - a)^2,\n"
+                "  subject_to: [1 <= x + y <= 2, x^2 + y^2 <= 50]}\n"
+                "optimizer: {use: lagrangian, optimizer: %s}",
+                _i % 2 ? -2 : 2, inner[_i / 2]);
     ck_assert_str_eq(text_at(run, "status"), "converged");
     assert_near(number_at(run, "variables.x"), _i % 2 ? 0.5 : 1, 1e-7, 0);
     assert_near(number_at(run, "multipliers.0"), _i % 2 ? -5 : 2, 1e-6, 0);
@@ -69,12 +70,12 @@ TEST(minibatches_train_a_network_in_a_ball)
         table[i][2] = 3 * table[i][0] - 4 * table[i][1];
     }
     write_npy("plane.npy", table[0], 256, 3);
-    const json_t *all = run_all(
-        "problem: {use: network, data: plane.npy, loss: squared, constraints: [ball],\n"
-        "          layers: [{use: dense, units: 1}]}\n"
-        "optimizers:\n  - projected-gd\n"
-        "  - {use: lagrangian, stop: {iterations: 15},\n"
-        "     optimizer: {use: adam, step: 0.005, batch: 32, stop: {epochs: 20}}}");
+    const json_t *all =
+        run_all("problem: {use: network, data: plane.npy, loss: squared, constraints: [ball],\n"
+                "          layers: [{use: dense, units: 1}]}\n"
+                "optimizers:\n  - projected-gd\n"
+                "  - {use: lagrangian, stop: {iterations: 15},\n"
+                "     optimizer: {use: adam, step: 0.005, batch: 32, stop: {epochs: 20}}}");
     assert_near(number_at(all, "runs.1.objective"), number_at(all, "runs.0.objective"), 0.02, 0);
     ck_assert_double_le(number_at(all, "runs.1.violation"), 0.02);
 }

@@ -56,10 +56,11 @@ TEST_EACH(exact_searches_follow_conjugate_gradients, 4)
         tw_axpy(c.n, gg / tw_dot(c.n, d, hd), d, x);
         before = gg;
     }
-    const tw_result *result = solve(&problem,
-                                    "{optimizer: {use: lbfgs, scaling: scalar, memory: %d, search: {use: strong-wolfe, "
-                                    "curvature: 1e-9}}, stop: {iterations: 7}}",
-                                    (int[]){1, 3, 10, 4}[_i]);
+    const tw_result *result =
+        solve(&problem,
+              "{optimizer: {use: lbfgs, scaling: scalar, memory: %d, search: {use: strong-wolfe, "
+              "curvature: 1e-9}}, stop: {iterations: 7}}",
+              (int[]){1, 3, 10, 4}[_i]);
     tw_axpy(c.n, -1, result->x, x);
     ck_assert_double_le(tw_largest(c.n, x), 1e-8);
 }

@@ -42,15 +42,17 @@ TEST_EACH(every_iterate_is_feasible, 6)
                   sets[_i % 3], _i < 3 ? "search" : "0.004", iterations);
         ck_assert_double_le(outside(_i % 3, result->x), 1e-15);
     }
-    const tw_result *end = solve(&problem, "{constraints: [%s], optimizer: projected-gd}", sets[_i % 3]);
+    const tw_result *end =
+        solve(&problem, "{constraints: [%s], optimizer: projected-gd}", sets[_i % 3]);
     ck_assert_int_eq(end->stop, TW_STOP_CONVERGED);
 }
 
 TEST(a_linear_objective_ends_on_the_sphere)
 {
-    const json_t *run = run_one("problem: {use: formula, variables: {x: 0.5, y: 0}, minimize: 3*x - 4*y,\n"
-                                "          constraints: [{use: ball, radius: 10}]}\n"
-                                "optimizer: projected-gd");
+    const json_t *run =
+        run_one("problem: {use: formula, variables: {x: 0.5, y: 0}, minimize: 3*x - 4*y,\n"
+                "          constraints: [{use: ball, radius: 10}]}\n"
+                "optimizer: projected-gd");
     ck_assert_str_eq(text_at(run, "status"), "converged");
     assert_near(number_at(run, "variables.x"), -6, 1e-7, 0);
     assert_near(number_at(run, "multipliers.0"), 0.25, 1e-7, 0);

@@ -15,15 +15,16 @@ TEST(each_stage_starts_where_the_last_ended)
 
 TEST(the_last_stage_gives_the_outcome)
 {
-    const json_t *run =
-        run_one(BOWL "optimizer: {use: stages, of: [{use: adam, stop: {iterations: 3}}, lbfgs]}", " - 3*x");
+    const json_t *run = run_one(
+        BOWL "optimizer: {use: stages, of: [{use: adam, stop: {iterations: 3}}, lbfgs]}", " - 3*x");
     ck_assert_str_eq(text_at(run, "status"), "converged");
     assert_near(number_at(run, "variables.x"), 3, 1e-9, 0);
 }
 
 TEST(the_stages_share_one_budget)
 {
-    const json_t *run = run_one(BOWL "optimizer: {use: stages, of: [adam, lbfgs]}\nstop: {iterations: 4}", "");
+    const json_t *run =
+        run_one(BOWL "optimizer: {use: stages, of: [adam, lbfgs]}\nstop: {iterations: 4}", "");
     ck_assert_double_eq(number_at(run, "iterations"), 4);
     ck_assert_double_gt(number_at(run, "variables.x"), 0.99);
 }

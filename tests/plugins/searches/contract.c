@@ -85,7 +85,8 @@ TEST_EACH(it_strides_down_an_endless_slope_but_keeps_to_a_limit, 2)
     const searched free = search(names[_i], formula("x: 0", "x"), (tw_line){.step = 1});
     ck_assert_double_lt(free.next->f, -1e30);
     ck_assert_double_le(free.run->counts[TW_VALUES], 12);
-    const searched held = search(names[_i], formula("x: 0", "x"), (tw_line){.step = 1, .longest = 7});
+    const searched held =
+        search(names[_i], formula("x: 0", "x"), (tw_line){.step = 1, .longest = 7});
     ck_assert_double_eq(held.next->f, -7);
 }
 
