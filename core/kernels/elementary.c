@@ -127,9 +127,31 @@ static void array_pow(size_t count, const tw_real *x, const tw_real *exponent, t
     }
 }
 
+/* Compilers widen bytes a few lanes at a time unless they are told how. */
+static void array_from_bytes(size_t count, const uint8_t *x, tw_real scale, tw_real *y)
+{
+    size_t i = 0;
+#ifdef __AVX2__
+    for (; i + LANES <= count; i += LANES) {
+        __m128i bytes = {0};
+        memcpy(&bytes, x + i, LANES);
+#ifdef __AVX512F__
+        store(y + i, scale * PER_PRECISION(_mm512_cvtepi64_pd(_mm512_cvtepu8_epi64(bytes)),
+                                           _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(bytes))));
+#else
+        store(y + i, scale * PER_PRECISION(_mm256_cvtepi32_pd(_mm_cvtepu8_epi32(bytes)),
+                                           _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(bytes))));
+#endif
+    }
+#endif
+    for (; i < count; i++)
+        y[i] = scale * (tw_real)x[i];
+}
+
 #define MEMBER(name, real) .name = array_##name,
 extern const tw_real_kernels KERNELS;
 const tw_real_kernels KERNELS = {.pow = array_pow,
                                  .multiply = MULTIPLY,
                                  .transpose = TRANSPOSE,
+                                 .from_bytes = array_from_bytes,
                                  TW_UNARY_KERNELS(MEMBER, tw_real)};

@@ -9,8 +9,9 @@
 #define TW_UNARY_KERNELS(X, real)                                                                  \
     X(exp, real)                                                                                   \
     X(expm1, real)                                                                                 \
-    X(log, real) X(log1p, real) X(sin, real) X(cos, real) X(tan, real) X(atan, real) X(tanh, real) \
-        X(erf, real) X(sigmoid, real) X(softplus, real)
+    X(log, real)                                                                                   \
+    X(log1p, real) X(sin, real) X(cos, real) X(tan, real) X(atan, real) X(tanh, real) X(erf, real) \
+        X(sigmoid, real) X(softplus, real)
 
 /* A view of a matrix, whose entry (i, j) is at[i * down + j * across]. */
 typedef struct tw_matrix_f64 {
@@ -26,14 +27,16 @@ typedef struct tw_matrix_f32 {
 /* multiply   C = A B, or with `add` C += A B, for A m x k and B k x n. C is stored by rows, `step`
  *            apart, and overlaps neither. B has a stride of 1, best across. Unless it is NULL,
  *            bias[i] is added to row i. Made for operands that fit in cache, however narrow.
- * transpose  B = A', for A m x n; both are stored by rows. */
+ * transpose  B = A', for A m x n; both are stored by rows.
+ * from_bytes y[i] = scale * x[i]. */
 #define TW_UNARY_MEMBER(name, real) void (*name)(size_t count, const real *x, real *y);
 #define TW_KERNEL_MEMBERS(real, matrix)                                                            \
     TW_UNARY_KERNELS(TW_UNARY_MEMBER, real)                                                        \
     void (*pow)(size_t count, const real *x, const real *exponent, real *y);                       \
     void (*multiply)(size_t m, size_t n, size_t k, matrix a, matrix b, const real *bias, bool add, \
                      real *c, size_t step);                                                        \
-    void (*transpose)(size_t m, size_t n, const real *a, size_t a_step, real *b, size_t b_step)
+    void (*transpose)(size_t m, size_t n, const real *a, size_t a_step, real *b, size_t b_step);   \
+    void (*from_bytes)(size_t count, const uint8_t *x, real scale, real *y)
 
 typedef struct tw_kernels_f64 {
     TW_KERNEL_MEMBERS(double, tw_matrix_f64);

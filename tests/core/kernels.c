@@ -20,7 +20,7 @@ static long double softplusl(long double x)
 /* Special values, then both signs of sizes from tiny to beyond overflow, most of them near 1. */
 static const double *arguments(void)
 {
-    static const double special[] = {0,    -0.0,  INFINITY, -INFINITY, NAN,   1,     -1,  709.7,
+    static const double special[] = {0,    -0.0,  INFINITY, -INFINITY, NAN,   1,     -1,   709.7,
                                      -740, 88.72, -100,     1e-310,    1e-40, 1e300, -1e30};
     tw_random *random = test_random(1);
     double *x = tw_doubles(test_scope(), POINTS);
@@ -103,8 +103,8 @@ static size_t below(tw_random *random, size_t limit)
             for (size_t j = 0; j < n; j++) {                                                       \
                 real sum = (add ? c[i * step + j] : 0) + (biased ? bias[i] : 0);                   \
                 for (size_t t = 0; t < k; t++)                                                     \
-                    sum += a[i * left.down + t * left.across] *                                    \
-                           b[t * right.down + j * right.across];                                   \
+                    sum +=                                                                         \
+                        a[i * left.down + t * left.across] * b[t * right.down + j * right.across]; \
                 want[i * step + j] = sum;                                                          \
             }                                                                                      \
         set->precision->multiply(m, n, k, left, right, biased ? bias : NULL, add, c, step);        \
@@ -134,6 +134,21 @@ TEST(products_and_transposes_are_exact_on_integers)
                               multiplies_f32(set, random, m, n, k),
                           "%s: %zu x %zu x %zu", set->instructions, m, n, k);
         }
+}
+
+TEST(every_byte_converts)
+{
+    uint8_t bytes[259];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(7 * i);
+    for (size_t set = 0; kernels_supported(set); set++) {
+        double doubles[sizeof bytes];
+        float floats[sizeof bytes];
+        kernels_supported(set)->f64->from_bytes(sizeof bytes, bytes, 0.25, doubles);
+        kernels_supported(set)->f32->from_bytes(sizeof bytes, bytes, 0.25F, floats);
+        for (size_t i = 0; i < sizeof bytes; i++)
+            ck_assert(doubles[i] == bytes[i] / 4.0 && floats[i] == doubles[i]);
+    }
 }
 
 TEST(the_environment_narrows_the_instruction_set)

@@ -39,14 +39,7 @@ TW_VECTORIZED static void convert_rows(const tile *t, tw_real *restrict out)
         }
         const void *row = values + tile_row(t, r) * bytes;
         if (data->element == DATASET_U8) {
-            /* In runs of 16, which need no slow remainder where the row is a multiple of that. */
-            size_t j = 0;
-            for (; j + 16 <= columns; j += 16)
-#pragma omp simd simdlen(16)
-                for (size_t k = 0; k < 16; k++)
-                    out[j + k] = scale * (tw_real)((const uint8_t *)row)[j + k];
-            for (; j < columns; j++)
-                out[j] = scale * (tw_real)((const uint8_t *)row)[j];
+            t->engine->kernels->from_bytes(columns, row, scale, out);
         } else if (data->element == DATASET_F32) {
             for (size_t j = 0; j < columns; j++)
                 out[j] = ((const float *)row)[j];

@@ -33,7 +33,7 @@ typedef struct arithmetic {
     /* The mean loss, and the accuracy or else the root mean squared error. */
     void (*score)(void *engine, const double *x, const dataset *data, double *loss,
                   double *quality);
-/* Drops what products keep. */
+    /* Drops what products keep. */
     void (*forget)(void *engine);
 } arithmetic;
 

@@ -244,4 +244,5 @@ static void forget_tiles(void *the_engine)
     ((engine *)the_engine)->kept.tile_rows = 0;
 }
 
-const arithmetic TW_REAL(arithmetic) = {open_engine, evaluate_batch, multiply_batch, score_rows, forget_tiles};
+const arithmetic TW_REAL(arithmetic) = {open_engine, evaluate_batch, multiply_batch, score_rows,
+                                        forget_tiles};

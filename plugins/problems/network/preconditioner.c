@@ -108,7 +108,8 @@ static tw_status prepare(const network *net, tw_scope *scope, preconditioner *p)
     if (p->form == WHOLE) {
         p->m = tw_doubles(scope, net->n * net->n);
         p->work = tw_doubles(scope, net->n);
-        TW_TRY(draw_sample(scope, &net->train, larger(2000 + 20 * net->n, 12 * rows / (size * (outputs + 1))),
+        TW_TRY(draw_sample(scope, &net->train,
+                           larger(2000 + 20 * net->n, 12 * rows / (size * (outputs + 1))),
                            &p->sample));
     } else if (p->form == KRONECKER) {
         p->m = tw_doubles(scope, size * size);

@@ -13,7 +13,8 @@ static answer at_outputs(const char *loss, bool single, const double *z, size_t 
     write_text("rows.csv", "x,y\n0,0\n0,1\n%s", outputs == 3 ? "0,2\n" : "");
     const tw_problem *p = open_run("problem: {use: network, data: rows.csv, loss: %s, precision: "
                                    "float%d, layers: [{use: dense, units: %zu}]}",
-                                   loss, single ? 32 : 64, outputs)->problem;
+                                   loss, single ? 32 : 64, outputs)
+                              ->problem;
     double x[6] = {0};
     answer a = {0};
     tw_copy(outputs, z, x + outputs);

@@ -6,7 +6,8 @@ static void check_at(const sample *s, tw_random *random, tw_batch batch)
 {
     const tw_problem *p = s->run->problem;
     const tw_point at = {.x = s->x, .batch = batch};
-    const double *u = normals(random, s->n, 1 / sqrt(s->n)), *v = normals(random, s->n, 1 / sqrt(s->n));
+    const double *u = normals(random, s->n, 1 / sqrt(s->n)),
+                 *v = normals(random, s->n, 1 / sqrt(s->n));
     const double h = 3e-6, tolerance = !s->single ? 1e-6 : s->loss == CLIPPED ? 1e-3 : 3e-5;
     long double f[2][2];
     for (int i = 0; i < 4; i++)
@@ -23,7 +24,8 @@ static void check_at(const sample *s, tw_random *random, tw_batch batch)
     /* The second product uses what the first kept. Rounding in f limits the differences. */
     for (int turn = 0; turn < 2; turn++) {
         assert_ok(p->product(p->self, &at, turn ? u : v, hv));
-        assert_near(tw_dot(s->n, turn ? v : u, hv), bend, tolerance, tw_largest(s->n, hv) + value / 10);
+        assert_near(tw_dot(s->n, turn ? v : u, hv), bend, tolerance,
+                    tw_largest(s->n, hv) + value / 10);
     }
 }
 
@@ -43,11 +45,12 @@ static void check(sample *s, tw_random *random, int threads)
     check_at(s, random, batch);
 }
 
-TEST_EACH(every_layer_and_loss_matches_differences, LAYER_KINDS * LOSS_KINDS)
+TEST_EACH(every_layer_and_loss_matches_differences, LAYER_KINDS *LOSS_KINDS)
 {
     tw_random *random = test_random(_i);
     for (int k = 0; k < 4; k++) {
-        sample s = sample_draw(random, _i % LAYER_KINDS, _i / LAYER_KINDS, (k + _i) % STORAGE_KINDS);
+        sample s =
+            sample_draw(random, _i % LAYER_KINDS, _i / LAYER_KINDS, (k + _i) % STORAGE_KINDS);
         s.single = k / 2 != _i / LAYER_KINDS % 2;
         check(&s, random, 1 + k % 2);
     }
@@ -57,17 +60,30 @@ TEST_EACH(every_layer_and_loss_matches_differences, LAYER_KINDS * LOSS_KINDS)
 TEST_EACH(threads_share_the_rows, 2 * STORAGE_KINDS)
 {
     tw_random *random = test_random(100 + _i);
-    sample s = {.rows = between(random, 550, 600), .inputs = 11, .depth = 5,
-                .layers = {DENSE, RELU, DENSE, DENSE, TANH}, .units = {19, 0, 17, 1 + 2 * (_i % 3 > 0)},
-                .loss = _i % 3 ? SOFTMAX : LOGISTIC, .storage = _i / 2, .single = _i % 2, .l2 = 0.01};
+    sample s = {.rows = between(random, 550, 600),
+                .inputs = 11,
+                .depth = 5,
+                .layers = {DENSE, RELU, DENSE, DENSE, TANH},
+                .units = {19, 0, 17, 1 + 2 * (_i % 3 > 0)},
+                .loss = _i % 3 ? SOFTMAX : LOGISTIC,
+                .storage = _i / 2,
+                .single = _i % 2,
+                .l2 = 0.01};
     check(&s, random, 2 + (_i % 3 == 1));
 }
 
 TEST_EACH(threads_share_a_wide_first_layer, 4)
 {
     tw_random *random = test_random(200 + _i);
-    sample s = {.rows = 21, .inputs = 451, .depth = 3, .layers = {DENSE, TANH, DENSE},
-                .units = {37, 0, 3}, .loss = SOFTMAX, .storage = _i / 2, .single = _i % 2, .l2 = 0.01};
+    sample s = {.rows = 21,
+                .inputs = 451,
+                .depth = 3,
+                .layers = {DENSE, TANH, DENSE},
+                .units = {37, 0, 3},
+                .loss = SOFTMAX,
+                .storage = _i / 2,
+                .single = _i % 2,
+                .l2 = 0.01};
     check(&s, random, 2 + (_i == 3));
 }
 

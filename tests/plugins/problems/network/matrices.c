@@ -43,10 +43,11 @@ static void check_matrices(const sample *s, tw_random *random, tw_batch batch)
     ck_assert_double_le(distance(s->n, d, want), 1e-12);
 }
 
-TEST_EACH(matrices_match_products, LAYER_KINDS * LOSS_KINDS)
+TEST_EACH(matrices_match_products, LAYER_KINDS *LOSS_KINDS)
 {
     tw_random *random = test_random(_i);
-    sample s = sample_draw(random, _i % LAYER_KINDS, _i / LAYER_KINDS, (_i + _i / 4) % STORAGE_KINDS);
+    sample s =
+        sample_draw(random, _i % LAYER_KINDS, _i / LAYER_KINDS, (_i + _i / 4) % STORAGE_KINDS);
     s.single = _i % 5 == 0 && s.loss != CLIPPED;
     omp_set_num_threads(1 + _i % 2);
     sample_open(&s, random);
@@ -57,8 +58,14 @@ TEST_EACH(matrices_match_products, LAYER_KINDS * LOSS_KINDS)
 TEST_EACH(threads_share_a_matrix_by_units_or_by_rows, 4)
 {
     tw_random *random = test_random(50 + _i);
-    sample s = {.rows = 421, .inputs = 21, .depth = 5, .layers = {DENSE, TANH, DENSE, GELU, DENSE},
-                .units = {_i % 2 ? 13 : 3, 0, 9, 0, 3}, .loss = SOFTMAX, .l2 = 0.1, .storage = _i};
+    sample s = {.rows = 421,
+                .inputs = 21,
+                .depth = 5,
+                .layers = {DENSE, TANH, DENSE, GELU, DENSE},
+                .units = {_i % 2 ? 13 : 3, 0, 9, 0, 3},
+                .loss = SOFTMAX,
+                .l2 = 0.1,
+                .storage = _i};
     omp_set_num_threads(2 + _i / 2);
     sample_open(&s, random);
     check_matrices(&s, random, (tw_batch){0});
@@ -169,19 +176,31 @@ TEST_EACH(preconditioners_are_exact_where_they_can_be, 6)
 {
     tw_random *random = test_random(80 + _i);
     const bool many = _i >= 3;
-    sample s = {.rows = 150, .inputs = many ? 110 : 7, .depth = 1, .units = {_i == 1 ? 1 : 5},
-                .loss = _i == 1 ? LOGISTIC : _i % 3 ? SOFTMAX : SQUARED,
-                .storage = _i % 3, .l2 = _i % 2 ? 1e-3 : 0};
+    sample s = {.rows = 150,
+                .inputs = many ? 110 : 7,
+                .depth = 1,
+                .units = {_i == 1 ? 1 : 5},
+                .loss = _i == 1  ? LOGISTIC
+                        : _i % 3 ? SOFTMAX
+                                 : SQUARED,
+                .storage = _i % 3,
+                .l2 = _i % 2 ? 1e-3 : 0};
     sample_open(&s, random);
-    const double error = preconditioning_error(s.run, many ? zeros(s.n) : s.x, normals(random, s.n, 1));
+    const double error =
+        preconditioning_error(s.run, many ? zeros(s.n) : s.x, normals(random, s.n, 1));
     ck_assert_double_le(error, many && s.l2 > 0 ? 0.05 : 1e-6);
 }
 
 TEST(wide_sparse_rows_get_the_diagonal)
 {
     tw_random *random = test_random(90);
-    sample s = {.rows = 30, .inputs = 650, .depth = 1, .units = {1}, .loss = LOGISTIC,
-                .storage = SPARSE, .l2 = 0.01};
+    sample s = {.rows = 30,
+                .inputs = 650,
+                .depth = 1,
+                .units = {1},
+                .loss = LOGISTIC,
+                .storage = SPARSE,
+                .l2 = 0.01};
     sample_open(&s, random);
     const tw_problem *p = s.run->problem;
     const tw_preconditioner *m = tw_extension(p, TW_PRECONDITIONER);

@@ -17,7 +17,8 @@ static void write_groups(void)
 TEST(linear_models_reach_the_maximum_likelihood)
 {
     write_groups();
-    const json_t *run = run_one("problem: {use: network, data: two.csv, " LINEAR(1) ", loss: sigmoid}");
+    const json_t *run =
+        run_one("problem: {use: network, data: two.csv, " LINEAR(1) ", loss: sigmoid}");
     ck_assert_str_eq(text_at(run, "status"), "converged");
     assert_near(number_at(run, "objective"), -0.75 * log(0.75) - 0.25 * log(0.25), 1e-12, 0);
     ck_assert_double_eq(number_at(run, "metrics.train_accuracy"), 0.75);
@@ -36,8 +37,9 @@ TEST(the_penalty_spares_the_biases_and_stays_out_of_the_metrics)
 {
     write_groups();
     write_text("test.csv", "x,y\n2,3.5\n2,7.5\n");
-    const json_t *run = run_one("problem: {use: network, data: line.csv, test: test.csv, l2: 0.25,"
-                                LINEAR(1) ", loss: squared}");
+    const json_t *run =
+        run_one("problem: {use: network, data: line.csv, test: test.csv, l2: 0.25," LINEAR(
+            1) ", loss: squared}");
     assert_near(number_at(run, "objective"), 0.625 + 0.125, 1e-12, 0);
     assert_near(number_at(run, "metrics.train_loss"), 0.625, 1e-7, 0);
     assert_near(number_at(run, "metrics.train_rmse"), sqrt(1.25), 1e-7, 0);
@@ -55,11 +57,13 @@ TEST(only_linear_models_claim_to_be_convex)
         {"data: two.csv, loss: sigmoid, layers: [tanh, {use: dense, units: 1}]", true, false},
         {"data: two.csv, loss: clipped, " LINEAR(1), false, false},
         {"data: line.csv, loss: squared, layers: [{use: dense, units: 1}, tanh]", false, false},
-        {"data: line.csv, loss: squared, layers: [{use: dense, units: 1}, {use: dense, units: 1}]", false, false},
+        {"data: line.csv, loss: squared, layers: [{use: dense, units: 1}, {use: dense, units: 1}]",
+         false, false},
     };
     write_groups();
     for (size_t k = 0; k < TW_COUNT(cases); k++) {
-        const tw_problem *p = open_run("problem: {use: network, precision: float32, %s}", cases[k].options)->problem;
+        const tw_problem *p =
+            open_run("problem: {use: network, precision: float32, %s}", cases[k].options)->problem;
         ck_assert(p->convex == cases[k].convex && p->quadratic == cases[k].quadratic);
         ck_assert_double_eq(p->epsilon, FLT_EPSILON);
     }
@@ -81,22 +85,25 @@ TEST(what_does_not_fit_is_refused_at_its_place)
     const struct {
         const char *data, *layers, *loss, *more, *message;
     } cases[] = {
-        {"three", "{use: dense, units: 2}, tanh", "softmax", "", ":4:32: the network has 2 outputs, but `softmax` needs 3"},
+        {"three", "{use: dense, units: 2}, tanh", "softmax", "",
+         ":4:32: the network has 2 outputs, but `softmax` needs 3"},
         {"two", "{use: dense, units: 2}", "sigmoid", "", "end with {use: dense, units: 1}"},
         {"three", "{use: dense, units: 1}", "sigmoid", "", ":5:9: `sigmoid` is for 2 classes"},
         {"line", "{use: dense, units: 4}", "squared", "", "but the target has 1 column"},
         {"line", "tanh", "squared", "", ":4:11: no layer has parameters"},
         {"line", "{use: dense, units: 1}", "squared", "start: long.npy", "holds 3 numbers"},
         {"line", "{use: dense, units: 1}", "squared", "start: other.json", "not a stored network"},
-        {"line", "{use: dense, units: 1e7}, {use: dense, units: 1e7}, {use: dense, units: 1}", "squared", "", "use narrower layers"},
+        {"line", "{use: dense, units: 1e7}, {use: dense, units: 1e7}, {use: dense, units: 1}",
+         "squared", "", "use narrower layers"},
     };
     write_groups();
     write_npy("long.npy", (double[]){1, 2, 3}, 3, 0);
     write_text("other.json", "{}");
     for (size_t k = 0; k < TW_COUNT(cases); k++)
-        assert_contains(refusal("problem:\n  use: network\n  data: %s.csv\n  layers: [%s]\n  loss: %s\n  %s\n",
-                                cases[k].data, cases[k].layers, cases[k].loss, cases[k].more),
-                        cases[k].message);
+        assert_contains(
+            refusal("problem:\n  use: network\n  data: %s.csv\n  layers: [%s]\n  loss: %s\n  %s\n",
+                    cases[k].data, cases[k].layers, cases[k].loss, cases[k].more),
+            cases[k].message);
 }
 
 #define HIDDEN                                                                                     \
@@ -107,9 +114,11 @@ TEST(a_run_continues_from_a_stored_model_or_its_weights)
 {
     write_groups();
     const json_t *first = run_one(HIDDEN "}\noptimizer: adam\nstop: {iterations: 20}");
-    const char *stored[] = {result_path(text_at(first, "model")), result_path(text_at(first, "weights"))};
+    const char *stored[] = {result_path(text_at(first, "model")),
+                            result_path(text_at(first, "weights"))};
     for (size_t k = 0; k < 2; k++) {
-        const json_t *next = run_one(HIDDEN ", start: %s}\nseed: 5\nstop: {iterations: 0}", stored[k]);
+        const json_t *next =
+            run_one(HIDDEN ", start: %s}\nseed: 5\nstop: {iterations: 0}", stored[k]);
         ck_assert_double_eq(number_at(next, "objective"), number_at(first, "objective"));
     }
 }

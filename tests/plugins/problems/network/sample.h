@@ -59,7 +59,8 @@ static inline long double plain_outputs(const sample *s, const long double *x, s
     for (size_t l = 0; l < s->depth; l++) {
         const size_t units = s->layers[l] == DENSE ? s->units[l] : width;
         for (size_t i = 0; i < units; i++) {
-            a[i] = s->layers[l] == DENSE ? x[units * width + i] : plain_activation(s->layers[l], h[i]);
+            a[i] =
+                s->layers[l] == DENSE ? x[units * width + i] : plain_activation(s->layers[l], h[i]);
             for (size_t j = 0; s->layers[l] == DENSE && j < width; j++) {
                 a[i] += x[i * width + j] * h[j];
                 squares += x[i * width + j] * x[i * width + j];
@@ -75,7 +76,8 @@ static inline long double plain_loss(const sample *s, const long double *z, size
 {
     long double sum = 0;
     for (size_t k = 0; k < s->outputs; k++)
-        sum += s->loss == SQUARED ? powl(z[k] - s->targets[row * s->outputs + k], 2) / 2 : expl(z[k]);
+        sum +=
+            s->loss == SQUARED ? powl(z[k] - s->targets[row * s->outputs + k], 2) / 2 : expl(z[k]);
     const size_t y = s->loss == SQUARED ? 0 : (size_t)s->targets[row];
     return s->loss == SQUARED    ? sum
            : s->loss == SOFTMAX  ? logl(sum) - z[y]
@@ -84,7 +86,8 @@ static inline long double plain_loss(const sample *s, const long double *z, size
 }
 
 /* x + a u + b v */
-static inline long double *moved(const sample *s, double a, const double *u, double b, const double *v)
+static inline long double *moved(const sample *s, double a, const double *u, double b,
+                                 const double *v)
 {
     long double *x = TW_NEW(test_scope(), long double, s->n);
     for (size_t i = 0; i < s->n; i++)
@@ -154,7 +157,9 @@ static inline const char *write_data(sample *s, tw_random *random)
         return "{path: x.npy, labels: y.npy}";
     }
     uint8_t *idx = tw_alloc(test_scope(), 12 + count, 1);
-    memcpy(idx, (uint8_t[]){0, 0, 8, 2, 0, 0, s->rows >> 8, s->rows, 0, 0, s->inputs >> 8, s->inputs}, 12);
+    memcpy(idx,
+           (uint8_t[]){0, 0, 8, 2, 0, 0, s->rows >> 8, s->rows, 0, 0, s->inputs >> 8, s->inputs},
+           12);
     for (size_t i = 0; i < count; i++)
         s->data[i] = 0.005 * (idx[12 + i] = between(random, 0, 255));
     write_bytes("x.idx", idx, 12 + count);
@@ -204,9 +209,10 @@ static inline void sample_open(sample *s, tw_random *random)
     const char *data = write_data(s, random);
     if (s->loss == CLIPPED)
         avoid_poles(s);
-    s->run = open_run("problem: {use: network, data: %s, layers: [%s], loss: %s, l2: %g, "
-                      "precision: float%d}\n",
-                      data, list, plugin_name(s, "losses", losses[s->loss]), s->l2, s->single ? 32 : 64);
+    s->run =
+        open_run("problem: {use: network, data: %s, layers: [%s], loss: %s, l2: %g, "
+                 "precision: float%d}\n",
+                 data, list, plugin_name(s, "losses", losses[s->loss]), s->l2, s->single ? 32 : 64);
     ck_assert_uint_eq(s->run->n, s->n);
 }
 
@@ -214,10 +220,14 @@ static inline void sample_open(sample *s, tw_random *random)
  * after or in pairs. */
 static inline sample sample_draw(tw_random *random, int activation, int loss, int storage)
 {
-    sample s = {.rows = between(random, 9, 90), .inputs = between(random, 1, 19), .loss = loss,
-                .storage = storage, .l2 = 0.01 * between(random, 0, 1)};
-    const size_t outputs = loss == SOFTMAX ? between(random, 2, 7)
-                           : loss == SQUARED && storage < SPARSE ? between(random, 1, 3) : 1;
+    sample s = {.rows = between(random, 9, 90),
+                .inputs = between(random, 1, 19),
+                .loss = loss,
+                .storage = storage,
+                .l2 = 0.01 * between(random, 0, 1)};
+    const size_t outputs = loss == SOFTMAX                       ? between(random, 2, 7)
+                           : loss == SQUARED && storage < SPARSE ? between(random, 1, 3)
+                                                                 : 1;
     const size_t dense = between(random, 2, 3), extra = between(random, 0, 7);
     for (size_t k = 0; k <= dense; k++) {
         if (k == extra)
