@@ -6,5 +6,5 @@ problem:
   data: data/noisy-sine.csv
   layers: [{use: dense, units: 3}, tanh, {use: dense, units: 1}]
   loss: squared
-  l2: {sweep: [1e-5, 1e-4, 1e-3, 1e-2]}
+  l2: {sweep: [1e-7, 1e-5, 1e-3]}
 analyses: [laplace]

@@ -7,7 +7,10 @@ problem:
   loss: softmax
   l2: 1e-2
 optimizers:
-  - use: newton
-    hessian:
-      sweep: [exact, outer-product, sequential-inverse, finite-difference, diagonal, kronecker,
-              quasi-newton]
+  - {use: newton, hessian: exact, label: exact}
+  - {use: newton, hessian: outer-product, label: outer-product}
+  - {use: newton, hessian: sequential-inverse, label: sequential-inverse}
+  - {use: newton, hessian: finite-difference, label: finite-difference}
+  - {use: newton, hessian: diagonal, label: diagonal}
+  - {use: newton, hessian: kronecker, label: kronecker}
+  - {use: newton, hessian: quasi-newton, label: quasi-newton}

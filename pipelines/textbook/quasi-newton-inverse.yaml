@@ -1,6 +1,6 @@
 # Bishop 5.4.3: The quasi-Newton inverse
 # On a quadratic, n exact line searches make BFGS's matrix the inverse Hessian. Here n is 4: the
-# table shows a product for the first gradient, one for each search, and an error of rounding.
+# table shows an error of the size of rounding, for a product a search and one to start with.
 problem:
   use: formula
   variables: {z: {size: 4, start: 1}}

@@ -15,6 +15,8 @@ typedef struct {
     double *u, *w;   /* G = U diag(lambda) U', and a basis W in which A and the penalty are diagonal */
     double *lambda;  /* [out] */
     double *mu;      /* [in] W' penalty W; W' A W is 1 - mu, over the largest lambda */
+    double *held;    /* [in] the part of mu that is the penalty's, and not the ridge's */
+    double *stiff;   /* [in] the curvature that A's diagonal alone would give each column of W */
 } layer;
 
 typedef struct {
@@ -55,6 +57,8 @@ static void open_layer(layer *l, tw_scope *scope, const tw_block *block, bool so
         l->w = tw_doubles(scope, l->in * l->in);
         l->u = tw_doubles(scope, l->out * l->out);
         l->mu = tw_doubles(scope, l->in);
+        l->held = tw_doubles(scope, l->in);
+        l->stiff = tw_doubles(scope, l->in);
         l->lambda = tw_doubles(scope, l->out);
     }
 }
@@ -186,7 +190,8 @@ static double largest_slope(const layer *l)
 }
 
 /* The penalty spares the bias, so it is no multiple of I, and A's own eigenvectors will not do.
- * Those of the pencil (penalty, largest lambda * A + penalty) make both diagonal. */
+ * Those of the pencil (penalty, largest lambda * A + penalty) make both diagonal. A ridge just above
+ * rounding, added to the penalty, keeps the pencil definite. */
 static tw_status factor(kronecker *s, const layer *l, double ridge)
 {
     const size_t in = l->in;
@@ -202,35 +207,58 @@ static tw_status factor(kronecker *s, const layer *l, double ridge)
         l->w[i + i * in] = shift > 0 ? shift : 1; /* an input that is always 0 has no gradient */
         *entry += l->w[i + i * in];
     }
-    return LAPACKE_dsygvd_work(LAPACK_COL_MAJOR, 1, 'V', 'L', in, l->w, in, s->metric, in, l->mu,
-                               s->work, s->work_size, s->integers, s->integer_count) == 0
-               ? TW_OK
-               : TW_UNDEFINED;
+    if (LAPACKE_dsygvd_work(LAPACK_COL_MAJOR, 1, 'V', 'L', in, l->w, in, s->metric, in, l->mu,
+                            s->work, s->work_size, s->integers, s->integer_count) != 0)
+        return TW_UNDEFINED;
+    for (size_t k = 0; k < in; k++) {
+        l->held[k] = l->stiff[k] = 0;
+        for (size_t i = 0; i < in; i++) {
+            const double square = l->w[i + k * in] * l->w[i + k * in];
+            l->held[k] += square * s->source.penalty[place(l, i, 0)];
+            l->stiff[k] += square * largest_slope(l) * l->a[i + i * in];
+        }
+    }
+    return TW_OK;
 }
 
-/* Softmax makes G singular, and one-hot inputs A. A ridge just above rounding, relative to the
- * diagonal, keeps the solve defined, as a preconditioner must be. */
+/* Divides V, in the bases W and U, by the block's curvatures. Softmax makes G singular, and one-hot
+ * inputs A. A gradient has only rounding in such flat directions, so they count as stiff, which
+ * keeps a step from drifting along them. Returns whether there were any. */
+static bool divide(kronecker *s, const layer *l, double epsilon)
+{
+    bool singular = false;
+    for (size_t o = 0; o < l->out; o++) {
+        const double slope = fmax(l->lambda[o] / largest_slope(l), 0);
+        for (size_t i = 0; i < l->in; i++) {
+            const double data = slope * (1 - l->mu[i]), stiff = fmax(l->stiff[i], 1);
+            const bool flat = data + l->held[i] <= 32 * epsilon * stiff;
+            s->v[i + o * l->in] /= flat ? stiff : data + fmax(l->mu[i], l->held[i]);
+            singular |= flat;
+        }
+    }
+    return singular;
+}
+
 static tw_status solve(void *state, tw_run *run, const tw_point *at, const double *v, double *out)
 {
     kronecker *s = state;
-    const double ridge = pow(run->problem->epsilon, 2.0 / 3);
+    const double epsilon = run->problem->epsilon;
+    bool singular = false;
     (void)at;
     for (size_t k = 0; k < s->count && !s->factored; k++)
-        TW_TRY(factor(s, &s->layers[k], ridge));
-    s->factored = true;
+        TW_TRY(factor(s, &s->layers[k], pow(epsilon, 2.0 / 3)));
     for (size_t i = 0; s->rest && i < run->n; i++)
         out[i] = s->rest[i] > 0 ? v[i] / s->rest[i] : v[i];
     for (const layer *l = s->layers; l < s->layers + s->count; l++) {
         gather(l, v, s->v);
         sandwich(s, l, 'T', l->w, 'N', l->u);
-        for (size_t o = 0; o < l->out; o++) {
-            const double slope = fmax(l->lambda[o] / largest_slope(l), 0);
-            for (size_t i = 0; i < l->in; i++)
-                s->v[i + o * l->in] /= fmax(slope * (1 - l->mu[i]) + l->mu[i], ridge);
-        }
+        singular |= divide(s, l, epsilon);
         sandwich(s, l, 'N', l->w, 'T', l->u);
         scatter(l, s->v, out);
     }
+    if (singular && run->analysing && !s->factored)
+        tw_note(run->scope, "The Kronecker matrix is singular, so its inverse is a generalized one.");
+    s->factored = true;
     return TW_OK;
 }
 
