@@ -184,6 +184,18 @@ static double to_horizon(const krylov *k, const recurrence *c, const double *d)
     return fmin(c->rz / fabs(c->curvature), (size > 0 ? 10 * size : 1) / tw_largest(n, k->p));
 }
 
+/* Where B is singular, rounding lends its null space a slope and a curvature. The leap that they
+ * suggest gains next to nothing, and would cost x its digits. */
+static bool is_idle_leap(const krylov *k, const recurrence *c, double alpha, const double *d,
+                         double predicted)
+{
+    const size_t n = k->run->n;
+    const double gain = alpha * c->rz, noise = k->run->problem->epsilon * fabs(k->at->f);
+    if (c->curvature > 1e-2 * c->steepest * c->pp)
+        return false;
+    return gain < fmax(predicted, noise) && alpha * tw_largest(n, k->p) > 100 * tw_largest(n, d);
+}
+
 static tw_status iterate(krylov *k, double radius, double *d, region_step *result)
 {
     const size_t n = k->run->n, most = n < MOST_PRODUCTS / 10 ? 10 * n + 20 : MOST_PRODUCTS;
@@ -195,13 +207,15 @@ static tw_status iterate(krylov *k, double radius, double *d, region_step *resul
     tw_scale(n, -1, k->scaled, k->p);
     for (size_t j = 0; j < most && c.rz > k->tolerance * k->tolerance * first; j++) {
         TW_TRY(measure_curvature(k, &c));
-        const double alpha = c.rz / c.curvature;
+        const double least = c.rz / c.curvature;
         const double edge = isinf(radius) ? INFINITY : to_edge(&c, radius);
-        if (!(alpha > 0 && alpha < edge)) {
-            advance(k, &c, isinf(radius) ? to_horizon(k, &c, d) : edge, d, result);
+        const bool inside = least > 0 && least < edge;
+        const double alpha = inside ? least : isinf(radius) ? to_horizon(k, &c, d) : edge;
+        if (j > 0 && is_idle_leap(k, &c, alpha, d, result->predicted))
             break;
-        }
         advance(k, &c, alpha, d, result);
+        if (!inside)
+            break;
         TW_TRY(turn(k, &c, alpha));
     }
     return TW_OK;

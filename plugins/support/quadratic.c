@@ -72,12 +72,13 @@ static void choose_scale(quadratic *q)
 static bool solve_definite(quadratic *q)
 {
     const size_t n = q->n;
+    const double lost = fmax(1e3 * DBL_EPSILON * n, 100 * q->run->problem->epsilon);
     double *factor = q->work;
     tw_copy(n * n, q->b, factor);
     if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, factor, n) != 0)
         return false;
     for (size_t i = 0; i < n; i++)
-        if (!(factor[i + i * n] > sqrt(1e3 * DBL_EPSILON * n * q->b[i + i * n])))
+        if (!(factor[i + i * n] > sqrt(lost * q->b[i + i * n])))
             return false;
     tw_scale(n, -1, q->g, q->newton);
     blas_trsv('L', 'N', n, factor, n, q->newton);
@@ -126,7 +127,8 @@ static tw_status decompose(quadratic *q)
         return TW_STALLED;
     q->decomposed = true;
     blas_gemv('T', n, n, 1, q->b, n, q->g, 0, q->slopes);
-    const double largest = tw_largest(n, q->values), rounding = 8 * sqrt(n) * DBL_EPSILON;
+    const double largest = tw_largest(n, q->values);
+    const double rounding = fmax(8 * sqrt(n) * DBL_EPSILON, q->run->problem->epsilon);
     const double noise = rounding * (tw_norm(n, q->g) + largest * scaled_size(q, false));
     q->flat = rounding * largest;
     q->lost = fabs(q->values[0]) <= q->flat && tw_norm(n, q->g) <= 10 * noise ? q->lost + 1 : 0;
