@@ -77,12 +77,9 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 {
     bfgs *b = state;
     tw_status status = descend(b, run, at, next);
-    for (int attempt = 0; status == TW_STALLED && attempt < 2; attempt++) {
+    for (int attempt = 0; status == TW_STALLED && attempt < LINE_RESTARTS; attempt++) {
         b->learnt = false;
-        if (attempt == 0)
-            line_weights(run->n, at->x, b->w);
-        else
-            tw_fill(run->n, 1, b->w);
+        line_weights(run->n, at->x, attempt, b->w);
         status = descend(b, run, at, next);
     }
     return line_outcome(run, status, at, next);

@@ -66,12 +66,9 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 {
     cg *c = state;
     tw_status status = descend(c, run, at, next);
-    for (int attempt = 0; status == TW_STALLED && attempt < 2; attempt++) {
+    for (int attempt = 0; status == TW_STALLED && attempt < LINE_RESTARTS; attempt++) {
         c->beta = c->curvature = 0;
-        if (attempt == 0)
-            line_weights(run->n, at->x, c->w);
-        else
-            tw_fill(run->n, 1, c->w);
+        line_weights(run->n, at->x, attempt, c->w);
         status = descend(c, run, at, next);
     }
     return line_outcome(run, status, at, next);

@@ -212,11 +212,11 @@ double line_interpolate(const line_trial *low, const line_trial *high)
     return rise > 0 && quadratic < cubic ? (cubic + quadratic) / 2 : cubic;
 }
 
-void line_weights(size_t n, const double *x, double *weights)
+void line_weights(size_t n, const double *x, int attempt, double *weights)
 {
     const double largest = tw_largest(n, x);
     for (size_t i = 0; i < n; i++)
-        weights[i] = x[i] == 0 ? 1 : fmax((x[i] / largest) * (x[i] / largest), 1e-100);
+        weights[i] = attempt || x[i] == 0 ? 1 : fmax((x[i] / largest) * (x[i] / largest), 1e-100);
 }
 
 double line_first_step(const tw_run *run, const tw_point *at, const double *d)

@@ -73,9 +73,11 @@ static inline double line_stride(unsigned k)
 /* For an optimizer that knows no curvature yet: a step along d that owes nothing to the units. */
 double line_first_step(const tw_run *run, const tw_point *at, const double *d);
 
-/* [n] weights in proportion to x^2, for a last resort: the gradient cannot move a variable whose
- * units are very much larger than another's, and the weighted gradient can. */
-void line_weights(size_t n, const double *x, double *weights);
+/* After a stall an optimizer starts afresh, so many times, along the gradient with these weights
+ * [n]. They go as x^2 in the first attempt, as the plain gradient cannot move a variable whose
+ * units are very much larger than another's, and are ones in the last. */
+enum { LINE_RESTARTS = 2 };
+void line_weights(size_t n, const double *x, int attempt, double *weights);
 
 /* What an optimizer's `step` returns for its search's status. A minibatch on which no step
  * helps does not end the run: the point stays, and the next batch has its turn. */

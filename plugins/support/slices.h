@@ -23,7 +23,7 @@ static inline void over_slices(size_t n, slice_pass *pass, const void *job, size
     const size_t length = (n / SLICES / 16 + 1) * 16; /* whole cache lines */
 #pragma omp parallel for schedule(static)
     for (size_t k = 0; k < SLICES; k++) {
-        double *own = width ? sums + k * width : NULL;
+        double *own = width ? sums + k * width : sums;
         tw_fill(width, 0, own);
         if (k * length < n)
             pass(job, k * length, (k + 1) * length < n ? (k + 1) * length : n, own);

@@ -193,28 +193,18 @@ static tw_status descend(lbfgs *l, tw_run *run, const tw_point *at, tw_point *ne
     return TW_OK;
 }
 
-static void forget(lbfgs *l)
-{
-    l->pairs.count = l->pairs.known = 0;
-    l->pairs.gamma = 0;
-    l->usable = false;
-}
-
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
 {
     lbfgs *l = state;
     if (run->steps >= l->refresh)
         TW_TRY(refresh(l, run, at));
     tw_status status = descend(l, run, at, next);
-    if (status == TW_STALLED && l->diagonal) {
-        forget(l);
-        line_weights(run->n, at->x, l->diagonal);
-        status = descend(l, run, at, next);
-    }
-    if (status == TW_STALLED) {
-        forget(l);
+    for (int attempt = !l->diagonal; status == TW_STALLED && attempt < LINE_RESTARTS; attempt++) {
+        l->pairs.count = l->pairs.known = 0;
+        l->pairs.gamma = 0;
+        l->usable = false;
         if (l->diagonal)
-            tw_fill(run->n, 1, l->diagonal);
+            line_weights(run->n, at->x, attempt, l->diagonal);
         status = descend(l, run, at, next);
     }
     return line_outcome(run, status, at, next);

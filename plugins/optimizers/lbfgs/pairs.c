@@ -264,13 +264,13 @@ tw_status pairs_direction(pairs *p, const initial_matrix *h0, const double *g, d
     first_loop(p);
     combine_job middle = {p, g, p->alpha, p->y, p->y, h0->scale, d};
     if (h0->solve) {
-        over_slices(p->n, combine, &(combine_job){p, g, p->alpha, p->y, NULL, 1, d}, 0, NULL);
+        over_slices(p->n, combine, &(combine_job){p, g, p->alpha, p->y, NULL, 1, d}, 0, p->sums);
         TW_TRY(h0->solve(h0->self, d));
         middle.in = d;
         middle.weights = NULL;
     }
     over_slices(p->n, combine, &middle, p->count, p->sums);
     second_loop(p, p->sums);
-    over_slices(p->n, combine, &(combine_job){p, d, p->beta, p->s, NULL, -1, d}, 0, NULL);
+    over_slices(p->n, combine, &(combine_job){p, d, p->beta, p->s, NULL, -1, d}, 0, p->sums);
     return TW_OK;
 }
