@@ -135,6 +135,7 @@ tw_status krylov_update(krylov *k, const tw_point *at)
 typedef struct recurrence {
     double rz, dd, dp, pp;
     double curvature; /* p'Bp */
+    double terms; /* about |B| |x|, the size of what cancels in the gradient */
     double steepest;  /* the largest p'Bp / p'Mp so far */
 } recurrence;
 
@@ -184,16 +185,20 @@ static double to_horizon(const krylov *k, const recurrence *c, const double *d)
     return fmin(c->rz / fabs(c->curvature), (size > 0 ? 10 * size : 1) / tw_largest(n, k->p));
 }
 
-/* Where B is singular, rounding lends its null space a slope and a curvature. The leap that they
- * suggest gains next to nothing, and would cost x its digits. */
+/* Where B is singular, rounding lends its null space a slope and a curvature, and the leap that they
+ * suggest would cost x its digits. It shows as a soft direction, met when the residual is no more
+ * than the gradient's rounding, or one that is long and gains next to nothing. */
 static bool is_idle_leap(const krylov *k, const recurrence *c, double alpha, const double *d,
                          double predicted)
 {
     const size_t n = k->run->n;
-    const double gain = alpha * c->rz, noise = k->run->problem->epsilon * fabs(k->at->f);
-    if (c->curvature > 1e-2 * c->steepest * c->pp)
+    const double epsilon = k->run->problem->epsilon;
+    if (c->curvature > 1e-3 * c->steepest * c->pp)
         return false;
-    return gain < fmax(predicted, noise) && alpha * tw_largest(n, k->p) > 100 * tw_largest(n, d);
+    const double rounding = 10 * epsilon * fmin(k->first, c->terms);
+    return fmin(k->last, tw_norm(n, k->r)) <= rounding ||
+           (alpha * c->rz < fmax(predicted, epsilon * fabs(k->at->f)) &&
+            alpha * tw_largest(n, k->p) > 100 * tw_largest(n, d));
 }
 
 static tw_status iterate(krylov *k, double radius, double *d, region_step *result)
@@ -211,7 +216,9 @@ static tw_status iterate(krylov *k, double radius, double *d, region_step *resul
         const double edge = isinf(radius) ? INFINITY : to_edge(&c, radius);
         const bool inside = least > 0 && least < edge;
         const double alpha = inside ? least : isinf(radius) ? to_horizon(k, &c, d) : edge;
-        if (j > 0 && is_idle_leap(k, &c, alpha, d, result->predicted))
+        if (j == 0)
+            c.terms = tw_norm(n, k->bp) / tw_norm(n, k->p) * tw_norm(n, k->at->x);
+        else if (is_idle_leap(k, &c, alpha, d, result->predicted))
             break;
         advance(k, &c, alpha, d, result);
         if (!inside)

@@ -147,3 +147,14 @@ TEST_EACH(other_estimators_reach_the_same_fit, 3)
         assert_near(number_at(run, "variables.k"), log(2), 1e-7, 0);
     }
 }
+
+/* Without a penalty, a shift of all softmax's logits changes nothing. With a one-hot input, the
+ * least loss is the entropy of the classes within each group. */
+TEST_EACH(rounding_drives_no_step_along_a_null_space, TW_COUNT(methods))
+{
+    write_text("d.csv", "x,y\n0,0\n0,0\n0,1\n0,2\n1,0\n1,1\n1,1\n1,1\n1,2\n1,2\n");
+    json_t *run = run_one("{problem: {use: network, data: d.csv, layers: [{use: dense, units: 3}], "
+                          "loss: softmax}, optimizer: %s, stop: {gradient: 1e-300}}",
+                          methods[_i]);
+    assert_near(number_at(run, "objective"), (9 * log(2) + log(6) + 2 * log(3)) / 10, 1e-13, 0);
+}
