@@ -10,9 +10,9 @@ typedef struct {
     const char *save;
     bool inverse;
 
-    double *b;              /* [n x n] the current estimate */
-    double *exact;          /* [n x n] in a comparison, unless it is singular and so has no inverse */
-    double *copy;           /* [n x n] to decompose */
+    double *b;     /* [n x n] the current estimate */
+    double *exact; /* [n x n] in a comparison, unless it is singular and so has no inverse */
+    double *copy;  /* [n x n] to decompose */
     double *values, *scale; /* [n] */
     tw_record *chart;
 } hessian;
@@ -129,9 +129,10 @@ static void draw_eigenvalues(hessian *s, size_t n, const char *label, tw_record 
         values[k] = s->values[n - 1 - rank];
     }
     if (!s->chart)
-        s->chart = tw_record_chart(
-            record, s->inverse ? "Eigenvalues of the inverse Hessian" : "Eigenvalues of the Hessian",
-            "rank", "eigenvalue");
+        s->chart = tw_record_chart(record,
+                                   s->inverse ? "Eigenvalues of the inverse Hessian"
+                                              : "Eigenvalues of the Hessian",
+                                   "rank", "eigenvalue");
     tw_record_series(s->chart, label, n > PRINTED ? "line" : "points", ranks, values, count);
 }
 

@@ -38,8 +38,10 @@ static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
     (void)uses;
     s->d = tw_doubles(scope, n);
     if (s->of == AUTO && n > MATRIX_LIMIT && tw_extension(problem, TW_CURVATURE)) {
-        tw_note(scope, "`diagonal` took the outer product's diagonal, as the exact one costs %zu "
-                       "products; `of: exact` asks for that.", n);
+        tw_note(scope,
+                "`diagonal` took the outer product's diagonal, as the exact one costs %zu "
+                "products; `of: exact` asks for that.",
+                n);
         s->of = OUTER_PRODUCT;
     }
     if (s->of == OUTER_PRODUCT)

@@ -133,7 +133,7 @@ static tw_status walk(finite_difference *s, tw_run *run, const tw_point *at, siz
                       double enough, double *least)
 {
     double factor = 0, last = INFINITY;
-    for (int k = 0; k < STRIDES && *least > enough; k++, e *= factor) {
+    for (int k = 0; k<STRIDES && * least> enough; k++, e *= factor) {
         trial t;
         TW_TRY(try_step(s, run, at, i, e, &t));
         if (t.error < *least) {
@@ -175,8 +175,10 @@ static tw_status update(void *state, tw_run *run, const tw_point *at)
             TW_TRY(choose_step(s, run, at, i));
         const double e = isnan(s->step) ? shorter * s->steps[i] : s->step;
         if (at->x[i] + e == at->x[i] && !isnan(s->step))
-            return tw_fail(run->scope, "a `step` of %g is lost in rounding beside a variable of "
-                                       "%g; leave it out, or make it larger", e, at->x[i]);
+            return tw_fail(run->scope,
+                           "a `step` of %g is lost in rounding beside a variable of "
+                           "%g; leave it out, or make it larger",
+                           e, at->x[i]);
         s->stencils[i] = stencil_for(run, at->x, i, e);
     }
     return TW_OK;

@@ -10,13 +10,14 @@
 
 typedef struct {
     const tw_block *block;
-    size_t in, out;  /* the inputs with the bias's 1, and the outputs */
-    double *a, *g;   /* [in x in], [out x out] */
-    double *u, *w;   /* G = U diag(lambda) U', and a basis W in which A and the penalty are diagonal */
-    double *lambda;  /* [out] */
-    double *mu;      /* [in] W' penalty W; W' A W is 1 - mu, over the largest lambda */
-    double *held;    /* [in] the part of mu that is the penalty's, and not the ridge's */
-    double *stiff;   /* [in] the curvature that A's diagonal alone would give each column of W */
+    size_t in, out; /* the inputs with the bias's 1, and the outputs */
+    double *a, *g;  /* [in x in], [out x out] */
+    double *u,
+        *w; /* G = U diag(lambda) U', and a basis W in which A and the penalty are diagonal */
+    double *lambda; /* [out] */
+    double *mu;     /* [in] W' penalty W; W' A W is 1 - mu, over the largest lambda */
+    double *held;   /* [in] the part of mu that is the penalty's, and not the ridge's */
+    double *stiff;  /* [in] the curvature that A's diagonal alone would give each column of W */
 } layer;
 
 typedef struct {
@@ -160,8 +161,8 @@ static tw_status diagonal(void *state, tw_run *run, const tw_point *at, double *
     for (const layer *l = s->layers; l < s->layers + s->count; l++)
         for (size_t o = 0; o < l->out; o++)
             for (size_t i = 0; i < l->in; i++)
-                d[place(l, i, o)] = l->g[o + o * l->out] * l->a[i + i * l->in] +
-                                    s->source.penalty[place(l, i, o)];
+                d[place(l, i, o)] =
+                    l->g[o + o * l->out] * l->a[i + i * l->in] + s->source.penalty[place(l, i, o)];
     return TW_OK;
 }
 
@@ -190,8 +191,8 @@ static double largest_slope(const layer *l)
 }
 
 /* The penalty spares the bias, so it is no multiple of I, and A's own eigenvectors will not do.
- * Those of the pencil (penalty, largest lambda * A + penalty) make both diagonal. A ridge just above
- * rounding, added to the penalty, keeps the pencil definite. */
+ * Those of the pencil (penalty, largest lambda * A + penalty) make both diagonal. A ridge just
+ * above rounding, added to the penalty, keeps the pencil definite. */
 static tw_status factor(kronecker *s, const layer *l, double ridge)
 {
     const size_t in = l->in;
@@ -257,7 +258,8 @@ static tw_status solve(void *state, tw_run *run, const tw_point *at, const doubl
         scatter(l, s->v, out);
     }
     if (singular && run->analysing && !s->factored)
-        tw_note(run->scope, "The Kronecker matrix is singular, so its inverse is a generalized one.");
+        tw_note(run->scope,
+                "The Kronecker matrix is singular, so its inverse is a generalized one.");
     s->factored = true;
     return TW_OK;
 }

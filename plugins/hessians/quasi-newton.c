@@ -6,11 +6,11 @@
 
 typedef struct {
     size_t n;
-    double *p;        /* [n x n] */
-    double *b;        /* [n x n] P^-1, updated beside it; NULL unless it will be asked for */
-    double *x, *g;    /* [n] at the previous point */
-    double *s, *y;    /* [n] */
-    double *work;     /* [n] */
+    double *p;               /* [n x n] */
+    double *b;               /* [n x n] P^-1, updated beside it; NULL unless it will be asked for */
+    double *x, *g;           /* [n] at the previous point */
+    double *s, *y;           /* [n] */
+    double *work;            /* [n] */
     double *steps, *changes; /* [n x n] in an analysis: each s and y so far, scaled to s'y = 1 */
     bool started, scaled;
 } quasi_newton;
@@ -131,10 +131,11 @@ static tw_status survey(quasi_newton *q, tw_run *run, const tw_point *at)
         tw_scale(n, 1 / sqrt(curvature), q->y, q->changes + taken++ * n);
         tw_axpy(n, -tw_dot(n, q->g, q->s) / curvature, q->y, q->g);
     }
-    tw_note(run->scope,
-            "`quasi-newton` had no steps to learn from, so BFGS made %zu exact line searches on the "
-            "quadratic model around the point; %zu found no positive curvature and were skipped.",
-            n, n - taken);
+    tw_note(
+        run->scope,
+        "`quasi-newton` had no steps to learn from, so BFGS made %zu exact line searches on the "
+        "quadratic model around the point; %zu found no positive curvature and were skipped.",
+        n, n - taken);
     return TW_OK;
 }
 

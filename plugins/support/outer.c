@@ -90,8 +90,8 @@ static tw_status fill_block(outer *o, tw_run *run, const tw_point *at, size_t fi
     if (!at->batch.rows)
         return o->curvature->factors(self, at->x, first, count, o->block);
     for (size_t i = 0; i < count; i++)
-        TW_TRY(o->curvature->factors(self, at->x, at->batch.rows[first + i], 1,
-                                     o->block + i * each));
+        TW_TRY(
+            o->curvature->factors(self, at->x, at->batch.rows[first + i], 1, o->block + i * each));
     /* The factors carry 1 / sqrt(N) for all the rows, and this mean is over the batch. */
     tw_scale(count * each, sqrt((double)run->problem->rows / at->batch.count), o->block, o->block);
     return TW_OK;

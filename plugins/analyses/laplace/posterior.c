@@ -34,8 +34,7 @@ static tw_status find_determinant(posterior *p, tw_scope *scope, const double *c
     TW_TRY(eigen_decompose(scope, loose, gram, false, values));
     p->log_determinant = 0;
     for (size_t k = 0; k < p->n; k++)
-        p->log_determinant +=
-            2 * log(p->scale[k]) + log(k < loose ? values[k] : curvatures[k]);
+        p->log_determinant += 2 * log(p->scale[k]) + log(k < loose ? values[k] : curvatures[k]);
     return TW_OK;
 }
 

@@ -52,8 +52,9 @@ static void summarize(const double *deviations, size_t count, const char *rows, 
     tw_record_number(part, "mean_error", known ? sum / known : NAN);
     tw_record_number(part, "undetermined", count - known);
     if (known)
-        tw_record_say(record, "outputs on the %s rows: standard error %.3g on average, %.3g at most",
-                      rows, sum / known, largest);
+        tw_record_say(record,
+                      "outputs on the %s rows: standard error %.3g on average, %.3g at most", rows,
+                      sum / known, largest);
     if (known < count)
         tw_record_say(record, "%zu of %zu outputs on the %s rows have no error bar.", count - known,
                       count, rows);

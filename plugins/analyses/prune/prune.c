@@ -21,9 +21,9 @@ typedef struct {
     surgeon cutter;
     remnant rest;
     pruned now, next;
-    size_t accuracy;                    /* its place among the metrics, or SIZE_MAX */
-    double least_accuracy, largest_f;   /* the limits that hold a model to be good */
-    double *table;                      /* [steps x width] weights left, objective, metrics */
+    size_t accuracy;                  /* its place among the metrics, or SIZE_MAX */
+    double least_accuracy, largest_f; /* the limits that hold a model to be good */
+    double *table;                    /* [steps x width] weights left, objective, metrics */
     size_t steps, width;
 } prune;
 
@@ -66,7 +66,8 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
     const prune *s = state;
     (void)uses;
     if (problem->lower || problem->upper || (problem->constraints && problem->constraints->count))
-        return tw_unfit(scope, "`prune` moves weights freely, so it takes no bounds or constraints");
+        return tw_unfit(scope,
+                        "`prune` moves weights freely, so it takes no bounds or constraints");
     if (s->method != MAGNITUDE && !outer_offered(problem))
         return tw_unfit(scope, "this pruning method needs the outer product of a `network`, a "
                                "`fit` or `least-squares`; `method: magnitude` fits any problem");

@@ -20,10 +20,10 @@ typedef struct surgeon {
     double alpha;
     const pruned *from;
     outer source;
-    sequential inverse; /* OBS: P takes the place of its triangle */
-    double *base;       /* [n] the saliency is w^2 / (2 base); P's diagonal under OBS */
-    double *w, *pivots; /* [n] the weights and `base` as a group's removals go on */
-    double *columns;    /* [n x largest group] P less these columns' squares is the current P */
+    sequential inverse;  /* OBS: P takes the place of its triangle */
+    double *base;        /* [n] the saliency is w^2 / (2 base); P's diagonal under OBS */
+    double *w, *pivots;  /* [n] the weights and `base` as a group's removals go on */
+    double *columns;     /* [n x largest group] P less these columns' squares is the current P */
     bool *gone, *passed; /* [n] */
 } surgeon;
 
@@ -39,9 +39,9 @@ void surgeon_remove(surgeon *s, size_t n, size_t group, size_t skip, pruned *to)
 typedef struct remnant {
     tw_run *run;
     const pruned *model;
-    tw_point *whole;  /* the latest point evaluated, with all n weights */
+    tw_point *whole;          /* the latest point evaluated, with all n weights */
     tw_point *start, *result; /* of a retraining */
-    double *v, *hv;   /* [n] */
+    double *v, *hv;           /* [n] */
 } remnant;
 
 /* Its sizes and abilities, for tw_fits. */

@@ -16,9 +16,10 @@
  * ceiling from a fresh random vector. This also finds the copies of a repeated eigenvalue, which
  * one Krylov sequence never sees: they break the ceiling, and join F.
  *
- * That test can cost as much as the search. Where the caller waives it, each step is tilted a little
- * towards a second random vector instead. This seeds any copies at no cost in products, and they
- * surface once their original has converged well. If a value then repeats, the test is made. */
+ * That test can cost as much as the search. Where the caller waives it, each step is tilted a
+ * little towards a second random vector instead. This seeds any copies at no cost in products, and
+ * they surface once their original has converged well. If a value then repeats, the test is made.
+ */
 #include "krylov.h"
 #include "support/blas.h"
 #include "support/eigen.h"
@@ -238,11 +239,11 @@ static tw_status set_more_aside(search *s, ceiling *c)
 
 typedef enum { UNDECIDED, HOLDS, BROKEN } finding;
 
-/* Runs a chain from a random q outside the vectors set aside, and follows its orthonormal polynomials P_j at the
- * ceiling. While they stay positive, q's weight on eigenvalues above the ceiling is at most
- * 1 / sum of P_j^2 (Chebyshev, Markov and Stieltjes), whereas a random q gives any one eigenvector
- * about 1 / n. Once one turns negative, the sum of P_j q_j has a Rayleigh quotient above the
- * ceiling; it is left after the basis. */
+/* Runs a chain from a random q outside the vectors set aside, and follows its orthonormal
+ * polynomials P_j at the ceiling. While they stay positive, q's weight on eigenvalues above the
+ * ceiling is at most 1 / sum of P_j^2 (Chebyshev, Markov and Stieltjes), whereas a random q gives
+ * any one eigenvector about 1 / n. Once one turns negative, the sum of P_j q_j has a Rayleigh
+ * quotient above the ceiling; it is left after the basis. */
 static tw_status test_ceiling(search *s, ceiling top, size_t limit, finding *found)
 {
     chain *c = &s->probe;
@@ -302,9 +303,9 @@ static tw_status try_to_settle(search *s, size_t limit)
     }
     goal->verify |= any_repeats(s);
     if (goal->verify) {
-    TW_TRY(set_more_aside(s, &c));
-    keep_ritz_vectors(s, s->m);
-    TW_TRY(test_ceiling(s, c, limit, &found));
+        TW_TRY(set_more_aside(s, &c));
+        keep_ritz_vectors(s, s->m);
+        TW_TRY(test_ceiling(s, c, limit, &found));
     }
     if (found == BROKEN) {
         s->cautious = true;

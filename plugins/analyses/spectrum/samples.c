@@ -90,7 +90,8 @@ tw_status samples_report_density(const samples *s, tw_record *record)
         least = fmin(least, s->nodes[j]);
         most = fmax(most, s->nodes[j]);
     }
-    /* A rule's nodes lie up to pi / (2 size) of the range apart, and the kernel must bridge that. */
+    /* A rule's nodes lie up to pi / (2 size) of the range apart, and the kernel must bridge that.
+     */
     const double size = fmax(fabs(least), fabs(most));
     const double range = fmax(most - least, size > 0 ? 1e-6 * size : 1);
     const double width = range * fmax(s->count > 1 ? 1.25 / s->size : 0, 0.01);

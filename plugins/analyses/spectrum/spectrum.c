@@ -86,7 +86,7 @@ static tw_status find_ends(spectrum *s, tw_run *run, const tw_point *at)
     const bool small = vectors_kept(s, n) >= n;
     const bool whole = small || (n <= MATRIX_LIMIT && !tw_given(run->scope, "products"));
     const bool verify = s->verify == ALWAYS ||
-        (s->verify == AUTO && (double)n * run->problem->rows <= cheap_product);
+                        (s->verify == AUTO && (double)n * run->problem->rows <= cheap_product);
     const unsigned uses = (small ? 0 : TW_USE_PRODUCT) | (whole ? TW_USE_MATRIX : 0);
     for (size_t end = 0; end < 2; end++) {
         const size_t count = wanted[end] < n ? wanted[end] : n;
@@ -129,8 +129,10 @@ static tw_status report_end(const extremes *e, tw_run *run, const char *word, co
     TW_TRY(tw_allocated(run->scope));
     tw_record_say(record, "%s: %s%s", word, list, e->wanted > SHOWN ? ", ..." : "");
     if (!e->settled)
-        tw_record_say(record, "The %s eigenvalues have not settled, and the true ones may lie "
-                              "further out; raise `products` or `tolerance`.", word);
+        tw_record_say(record,
+                      "The %s eigenvalues have not settled, and the true ones may lie "
+                      "further out; raise `products` or `tolerance`.",
+                      word);
     else if (!e->verify)
         tw_record_say(record, "None of them repeats, so the test for a missed one was saved; "
                               "`verify: always` makes it.");
@@ -138,7 +140,8 @@ static tw_status report_end(const extremes *e, tw_run *run, const char *word, co
     for (size_t i = 0; i < drawn; i++)
         ranks[i] = i + 1.0;
     if (drawn > 1)
-        tw_record_series(tw_record_chart(record, title, "rank", "eigenvalue"), word, "points", ranks, e->values, drawn);
+        tw_record_series(tw_record_chart(record, title, "rank", "eigenvalue"), word, "points",
+                         ranks, e->values, drawn);
     return tw_record_array(tw_record_group(record, "files"), key, file, e->values, e->wanted, 0);
 }
 

@@ -6,9 +6,9 @@
 TEST(saves_the_matrix_or_its_inverse)
 {
     const double h[] = {4, 2, 2, 6}, p[] = {0.3, -0.1, -0.1, 0.2};
-    const json_t *run = run_one(FORMULA("x^2*y + 3*y^2") AT_START
-                                "analyses: [{use: hessian, save: h.npy}, "
-                                "{use: hessian, inverse: true, save: p.npy}]");
+    const json_t *run =
+        run_one(FORMULA("x^2*y + 3*y^2") AT_START "analyses: [{use: hessian, save: h.npy}, "
+                                                  "{use: hessian, inverse: true, save: p.npy}]");
     assert_same(4, read_npy(result_path("h.npy"), 4), h, 1e-15);
     assert_same(4, read_npy(result_path("p.npy"), 4), p, 1e-15);
     ck_assert_str_eq(text_at(run, "analyses.0.definiteness"), "positive definite");
@@ -48,8 +48,8 @@ TEST(sets_estimators_side_by_side_and_says_why_one_is_missing)
 
 TEST(a_singular_matrix_has_no_inverse)
 {
-    const json_t *run = run_one(FORMULA("(x + y)^2") AT_START
-                                "analyses: [{use: hessian, inverse: true}]");
+    const json_t *run =
+        run_one(FORMULA("(x + y)^2") AT_START "analyses: [{use: hessian, inverse: true}]");
     assert_contains(json_dumps(run, 0), "has no inverse");
 }
 

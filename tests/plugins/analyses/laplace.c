@@ -1,16 +1,18 @@
 #include "../hessians/models.h"
 
-/* y = 1.1 + 1.1 t leaves RSS = 2.7; the mean of t is 1.5, and its sum of squares about that is 5. */
+/* y = 1.1 + 1.1 t leaves RSS = 2.7; the mean of t is 1.5, and its sum of squares about that is 5.
+ */
 #define LINE "t,y\n0,1\n1,3\n2,2\n3,5\n"
 #define LAPLACE "analyses: [laplace]\n"
 
 TEST_EACH(a_straight_line_has_the_textbook_errors, 2)
 {
     write_text("d.csv", LINE);
-    const json_t *run = run_one(
-        _i ? "problem: {use: fit, data: d.csv, variables: {m: 0, c: 0}, model: y = m*t + c}\n" LAPLACE
-           : "problem: {use: network, data: d.csv, layers: [{use: dense, units: 1}], "
-             "loss: squared, l2: 0}\n" LAPLACE);
+    const json_t *run =
+        run_one(_i ? "problem: {use: fit, data: d.csv, variables: {m: 0, c: 0}, model: y = m*t + "
+                     "c}\n" LAPLACE
+                   : "problem: {use: network, data: d.csv, layers: [{use: dense, units: 1}], "
+                     "loss: squared, l2: 0}\n" LAPLACE);
     const double s = sqrt(2.7 / 2), *errors = array_at(run, "analyses.0.errors", 2);
     assert_near(number_at(run, "analyses.0.noise"), s, 1e-9, 0);
     assert_near(errors[0], s / sqrt(5), 1e-9, 0);

@@ -28,8 +28,8 @@ static double refit(const linear_system *s, const double *kept, double *x)
         for (size_t i = 0; i < s->rows; i++)
             a[i + count * s->rows] = s->a[i * s->n + j];
     tw_copy(s->rows, s->b, b);
-    ck_assert_int_eq(LAPACKE_dgels(LAPACK_COL_MAJOR, 'N', s->rows, count, 1, a, s->rows, b, s->rows),
-                     0);
+    ck_assert_int_eq(
+        LAPACKE_dgels(LAPACK_COL_MAJOR, 'N', s->rows, count, 1, a, s->rows, b, s->rows), 0);
     for (size_t j = 0, k = 0; j < s->n; j++)
         x[j] = kept[j] != 0 ? b[k++] : 0;
     return tw_dot(s->rows - count, b + count, b + count) / 2;

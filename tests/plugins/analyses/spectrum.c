@@ -183,7 +183,8 @@ TEST_EACH(agrees_with_lapack_on_a_network, LOSSES)
     for (size_t k = 0; k < 201; k++, table += 3) {
         double want = 0;
         for (size_t i = 0; i < n; i++)
-            want += exp(-0.5 * pow((table[0] - values[i]) / width, 2)) / (n * width * sqrt(2 * M_PI));
+            want +=
+                exp(-0.5 * pow((table[0] - values[i]) / width, 2)) / (n * width * sqrt(2 * M_PI));
         assert_near(table[1] - want, 0, 1, 5 * table[2] + 2e-3 / width);
     }
 }

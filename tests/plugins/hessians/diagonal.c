@@ -42,7 +42,8 @@ static tw_status quartic(void *self, const tw_point *at, double *f, double *g)
 TEST(needs_no_more_than_a_gradient)
 {
     const double start[] = {2, 3}, want[] = {18, 0, 0, 8};
-    const tw_problem problem = {.size = sizeof problem, .n = 2, .start = start, .gradient = quartic};
+    const tw_problem problem = {
+        .size = sizeof problem, .n = 2, .start = start, .gradient = quartic};
     tw_run *run = open_run_on(&problem);
     assert_same(4, matrix_of(run, point_at(run, NULL), "diagonal"), want, 1e-6);
 }

@@ -1,8 +1,8 @@
 /* Every estimator, with its default options, serves every optimizer that takes one. */
 #include "models.h"
 
-static const char *const estimators[] = {"exact",    "outer-product", "sequential-inverse",
-                                         "diagonal", "kronecker",     "finite-difference",
+static const char *const estimators[] = {"exact",       "outer-product", "sequential-inverse",
+                                         "diagonal",    "kronecker",     "finite-difference",
                                          "quasi-newton"};
 static const char *const drivers[] = {"newton, hessian", "newton-cg, hessian",
                                       "trust-region, hessian", "newton-cg, preconditioner"};

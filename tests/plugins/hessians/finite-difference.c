@@ -4,7 +4,8 @@ static const char *const kinds[] = {"gradients", "values"};
 
 static double error_at(tw_run *run, const tw_point *at, const char *of, double step)
 {
-    const char *spec = tw_format(run->scope, "{use: finite-difference, of: %s, step: %g}", of, step);
+    const char *spec =
+        tw_format(run->scope, "{use: finite-difference, of: %s, step: %g}", of, step);
     return mismatch(run->n * run->n, matrix_of(run, at, spec), matrix_of(run, at, "exact"));
 }
 
@@ -38,7 +39,7 @@ TEST_EACH(its_steps_suit_any_unit_and_origin, 2 * 7)
 {
     static const struct {
         double unit, origin, u;
-    } cases[] = {{1e-9, 0, 1}, {1e9, 0, 1},  {1e-9, 0, 0},  {1e9, 0, 0},
+    } cases[] = {{1e-9, 0, 1}, {1e9, 0, 1},   {1e-9, 0, 0},  {1e9, 0, 0},
                  {1, 1e6, 1},  {1, 0, 1e-17}, {1e-3, 1e3, 1}};
     const double unit = cases[_i / 2].unit, origin = cases[_i / 2].origin, u = cases[_i / 2].u;
     tw_run *run = open_run("problem: {use: formula, variables: {x: %.17g, v: 0.5}, "
@@ -74,6 +75,7 @@ TEST_EACH(stays_inside_the_bounds_and_keeps_its_order, 2)
 
 TEST_EACH(backs_off_where_the_objective_is_undefined, 2)
 {
-    tw_run *run = open_run("problem: {use: formula, variables: {x: 1.000001}, minimize: -log(x-1)}");
+    tw_run *run =
+        open_run("problem: {use: formula, variables: {x: 1.000001}, minimize: -log(x-1)}");
     assert_near(with_own_steps(run, point_at(run, NULL), kinds[_i])[0], 1e12, 1e-4, 0);
 }

@@ -44,9 +44,10 @@ TEST_EACH(an_analysis_builds_it_around_the_point_and_says_so, LOSSES)
 
 TEST(repeated_eigenvalues_do_not_end_the_building_early)
 {
-    const json_t *run = run_one("problem: {use: formula, variables: {z: {size: 4, start: 0}}, "
-                                "minimize: 'z[1]^2 + z[2]^2 + 50*z[3]^2 + 50*z[4]^2'}\n"
-                                "analyses: [{use: hessian, estimator: quasi-newton, inverse: true}]");
+    const json_t *run =
+        run_one("problem: {use: formula, variables: {z: {size: 4, start: 0}}, "
+                "minimize: 'z[1]^2 + z[2]^2 + 50*z[3]^2 + 50*z[4]^2'}\n"
+                "analyses: [{use: hessian, estimator: quasi-newton, inverse: true}]");
     const double want[16] = {[0] = 0.5, [5] = 0.5, [10] = 0.01, [15] = 0.01};
     assert_same(16, array_at(run, "analyses.0.matrix", 16), want, 1e-12);
 }

@@ -43,6 +43,7 @@ TEST(the_default_form_survives_an_alpha_that_ruins_the_textbook_one)
     tw_run *run = open_run("problem: {use: least-squares, data: d.csv}");
     const tw_point *at = point_at(run, NULL);
     assert_same(4, inverse_of(run, at, "{use: sequential-inverse, alpha: 1e-14}"), want, 1e-14);
-    const double *p = inverse_of(run, at, "{use: sequential-inverse, alpha: 1e-14, form: rank-one}");
+    const double *p =
+        inverse_of(run, at, "{use: sequential-inverse, alpha: 1e-14, form: rank-one}");
     ck_assert_double_gt(mismatch(4, p, want), 0.01);
 }
