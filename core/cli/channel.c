@@ -2,11 +2,14 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 bool channel_send(int channel, json_t *message)
 {
     char *text = message ? json_dumps(message, JSON_COMPACT) : NULL;
     const bool sent = text && dprintf(channel, "%s\n", text) > 0;
+    if (!sent) /* so that the other side does not wait for it */
+        shutdown(channel, SHUT_RDWR);
     free(text);
     json_decref(message);
     return sent;
