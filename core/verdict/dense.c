@@ -2,8 +2,9 @@
  * The step is d = p + Z u: p reaches the active constraints, Z spans the moves along them, and
  * Z'WZ u = -Z'(slope + W p), with W the Lagrangian's Hessian. Z's columns are scaled so that Z'WZ
  * has a unit diagonal, which frees its eigenvalues of the units. */
+#include "verdict/dense.h"
+
 #include "run/evaluate.h"
-#include "verdict/judge.h"
 
 #include <lapacke.h>
 
@@ -11,31 +12,12 @@
 #define NEGATIVE 1e-6
 #define FLAT 1e-9
 
-typedef struct model {
-    judge *judge;
-    tw_scope *scope;
-    size_t n, free;
-    double *w, *magnitude; /* [n x n] W, and the sizes of its terms */
-    double *terms;         /* [n] the sizes of the terms of the slope and of W x */
-    double *approach;      /* [n] p */
-    double *basis;         /* [n x free] Z, then Z times the eigenvectors */
-    double *values;        /* [free] rising */
-    double floor;          /* an eigenvalue this small is rounding */
-    double *noise;         /* [n x NOISE_SAMPLES], or NULL until it is needed */
-    bool curved;           /* a nonlinear constraint is active */
-} model;
-
 static tw_status w_product(void *self, const double *v, double *out)
 {
     const model *m = self;
     for (size_t i = 0; i < m->n; i++)
         out[i] = tw_dot(m->n, m->w + i * m->n, v);
     return TW_OK;
-}
-
-static bool is_held(const judge *j, size_t i)
-{
-    return j->z[i] != 0 || (j->run->lower && j->run->lower[i] == j->run->upper[i]);
 }
 
 /* Curvature may be infinite across a bound, as for x^1.5, where it is of no account. So the Hessian
@@ -62,6 +44,8 @@ static tw_status form_hessian(model *m)
     TW_TRY(objective_hessian(m));
     for (size_t k = 0; k < n * n; k++)
         m->magnitude[k] = fabs(m->w[k]);
+    for (size_t i = 0; i < n; i++)
+        m->worth += j->size[i] * (fabs(j->point->g[i]) + tw_dot(n, m->magnitude + i * n, j->size));
     if (j->m && tw_largest(j->m, j->y) > 0) {
         const tw_pattern *pattern = &j->constraints->hessian_pattern;
         double *entries = tw_doubles(m->scope, pattern->count);
@@ -71,108 +55,11 @@ static tw_status form_hessian(model *m)
             entries[k] = fabs(entries[k]);
         pattern_add_dense(pattern, entries, n, m->magnitude);
     }
-    slope_terms(j, j->point, m->terms);
+    slope_terms(j, j->point, m->own_terms);
+    tw_copy(n, m->own_terms, m->terms);
     for (size_t i = 0; i < n; i++)
         for (size_t k = 0; k < n; k++)
             m->terms[i] += m->magnitude[k + i * n] * fabs(j->point->x[k]);
-    return TW_OK;
-}
-
-/* How far a constraint must move to be on its bound, or NaN if it need not be there. */
-static double gap_of(double multiplier, double value, double lower, double upper)
-{
-    if (lower == upper || value > upper || (multiplier > 0 && value >= lower))
-        return upper - value;
-    return value < lower || multiplier < 0 ? lower - value : NAN;
-}
-
-/* The active rows as the columns of `normals`, on the free variables in their units, with the
- * gaps that the step has to close. */
-static size_t gather_active(model *m, size_t *place, double *normals, double *gaps)
-{
-    const judge *j = m->judge;
-    const tw_constraints *c = j->constraints;
-    size_t count = 0;
-    for (size_t i = 0; i < j->m; i++) {
-        gaps[count] = gap_of(j->y[i], j->point->c[i], c->lower[i], c->upper[i]);
-        place[i] = isnan(gaps[count]) ? SIZE_MAX : count++;
-    }
-    for (size_t k = 0; count && k < c->jacobian_pattern.count; k++) {
-        const size_t row = place[c->jacobian_pattern.rows[k]], i = c->jacobian_pattern.columns[k];
-        if (row != SIZE_MAX && is_held(j, i))
-            gaps[row] -= j->jacobian[k] * m->approach[i];
-        else if (row != SIZE_MAX)
-            normals[i + row * m->n] += j->jacobian[k] * unit_of(j, i);
-    }
-    for (size_t row = 0; row < count; row++) {
-        const double norm = tw_norm(m->n, normals + row * m->n);
-        tw_scale(m->n, norm > 0 ? 1 / norm : 0, normals + row * m->n, normals + row * m->n);
-        gaps[row] = norm > 0 ? gaps[row] / norm : 0;
-    }
-    return count;
-}
-
-/* With normals P = QR, Q's first columns give p and its others Z. Only the variables that some
- * active row touches are mixed. */
-static tw_status follow_constraints(model *m, double *normals, size_t count, const double *gaps,
-                                    bool *mixed)
-{
-    const judge *j = m->judge;
-    const size_t n = m->n;
-    size_t *which = TW_NEW(m->scope, size_t, n), size = 0;
-    lapack_int *order = TW_NEW(m->scope, lapack_int, count);
-    double *q = tw_doubles(m->scope, n * (n > count ? n : count)), *tau = tw_doubles(m->scope, n);
-    double *reached = tw_doubles(m->scope, n);
-    TW_TRY(tw_allocated(m->scope));
-    for (size_t i = 0; i < n; i++) {
-        for (size_t row = 0; row < count; row++) {
-            mixed[i] |= normals[i + row * n] != 0;
-            q[size + row * n] = normals[i + row * n];
-        }
-        if (mixed[i])
-            which[size++] = i;
-    }
-    if (!size)
-        return TW_OK;
-    const size_t reflectors = size < count ? size : count;
-    if (LAPACKE_dgeqp3(LAPACK_COL_MAJOR, (int)size, (int)count, q, (int)n, order, tau))
-        return TW_UNDEFINED;
-    size_t rank = 0;
-    for (; rank < reflectors && fabs(q[rank + rank * n]) > 1e-11; rank++)
-        reached[rank] =
-            (gaps[order[rank] - 1] - tw_dot(rank, q + rank * n, reached)) / q[rank + rank * n];
-    if (LAPACKE_dorgqr(LAPACK_COL_MAJOR, (int)size, (int)size, (int)reflectors, q, (int)n, tau))
-        return TW_UNDEFINED;
-    for (size_t k = 0; k < size; k++) {
-        double *target = k < rank ? m->approach : m->basis + m->free++ * n;
-        for (size_t i = 0; i < size; i++)
-            target[which[i]] += (k < rank ? reached[k] : 1) * q[i + k * n] * unit_of(j, which[i]);
-    }
-    m->curved = !j->constraints->linear;
-    return TW_OK;
-}
-
-static tw_status find_basis(model *m)
-{
-    const judge *j = m->judge;
-    const size_t n = m->n;
-    size_t most = 1;
-    for (size_t i = 0; i < j->m; i++)
-        most += !isnan(
-            gap_of(j->y[i], j->point->c[i], j->constraints->lower[i], j->constraints->upper[i]));
-    size_t *place = TW_NEW(m->scope, size_t, j->m);
-    double *normals = tw_doubles(m->scope, n * most), *gaps = tw_doubles(m->scope, most);
-    bool *mixed = TW_NEW(m->scope, bool, n);
-    TW_TRY(tw_allocated(m->scope));
-    for (size_t i = 0; i < n; i++)
-        if (is_held(j, i))
-            m->approach[i] = gap_of(j->z[i], j->point->x[i], j->run->lower[i], j->run->upper[i]);
-    const size_t count = gather_active(m, place, normals, gaps);
-    if (count)
-        TW_TRY(follow_constraints(m, normals, count, gaps, mixed));
-    for (size_t i = 0; i < n; i++)
-        if (!mixed[i] && !is_held(j, i))
-            m->basis[i + m->free++ * n] = unit_of(j, i);
     return TW_OK;
 }
 
@@ -195,13 +82,28 @@ static double stiffness(const model *m, const double *z)
     return sum;
 }
 
-/* A column without curvature, or with one that underflows, is scaled by the largest. */
+/* |u|' |W| |z|, for u of the variables' sizes, as if z too had that length. */
+static double coupling(const model *m, const double *z)
+{
+    double sum = 0, length = 0;
+    for (size_t k = 0; k < m->n; k++) {
+        length = fmax(length, fabs(z[k]) / unit_of(m->judge, k));
+        for (size_t i = 0; z[k] != 0 && i < m->n; i++)
+            sum += fabs(z[k]) * m->magnitude[i + k * m->n] * unit_of(m->judge, i);
+    }
+    return sum * length;
+}
+
+/* A column without curvature of its own, or with one that underflows, is scaled by its coupling to
+ * the others, or else by the largest. */
 static void equilibrate(model *m)
 {
     const double tiny = m->judge->run->problem->epsilon > 1e-10 ? 1e-30 : 1e-280;
     double largest = 0;
     for (size_t k = 0; k < m->free; k++) {
         m->values[k] = stiffness(m, m->basis + k * m->n);
+        if (m->values[k] <= tiny)
+            m->values[k] = coupling(m, m->basis + k * m->n);
         largest = fmax(largest, m->values[k]);
     }
     for (size_t k = 0; k < m->free; k++) {
@@ -277,7 +179,7 @@ static double beyond_rounding(const model *m, const double *direction, double sl
 {
     double rounding = 0;
     for (size_t i = 0; i < m->n; i++)
-        rounding += m->judge->precision * fabs(direction[i]) * m->terms[i];
+        rounding += m->judge->precision * fabs(direction[i]) * m->own_terms[i];
     for (size_t s = 0; m->noise && s < NOISE_SAMPLES; s++)
         rounding = fmax(rounding, fabs(tw_dot(m->n, direction, m->noise + s * m->n)));
     return copysign(fmax(0, fabs(slope) - 8 * rounding), slope);
@@ -295,15 +197,40 @@ static void add_newton_step(const model *m, const double *slope, bool with_flat,
     }
 }
 
-/* A variable that has never left zero takes its units from those that it is coupled to. */
+/* Whether variable i takes part in a direction whose curvature is lost in rounding. */
+static bool is_soft(const model *m, size_t i)
+{
+    for (size_t k = 0; k < m->free && m->values[k] <= 1e3 * m->floor; k++)
+        if (pow(m->basis[i + k * m->n], 2) * m->magnitude[i + i * m->n] > 1e-6)
+            return true;
+    return false;
+}
+
+/* A variable that has never left zero takes its units from those that it is coupled to.
+ * Where W is singular, a step cannot show that x is heading for zero. */
 static double relative_step(const model *m, size_t i, double step)
 {
-    double scale = step_scale(m->judge, i, step);
+    const judge *j = m->judge;
+    if (j->point->g[i] == 0 && !j->m && tw_largest(m->n, m->magnitude + i * m->n) == 0)
+        return 0; /* it has no effect */
+    double scale = step_scale(j, i, step);
+    if (fabs(j->point->x[i]) <= 10 * j->tolerance * j->reach[i] && is_soft(m, i))
+        scale = fmax(scale, j->reach[i]);
+    if (j->m && fabs(step) <= 1e3 * j->precision * j->reach[i]) /* rounding in c moves a zero */
+        scale = fmax(scale, j->size[i]);
     if (scale == 0 && m->magnitude[i + i * m->n] > 0)
         scale = ZERO_SHARE * m->terms[i] / m->magnitude[i + i * m->n];
-    if (m->judge->reach[i] == 0 && m->judge->m)
-        scale = fmax(scale, ZERO_SHARE * m->judge->longest);
+    if (j->reach[i] == 0 && j->m)
+        scale = fmax(scale, ZERO_SHARE * j->longest);
     return step == 0 ? 0 : fabs(step) / scale;
+}
+
+static bool slope_is_noise(const model *m, size_t i)
+{
+    for (size_t s = 0; m->noise && s < NOISE_SAMPLES; s++)
+        if (fabs(m->judge->slope[i]) <= 8 * fabs(m->noise[i + s * m->n]))
+            return true;
+    return false;
 }
 
 static tw_status measure_step(model *m, verdict *v)
@@ -327,7 +254,10 @@ static tw_status measure_step(model *m, verdict *v)
     v->distance = v->raw_distance = 0;
     for (size_t i = 0; i < n; i++) {
         const double raw = isnan(d[i]) ? INFINITY : relative_step(m, i, d[i]);
-        const double left = raw <= MOST_EXCUSED && fabs(d[i]) <= excused[i] ? 0 : raw;
+        /* A variable that is zero by symmetry holds nothing but rounding. */
+        const bool zero =
+            fabs(j->point->x[i]) <= excused[i] && j->run->start[i] == 0 && slope_is_noise(m, i);
+        const double left = (raw <= MOST_EXCUSED || zero) && fabs(d[i]) <= excused[i] ? 0 : raw;
         worst = left > v->distance ? i : worst;
         v->distance = fmax(v->distance, left);
         v->raw_distance = fmax(v->raw_distance, raw);
@@ -337,36 +267,6 @@ static tw_status measure_step(model *m, verdict *v)
     v->polished = !j->run->problem->residuals || v->raw_distance <= 4 * j->precision ||
                   fabs(tw_dot(n, slope, d)) <= 1e-8 * j->point->f;
     return TW_OK;
-}
-
-/* Whether a move breaks no bound or constraint that the point lies on without pressing. */
-static bool stays_feasible(const model *m, const double *direction, double sign)
-{
-    const judge *j = m->judge;
-    const tw_constraints *c = j->constraints;
-    double longest = 0;
-    for (size_t i = 0; i < m->n; i++)
-        longest = fmax(longest, fabs(direction[i]) / unit_of(j, i));
-    for (size_t i = 0; j->run->lower && i < m->n; i++) {
-        const int side =
-            side_at(j->point->x[i], j->run->lower[i], j->run->upper[i], j->tolerance * j->size[i]);
-        if (side * sign * direction[i] > 1e-8 * longest * unit_of(j, i))
-            return false;
-    }
-    double *change = j->trial->c, *extent = j->trial->y;
-    tw_fill(j->m, 0, change);
-    tw_fill(j->m, 0, extent);
-    for (size_t k = 0; j->m && k < c->jacobian_pattern.count; k++) {
-        const size_t row = c->jacobian_pattern.rows[k], i = c->jacobian_pattern.columns[k];
-        change[row] += sign * j->jacobian[k] * direction[i];
-        extent[row] += fabs(j->jacobian[k]) * unit_of(j, i);
-    }
-    for (size_t i = 0; i < j->m; i++)
-        if (side_at(j->point->c[i], c->lower[i], c->upper[i], j->tolerance * j->row_size[i]) *
-                change[i] >
-            1e-8 * longest * extent[i])
-            return false;
-    return true;
 }
 
 static tw_status test_curvature(model *m, verdict *v)
@@ -398,7 +298,23 @@ static tw_status test_curvature(model *m, verdict *v)
     return TW_OK;
 }
 
-tw_status test_dense(judge *j, verdict *v)
+/* Where constraints are nearly dependent, huge multipliers can balance any slope, as at x = 0.9,
+ * y = 1e-16 under xy <= 0 <= y. They betray themselves by what they charge for the gaps. */
+static void test_gaps(const model *m, verdict *v)
+{
+    const double cost = cost_of_gaps(m->judge), allowed = 100 * m->judge->tolerance;
+    if (cost <= allowed * m->worth)
+        return;
+    v->finding = FOUND_DESCENT;
+    v->distance = v->raw_distance = cost / m->worth;
+    snprintf(v->reason, sizeof v->reason,
+             "the multipliers are so large that meeting the constraints exactly may change the "
+             "objective by %.2g of its scale, above the tolerance of %.2g",
+             v->distance, allowed);
+}
+
+/* With the constraints within the relative distance `near` of a bound as the candidates. */
+static tw_status test_near(judge *j, double near, verdict *v)
 {
     const size_t n = j->n;
     tw_scope *scope = j->scratch;
@@ -408,11 +324,12 @@ tw_status test_dense(judge *j, verdict *v)
                .w = tw_doubles(scope, n * n),
                .magnitude = tw_doubles(scope, n * n),
                .terms = tw_doubles(scope, n),
+               .own_terms = tw_doubles(scope, n),
                .approach = tw_doubles(scope, n),
                .basis = tw_doubles(scope, n * n),
                .values = tw_doubles(scope, n)};
     TW_TRY(tw_allocated(scope));
-    TW_TRY(estimate_multipliers(j, j->point, 10 * j->tolerance));
+    TW_TRY(estimate_multipliers(j, j->point, near));
     TW_TRY(form_hessian(&m));
     TW_TRY(find_basis(&m));
     if (m.free)
@@ -423,5 +340,22 @@ tw_status test_dense(judge *j, verdict *v)
         TW_TRY(find_noise(&m));
         TW_TRY(measure_step(&m, v));
     }
+    if (v->finding == FOUND_MINIMUM)
+        test_gaps(&m, v);
     return v->finding == FOUND_MINIMUM ? test_curvature(&m, v) : TW_OK;
+}
+
+/* Far from the origin, constraints that are not active can seem so. An active-set method, which
+ * meets its constraints to rounding, then gets a second hearing on those alone. */
+tw_status test_dense(judge *j, verdict *v)
+{
+    const double wide = 10 * j->tolerance, narrow = 1e3 * j->precision;
+    TW_TRY(test_near(j, wide, v));
+    if (v->finding != FOUND_DESCENT ||
+        count_near(j, j->point, narrow) == count_near(j, j->point, wide))
+        return TW_OK;
+    verdict second = *v;
+    TW_TRY(test_near(j, narrow, &second));
+    *v = second.finding == FOUND_MINIMUM ? second : *v;
+    return TW_OK;
 }

@@ -64,6 +64,10 @@ double relative_violation(const judge *j, const tw_point *point, size_t *row);
 /* -1 or 1 where a value is within `margin` of its lower or upper bound or past it, 2 where both. */
 enum { BOTH_SIDES = 2 };
 int side_at(double value, double lower, double upper, double margin);
+/* How many bounds and constraints are within the relative distance `near` of a bound. */
+size_t count_near(const judge *j, const tw_point *point, double near);
+/* Whether so many active rows allow a factorization; else the estimate is iterative. */
+bool estimate_is_direct(const judge *j, size_t rows);
 /* Sets j->y and j->z to those of the right signs, on constraints within the relative distance
  * `near` of a bound, that leave the least of the Lagrangian's gradient. */
 tw_status estimate_multipliers(judge *j, const tw_point *point, double near);

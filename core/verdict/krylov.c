@@ -1,11 +1,11 @@
 /* The full test on a large problem, from products alone. Under bounds or none, conjugate gradients
  * give the Newton step on the free variables, and meet any marked negative curvature. Under other
  * active constraints the measure is the backward error of the KKT conditions: each residual
- * relative to the terms that it is made of. */
+ * relative to the terms that it is made of. Curvature along those is tested if they are few. */
 #include "run/evaluate.h"
 #include "verdict/judge.h"
 
-enum { SCALING_PROBES = 4, MOST_PRODUCTS = 250, CURVATURE_PRODUCTS = 30 };
+enum { SCALING_PROBES = 4, MOST_PRODUCTS = 250, CURVATURE_PRODUCTS = 30, MOST_NORMALS = 32 };
 
 typedef struct model {
     judge *judge;
@@ -14,6 +14,8 @@ typedef struct model {
     double *stiffness; /* [n] the size of W's rows, as a preconditioner; 0 where held or flat */
     double *terms;     /* [n] the sizes of the terms of the slope and of W x */
     double *d, *r, *p, *wp;
+    double *normals; /* [n x normal_count] of the active rows, orthonormal under 1 / stiffness */
+    size_t normal_count;
     double curvature; /* the least of p'Wp / p'Mp that was met */
 } model;
 
@@ -37,6 +39,13 @@ static double extent_of(const judge *j, size_t i)
     return j->reach[i] > 0 ? j->reach[i] : j->longest > 0 ? j->longest : 1;
 }
 
+/* The nearest power of 32. Finer, the probes' randomness would smear W's clusters of eigenvalues,
+ * and each one costs conjugate gradients a product. */
+static double coarse(double value)
+{
+    return value > 0 ? ldexp(1, 5 * (int)floor((ilogb(value) + 3) / 5.0)) : 0;
+}
+
 /* The root mean square of W (extent * signs) estimates the norms of W's scaled rows. */
 static tw_status find_stiffness(model *m)
 {
@@ -54,6 +63,7 @@ static tw_status find_stiffness(model *m)
         const bool stiff = m->stiffness[i] * extent_of(j, i) > tiny;
         m->stiffness[i] = stiff ? m->stiffness[i] / extent_of(j, i) : 0;
         m->terms[i] += m->stiffness[i] * j->size[i];
+        m->stiffness[i] = coarse(m->stiffness[i]);
     }
     return TW_OK;
 }
@@ -71,8 +81,27 @@ static double longest_step(const model *m, size_t *worst)
     return longest;
 }
 
+static double weighted_dot(const model *m, const double *u, const double *v)
+{
+    double sum = 0;
+    for (size_t i = 0; i < m->n; i++)
+        sum += m->stiffness[i] > 0 ? u[i] * v[i] / m->stiffness[i] : 0;
+    return sum;
+}
+
+/* Twice, as once leaves rounding errors where most of v cancels. */
+static void remove_normals(const model *m, double *v)
+{
+    for (size_t k = 0; k < 2 * m->normal_count; k++) {
+        const double *normal = m->normals + k % m->normal_count * m->n;
+        tw_axpy(m->n, -weighted_dot(m, normal, v), normal, v);
+    }
+}
+
+/* The result lies along the constraints that have normals. */
 static double precondition(const model *m, double *out)
 {
+    remove_normals(m, m->r);
     for (size_t i = 0; i < m->n; i++)
         out[i] = m->stiffness[i] > 0 ? m->r[i] / m->stiffness[i] : 0;
     return tw_dot(m->n, m->r, out);
@@ -136,12 +165,48 @@ static tw_status discount_rounding(model *m, verdict *v, size_t *worst)
     return newton_step(m, rounding, &v->distance, worst);
 }
 
+static size_t count_active_rows(const judge *j)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < j->m; i++)
+        count += judge_is_active(j, j->point, i);
+    return count;
+}
+
+static tw_status find_normals(model *m)
+{
+    const judge *j = m->judge;
+    m->normals = tw_doubles(j->scratch, m->n * count_active_rows(j));
+    for (size_t i = 0; m->normals && i < j->m; i++) {
+        if (!judge_is_active(j, j->point, i))
+            continue;
+        const tw_pattern *pattern = &j->constraints->jacobian_pattern;
+        double *normal = m->normals + m->normal_count * m->n;
+        tw_fill(m->n, 0, normal);
+        for (size_t k = 0; k < pattern->count; k++)
+            normal[pattern->columns[k]] += pattern->rows[k] == i ? j->jacobian[k] : 0;
+        const double whole = weighted_dot(m, normal, normal);
+        remove_normals(m, normal);
+        const double left = weighted_dot(m, normal, normal);
+        if (left > 1e-24 * whole) {
+            tw_scale(m->n, 1 / sqrt(left), normal, normal);
+            m->normal_count++;
+        }
+    }
+    return tw_allocated(j->scratch);
+}
+
 static tw_status test_curvature(model *m, verdict *v)
 {
     judge *j = m->judge;
     const tw_problem *p = j->run->problem;
     const double negative = fmax(1e-6, 10 * sqrt(j->precision));
     bool flat = false;
+    if (count_active_rows(j) > MOST_NORMALS) {
+        /* A start may be any stationary point, so the optimizer gets a chance to leave it. */
+        v->polished = memcmp(j->point->x, j->run->start, m->n * sizeof(double)) != 0;
+        return TW_OK;
+    }
     for (size_t i = 0; i < m->n; i++) {
         const bool on_bound = j->run->lower && side_at(j->point->x[i], j->run->lower[i],
                                                        j->run->upper[i], j->tolerance * j->size[i]);
@@ -150,13 +215,17 @@ static tw_status test_curvature(model *m, verdict *v)
         m->stiffness[i] = on_bound ? 0 : m->stiffness[i];
         m->r[i] = sqrt(m->stiffness[i]) * random_sign(j);
     }
-    if (flat && !p->quadratic && probe_flat_direction(j, m->d, 0)) {
+    if (flat && !m->entries && !p->quadratic && probe_flat_direction(j, m->d, 0)) {
         v->finding = FOUND_PLATEAU;
         return TW_OK;
     }
     m->curvature = 0;
-    if (!p->convex)
-        TW_TRY(conjugate_gradients(m, CURVATURE_PRODUCTS, INFINITY));
+    if (!p->convex || (m->entries && !j->constraints->linear)) {
+        TW_TRY(find_normals(m));
+        const double whole = weighted_dot(m, m->r, m->r);
+        if (precondition(m, m->p) > 1e-12 * whole) /* else the constraints leave no direction */
+            TW_TRY(conjugate_gradients(m, CURVATURE_PRODUCTS, INFINITY));
+    }
     if (m->curvature < -negative) {
         v->finding = FOUND_SADDLE;
         snprintf(v->reason, sizeof v->reason,
@@ -253,5 +322,5 @@ tw_status test_krylov(judge *j, verdict *v)
     if (!active)
         return test_free(&m, v);
     test_constrained(&m, v);
-    return TW_OK;
+    return v->finding == FOUND_MINIMUM ? test_curvature(&m, v) : TW_OK;
 }

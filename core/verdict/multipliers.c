@@ -22,9 +22,34 @@ int side_at(double value, double lower, double upper, double margin)
     return lower == upper || (low && high) ? BOTH_SIDES : high - low;
 }
 
+/* Constraint k, or for k >= m the bounds of variable k - m. */
+static int side_near(const judge *j, const tw_point *point, size_t k, double near)
+{
+    if (k < j->m)
+        return side_at(point->c[k], j->constraints->lower[k], j->constraints->upper[k],
+                       near * j->row_size[k]);
+    const size_t i = k - j->m;
+    return j->run->lower
+               ? side_at(point->x[i], j->run->lower[i], j->run->upper[i], near * j->size[i])
+               : 0;
+}
+
+size_t count_near(const judge *j, const tw_point *point, double near)
+{
+    size_t count = 0;
+    for (size_t k = 0; k < j->m + j->n; k++)
+        count += side_near(j, point, k, near) != 0;
+    return count;
+}
+
 static bool is_free(const estimation *e, size_t column)
 {
     return !e->used[e->judge->m + column];
+}
+
+bool estimate_is_direct(const judge *j, size_t rows)
+{
+    return (double)j->n * (double)rows * fmin((double)j->n, (double)rows) <= 1e8;
 }
 
 static tw_status solve_dense(const estimation *e, tw_scope *scope, size_t count)
@@ -70,8 +95,10 @@ static void multiply(const estimation *e, bool transposed, const double *v, doub
 /* Conjugate gradients on the normal equations. */
 static tw_status solve_sparse(const estimation *e, tw_scope *scope)
 {
-    enum { MOST_ITERATIONS = 200 };
     const judge *j = e->judge;
+    size_t worst;
+    /* Far from the constraints, multipliers mean little. */
+    const int most = relative_violation(j, e->point, &worst) < 1e-3 ? 200 : 3;
     const size_t n = j->n, m = j->m;
     double *r = tw_doubles(scope, n), *q = tw_doubles(scope, n);
     double *s = tw_doubles(scope, m), *p = tw_doubles(scope, m), *y = e->trial;
@@ -82,7 +109,7 @@ static tw_status solve_sparse(const estimation *e, tw_scope *scope)
     multiply(e, true, r, p);
     const double first = tw_dot(m, p, p);
     double squared = first;
-    for (int iteration = 0; iteration < MOST_ITERATIONS && squared > 1e-30 * first; iteration++) {
+    for (int iteration = 0; iteration < most && squared > 1e-30 * first; iteration++) {
         multiply(e, false, p, q);
         const double step = squared / tw_dot(n, q, q);
         tw_axpy(m, step, p, y);
@@ -115,10 +142,9 @@ static tw_status solve(const estimation *e)
     tw_fill(j->m + j->n, 0, e->trial);
     if (count) {
         tw_scope *scope = tw_scope_open(e->scope);
-        const bool small = (double)j->n * (double)count * fmin((double)j->n, (double)count) <= 1e8;
-        const tw_status status = !scope  ? TW_NO_MEMORY
-                                 : small ? solve_dense(e, scope, count)
-                                         : solve_sparse(e, scope);
+        const tw_status status = !scope                         ? TW_NO_MEMORY
+                                 : estimate_is_direct(j, count) ? solve_dense(e, scope, count)
+                                                                : solve_sparse(e, scope);
         tw_scope_close(scope);
         TW_TRY(status);
     }
@@ -188,15 +214,11 @@ static void find_candidates(const estimation *e, double near)
     for (size_t k = 0; j->m && k < c->jacobian_pattern.count; k++)
         e->norm[c->jacobian_pattern.rows[k]] +=
             fabs(j->jacobian[k]) * unit_of(j, c->jacobian_pattern.columns[k]);
-    for (size_t i = 0; i < j->m; i++)
-        if (e->norm[i] > 0)
-            e->side[i] = (signed char)side_at(e->point->c[i], c->lower[i], c->upper[i],
-                                              near * j->row_size[i]);
-    for (size_t i = 0; j->run->lower && i < j->n; i++)
-        e->side[j->m + i] = (signed char)side_at(e->point->x[i], j->run->lower[i], j->run->upper[i],
-                                                 near * j->size[i]);
-    for (size_t k = 0; k < j->m + j->n; k++)
+    for (size_t k = 0; k < j->m + j->n; k++) {
+        e->side[k] =
+            (signed char)(k >= j->m || e->norm[k] > 0 ? side_near(j, e->point, k, near) : 0);
         e->used[k] = e->side[k] != 0;
+    }
 }
 
 static tw_status estimate(estimation *e, double near)

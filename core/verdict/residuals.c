@@ -123,6 +123,9 @@ tw_status judge_multipliers(judge *j, tw_point *point, residuals *measured)
     if (!j->m && !j->run->lower)
         return TW_OK;
     if (point->has_multipliers) {
+        /* An iterative estimate is dear, and will not better multipliers that are nearly exact. */
+        if (!estimate_is_direct(j, j->m) && worst_of(measured) <= 1e-6 * tw_largest(j->n, point->g))
+            return TW_OK;
         residuals estimated = *measured;
         TW_TRY(estimate_multipliers(j, point, ACTIVE));
         measure(j, point, &estimated);

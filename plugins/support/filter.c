@@ -53,10 +53,14 @@ bool filter_accept(filter *f, standing trial, double alpha)
         return false;
     const double theta = f->current.theta > f->noise.theta ? f->current.theta : 0;
     const bool descending = f->slope < 0 && alpha * pow(-f->slope, S_PHI) > pow(theta, S_THETA);
-    const bool sufficient = trial.phi <= f->current.phi + ARMIJO * alpha * f->slope + f->noise.phi;
-    if (descending && sufficient)
+    const double noise = f->noise.phi + 2 * f->price * (f->current.theta - theta);
+    const bool sufficient = trial.phi <= f->current.phi + ARMIJO * alpha * f->slope + noise;
+    if ((descending || theta == 0) && sufficient)
         return true;
     if ((descending && theta <= f->small) || !improves(f, trial, margin(f->current)))
+        return false;
+    /* A small gain in feasibility is no reason to climb into another valley. */
+    if (trial.phi > f->current.phi + f->noise.phi + 4 * (1 + f->price) * f->current.theta)
         return false;
     filter_add_current(f);
     return true;

@@ -17,6 +17,7 @@ typedef struct filter {
     double small, large; /* violations: below one phi must fall, and the other is never passed */
     standing current, noise;
     double slope; /* of phi along the step */
+    double price; /* the largest multiplier: what phi must give for a unit of theta */
 } filter;
 
 void filter_reset(filter *f, double theta);

@@ -20,22 +20,12 @@ typedef struct work {
     double *a;
     size_t size;
     size_t ready, done; /* rows that may be eliminated here, and that have been */
+    size_t cursor;      /* the next to try: those that have failed come last */
     size_t updated;     /* columns that each elimination updates at once */
     double threshold;
     size_t pivot_count, l_count, depth; /* of the whole factorization so far */
     inertia found;
 } work;
-
-static tw_status reserve(frontal *f, growing *array, size_t count, size_t size)
-{
-    if (count <= array->capacity && array->data)
-        return TW_OK;
-    void *data = tw_resize(f->scope, array->data, count + count / 2, size);
-    if (!data)
-        return TW_NO_MEMORY;
-    *array = (growing){data, count + count / 2};
-    return TW_OK;
-}
 
 static double *entry(const work *w, size_t i, size_t j)
 {
@@ -57,7 +47,7 @@ static void list_rows(work *w, const front *own, size_t entries_start)
     const frontal *f = w->f;
     const remainder_block *children = f->stack + w->depth - own->children;
     const uint32_t *indices = f->stack_indices.data;
-    w->size = w->done = 0;
+    w->size = w->done = w->cursor = 0;
     for (size_t j = 0; j < own->width; j++)
         enlist(w, f->order[own->first + j]);
     for (size_t c = 0; c < own->children; c++)
@@ -77,11 +67,13 @@ static void assemble(work *w, const front *own, size_t entries_start)
 {
     const frontal *f = w->f;
     memset(w->a, 0, w->size * w->size * sizeof *w->a);
-    for (size_t j = 0; j < own->width; j++)
-        *entry(w, j, j) = f->diagonal[f->members[j]];
+    for (size_t j = 0; j < own->width; j++) {
+        const uint32_t i = f->members[j];
+        *entry(w, j, j) = f->diagonal[i] * f->balance[i] * f->balance[i];
+    }
     for (size_t k = entries_start; k < own->entries_end; k++) {
-        const uint32_t e = f->by_front[k];
-        *entry(w, f->place[f->rows[e]], f->place[f->columns[e]]) += f->entries[e];
+        const uint32_t e = f->by_front[k], i = f->rows[e], j = f->columns[e];
+        *entry(w, f->place[i], f->place[j]) += f->entries[e] * f->balance[i] * f->balance[j];
     }
     for (size_t c = 0; c < own->children; c++) {
         const remainder_block *child = &f->stack[--w->depth];
@@ -137,11 +129,14 @@ static inline double demand(const work *w, size_t j, size_t skip, size_t *partne
 /* Moves a stable pivot to the front, and returns its order, or 0 if there is none. */
 static size_t choose_pivot(work *w)
 {
-    for (size_t j = w->done; j < w->ready; j++) {
+    for (size_t tries = w->done; tries < w->ready; tries++, w->cursor++) {
+        const size_t j = w->cursor =
+            w->cursor >= w->done && w->cursor < w->ready ? w->cursor : w->done;
         size_t r, unused;
         const double a = *entry(w, j, j);
         if (!(fabs(a) < demand(w, j, j, &r))) {
             swap_rows(w, w->done, j);
+            w->cursor++;
             return 1;
         }
         if (r == j)
@@ -229,8 +224,8 @@ static tw_status push_remainder(work *w, front *parent)
         block.values = top->values + (size_t)top->size * (top->size + 1) / 2;
     }
     const size_t count = (size_t)block.size * (block.size + 1) / 2;
-    TW_TRY(reserve(f, &f->stack_indices, block.indices + block.size, sizeof(uint32_t)));
-    TW_TRY(reserve(f, &f->stack_values, block.values + count, sizeof(double)));
+    TW_TRY(frontal_reserve(f, &f->stack_indices, block.indices + block.size, sizeof(uint32_t)));
+    TW_TRY(frontal_reserve(f, &f->stack_values, block.values + count, sizeof(double)));
     uint32_t *indices = (uint32_t *)f->stack_indices.data + block.indices;
     double *values = (double *)f->stack_values.data + block.values;
     for (size_t j = w->done; j < w->size; j++) {
@@ -250,12 +245,12 @@ static tw_status factor_front(work *w, size_t k)
     const size_t entries_start = k ? own[-1].entries_end : 0;
     list_rows(w, own, entries_start);
     w->updated = w->size - w->ready >= BLAS_ROWS && w->ready >= 4 ? w->ready : w->size;
-    w->threshold = parent->postponed_in < MOST_POSTPONED ? f->threshold : 0;
+    w->threshold = parent->postponed_in + w->ready - own->width < MOST_POSTPONED ? f->threshold : 0;
     own->postponed_in = 0;
-    TW_TRY(reserve(f, &f->dense, w->size * w->size, sizeof(double)));
-    TW_TRY(reserve(f, &f->panel, (w->size - w->updated) * w->ready, sizeof(double)));
-    TW_TRY(reserve(f, &f->l_rows, w->l_count + w->size * w->ready, sizeof(uint32_t)));
-    TW_TRY(reserve(f, &f->l_values, w->l_count + w->size * w->ready, sizeof(double)));
+    TW_TRY(frontal_reserve(f, &f->dense, w->size * w->size, sizeof(double)));
+    TW_TRY(frontal_reserve(f, &f->panel, (w->size - w->updated) * w->ready, sizeof(double)));
+    TW_TRY(frontal_reserve(f, &f->l_rows, w->l_count + w->size * w->ready, sizeof(uint32_t)));
+    TW_TRY(frontal_reserve(f, &f->l_values, w->l_count + w->size * w->ready, sizeof(double)));
     w->a = f->dense.data;
     assemble(w, own, entries_start);
     eliminate_ready_rows(w);
@@ -269,8 +264,42 @@ static tw_status factor_front(work *w, size_t k)
     return TW_OK;
 }
 
+static void raise_to(double *largest, double value)
+{
+    *largest = fabs(value) > *largest ? fabs(value) : *largest;
+}
+
+/* The pivot test depends on the scaling. Beside a stiff variable a constraint's pivot is tiny and
+ * yet stable, so stiff variables are scaled down, and then each constraint up to size 1. */
+TW_VECTORIZED static void find_balance(frontal *f)
+{
+    double *balance = f->balance;
+    for (size_t i = 0; i < f->size; i++)
+        balance[i] = i < f->primal ? 1 + fabs(f->diagonal[i]) : fabs(f->diagonal[i]);
+    size_t e = 0;
+    for (; e < f->count && f->rows[e] < f->primal; e++) {
+        raise_to(&balance[f->rows[e]], f->entries[e]);
+        raise_to(&balance[f->columns[e]], f->entries[e]);
+    }
+    for (size_t i = 0; i < f->primal; i++)
+        balance[i] = 1 / sqrt(balance[i]);
+    for (; e < f->count; e++) {
+        const double scaled = f->entries[e] * balance[f->columns[e]];
+        raise_to(&balance[f->rows[e]], scaled * scaled);
+    }
+    for (size_t i = f->primal; i < f->size; i++)
+        balance[i] = balance[i] > 0 ? 1 / sqrt(balance[i]) : 1;
+}
+
+static void apply_balance(const frontal *f, double *x)
+{
+    for (size_t i = 0; i < f->size; i++)
+        x[i] *= f->balance[i];
+}
+
 tw_status frontal_factor(frontal *f, inertia *found)
 {
+    find_balance(f);
     work w = {.f = f, .found.least = INFINITY};
     for (size_t k = 0; k < f->front_count; k++)
         TW_TRY(factor_front(&w, k));
@@ -284,6 +313,7 @@ void frontal_solve(const frontal *f, double *x)
     const double *values = f->l_values.data;
     const pivot *end = f->pivots + f->size;
     double carried = 0; /* from the first pivot of a pair to the second */
+    apply_balance(f, x);
     for (const pivot *p = f->pivots; p < end; p++) {
         const double known = x[p->index];
         for (size_t k = 0; k < p->length; k++)
@@ -301,6 +331,7 @@ void frontal_solve(const frontal *f, double *x)
             sum -= *--values * x[*--rows];
         x[p->index] = sum;
     }
+    apply_balance(f, x);
 }
 
 /* The largest entry, with the rows of a large diagonal scaled down. */

@@ -44,6 +44,8 @@ typedef struct frontal {
     double *diagonal; /* [size] K's diagonal, which the caller fills */
     double *entries; /* [count] K's entries in the patterns, end to end; they add to the diagonal */
 
+    size_t primal; /* set by the caller: the rows after these are constraints, listed last */
+
     tw_scope *scope;
     size_t size, count, front_count;
     uint32_t *rows, *columns, *by_front; /* [count] */
@@ -51,9 +53,9 @@ typedef struct frontal {
     front *fronts;
     remainder_block *stack;
     pivot *pivots;
-    double threshold;         /* the least ratio of a pivot to the entries that it eliminates */
-    double *right, *residual; /* [size] */
-    uint32_t *members;        /* [size] the rows of the current front */
+    double threshold; /* the least ratio of a pivot to the entries that it eliminates */
+    double *balance, *right, *residual; /* [size] */
+    uint32_t *members;                  /* [size] the rows of the current front */
     growing dense, panel, stack_indices, stack_values, l_rows, l_values;
 } frontal;
 
@@ -75,5 +77,17 @@ void frontal_solve(const frontal *f, double *x);
 /* The same with iterative refinement. Where the residual stays large, later factors choose their
  * pivots more strictly, and the result is false if factoring again is thus worth while. */
 bool frontal_solve_refined(frontal *f, double *x);
+
+/* For the two source files. */
+static inline tw_status frontal_reserve(frontal *f, growing *array, size_t count, size_t size)
+{
+    if (count <= array->capacity && array->data)
+        return TW_OK;
+    void *data = tw_resize(f->scope, array->data, count + count / 2, size);
+    if (!data)
+        return TW_NO_MEMORY;
+    *array = (growing){data, count + count / 2};
+    return TW_OK;
+}
 
 #endif

@@ -109,6 +109,17 @@ static void share_entries(frontal *f, const uint32_t *front_of)
     }
 }
 
+/* Enough unless pivots are postponed, so that factoring seldom allocates. */
+static tw_status reserve_factor(frontal *f, size_t filled, size_t largest_front)
+{
+    const size_t square = largest_front * largest_front;
+    TW_TRY(frontal_reserve(f, &f->dense, square, sizeof(double)));
+    TW_TRY(frontal_reserve(f, &f->panel, f->front_count > 1 ? WIDEST * largest_front : 0,
+                           sizeof(double)));
+    TW_TRY(frontal_reserve(f, &f->l_rows, filled + square, sizeof(uint32_t)));
+    return frontal_reserve(f, &f->l_values, filled + square, sizeof(double));
+}
+
 static tw_status plan_sparse(frontal *f, tw_scope *scratch)
 {
     tree t;
@@ -118,7 +129,7 @@ static tw_status plan_sparse(frontal *f, tw_scope *scratch)
         filled += t.below[j];
         longest = t.below[j] > longest ? t.below[j] : longest;
     }
-    TW_TRY(tw_room(f->scope, 16 * filled + 16 * longest * longest, "the factor of the KKT matrix",
+    TW_TRY(tw_room(f->scope, 18 * filled + 40 * longest * longest, "the factor of the KKT matrix",
                    "`lagrangian` needs no matrix"));
 
     uint32_t *front_of = f->members;
@@ -135,7 +146,7 @@ static tw_status plan_sparse(frontal *f, tw_scope *scratch)
     for (size_t k = 0; k < f->front_count; k++)
         f->fronts[f->fronts[k].parent].children++;
     share_entries(f, front_of);
-    return TW_OK;
+    return reserve_factor(f, (size_t)filled, (size_t)longest + SPARE_ZEROS + 1);
 }
 
 static tw_status plan_dense(frontal *f)
@@ -148,7 +159,7 @@ static tw_status plan_dense(frontal *f)
         f->order[j] = j;
     for (uint32_t e = 0; e < f->count; e++)
         f->by_front[e] = e;
-    return TW_OK;
+    return reserve_factor(f, 0, f->size);
 }
 
 tw_status frontal_open(frontal *f, tw_scope *scope, size_t size, const frontal_part *parts,
@@ -163,12 +174,13 @@ tw_status frontal_open(frontal *f, tw_scope *scope, size_t size, const frontal_p
                         "`lagrangian` needs no matrix",
                         size + count, INT_MAX / 2);
     TW_TRY(tw_room(scope, 40.0 * count, "the KKT matrix", "`lagrangian` needs no matrix"));
-    *f = (frontal){.scope = scope, .size = size, .count = count, .threshold = 1e-6};
-    f->diagonal = tw_doubles(scope, 3 * size + count);
+    *f = (frontal){.scope = scope, .size = size, .primal = size, .count = count, .threshold = 1e-6};
+    f->diagonal = tw_doubles(scope, 4 * size + count);
     f->rows = TW_NEW(scope, uint32_t, 3 * (size + count));
     f->pivots = TW_NEW(scope, pivot, size);
     TW_TRY(tw_allocated(scope));
-    f->right = f->diagonal + size;
+    f->balance = f->diagonal + size;
+    f->right = f->balance + size;
     f->residual = f->right + size;
     f->entries = f->residual + size;
     f->columns = f->rows + count;

@@ -12,12 +12,13 @@ tw_status program_open(program *p, tw_run *run)
     const tw_constraints *constraints = run->problem->constraints;
     const tw_pattern none = {0};
     *p = (program){.run = run, .n = n, .m = m};
-    p->lower = tw_doubles(run->scope, 4 * (n + m) + n);
+    p->lower = tw_doubles(run->scope, 4 * (n + m) + 3 * n);
     TW_TRY(tw_allocated(run->scope));
     p->upper = p->lower + n + m;
     p->unit = p->upper + n + m;
     p->spare = p->unit + n + m;
     p->origin = p->spare + n + m;
+    p->suggested = p->origin + n;
     for (size_t j = 0; j < n; j++) {
         p->lower[j] = run->lower ? run->lower[j] : -INFINITY;
         p->upper[j] = run->upper ? run->upper[j] : INFINITY;
@@ -77,12 +78,15 @@ tw_status program_update_hessian(program *p, const tw_point *at, const double *y
     return forgive_fixed(p, others, true, tw_constraint_hessian(p->run, at, y, others->entries));
 }
 
-void program_drop_undefined(const program *p)
+tw_status program_excuse(const program *p, tw_status status)
 {
+    if (status != TW_UNDEFINED)
+        return status;
     const sparse *all[] = {&p->jacobian, &p->hessians[0], &p->hessians[1]};
     for (size_t k = 0; k < TW_COUNT(all); k++)
         for (size_t e = 0; e < all[k]->pattern.count; e++)
             all[k]->entries[e] = isfinite(all[k]->entries[e]) ? all[k]->entries[e] : 0;
+    return TW_OK;
 }
 
 void program_add_transposed(const program *p, const double *y, double *out)
@@ -131,6 +135,14 @@ double program_value_noise(const program *p, const tw_point *at)
     return p->run->problem->epsilon * sum;
 }
 
+double program_price(const program *p, const double *y)
+{
+    double largest = 0;
+    for (size_t i = 0; i < p->m; i++)
+        largest = greater(largest, fabs(y[i]) * p->unit[p->n + i]);
+    return largest / p->f_unit;
+}
+
 double program_step_length(const program *p, const double *step, const double *relative)
 {
     double length = 0;
@@ -139,6 +151,17 @@ double program_step_length(const program *p, const double *step, const double *r
             length =
                 greater(length, fabs(step[j]) / (p->unit[j] + (relative ? fabs(relative[j]) : 0)));
     return length;
+}
+
+double program_trusted_share(const program *p, const double *x, const double *step, double most)
+{
+    double share = 1;
+    for (size_t j = 0; j < p->n; j++) {
+        const double allowed = most * greater(p->unit[j], fabs(x[j] - p->origin[j]));
+        if (share * fabs(step[j]) > allowed)
+            share = allowed / fabs(step[j]);
+    }
+    return share;
 }
 
 tw_status program_conclude_infeasible(const program *p)

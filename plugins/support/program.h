@@ -24,6 +24,7 @@ typedef struct program {
     double *unit;                   /* [n + m] a typical change in each w; 0 for a fixed variable */
     double f_unit;                  /* what such a change does to f */
     double *origin;                 /* [n] where the units were first measured */
+    double *suggested;              /* [2 n] for the first measurement */
     double *spare;                  /* [n + m] */
     bool has_jacobian, has_hessian; /* constant ones are evaluated once */
 } program;
@@ -34,8 +35,8 @@ tw_status program_open(program *p, tw_run *run);
 tw_status program_update_jacobian(program *p, const tw_point *at);
 tw_status program_update_hessian(program *p, const tw_point *at, const double *y, bool objective);
 
-/* Makes zeros of the derivatives that are not finite. */
-void program_drop_undefined(const program *p);
+/* Turns their TW_UNDEFINED into TW_OK, with zeros for the derivatives that are not finite. */
+tw_status program_excuse(const program *p, tw_status status);
 
 /* Sets the units from a point that has been evaluated, whether or not its derivatives exist. */
 tw_status program_measure(program *p, const tw_point *at);
@@ -53,8 +54,15 @@ void program_add_hessian(const program *p, const double *v, double *out);
 double program_violation_noise(const program *p, const tw_point *at);
 double program_value_noise(const program *p, const tw_point *at);
 
+/* The largest multiplier, in units. */
+double program_price(const program *p, const double *y);
+
 /* The largest entry of a step in x, in units, or if `relative` as a share of |x| plus the unit. */
 double program_step_length(const program *p, const double *step, const double *relative);
+
+/* The share of a step that changes no variable by more than `most` times its unit or the way that
+ * it has come. Much farther, a model means nothing. */
+double program_trusted_share(const program *p, const double *x, const double *step, double most);
 
 /* The violation has a local minimum above zero at `next`; the return value is for `step`. */
 tw_status program_conclude_infeasible(const program *p);
@@ -69,10 +77,10 @@ static inline double lesser(double a, double b)
     return a < b ? a : b;
 }
 
-/* The value nearest to v within the bounds of w[j]. */
-static inline double program_clamp(const program *p, size_t j, double v)
+/* By how much c[i] is above its upper bound or, negated, below its lower one. */
+static inline double program_excess(const program *p, const tw_point *at, size_t i)
 {
-    return greater(p->lower[j], lesser(v, p->upper[j]));
+    return at->c[i] - greater(p->lower[p->n + i], lesser(at->c[i], p->upper[p->n + i]));
 }
 
 static inline bool program_fixed(const program *p, size_t j)

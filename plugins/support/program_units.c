@@ -4,6 +4,8 @@
 
 #define DRIFT 30.0 /* by which a unit may be off before the methods' norms are disturbed */
 
+#define TYPED 1e-6 /* the relative error of a start that was typed to meet a condition */
+
 /* The least and the greatest of the lengths that the problem suggests for each variable. */
 typedef struct lengths {
     double *least, *greatest;
@@ -17,11 +19,24 @@ static void suggest(const lengths *l, size_t j, double length)
     l->greatest[j] = greater(l->greatest[j], length);
 }
 
-/* From c to its nearest bound; 0 within rounding. */
-static double distance_to_bound(const program *p, size_t j, double value)
+static double distance_to_bound(const program *p, const tw_point *at, size_t i)
 {
-    const double distance = lesser(fabs(value - p->lower[j]), fabs(value - p->upper[j]));
-    return distance > 1e-13 * fabs(value) && isfinite(distance) ? distance : 0;
+    const double c = at->c[i];
+    const double distance = lesser(fabs(c - p->lower[p->n + i]), fabs(c - p->upper[p->n + i]));
+    return distance < 1e19 ? distance : 0; /* beyond, it stands for infinity */
+}
+
+/* From each c to its nearest bound, or 0 where the start was meant to be on it. */
+static void find_distances(const program *p, const tw_point *at, double *distances)
+{
+    const tw_pattern *jacobian = &p->jacobian.pattern;
+    tw_fill(p->m, 0, distances);
+    for (size_t e = 0; e < jacobian->count; e++)
+        distances[jacobian->rows[e]] += fabs(p->jacobian.entries[e] * at->x[jacobian->columns[e]]);
+    for (size_t i = 0; i < p->m; i++) {
+        const double distance = distance_to_bound(p, at, i);
+        distances[i] = distance > TYPED * distances[i] + 1e-13 * fabs(at->c[i]) ? distance : 0;
+    }
 }
 
 static void sum_diagonal(const program *p, const sparse *h, double *diagonal)
@@ -32,8 +47,10 @@ static void sum_diagonal(const program *p, const sparse *h, double *diagonal)
             diagonal[h->pattern.rows[e]] += h->entries[e];
 }
 
-/* What a unit change in the variables does to f, and to each row of c. */
-static double effects(const program *p, const tw_point *at, const double *unit, double *rows)
+/* What a unit change in the variables does to f, and to each row of c. A row whose gradient
+ * vanishes is measured by its violation, or by the share `slack` of its room. */
+static double effects(const program *p, const tw_point *at, const double *unit, double slack,
+                      double *rows)
 {
     const tw_pattern *jacobian = &p->jacobian.pattern, *hessian = &p->hessians[0].pattern;
     double largest = 0;
@@ -44,7 +61,7 @@ static double effects(const program *p, const tw_point *at, const double *unit, 
                               unit[hessian->columns[e]],
                           largest);
     for (size_t i = 0; i < p->m; i++)
-        rows[i] = fabs(at->c[i] - program_clamp(p, p->n + i, at->c[i]));
+        rows[i] = greater(fabs(program_excess(p, at, i)), slack * distance_to_bound(p, at, i));
     for (size_t e = 0; e < jacobian->count; e++) {
         double *row = &rows[jacobian->rows[e]];
         *row = greater(fabs(p->jacobian.entries[e]) * unit[jacobian->columns[e]], *row);
@@ -58,16 +75,21 @@ static void suggest_from_start(const program *p, const tw_point *at, const lengt
                                double *curvature)
 {
     const tw_pattern *jacobian = &p->jacobian.pattern;
+    const double *distances = p->spare;
     sum_diagonal(p, &p->hessians[1], curvature);
     for (size_t j = 0; j < p->n; j++)
         suggest(l, j, 1 / sqrt(fabs(curvature[j])));
     sum_diagonal(p, &p->hessians[0], curvature);
     for (size_t j = 0; j < p->n; j++)
-        suggest(l, j, fabs(at->g[j] / curvature[j]));
-    for (size_t e = 0; e < jacobian->count; e++) {
-        const size_t i = jacobian->rows[e];
+        if (fabs(at->g[j]) > TYPED * fabs(curvature[j] * at->x[j]))
+            suggest(l, j, fabs(at->g[j] / curvature[j]));
+    for (size_t e = 0; e < jacobian->count; e++)
         suggest(l, jacobian->columns[e],
-                distance_to_bound(p, p->n + i, at->c[i]) / fabs(p->jacobian.entries[e]));
+                distances[jacobian->rows[e]] / fabs(p->jacobian.entries[e]));
+    for (size_t j = 0; j < p->n; j++) {
+        const double room = lesser(at->x[j] - p->lower[j], p->upper[j] - at->x[j]);
+        if (room > TYPED * fabs(at->x[j]) && room <= fabs(at->x[j]))
+            suggest(l, j, room);
     }
 }
 
@@ -77,7 +99,7 @@ static void suggest_from_others(const program *p, const tw_point *at, const leng
 {
     const tw_pattern *jacobian = &p->jacobian.pattern;
     double *rows = p->unit + p->n;
-    const double f_unit = effects(p, at, p->unit, rows);
+    const double f_unit = effects(p, at, p->unit, 0, rows);
     for (size_t e = 0; e < jacobian->count; e++)
         if (f_unit == 0 || curvature[jacobian->columns[e]] == 0)
             suggest(l, jacobian->columns[e],
@@ -96,20 +118,20 @@ static size_t adopt(program *p, const double *x, const lengths *l)
         if (p->unit[j] > 0 || program_fixed(p, j))
             continue;
         double unit = fabs(x[j]);
-        if (l->greatest[j] > 0)
-            unit = unit > 1e-3 * l->least[j] && unit < 1e3 * l->greatest[j]
-                       ? lesser(unit, DRIFT * l->greatest[j])
-                       : sqrt(l->least[j] * l->greatest[j]);
+        if (unit < 1e-2 * l->least[j])
+            unit = lesser(sqrt(l->least[j] * l->greatest[j]), DRIFT * l->least[j]);
+        else if (l->greatest[j] > 0 && unit > 10 * l->greatest[j])
+            unit = 3 * l->greatest[j];
         p->unit[j] = lesser(unit, p->upper[j] - p->lower[j]);
         left += unit == 0;
     }
     return left;
 }
 
-static void measure_variables(program *p, const tw_point *at, double *work)
+static void measure_variables(program *p, const tw_point *at)
 {
-    const lengths l = {work, work + p->n};
-    double *curvature = work + 2 * p->n;
+    const lengths l = {p->suggested, p->suggested + p->n};
+    double *curvature = p->origin; /* not yet in use */
     suggest_from_start(p, at, &l, curvature);
     size_t left = adopt(p, at->x, &l);
     /* Bounds come late, as they are often mere stand-ins for infinity. */
@@ -130,28 +152,18 @@ static void measure_variables(program *p, const tw_point *at, double *work)
 
 tw_status program_measure(program *p, const tw_point *at)
 {
-    double *weights = p->spare;
-    for (size_t i = 0; i < p->m; i++) {
-        const double distance = distance_to_bound(p, p->n + i, at->c[i]);
-        weights[i] = distance > 0 ? 1 / distance : 0;
-    }
-    tw_status status = program_update_jacobian(p, at);
-    if (status == TW_OK || status == TW_UNDEFINED)
-        status = program_update_hessian(p, at, weights, true);
-    if (status != TW_OK && status != TW_UNDEFINED)
-        return status;
-    program_drop_undefined(p);
+    double *distances = p->spare, *weights = p->unit + p->n;
+    TW_TRY(program_excuse(p, program_update_jacobian(p, at)));
+    find_distances(p, at, distances);
+    for (size_t i = 0; i < p->m; i++)
+        weights[i] = distances[i] > 0 ? 1 / distances[i] : 0;
+    TW_TRY(program_excuse(p, program_update_hessian(p, at, weights, true)));
 
-    double *work = tw_doubles(p->run->scope, 3 * p->n);
-    TW_TRY(tw_allocated(p->run->scope));
-    measure_variables(p, at, work);
-    tw_release(p->run->scope, work);
+    measure_variables(p, at);
     tw_copy(p->n, at->x, p->origin);
     p->f_unit = 1;
-    for (size_t i = 0; i < p->m; i++) {
-        const double distance = distance_to_bound(p, p->n + i, at->c[i]);
-        p->unit[p->n + i] = distance > 0 ? distance : 1;
-    }
+    for (size_t i = 0; i < p->m; i++)
+        p->unit[p->n + i] = distances[i] > 0 ? distances[i] : 1;
     program_remeasure(p, at, true);
     return TW_OK;
 }
@@ -166,7 +178,7 @@ bool program_remeasure(program *p, const tw_point *at, bool forced)
     double *unit = p->spare;
     for (size_t j = 0; j < p->n; j++)
         unit[j] = greater(p->unit[j], fabs(at->x[j] - p->origin[j]));
-    const double f_unit = effects(p, at, unit, unit + p->n);
+    const double f_unit = effects(p, at, unit, 1, unit + p->n);
     bool changed = forced || drifted(f_unit, p->f_unit);
     for (size_t j = 0; !changed && j < p->n + p->m; j++)
         changed = drifted(unit[j], p->unit[j]);

@@ -31,12 +31,32 @@ static void remember_error(kkt *k)
     k->recent[0] = total_error(k);
 }
 
+/* A squared violation shrinks with the violation. */
+static double objective_size(const kkt *k)
+{
+    return k->system.unit * (k->phase == RESTORING ? k->errors.primal * k->errors.primal : 1);
+}
+
+/* Whether the barrier problem is solved as well as mu deserves. */
+static bool is_centered(const kkt *k)
+{
+    const errors *e = &k->errors;
+    double off_center = 0;
+    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        off_center = greater(off_center, fabs(b->gap * b->z - k->mu));
+    const double error = k->phase == RESTORING ? e->dual / e->primal : greater(e->dual, e->primal);
+    return greater(error * objective_size(k), off_center) <= 10 * k->mu;
+}
+
 static tw_status monotone_step(kkt *k)
 {
-    for (int cut = 0; cut < 4 && kkt_barrier_error(k) <= 10 * k->mu / k->system.unit; cut++)
-        kkt_set_mu(k, k->mu * lesser(0.2, sqrt(k->mu / k->system.unit)));
+    for (int cut = 0; cut < 4 && is_centered(k); cut++)
+        kkt_set_mu(k, k->mu * lesser(0.2, sqrt(k->mu / objective_size(k))));
     /* Rounding may keep the error above a very small mu. */
     kkt_set_mu(k, k->idle ? k->mu / 100 : k->mu);
+    /* Constraints without an interior have no center to wait for. */
+    if (k->creeping % 6 == 5)
+        kkt_set_mu(k, k->mu / 5);
     return kkt_solve_barrier(k, k->phase == RESTORING ? NULL : k->residual, true, &k->step);
 }
 
@@ -58,20 +78,20 @@ static tw_status adaptive_step(kkt *k)
     const double ratio = lesser(1, greater(reached, 0) / k->bound_count / mean);
     /* Complementarity that runs ahead of the other errors jams the iterate against its bounds. */
     const double lag = greater(k->errors.dual, k->errors.primal) * k->system.unit;
-    kkt_set_mu(
-        k, greater(greater(ratio * ratio * ratio, 1e-4) * mean, lesser(0.2 * mean, 1e-2 * lag)));
+    const double least = greater(1e-4 * mean, lesser(0.2 * mean, 1e-4 * lag));
+    kkt_set_mu(k, greater(ratio * ratio * ratio * mean, least));
 
+    /* The corrector assumes a convex model, and a probe that got some way. */
     const double weight = lesser(primal, dual) < 0.2 ? primal * dual : 1;
-    if (k->system.delta == 0 && 1) {
+    if (k->system.delta == 0) {
         for (size_t b = 0; b < k->bound_count; b++)
             k->bounds[b].target -= weight * k->products[b];
         TW_TRY(kkt_solve_barrier(k, k->residual, true, &k->step));
-        k->predicted = true;
-        if (kkt_primal_reach(k, &k->step, 0) >= 0.5 * primal)
+        k->predicted = kkt_primal_reach(k, &k->step, 0) >= 0.5 * primal;
+        if (k->predicted)
             return TW_OK;
         kkt_set_mu(k, k->mu);
     }
-    k->predicted = false;
     return kkt_solve_barrier(k, k->residual, true, &k->step);
 }
 
@@ -80,10 +100,11 @@ tw_status kkt_choose_step(kkt *k)
     k->predicted = false;
     if (k->phase == ADAPTING && !progressing(k)) {
         k->phase = MONOTONE;
-        kkt_set_mu(k, greater(0.8 * k->errors.mean_product,
-                              1e-3 * lesser(1, total_error(k)) * k->system.unit));
+        k->retreat = lesser(k->retreat, 1e-3 * total_error(k));
+        kkt_set_mu(k, greater(0.8 * k->errors.mean_product, k->retreat * k->system.unit));
+        k->retreat /= 10;
     } else if (k->phase == MONOTONE && k->barrier == BARRIER_ADAPTIVE && progressing(k) &&
-               kkt_barrier_error(k) <= 10 * k->mu / k->system.unit) {
+               is_centered(k)) {
         k->phase = ADAPTING;
     }
     if (k->phase == ADAPTING)

@@ -92,7 +92,7 @@ static double settle_multipliers(kkt *k, tw_point *next)
         const size_t j = p->n + i;
         k->correction[i] = y[i];
         y[i] = program_fixed(p, j) ? y[i] : 0;
-        error = greater(error, fabs(next->c[i] - program_clamp(p, j, next->c[i])) / p->unit[j]);
+        error = greater(error, fabs(program_excess(p, next, i)) / p->unit[j]);
         largest = greater(largest, fabs(k->correction[i]) * p->unit[j]);
     }
     for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
@@ -115,6 +115,16 @@ static double settle_multipliers(kkt *k, tw_point *next)
     return error;
 }
 
+/* By more than it costs to mend the violations. */
+static bool has_risen(const program *p, const tw_point *at, const tw_point *next)
+{
+    double allowed = 100 * program_value_noise(p, at) + 1e-13 * p->f_unit;
+    for (size_t i = 0; i < p->m; i++)
+        allowed += 4 * (fabs(at->y[i]) + fabs(next->y[i])) *
+                   (fabs(program_excess(p, at, i)) + fabs(program_excess(p, next, i)));
+    return next->f > at->f + allowed;
+}
+
 tw_status kkt_finish(kkt *k, const tw_point *at, tw_point *next, bool *exhausted)
 {
     program *p = &k->p;
@@ -131,6 +141,9 @@ tw_status kkt_finish(kkt *k, const tw_point *at, tw_point *next, bool *exhausted
     const double length = program_step_length(p, k->step.w, NULL);
     const bool slight = program_step_length(p, k->step.w, at->x) < 1e-7;
     tw_along(p->n, at->x, 1, k->step.w, next->x);
+    for (size_t j = 0; j < p->n; j++) /* what is left of a zero is the step's rounding error */
+        if (fabs(next->x[j]) < 1e-13 * length * p->unit[j])
+            next->x[j] = 0;
     for (const bound *b = k->bounds; b < k->bounds + k->bound_count && b->index < p->n; b++)
         if (b->active)
             next->x[b->index] = bound_value(p, b);
@@ -145,13 +158,10 @@ tw_status kkt_finish(kkt *k, const tw_point *at, tw_point *next, bool *exhausted
     TW_TRY(tw_evaluate(p->run, next));
     TW_TRY(program_update_jacobian(p, next));
     const double error = settle_multipliers(k, next);
-    if (!(error < k->finish_error || error < 1e-14 || slight))
+    if (!slight && (!(error < k->finish_error || error < 1e-14) || has_risen(p, at, next)))
         return TW_STALLED;
     k->finish_length = length;
     k->finish_error = error;
-    const tw_status status = program_update_hessian(p, next, next->y, true);
     /* As x^1.5 at 0: the curvature of a variable that has reached its bound no longer matters. */
-    if (status == TW_UNDEFINED)
-        program_drop_undefined(p);
-    return status == TW_UNDEFINED ? TW_OK : status;
+    return program_excuse(p, program_update_hessian(p, next, next->y, true));
 }

@@ -29,7 +29,7 @@ static tw_status move_inside(kkt *k, const tw_point *at)
     tw_fill(p->m, 0, point->y);
     for (int attempt = 0;; attempt++) {
         for (size_t j = 0; j < p->n; j++)
-            point->x[j] = pushed_inside(p, j, at->x[j], 1e-2 * pow(1e-2, attempt));
+            point->x[j] = pushed_inside(p, j, at->x[j], pow(1e-2, attempt + 1));
         const bool moved = memcmp(point->x, at->x, p->n * sizeof *at->x) != 0;
         tw_status status = moved || attempt ? tw_evaluate(p->run, point) : TW_OK;
         if (status == TW_OK)
@@ -93,15 +93,6 @@ void kkt_find_errors(kkt *k)
     e.complementarity /= k->system.unit;
     e.mean_product /= k->bound_count ? k->bound_count : 1;
     k->errors = e;
-}
-
-double kkt_barrier_error(const kkt *k)
-{
-    double off_center = 0;
-    for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
-        off_center = greater(off_center, fabs(b->gap * b->z - k->mu));
-    return greater(greater(k->errors.dual, k->phase == RESTORING ? 0 : k->errors.primal),
-                   off_center / k->system.unit);
 }
 
 double kkt_primal_reach(const kkt *k, const direction *d, double keep)

@@ -48,6 +48,7 @@ static tw_status init(void *state, tw_run *run)
     list_bounds(&k->p, k->bounds);
     k->phase = k->barrier == BARRIER_ADAPTIVE ? ADAPTING : MONOTONE;
     k->finish_below = 1e-5;
+    k->retreat = 1e-3;
     return TW_OK;
 }
 
@@ -99,6 +100,20 @@ static tw_status try_finish(kkt *k, const tw_point *at, tw_point *next)
     return TW_STALLED;
 }
 
+/* Rounding can stop the search while Newton's steps still converge, and multipliers can grow wild
+ * where the constraints are degenerate. So a stall gets a few more chances. */
+static tw_status recover(kkt *k)
+{
+    if (k->phase == RESTORING || ++k->stalls > 3)
+        return TW_STALLED;
+    k->finish_below = INFINITY;
+    if (k->stalls == 1)
+        return TW_OK;
+    kkt_set_mu(k, k->mu * 1e-4);
+    k->filter.count = 0;
+    return kkt_resume(k);
+}
+
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
 {
     kkt *k = state;
@@ -116,13 +131,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 
     bool infeasible = false;
     const tw_status status = barrier_step(k, &infeasible);
-    if (status == TW_STALLED && !k->stalled_before && run->steps) {
-        /* Rounding can stop the search while Newton's steps still converge. */
-        k->stalled_before = true;
-        k->finish_below = INFINITY;
-    } else {
-        TW_TRY(status);
-    }
+    TW_TRY(status == TW_STALLED ? recover(k) : status);
     if (k->phase != RESTORING && program_remeasure(&k->p, k->here.point, false))
         adopt_units(k);
     else

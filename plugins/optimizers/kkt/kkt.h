@@ -78,21 +78,22 @@ typedef struct kkt {
     double *products;   /* [bound_count] the probe's second-order terms */
     errors errors;
     double mu;
+    double retreat;   /* in units: at most to here mu rises when the adaptive steps fail */
     double recent[4]; /* errors of the latest adaptive steps */
     double damping;   /* the least delta, raised while steps are being cut short */
     double finish_below, finish_length, finish_error;
     double entry_mu; /* where the restoration began */
     size_t idle;     /* steps in a row that hardly moved x */
-    size_t jammed;   /* and that were cut short before they lowered the violation */
-    size_t restorations;
+    size_t creeping; /* that moved it little */
+    size_t jammed;   /* that were cut short before they lowered the violation */
+    size_t restorations, stalls;
     bool predicted; /* the step holds Mehrotra's corrector */
-    bool finishing, stalled_before;
+    bool finishing;
 } kkt;
 
 /* iterate.c */
 tw_status kkt_start(kkt *k, const tw_point *at);
 void kkt_find_errors(kkt *k);
-double kkt_barrier_error(const kkt *k);
 /* The longest step, at most 1, that leaves each gap, or each z, a share `keep` of itself. */
 double kkt_primal_reach(const kkt *k, const direction *d, double keep);
 double kkt_dual_reach(const kkt *k, const direction *d, double keep);
@@ -126,6 +127,8 @@ tw_status kkt_move(kkt *k);
 
 /* restore.c */
 tw_status kkt_begin_restoration(kkt *k);
+/* Starts afresh from the current point and mu, with new multipliers. */
+tw_status kkt_resume(kkt *k);
 tw_status kkt_restore(kkt *k, bool *infeasible);
 
 /* finish.c: a step from `at`, or TW_STALLED. */

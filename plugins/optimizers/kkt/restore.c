@@ -23,7 +23,7 @@ tw_status kkt_begin_restoration(kkt *k)
     return TW_OK;
 }
 
-static tw_status resume(kkt *k)
+tw_status kkt_resume(kkt *k)
 {
     k->phase = MONOTONE;
     k->idle = k->jammed = 0;
@@ -49,23 +49,29 @@ static bool restored(kkt *k)
 
 tw_status kkt_restore(kkt *k, bool *infeasible)
 {
+    const double before = k->errors.primal;
     const tw_status status = kkt_move(k);
     if (status != TW_OK && status != TW_STALLED)
         return status;
     kkt_find_errors(k);
     if (restored(k))
-        return resume(k);
+        return kkt_resume(k);
     k->idle += status == TW_STALLED;
     const double violation = k->errors.primal;
+    /* Where only the barrier still drives the steps, there is no need to follow it. */
+    if (violation > 0.99 * before)
+        kkt_set_mu(
+            k, greater(k->mu / 3, lesser(k->mu, 1e-16 * violation * violation * k->system.unit)));
     const bool settled = k->errors.dual < 1e-11 * violation &&
                          k->errors.complementarity < 1e-13 * violation * violation &&
                          k->system.delta <= k->damping * 10;
     if (!settled && k->idle < 4 && violation > k->filter.noise.theta)
         return TW_OK;
-    *infeasible = violation > 100 * program_violation_noise(&k->p, k->here.point);
-    if (*infeasible)
-        return TW_OK;
+    if (violation > 100 * program_violation_noise(&k->p, k->here.point)) {
+        *infeasible = k->system.delta < 1e-3 || k->system.delta <= k->damping;
+        return *infeasible ? TW_OK : TW_STALLED;
+    }
     k->mu = k->entry_mu;
     k->filter.count = 0;
-    return resume(k);
+    return kkt_resume(k);
 }

@@ -25,6 +25,7 @@ static void prepare(kkt *k, filter *f)
     const program *p = &k->p;
     f->current = kkt_standing(k, NULL, 0);
     f->slope = slope_along(k, &k->step);
+    f->price = program_price(p, k->here.point->y) + program_price(p, k->step.y);
     f->noise.theta = 4 * program_violation_noise(p, k->here.point);
     f->noise.phi = k->phase == RESTORING ? f->noise.theta * k->errors.primal
                                          : 4 * program_value_noise(p, k->here.point) / p->f_unit;
@@ -79,10 +80,9 @@ static tw_status search(kkt *k)
     const program *p = &k->p;
     filter armijo, *f = k->phase == RESTORING ? &armijo : &k->filter;
     prepare(k, f);
-    /* Far beyond its units, a step means nothing, and may overflow. */
     const double length = program_step_length(p, k->step.w, NULL);
     const double reach = kkt_primal_reach(k, &k->step, share_kept(k));
-    const double first = lesser(reach, 100 / length);
+    const double first = lesser(reach, program_trusted_share(p, k->here.point->x, k->step.w, 100));
     const double relative = program_step_length(p, k->step.w, k->here.point->x);
     standing s;
     tw_status status = attempt(k, f, &k->step, first, first, true, &s);
@@ -106,6 +106,7 @@ static tw_status search(kkt *k)
     }
     adapt_damping(k, alpha / first);
     k->idle = alpha * relative < 1e-14 ? k->idle + 1 : 0;
+    k->creeping = k->phase != RESTORING && alpha * length < 1e-2 ? k->creeping + 1 : 0;
     k->jammed = alpha < 1e-2 && s.theta > 0.9 * f->current.theta ? k->jammed + 1 : 0;
     return status;
 }
@@ -178,11 +179,26 @@ static tw_status leave_saddle(kkt *k)
     return TW_STALLED;
 }
 
+/* A delta that only just suffices leaves the matrix nearly singular, and the step wild. */
+static tw_status tame_step(kkt *k)
+{
+    const double damping = k->damping, *x = k->here.point->x;
+    for (int round = 0; round < 3 && program_trusted_share(&k->p, x, k->step.w, 1) < 1; round++) {
+        k->damping = 4 * k->system.delta;
+        TW_TRY(kkt_factor_barrier(k));
+        TW_TRY(kkt_solve_barrier(k, k->phase == RESTORING ? NULL : k->residual, true, &k->step));
+    }
+    k->damping = damping;
+    return TW_OK;
+}
+
 tw_status kkt_move(kkt *k)
 {
     TW_TRY(kkt_choose_step(k));
-    const bool bent = k->system.delta > k->damping;
-    if (bent && program_step_length(&k->p, k->step.w, NULL) < 1e-4) {
+    if (k->system.delta <= k->damping)
+        return search(k);
+    TW_TRY(tame_step(k));
+    if (program_step_length(&k->p, k->step.w, NULL) < 1e-4) {
         const tw_status status = leave_saddle(k);
         if (status != TW_STALLED)
             return status;

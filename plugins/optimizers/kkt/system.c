@@ -13,7 +13,9 @@ tw_status kkt_open_system(kkt *k)
     s->q = s->sigma + size;
     s->right = s->q + size;
     s->scale = s->right + size;
-    return frontal_open(&s->matrix, p->run->scope, size, parts, TW_COUNT(parts));
+    TW_TRY(frontal_open(&s->matrix, p->run->scope, size, parts, TW_COUNT(parts)));
+    s->matrix.primal = p->n;
+    return TW_OK;
 }
 
 /* A fixed variable has the scale 0, which empties its row and column. */

@@ -1,12 +1,14 @@
 /* The exact Hessian H need be positive definite only along the active constraints. The model adds
  * weight / 2 times the squared linearized residuals of those that were active last time. That
- * makes it convex, and changes neither the step nor the multipliers if they stay active. A shift of
- * the diagonal covers whatever negative curvature is left.
+ * makes it convex, and changes neither the step nor the multipliers if they stay active. Any
+ * negative eigenvalues that are left change their sign.
  *
  * The elastic model gives each row a variable t that absorbs its violation, at the cost t^2 / 2. */
 #include "model.h"
 
 #include <lapacke.h>
+
+enum { WORK_COLUMNS = 34 }; /* for the eigensolver's blocks */
 
 tw_status model_open(model *q, program *p)
 {
@@ -16,6 +18,7 @@ tw_status model_open(model *q, program *p)
     q->hessian = tw_doubles(scope, n * n);
     q->held = TW_NEW(scope, int8_t, n + m);
     q->step = tw_doubles(scope, n);
+    q->work = tw_doubles(scope, WORK_COLUMNS * (n + m));
     q->multipliers = tw_doubles(scope, n + m);
     TW_TRY(qp_open(&q->q, scope, n + m, m));
     for (size_t j = 0; j < n + m; j++)
@@ -50,7 +53,7 @@ static void fill_curvature(model *q)
     tw_fill(width * width, 0, b);
     for (size_t j = 0; j < n; j++) {
         tw_copy(j + 1, q->hessian + j * n, b + j * width);
-        b[j + j * width] += program_fixed(q->p, j) ? 1 : q->shift + (q->held[j] ? q->weight : 0);
+        b[j + j * width] += program_fixed(q->p, j) ? 1 : q->damping + (q->held[j] ? q->weight : 0);
     }
     for (size_t j = n; j < width; j++)
         b[j + j * width] = 1;
@@ -62,15 +65,41 @@ static void fill_curvature(model *q)
     }
 }
 
-static bool convex(model *q)
+static bool factor(model *q)
 {
     const size_t width = q->q.n;
-    fill_curvature(q);
     return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (int)width, q->q.factor, (int)width) == 0 &&
            tw_finite(width * width, q->q.factor);
 }
 
-tw_status model_build(model *q, bool elastic, double damping, double guess)
+/* Leaves the eigenvalues, rising, and their vectors in the solver's memory, which is idle. */
+static bool decompose(model *q, const double **values, const double **vectors)
+{
+    const size_t width = q->q.n;
+    fill_curvature(q);
+    tw_copy(width * width, q->q.factor, q->q.j);
+    *values = q->q.normal;
+    *vectors = q->q.j;
+    return LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'U', (int)width, q->q.j, (int)width,
+                              q->q.normal, q->work, (int)(WORK_COLUMNS * width)) == 0;
+}
+
+static bool flip_eigenvalues(model *q, double least)
+{
+    const size_t width = q->q.n;
+    const double *values, *vectors;
+    if (!decompose(q, &values, &vectors))
+        return false;
+    least = greater(least, 1e-14 * values[width - 1]);
+    for (size_t k = 0; k < width && values[k] < least; k++) {
+        const double *v = vectors + k * width, raise = greater(-values[k], least) - values[k];
+        for (size_t j = 0; j < width; j++)
+            tw_axpy(j + 1, raise * v[j], v, q->q.factor + j * width);
+    }
+    return factor(q);
+}
+
+tw_status model_build(model *q, bool elastic, double damping, double least)
 {
     const program *p = q->p;
     if (elastic != q->elastic)
@@ -80,22 +109,18 @@ tw_status model_build(model *q, bool elastic, double damping, double guess)
     q->q.n = p->n + (elastic ? p->m : 0);
     fill_derivatives(q);
     const double size = greater(1, tw_largest(p->n * p->n, q->hessian));
-    q->shift = damping;
+    q->damping = damping;
+    q->modified = false;
     for (int attempt = 0; attempt < 3; attempt++) {
         q->weight = size * pow(100, attempt);
-        if (convex(q))
+        fill_curvature(q);
+        if (factor(q))
             return TW_OK;
     }
     q->weight = 100 * size;
-    q->shift = greater(greater(guess, 4 * damping), 1e-14 * q->weight);
-    for (; isfinite(q->shift); q->shift *= 4) {
-        TW_TRY(tw_charge(p->run, TW_VALUES, 0, 0));
-        if (convex(q)) {
-            q->shift *= 2; /* the least shift that works may leave it nearly singular */
-            return convex(q) ? TW_OK : TW_STALLED;
-        }
-    }
-    return TW_STALLED;
+    q->modified = true;
+    TW_TRY(tw_charge(p->run, TW_VALUES, 0, 0));
+    return flip_eigenvalues(q, least) ? TW_OK : TW_STALLED;
 }
 
 /* Where w[j] stands among the quadratic program's rows. */
@@ -138,27 +163,38 @@ tw_status model_solve(model *q, const tw_point *at, const double *c)
     for (size_t j = 0; j < p->n + p->m; j++)
         q->multipliers[j] =
             p->unit[j] ? q->q.multipliers[row_of(q, j)] * p->f_unit / p->unit[j] : 0;
-    for (size_t j = 0; j < p->n; j++)
-        q->step[j] = q->q.d[j] * p->unit[j];
+    for (size_t j = 0; j < p->n; j++) /* rounding must not move a variable off zero */
+        q->step[j] = at->x[j] == 0 && fabs(q->q.d[j]) < 1e-15 ? 0 : q->q.d[j] * p->unit[j];
     return TW_OK;
 }
 
-void model_hold_active(model *q)
+bool model_release(model *q)
+{
+    bool released = false;
+    for (size_t j = 0; j < q->p->n + q->p->m; j++)
+        if (q->held[j] && !program_fixed(q->p, j) && q->held[j] != q->q.side[row_of(q, j)]) {
+            q->held[j] = 0;
+            released = true;
+        }
+    return released;
+}
+
+void model_hold(model *q, const double *multipliers)
 {
     for (size_t j = 0; j < q->p->n + q->p->m; j++)
         if (!program_fixed(q->p, j))
-            q->held[j] = (int8_t)(q->multipliers[j] != 0 ? q->q.side[row_of(q, j)] : 0);
+            q->held[j] = (int8_t)((multipliers[j] < 0) - (multipliers[j] > 0));
 }
 
 double model_find_bend(model *q, const tw_point *at)
 {
     const program *p = q->p;
-    const int width = (int)q->q.n;
-    double *vectors = q->q.factor, *values = q->q.normal;
-    q->shift = 0;
+    const double *values, *vectors;
+    if (q->q.count == q->q.n) /* a vertex leaves no direction */
+        return 0;
+    q->damping = 0;
     q->weight *= 1e4;
-    fill_curvature(q);
-    if (LAPACKE_dsyev(LAPACK_COL_MAJOR, 'V', 'U', width, vectors, width, values) != 0)
+    if (!decompose(q, &values, &vectors))
         return 0;
     for (size_t j = 0; j < p->n; j++)
         q->step[j] = q->held[j] ? 0 : vectors[j] * p->unit[j];

@@ -12,7 +12,9 @@ typedef struct model {
     int8_t *held;    /* [n + m] the sides that were active in the latest ordinary solve */
     bool elastic;    /* the objective is half the squared violation */
     double weight;   /* of the held rows in the convexified Hessian */
-    double shift;    /* added to its diagonal */
+    double damping;  /* added to its diagonal */
+    bool modified;   /* its eigenvalues had to be changed */
+    double *work;
 
     double *step;        /* [n] the solution, in the user's units */
     double *multipliers; /* [n + m] z, then y */
@@ -20,16 +22,19 @@ typedef struct model {
 
 tw_status model_open(model *q, program *p);
 
-/* From the program's derivatives. The shift is at least `damping`; if that leaves the Hessian
- * indefinite, its search starts from `guess`. */
-tw_status model_build(model *q, bool elastic, double damping, double guess);
+/* From the program's derivatives. Where the Hessian's eigenvalues have to be changed, they become
+ * at least `least`. */
+tw_status model_build(model *q, bool elastic, double damping, double least);
 
 /* With c in place of at->c, which a second-order correction changes. TW_UNDEFINED where the
  * linearized constraints cannot be met. */
 tw_status model_solve(model *q, const tw_point *at, const double *c);
 
-/* Keeps the solution's active set for the next model. */
-void model_hold_active(model *q);
+/* Stops holding the rows that the solution has left; true if there were any. */
+bool model_release(model *q);
+
+/* Holds the rows that have multipliers, from the next model on. */
+void model_hold(model *q, const double *multipliers);
 
 /* Puts the unit direction of least curvature along the held rows in `step`, and returns that
  * curvature. The model must be built again afterwards. */

@@ -12,13 +12,13 @@ typedef struct sqp {
     program p;
     model model;
     filter filter;
-    double *step;        /* [n] */
-    double *multipliers; /* [n + m] z and y, of the latest ordinary step */
-    double *solved;      /* [n + m] those of the model */
-    double *shifted;     /* [m] c for a second-order correction, or the elastic multipliers */
-    double damping, guess;
-    double shortest; /* of the latest run of slight steps */
-    size_t idle;     /* slight steps that were no shorter */
+    double *step;          /* [n] */
+    double *multipliers;   /* [n + m] z and y, of the latest ordinary step */
+    double *solved;        /* [n + m] those of the model */
+    double *shifted;       /* [m] c for a second-order correction, or the elastic multipliers */
+    double damping, least; /* see model_build */
+    double shortest;       /* of the latest run of slight steps */
+    size_t idle;           /* slight steps that were no shorter */
     bool elastic;
 } sqp;
 
@@ -43,7 +43,7 @@ static tw_status init(void *state, tw_run *run)
     s->multipliers = tw_doubles(run->scope, run->n + run->m);
     s->solved = tw_doubles(run->scope, run->n + run->m);
     s->shifted = tw_doubles(run->scope, run->m);
-    s->guess = 0.1;
+    s->least = 0.5;
     s->shortest = INFINITY;
     return tw_allocated(run->scope);
 }
@@ -51,7 +51,7 @@ static tw_status init(void *state, tw_run *run)
 /* Row i's violation, in units and with its sign. */
 static double excess(const program *p, const tw_point *point, size_t i)
 {
-    return (point->c[i] - program_clamp(p, p->n + i, point->c[i])) / p->unit[p->n + i];
+    return program_excess(p, point, i) / p->unit[p->n + i];
 }
 
 static standing standing_at(const sqp *s, const tw_point *point, bool elastic)
@@ -73,6 +73,7 @@ static filter judge_from(const sqp *s, const tw_point *at)
     f.noise.theta = 4 * program_violation_noise(p, at);
     f.noise.phi =
         s->elastic ? f.noise.theta * f.current.theta : 4 * program_value_noise(p, at) / p->f_unit;
+    f.price = program_price(p, s->solved + p->n);
     f.slope = s->elastic ? 0 : tw_dot(p->n, at->g, s->step) / p->f_unit;
     return f;
 }
@@ -127,8 +128,8 @@ static tw_status search(sqp *s, const tw_point *at, tw_point *next, double *alph
     const double length = program_step_length(p, s->step, NULL);
     const double relative = program_step_length(p, s->step, at->x);
     /* Rounding decides the comparison of values this close to a solution. */
-    const bool slight = length < 1e-7 && s->model.shift == 0;
-    *alpha = lesser(1, 10 / length);
+    const bool slight = length < 1e-7 && !s->model.modified && s->damping == 0;
+    *alpha = program_trusted_share(p, at->x, s->step, 10);
     tw_status status = try_step(s, at, s->step, *alpha, next);
     if (status == TW_OK) {
         status = judge(s, &f, next, *alpha, slight);
@@ -191,13 +192,12 @@ static bool exhausted(sqp *s, const tw_point *at)
 }
 
 /* Steps that are cut short call for a shorter direction, as in a trust region. */
-static void adapt_shift(sqp *s, double alpha)
+static void adapt_damping(sqp *s, double alpha)
 {
-    const double shift = s->model.shift;
-    if (shift > s->damping)
-        s->guess = shift / 8;
+    if (s->model.modified)
+        s->least = alpha == 1 ? s->least / 2 : lesser(1, s->least / alpha);
     if (alpha < 0.1)
-        s->damping = greater(4 * shift, 1e-4);
+        s->damping = lesser(1e2, greater(10 * s->damping, 1e-4));
     else if (alpha == 1)
         s->damping = s->damping > 1e-6 ? s->damping / 10 : 0;
 }
@@ -215,33 +215,32 @@ static tw_status move(sqp *s, const tw_point *at, tw_point *next)
     const size_t n = p->n;
     if (s->elastic)
         violation_multipliers(p, at, s->shifted);
-    const tw_status curved =
-        program_update_hessian(p, at, s->elastic ? s->shifted : s->multipliers + n, !s->elastic);
-    if (curved == TW_UNDEFINED) /* as x^1.5 on its bound */
-        program_drop_undefined(p);
-    else
-        TW_TRY(curved);
+    const double *y = s->elastic ? s->shifted : s->multipliers + n;
+    TW_TRY(program_excuse(p, program_update_hessian(p, at, y, !s->elastic))); /* x^1.5 at 0 */
     if (!s->elastic && program_remeasure(p, at, false))
         filter_reset(&s->filter, standing_at(s, at, false).theta);
-    TW_TRY(model_build(&s->model, s->elastic, s->damping, s->guess));
-    const tw_status solved = model_solve(&s->model, at, at->c);
-    TW_TRY(solved == TW_UNDEFINED ? TW_STALLED : solved);
-    model_hold_active(&s->model);
+    do {
+        TW_TRY(model_build(&s->model, s->elastic, s->damping, s->least));
+        const tw_status solved = model_solve(&s->model, at, at->c);
+        TW_TRY(solved == TW_UNDEFINED ? TW_STALLED : solved);
+    } while (model_release(&s->model));
     tw_copy(n, s->model.step, s->step);
     tw_copy(n + p->m, s->model.multipliers, s->solved);
 
     double alpha = 1;
     tw_status status = TW_STALLED;
     const double length = program_step_length(p, s->step, NULL);
-    if (s->model.shift > s->damping && length < 1e-4) {
-        const double shift = s->model.shift;
+    if (s->model.modified && length < 1e-4) {
         status = leave_saddle(s, at, next);
-        s->model.shift = shift;
+        if (status == TW_STALLED)
+            TW_TRY(model_build(&s->model, s->elastic, s->damping, s->least));
     }
     if (status == TW_STALLED)
         status = exhausted(s, at) ? TW_STALLED : search(s, at, next, &alpha);
     TW_TRY(status);
-    adapt_shift(s, alpha);
+    adapt_damping(s, alpha);
+    if (alpha == 1)
+        model_hold(&s->model, s->solved);
     for (size_t j = 0; !s->elastic && j < n + p->m; j++)
         s->multipliers[j] = (1 - alpha) * s->multipliers[j] + alpha * s->solved[j];
     return TW_OK;
@@ -255,7 +254,7 @@ static void switch_mode(sqp *s, const tw_point *at, bool elastic)
     }
     s->elastic = elastic;
     s->damping = elastic ? 1e-3 * s->filter.current.theta : 0;
-    s->guess = 0.1;
+    s->least = 0.5;
     s->idle = 0;
     s->shortest = INFINITY;
     tw_fill(s->p.n + s->p.m, 0, s->multipliers);
@@ -283,6 +282,12 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         filter_reset(&s->filter, standing_at(s, at, false).theta);
     }
     tw_status status = move(s, at, next);
+    if (status == TW_STALLED && s->idle == 0) {
+        /* Holding a row that has since moved off its bound can make the step climb. */
+        tw_fill(p->n + p->m, 0, s->solved);
+        model_hold(&s->model, s->solved);
+        status = move(s, at, next);
+    }
     const bool feasible = standing_at(s, at, false).theta <= 100 * program_violation_noise(p, at);
     if (status == TW_STALLED && (s->elastic ? feasible : !feasible)) {
         s->filter.count = feasible ? 0 : s->filter.count;
