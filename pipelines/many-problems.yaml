@@ -46,5 +46,5 @@ problems:
 optimizers: [{use: gd, step: search}, cg, bfgs, lbfgs, newton-cg, trust-region]
 repeats: 5
 scatter: 0.1
-stop: {evaluations: 20000}
+stop: {gradient: 1e-5, evaluations: 20000}
 rank_by: seconds # or a counter, such as gradient

@@ -18,12 +18,6 @@ static double *read_grid(const section *s, const json_t *stored, const landscape
 {
     const size_t count = land->width * land->height;
     double *values = tw_doubles(s->scope, count);
-    if (json_is_array(stored)) { /* INLINE */
-        for (size_t i = 0; values && i < count; i++)
-            values[i] =
-                number_in(json_array_get(json_array_get(stored, i / land->width), i % land->width));
-        return values;
-    }
     FILE *file = values ? study_file(&s->sheet->study, text_in(stored)) : NULL;
     if (!file)
         return NULL;

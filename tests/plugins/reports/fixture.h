@@ -6,15 +6,23 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define TRACE_HEADER                                                                               \
     "iteration,seconds,value,gradient,hessian,hessian_vector,passes,objective,gradient_norm,"      \
     "violation,feasible"
 
+static inline const char *dumped(const json_t *json)
+{
+    char *text = json_dumps(json, 0);
+    assert_ok(tw_defer(test_scope(), free, text));
+    return text;
+}
+
 static inline json_t *new_results(const char *rank_by)
 {
-    return json_pack("{s:s, s:s, s:[], s:[]}", "name", "study", "rank_by", rank_by, "problems",
-                     "runs");
+    return keep_json(json_pack("{s:s, s:s, s:[], s:[]}", "name", "study", "rank_by", rank_by,
+                               "problems", "runs"));
 }
 
 /* Sets the members that a JSON object's text gives, and returns `object`. */

@@ -111,7 +111,7 @@ TEST(the_contours_of_a_bowl_are_circles)
 TEST(labels_stay_text)
 {
     const char *label = "=\"'><em>&amp;</svg></script>%s\t\x01../é";
-    json_t *results = new_results("value"), *text = json_string(label);
+    json_t *results = new_results("value"), *text = keep_json(json_string(label));
     json_object_set(results, "name", text);
     json_object_set(results, "pipeline", text);
     json_object_set_new(results, "warnings", json_pack("[O]", text));

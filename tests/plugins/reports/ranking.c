@@ -14,12 +14,11 @@ static json_t *one_problem(const char *rank_by)
 
 static void assert_list(const json_t *json, const char *path, const char *want)
 {
-    const json_t *got = json_at(json, path), *wanted = json_loads(want, 0, NULL);
-    ck_assert_msg(json_array_size(got) == json_array_size(wanted), "%s is %s", path,
-                  json_dumps(got, 0));
+    const json_t *got = json_at(json, path), *wanted = keep_json(json_loads(want, 0, NULL));
+    ck_assert_msg(json_array_size(got) == json_array_size(wanted), "%s is %s", path, dumped(got));
     for (size_t i = 0; i < json_array_size(got); i++) {
         const json_t *a = json_array_get(got, i), *b = json_array_get(wanted, i);
-        ck_assert_msg(json_is_null(a) == json_is_null(b), "%s is %s", path, json_dumps(got, 0));
+        ck_assert_msg(json_is_null(a) == json_is_null(b), "%s is %s", path, dumped(got));
         assert_near(json_number_value(a), json_number_value(b), 1e-12, 1);
     }
 }
@@ -27,7 +26,7 @@ static void assert_list(const json_t *json, const char *path, const char *want)
 static const char *warnings_of(const json_t *ranking)
 {
     const json_t *warnings = json_object_get(ranking, "warnings");
-    return warnings ? json_dumps(warnings, 0) : "";
+    return warnings ? dumped(warnings) : "";
 }
 
 /*           costs on p, 1 variable    costs on q, 4 variables
@@ -61,7 +60,7 @@ TEST(scores_match_the_worked_case)
     assert_near(number_at(ranking, "methods.2.reached"), 2 / 8.0, 1e-14, 1);
     assert_list(ranking, "methods.0.medians", "[5.5, 5.5, 1, 5.5]");
     assert_list(ranking, "problems.0.optimizers.0.median", "[1, 200, null, null]");
-    assert_contains(json_dumps(json_at(ranking, "summary"), 0), "1 converged, 1 crashed");
+    assert_contains(dumped(json_at(ranking, "summary")), "1 converged, 1 crashed");
 }
 
 TEST(profiles_match_the_worked_case)
@@ -239,7 +238,8 @@ TEST(the_bootstrap_is_paired_seeded_and_as_wide_as_students)
         add_flat_descent(results, "b", seed, cost_scoring(0.5 + 0.02 * seed));
         add_flat_descent(results, "c", seed, cost_scoring(0.49 + 0.02 * seed));
     }
-    const json_t *again = ranking_of(json_deep_copy(results)), *ranking = ranking_of(results);
+    const json_t *again = ranking_of(keep_json(json_deep_copy(results))),
+                 *ranking = ranking_of(results);
     ck_assert(json_equal(ranking, again));
     const double half_width =
         2.086 * 0.02 * sqrt(N * (N + 1) / 12.0) / sqrt(N); /* t on 20 degrees */
@@ -262,7 +262,7 @@ TEST(equal_methods_are_seldom_separated)
         if (json_is_true(json_at(ranking, "methods.1.separated")))
             separated++;
         else
-            assert_contains(json_dumps(json_at(ranking, "summary"), 0), "not separated");
+            assert_contains(dumped(json_at(ranking, "summary")), "not separated");
     }
     ck_assert_int_le(separated, 12);
 }
