@@ -135,7 +135,6 @@ tw_status krylov_update(krylov *k, const tw_point *at)
 typedef struct recurrence {
     double rz, dd, dp, pp;
     double curvature; /* p'Bp */
-    double terms; /* about |B| |x|, the size of what cancels in the gradient */
     double steepest;  /* the largest p'Bp / p'Mp so far */
 } recurrence;
 
@@ -186,8 +185,9 @@ static double to_horizon(const krylov *k, const recurrence *c, const double *d)
 }
 
 /* Where B is singular, rounding lends its null space a slope and a curvature, and the leap that they
- * suggest would cost x its digits. It shows as a soft direction, met when the residual is no more
- * than the gradient's rounding, or one that is long and gains next to nothing. */
+ * suggest would cost x its digits. It shows as a soft direction that is long and gains next to
+ * nothing, or is met when the residual is mere rounding. That is known only of a mean over rows,
+ * whose terms stay as large as the first gradient. */
 static bool is_idle_leap(const krylov *k, const recurrence *c, double alpha, const double *d,
                          double predicted)
 {
@@ -195,9 +195,8 @@ static bool is_idle_leap(const krylov *k, const recurrence *c, double alpha, con
     const double epsilon = k->run->problem->epsilon;
     if (c->curvature > 1e-3 * c->steepest * c->pp)
         return false;
-    const double rounding = 10 * epsilon * fmin(k->first, c->terms);
-    return fmin(k->last, tw_norm(n, k->r)) <= rounding ||
-           (alpha * c->rz < fmax(predicted, epsilon * fabs(k->at->f)) &&
+    return (k->run->problem->rows && fmin(k->last, tw_norm(n, k->r)) <= 10 * epsilon * k->first) ||
+           (alpha * c->rz < predicted &&
             alpha * tw_largest(n, k->p) > 100 * tw_largest(n, d));
 }
 
@@ -216,9 +215,7 @@ static tw_status iterate(krylov *k, double radius, double *d, region_step *resul
         const double edge = isinf(radius) ? INFINITY : to_edge(&c, radius);
         const bool inside = least > 0 && least < edge;
         const double alpha = inside ? least : isinf(radius) ? to_horizon(k, &c, d) : edge;
-        if (j == 0)
-            c.terms = tw_norm(n, k->bp) / tw_norm(n, k->p) * tw_norm(n, k->at->x);
-        else if (is_idle_leap(k, &c, alpha, d, result->predicted))
+        if (j > 0 && is_idle_leap(k, &c, alpha, d, result->predicted))
             break;
         advance(k, &c, alpha, d, result);
         if (!inside)
