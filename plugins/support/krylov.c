@@ -185,9 +185,9 @@ static double to_horizon(const krylov *k, const recurrence *c, const double *d)
 }
 
 /* Where B is singular, rounding lends its null space a slope and a curvature, and the leap that they
- * suggest would cost x its digits. It shows as a soft direction that is long and gains next to
- * nothing, or is met when the residual is mere rounding. That is known only of a mean over rows,
- * whose terms stay as large as the first gradient. */
+ * suggest would cost x its digits. It shows as a soft direction that is long and gains little. A
+ * mean loss has no endless slope, and its terms stay as large as its first gradient, so there a flat
+ * direction or a residual at their rounding shows it too. */
 static bool is_idle_leap(const krylov *k, const recurrence *c, double alpha, const double *d,
                          double predicted)
 {
@@ -195,9 +195,10 @@ static bool is_idle_leap(const krylov *k, const recurrence *c, double alpha, con
     const double epsilon = k->run->problem->epsilon;
     if (c->curvature > 1e-3 * c->steepest * c->pp)
         return false;
-    return (k->run->problem->rows && fmin(k->last, tw_norm(n, k->r)) <= 10 * epsilon * k->first) ||
-           (alpha * c->rz < predicted &&
-            alpha * tw_largest(n, k->p) > 100 * tw_largest(n, d));
+    if (k->run->problem->rows && (fabs(c->curvature) <= 100 * epsilon * c->steepest * c->pp ||
+                                  fmin(k->last, tw_norm(n, k->r)) <= 30 * epsilon * k->first))
+        return true;
+    return alpha * c->rz < predicted && alpha * tw_largest(n, k->p) > 100 * tw_largest(n, d);
 }
 
 static tw_status iterate(krylov *k, double radius, double *d, region_step *result)
