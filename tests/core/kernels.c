@@ -117,8 +117,10 @@ static size_t below(tw_random *random, size_t limit)
         free(a), free(b), free(bias), free(c), free(want);                                         \
         return right_answer;                                                                       \
     }
+// NOLINTBEGIN(clang-analyzer-*): it does not see that m and n are at least 1
 DEFINE_PRODUCT_CHECK(double, f64)
 DEFINE_PRODUCT_CHECK(float, f32)
+// NOLINTEND(clang-analyzer-*)
 
 TEST(products_and_transposes_are_exact_on_integers)
 {

@@ -193,7 +193,7 @@ static inline void sample_open(sample *s, tw_random *random)
     const char *list = "";
     s->outputs = s->inputs;
     s->n = 0;
-    s->x = NULL;
+    s->x = tw_doubles(test_scope(), 1);
     for (size_t l = 0; l < s->depth; l++) {
         const char *name = plugin_name(s, "layers", layers[s->layers[l]]);
         if (s->layers[l] == DENSE) {
