@@ -177,7 +177,8 @@ static tw_status begin(prune *s, tw_run *run, const tw_point *at)
     s->next = (pruned){.x = tw_vector(run), .left = TW_NEW(run->scope, size_t, n), .count = n};
     TW_TRY(s->point ? tw_allocated(run->scope) : TW_NO_MEMORY);
     TW_TRY(surgeon_open(&s->cutter, run, s->method, s->alpha, group_for(s, n)));
-    TW_TRY(remnant_open(&s->rest, run));
+    if (s->retrain)
+        TW_TRY(remnant_open(&s->rest, run));
     tw_copy(n, at->x, s->next.x);
     for (size_t i = 0; i < n; i++)
         s->next.left[i] = i;

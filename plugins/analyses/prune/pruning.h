@@ -42,6 +42,7 @@ typedef struct remnant {
     tw_point *whole;          /* the latest point evaluated, with all n weights */
     tw_point *start, *result; /* of a retraining */
     double *v, *hv;           /* [n] */
+    double *h;                /* [n x n], or NULL for a large model */
 } remnant;
 
 /* Its sizes and abilities, for tw_fits. */

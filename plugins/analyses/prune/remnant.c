@@ -1,6 +1,9 @@
 /* Retraining is a nested run on a smaller problem, so no optimizer can revive a removed weight. */
 #include "pruning.h"
 
+/* Up to so many weights, the remnant's Hessian is cut from the whole model's. */
+enum { MATRIX_LIMIT = 2000 };
+
 static void spread(const pruned *model, size_t n, const double *part, double *whole)
 {
     tw_fill(n, 0, whole);
@@ -50,6 +53,16 @@ static tw_status product(void *self, const tw_point *at, const double *v, double
     return TW_OK;
 }
 
+static tw_status hessian(void *self, const tw_point *at, double *h)
+{
+    remnant *r = self;
+    move_to(r, at);
+    TW_TRY(tw_hessian(r->run, r->whole, r->h));
+    for (size_t j = 0; j < r->model->count; j++)
+        collect(r->model, r->h + r->model->left[j] * r->run->n, h + j * r->model->count);
+    return TW_OK;
+}
+
 tw_problem remnant_outline(const tw_problem *whole, size_t count)
 {
     return (tw_problem){.size = sizeof(tw_problem),
@@ -60,7 +73,8 @@ tw_problem remnant_outline(const tw_problem *whole, size_t count)
                         .quadratic = whole->quadratic,
                         .value = value,
                         .gradient = gradient,
-                        .product = whole->product ? product : NULL};
+                        .product = whole->product ? product : NULL,
+                        .hessian = whole->product && whole->n <= MATRIX_LIMIT ? hessian : NULL};
 }
 
 tw_status remnant_open(remnant *r, tw_run *run)
@@ -70,7 +84,8 @@ tw_status remnant_open(remnant *r, tw_run *run)
                    .result = tw_point_new(run),
                    .start = tw_point_new(run),
                    .v = tw_vector(run),
-                   .hv = tw_vector(run)};
+                   .hv = tw_vector(run),
+                   .h = run->n <= MATRIX_LIMIT ? tw_doubles(run->scope, run->n * run->n) : NULL};
     return r->whole && r->start && r->result ? tw_allocated(run->scope) : TW_NO_MEMORY;
 }
 

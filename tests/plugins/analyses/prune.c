@@ -41,7 +41,7 @@ TEST(obs_is_exact_on_a_linear_model)
     const linear_system s = write_system(20, N);
     const json_t *run = run_one(SYSTEM "analyses: [{use: prune, weights: 2, alpha: 1e-14}]");
     const double *curve = array_at(run, "analyses.0.curve", (N + 1) * 2);
-    double kept[N] = {1, 1, 1, 1, 1, 1}, x[N];
+    double kept[N] = {1, 1, 1, 1, 1, 1}, *x = doubles(N);
     for (size_t step = 1; step <= N - 2; step++) { /* backward elimination, by brute force */
         size_t best = 0;
         double least = INFINITY;
@@ -69,7 +69,7 @@ TEST(obs_keeps_weights_removed_through_a_group)
     const json_t *run = run_one(SYSTEM "analyses: [{use: prune, weights: 100, share: 1, curve: "
                                        "false}]");
     const double *got = array_at(run, "analyses.0.point", N);
-    double want[N];
+    double *want = doubles(N);
     ck_assert_double_eq(array_at(run, "analyses.0.curve", 2 * 2)[2], 100); /* in one step */
     refit(&s, got, want);
     assert_same(N, got, want, 1e-7);
@@ -94,7 +94,7 @@ TEST_EACH(retraining_refits_the_weights_that_are_left, 2)
         run_one(SYSTEM "analyses: [{use: prune, method: magnitude, weights: 3, retrain: %s}]",
                 _i ? "newton" : "lbfgs");
     const double *got = array_at(run, "analyses.0.point", N);
-    double want[N];
+    double *want = doubles(N);
     refit(&s, got, want);
     assert_same(N, got, want, 1e-6);
     ck_assert_double_eq(number_at(run, "analyses.0.weights_left"), 3);

@@ -76,7 +76,7 @@ TEST_EACH(is_j_j_for_a_fit_with_few_rows_or_many, 2)
     write_text("d.csv", "t,y\n1,5\n2,1\n%s", _i ? "3,4\n4,1\n" : "");
     tw_run *run = open_run(
         "problem: {use: fit, data: d.csv, variables: {a: 2, k: 0.5}, model: y = a*exp(-k*t)}");
-    double want[4] = {0};
+    double *want = doubles(4);
     for (size_t t = 1; t <= rows; t++) {
         const double j[] = {exp(-0.5 * t), -2.0 * t * exp(-0.5 * t)};
         for (size_t e = 0; e < 4; e++)
