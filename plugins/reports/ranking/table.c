@@ -18,7 +18,7 @@ static const char *label_of(const league *l, size_t method)
     return label;
 }
 
-/* Such as "8 converged, 2 failed", over all of the method's settings and seeds. */
+/* Such as "converged 8, failed 2", over all of the method's settings and seeds. */
 static const char *tally(const league *l, size_t method)
 {
     static const char *const statuses[] = {"converged",  "limit",       "stalled",
@@ -36,7 +36,7 @@ static const char *tally(const league *l, size_t method)
     for (size_t k = 0; text && k < TW_COUNT(statuses); k++)
         if (counts[k])
             text =
-                tw_format(l->scope, "%s%s%zu %s", text, *text ? ", " : "", counts[k], statuses[k]);
+                tw_format(l->scope, "%s%s%s %zu", text, *text ? ", " : "", statuses[k], counts[k]);
     return text;
 }
 

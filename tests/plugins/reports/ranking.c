@@ -60,7 +60,7 @@ TEST(scores_match_the_worked_case)
     assert_near(number_at(ranking, "methods.2.reached"), 2 / 8.0, 1e-14, 1);
     assert_list(ranking, "methods.0.medians", "[5.5, 5.5, 1, 5.5]");
     assert_list(ranking, "problems.0.optimizers.0.median", "[1, 200, null, null]");
-    assert_contains(dumped(json_at(ranking, "summary")), "1 converged, 1 crashed");
+    assert_contains(dumped(json_at(ranking, "summary")), "converged 1, crashed 1");
 }
 
 TEST(profiles_match_the_worked_case)
