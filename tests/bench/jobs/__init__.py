@@ -1,0 +1,36 @@
+"""Every job, by name."""
+from job import Job
+from jobs import commands, curvature, estimators, models, reading, regression, rosenbrock, training
+
+JOBS: dict[str, type[Job]] = {
+    "softmax": regression.Softmax,
+    "logistic": regression.Logistic,
+    "sparse-logistic": regression.SparseLogistic,
+    "image-network": training.ImageNetwork,
+    "table-network": training.TableNetwork,
+    "deep-network": training.DeepNetwork,
+    "hessian": curvature.DenseHessian,
+    "spectrum": curvature.Spectrum,
+    "gradient-differences": curvature.GradientDifferences,
+    "value-differences": curvature.ValueDifferences,
+    "outer-product": estimators.OuterProduct,
+    "sequential-inverse": estimators.SequentialInverse,
+    "diagonal": estimators.Diagonal,
+    "kronecker": estimators.Kronecker,
+    "quasi-newton": estimators.QuasiNewton,
+    "curve-fit": models.CurveFit,
+    "control": models.Control,
+    "control-tenfold": models.TenfoldControl,
+    "lbfgs": rosenbrock.Callbacks,
+    "lbfgs-formula": rosenbrock.Formula,
+    "embedding": rosenbrock.ManySolves,
+    "read-csv": reading.Csv,
+    "read-csv-gz": reading.GzippedCsv,
+    "read-libsvm": reading.Libsvm,
+    "read-npy": reading.Npy,
+    "read-idx": reading.Idx,
+    "predict": commands.Predict,
+    "report": commands.Report,
+    "iteration": commands.Iteration,
+    "start-up": commands.StartUp,
+}
