@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 enum {
-    MOST_CHEAP = 10000, /* variables x rows */
+    MOST_CHEAP = 10000,  /* variables x rows */
     MOST_DENSE = 400,    /* variables for a dense Hessian at each step */
     MOST_FACTORED = 2000 /* variables for a Jacobian's QR */
 };
@@ -78,9 +78,9 @@ static bool has_curvature(const tw_problem *p)
 static plan plan_small(const tw_problem *p)
 {
     if (!has_curvature(p))
-        return (plan){"the problem is small and has no second derivatives",
-                      {{.spec = p->lower ? "lbfgs" : "bfgs"},
-                       {.spec = p->lower ? "kkt" : "trust-region"}}};
+        return (plan){
+            "the problem is small and has no second derivatives",
+            {{.spec = p->lower ? "lbfgs" : "bfgs"}, {.spec = p->lower ? "kkt" : "trust-region"}}};
     if (p->lower)
         return (plan){"the problem is small and has bounds",
                       {{.spec = "kkt"}, {.spec = "lbfgs"}, {"sqp", true, 0}}};
@@ -215,7 +215,8 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     for (const method *m = chosen.methods; m->spec && !c.settled && !(alone && c.winner); m++) {
         tw_nested nested = {.size = sizeof nested, .iterations = alone ? 0 : m->iterations};
         TW_TRY(tw_parse(run->scope, m->spec, &nested.optimizer));
-        tw_status status = tw_fits(run->scope, TW_KIND_OPTIMIZER, nested.optimizer, run->problem, 0);
+        tw_status status =
+            tw_fits(run->scope, TW_KIND_OPTIMIZER, nested.optimizer, run->problem, 0);
         if (status == TW_OK)
             status = attempt(run, &c, m, &nested, chosen.reason);
         if (status != TW_UNFIT)

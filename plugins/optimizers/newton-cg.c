@@ -13,7 +13,8 @@ typedef struct {
 } newton_cg;
 
 static const tw_option options[] = {
-    TW_OPTION(newton_cg, hessian, TW_PLUGIN, exact, "hessian", "The estimator that gives products."),
+    TW_OPTION(newton_cg, hessian, TW_PLUGIN, exact, "hessian",
+              "The estimator that gives products."),
     TW_OPTION(newton_cg, preconditioner, TW_PLUGIN, TW_UNSET, "hessian",
               "An estimator to precondition with, such as `diagonal` or `kronecker`. By default, "
               "the problem's own preconditioner if it has one."),

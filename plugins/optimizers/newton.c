@@ -1,6 +1,6 @@
 /* Newton's method, x <- x - B^-1 g, with the safeguards of Nocedal and Wright, Numerical
  * Optimization, 3.4. */
-#include "support/krylov.h"
+#include "support/metric.h"
 #include "support/quadratic.h"
 
 typedef struct {
@@ -25,16 +25,6 @@ static const tw_option options[] = {
     TW_OPTION(newton, search, TW_PLUGIN, backtracking, "search", "The line search."),
     {0},
 };
-
-static tw_status solves_itself(tw_scope *scope, const tw_node *spec, bool *solves)
-{
-    tw_instance instance;
-    TW_TRY(tw_create(scope, TW_KIND_HESSIAN, spec, &instance));
-    const tw_hessian_plugin *plugin = instance.plugin;
-    *solves = plugin->solve || plugin->inverse;
-    tw_scope_close(instance.scope);
-    return TW_OK;
-}
 
 static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
 {

@@ -5,7 +5,8 @@
 enum { BY_SIZE, EXACT, KRYLOV };
 enum { MOST_EXACT = 400, PATIENCE = 4, MOST_DOUBLINGS = 8 };
 
-/* A variable's scale falls by at most this factor a step, so one flat spot does not let it loose. */
+/* A variable's scale falls by at most this factor a step, so one flat spot does not let it loose.
+ */
 #define SCALE_MEMORY 0.5
 
 typedef struct {

@@ -302,6 +302,7 @@ tw_status describe_fit(tw_run *run, const tw_point *at, bool noise_known, tw_rec
     tw_scope_close(s.scope);
     if (status != TW_UNDEFINED)
         return status;
-    tw_record_say(record, "There are no standard errors: the model or its slopes are undefined here.");
+    tw_record_say(record,
+                  "There are no standard errors: the model or its slopes are undefined here.");
     return TW_OK;
 }

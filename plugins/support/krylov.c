@@ -2,82 +2,13 @@
  * is never applied. */
 #include "support/krylov.h"
 
-#include <float.h>
-
 enum { FEW_VARIABLES = 30, MOST_PRODUCTS = 10000, SADDLE_PRODUCTS = 100 };
-
-tw_status metric_init(metric *m, tw_run *run, const tw_node *spec, bool own)
-{
-    *m = (metric){.run = run};
-    if (!spec) {
-        m->own = own && !run->batch ? tw_extension(run->problem, TW_PRECONDITIONER) : NULL;
-        return TW_OK;
-    }
-    TW_TRY(tw_estimator_open(run, spec, TW_USE_SOLVE | TW_USE_DIAGONAL, &m->estimator));
-    m->diagonal = m->estimator->plugin->diagonal ? tw_vector(run) : NULL;
-    return tw_allocated(run->scope);
-}
-
-/* Takes sizes, and puts their mean in place of zeros. Whether that changed anything. */
-static bool make_positive(size_t n, double *d)
-{
-    double mean = 0;
-    bool changed = false;
-    for (size_t i = 0; i < n; i++) {
-        changed |= d[i] < DBL_MIN;
-        d[i] = fabs(d[i]);
-        mean += d[i] / n;
-    }
-    for (size_t i = 0; changed && i < n; i++)
-        d[i] = d[i] >= DBL_MIN ? d[i] : mean >= DBL_MIN ? mean : 1;
-    return changed;
-}
-
-tw_status metric_update(metric *m, const tw_point *at)
-{
-    tw_status status = TW_UNDEFINED;
-    if (m->own) {
-        double passes = 0;
-        status = m->own->update(m->run->problem->self, at, m->run->steps == 0, &passes);
-        TW_TRY(tw_charge(m->run, TW_PRODUCTS, 0, passes));
-    } else if (m->estimator) {
-        status = tw_estimator_update(m->estimator, at);
-        if (status == TW_OK && m->diagonal)
-            status = tw_estimator_diagonal(m->estimator, m->diagonal);
-    }
-    m->form = status == TW_OK ? METRIC_SOLVE : METRIC_IDENTITY;
-    if (status == TW_OK && m->diagonal && make_positive(m->run->n, m->diagonal))
-        m->form = METRIC_DIAGONAL;
-    return status == TW_UNDEFINED ? TW_OK : status;
-}
-
-tw_status metric_solve(metric *m, const double *v, double *out, double *square)
-{
-    const size_t n = m->run->n;
-    tw_status status = TW_OK;
-    if (m->form == METRIC_IDENTITY)
-        tw_copy(n, v, out);
-    else if (m->form == METRIC_DIAGONAL)
-        for (size_t i = 0; i < n; i++)
-            out[i] = v[i] / m->diagonal[i];
-    else if (m->own)
-        m->own->solve(m->run->problem->self, v, out);
-    else
-        status = tw_estimator_solve(m->estimator, v, out);
-    if (status != TW_UNDEFINED)
-        TW_TRY(status);
-    *square = status == TW_OK ? tw_dot(n, v, out) : NAN;
-    if (m->form == METRIC_IDENTITY || (*square >= 0 && isfinite(*square)))
-        return TW_OK;
-    m->form = m->form == METRIC_SOLVE && m->diagonal ? METRIC_DIAGONAL : METRIC_IDENTITY;
-    return TW_UNDEFINED;
-}
 
 tw_status krylov_fits(tw_scope *scope, const tw_problem *problem, const tw_node *hessian,
                       const tw_node *preconditioner)
 {
     TW_TRY(tw_fits(scope, TW_KIND_HESSIAN, hessian, problem, TW_USE_PRODUCT));
-    return preconditioner ? tw_fits(scope, TW_KIND_HESSIAN, preconditioner, problem, TW_USE_SOLVE)
+    return preconditioner ? metric_fits(scope, problem, preconditioner)
                           : TW_OK;
 }
 
@@ -184,10 +115,10 @@ static double to_horizon(const krylov *k, const recurrence *c, const double *d)
     return fmin(c->rz / fabs(c->curvature), (size > 0 ? 10 * size : 1) / tw_largest(n, k->p));
 }
 
-/* Where B is singular, rounding lends its null space a slope and a curvature, and the leap that they
- * suggest would cost x its digits. It shows as a soft direction that is long and gains little. A
- * mean loss has no endless slope, and its terms stay as large as its first gradient, so there a flat
- * direction or a residual at their rounding shows it too. */
+/* Where B is singular, rounding lends its null space a slope and a curvature, and the leap that
+ * they suggest would cost x its digits. It shows as a soft direction that is long and gains little.
+ * A mean loss has no endless slope, and its terms stay as large as its first gradient, so there a
+ * flat direction or a residual at their rounding shows it too. */
 static bool is_idle_leap(const krylov *k, const recurrence *c, double alpha, const double *d,
                          double predicted)
 {

@@ -2,26 +2,8 @@
 #ifndef SUPPORT_KRYLOV_H
 #define SUPPORT_KRYLOV_H
 
+#include "support/metric.h"
 #include "support/progress.h"
-
-/* A positive definite M: an estimator's matrix, or the problem's own, or the identity. */
-typedef struct metric {
-    tw_run *run;
-    tw_estimator *estimator;
-    const tw_preconditioner *own;
-    double *diagonal; /* [n], where the estimator has one at hand */
-    enum { METRIC_IDENTITY, METRIC_SOLVE, METRIC_DIAGONAL } form;
-} metric;
-
-/* Without a `spec`, takes the problem's own preconditioner if `own` allows. */
-tw_status metric_init(metric *m, tw_run *run, const tw_node *spec, bool own);
-
-/* An estimator whose diagonal is not positive gives way to the sizes of that diagonal. */
-tw_status metric_update(metric *m, const tw_point *at);
-
-/* out = M^-1 v, and *square = v'out. If that shows M not to be positive definite, it is replaced
- * until the next update, and the result is TW_UNDEFINED. */
-tw_status metric_solve(metric *m, const double *v, double *out, double *square);
 
 /* Whether the Hessian's entries, and so its diagonal, cost about as much as a few products. */
 static inline bool has_sparse_hessian(const tw_problem *problem)

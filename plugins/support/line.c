@@ -133,7 +133,7 @@ static double worst_noise(const line_path *path)
 /* The trapezoid rule on the slopes gives the rise with no cancellation, and is preferred wherever
  * the values cannot refute it. Armijo's condition on it is the approximate one of Hager and Zhang
  * (SIAM J. Optim. 16, 2005). A small change that the slopes cannot explain measures the noise. */
-static void see_through_noise(line_path *path, double linear_back, line_trial *trial)
+void line_see_through_noise(line_path *path, double linear_back, line_trial *trial)
 {
     const double change = fabs(trial->rise), trapezoid = (trial->linear + linear_back) / 2;
     const double explained = 4 * fmax(fabs(trial->linear), fabs(linear_back));
@@ -181,7 +181,7 @@ tw_status line_try(line_path *path, double t, bool thrifty, line_trial *trial)
     over_slices(path->run->n, measure, &here, SLOPE_SUMS, sums);
     trial->rise = path->next->f - path->at->f;
     trial->slope = sums[SLOPE];
-    see_through_noise(path, sums[LINEAR_BACK], trial);
+    line_see_through_noise(path, sums[LINEAR_BACK], trial);
     return TW_OK;
 }
 

@@ -43,6 +43,9 @@ tw_status line_open(line_path *path);
 /* Evaluates `next` at x(t). With `thrifty`, it takes no gradient where f has plainly risen. */
 tw_status line_try(line_path *path, double t, bool thrifty, line_trial *trial);
 
+/* Corrects a trial's rise and sets `hidden`, given g(t)'(x(t) - x). line_try has done so. */
+void line_see_through_noise(line_path *path, double linear_back, line_trial *trial);
+
 /* Ends the search at a trial, evaluating it again if it was not the latest. */
 tw_status line_accept(line_path *path, const line_trial *trial);
 

@@ -44,8 +44,8 @@ tw_status place_step(const tw_run *run, const tw_point *at, const double *s, tw_
     return TW_STALLED;
 }
 
-/* The change in f, by the trapezoid rule on the slopes wherever the values cannot refute it. */
-static line_trial measure(line_history *history, const tw_run *run, const tw_point *at,
+/* The change in f, from the slopes where the values cannot tell it. */
+static line_trial measure(line_history *history, tw_run *run, const tw_point *at,
                           const tw_point *next)
 {
     line_trial trial = {.t = 1, .rise = next->f - at->f};
@@ -53,21 +53,19 @@ static line_trial measure(line_history *history, const tw_run *run, const tw_poi
         trial.linear += at->g[i] * (next->x[i] - at->x[i]);
         trial.slope += next->g[i] * (next->x[i] - at->x[i]);
     }
-    const double change = fabs(trial.rise), trapezoid = (trial.linear + trial.slope) / 2;
-    double noise = fmax(4 * run->problem->epsilon * fabs(at->f), history->noise);
-    if (change > noise && change > 4 * fmax(fabs(trial.linear), fabs(trial.slope)) &&
-        change <= line_worst_noise(history, run, at->f))
-        noise = history->noise = 4 * change;
-    trial.hidden = change <= noise;
-    if (change == 0 || fabs(trial.rise - trapezoid) <= noise)
-        trial.rise = trapezoid;
+    line_path path = {.run = run, .at = at, .history = history};
+    path.noise = fmax(4 * run->problem->epsilon * fabs(at->f), history->noise);
+    line_see_through_noise(&path, trial.slope, &trial);
+    if (next->f == at->f) /* as where f cancels to nothing */
+        trial.rise = (trial.linear + trial.slope) / 2;
     return trial;
 }
 
 tw_status region_shrink(region *r, double length, double share)
 {
     r->successes = 0;
-    r->radius = fmin(r->radius, length) * share / (r->failures < 4 ? 1 : line_stride(r->failures / 4));
+    r->radius =
+        fmin(r->radius, length) * share / (r->failures < 4 ? 1 : line_stride(r->failures / 4));
     return ++r->failures > MOST_FAILURES || !(r->radius > 0) ? TW_STALLED : TW_UNDEFINED;
 }
 
@@ -84,7 +82,7 @@ static void region_resize(region *r, double length)
     r->failures = r->hidden_failures = 0;
 }
 
-tw_status region_judge(region *r, const tw_run *run, const tw_point *at, const tw_point *next,
+tw_status region_judge(region *r, tw_run *run, const tw_point *at, const tw_point *next,
                        tw_status evaluated, region_step step)
 {
     r->ratio = 0;

@@ -38,7 +38,7 @@ typedef struct region_step {
 
 /* Judges the trial `next`, whose evaluation with its gradient gave `evaluated`, and resizes the
  * region. Returns TW_OK to accept it, TW_UNDEFINED to try again, or else what `step` should. */
-tw_status region_judge(region *r, const tw_run *run, const tw_point *at, const tw_point *next,
+tw_status region_judge(region *r, tw_run *run, const tw_point *at, const tw_point *next,
                        tw_status evaluated, region_step step);
 
 /* After a failed trial, shrinks the region to a share of its length. Returns as region_judge. */

@@ -14,8 +14,9 @@ tw_status quadratic_fits(tw_scope *scope, const tw_problem *problem, const tw_no
     TW_TRY(tw_room(scope, 3 * n * n * sizeof(double), "factoring the Hessian",
                    "use newton-cg, which needs only products"));
     return n <= MOST_VARIABLES ? TW_OK
-                               : tw_unfit(scope, "a dense Hessian may have %d variables at most; "
-                                                 "use newton-cg, which needs only products",
+                               : tw_unfit(scope,
+                                          "a dense Hessian may have %d variables at most; "
+                                          "use newton-cg, which needs only products",
                                           MOST_VARIABLES);
 }
 
@@ -57,7 +58,8 @@ static void choose_scale(quadratic *q)
         if (d[i] <= 1e-150)
             d[i] = fmax((largest > 0 ? largest : 1) / (size > 0 ? size : 1), 1e-150);
     }
-    for (size_t i = 0; i < n; i++) { /* a step of Ruiz's equilibration; it leaves a definite B alone */
+    for (size_t i = 0; i < n;
+         i++) { /* a step of Ruiz's equilibration; it leaves a definite B alone */
         q->s[i] = 1;
         for (size_t j = 0; j < n; j++) {
             const double entry = fabs(q->b[j + i * n]) / d[i] / d[j];

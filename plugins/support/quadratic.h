@@ -9,16 +9,16 @@ typedef struct quadratic {
     tw_run *run;
     const tw_point *at;
     size_t n;
-    double memory;   /* the share of its last value below which D does not fall */
-    double *scale;   /* [n] D */
-    double *b;       /* n x n: D^-1 B D^-1, or once decomposed its eigenvectors V */
-    double *g;       /* [n] D^-1 g */
-    double *values;  /* [n] the eigenvalues, rising */
-    double *slopes;  /* [n] V' D^-1 g */
-    double *s;       /* [n] */
-    double *newton;  /* [n] D times the Newton step, if `definite` */
-    double flat;     /* an eigenvalue below this in size may be rounding */
-    unsigned lost;   /* points in a row with a singular B, and all slopes within rounding */
+    double memory;  /* the share of its last value below which D does not fall */
+    double *scale;  /* [n] D */
+    double *b;      /* n x n: D^-1 B D^-1, or once decomposed its eigenvectors V */
+    double *g;      /* [n] D^-1 g */
+    double *values; /* [n] the eigenvalues, rising */
+    double *slopes; /* [n] V' D^-1 g */
+    double *s;      /* [n] */
+    double *newton; /* [n] D times the Newton step, if `definite` */
+    double flat;    /* an eigenvalue below this in size may be rounding */
+    unsigned lost;  /* points in a row with a singular B, and all slopes within rounding */
     bool definite, decomposed;
     double *work;
     int *integers;

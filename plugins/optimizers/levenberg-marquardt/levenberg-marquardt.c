@@ -1,6 +1,6 @@
 /* Gauss-Newton steps in a trust region, bent to follow the residuals' curvature: Transtrum and
- * Sethna, Improvements to the Levenberg-Marquardt algorithm, 2012. A step that the region does not cut
- * short is not bent, and costs one pass over the data. */
+ * Sethna, Improvements to the Levenberg-Marquardt algorithm, 2012. A step that the region does not
+ * cut short is not bent, and costs one pass over the data. */
 #include "linear.h"
 #include "support/blas.h"
 
@@ -18,13 +18,13 @@ typedef struct {
 
     linear linear;
     region region;
-    tw_point *here;         /* `at` with its gradient */
-    double *triangle, *qtr; /* of the trial */
-    double *d, *a;          /* [n] the step, and its acceleration */
-    double *longest;        /* [n] the columns' lengths, as remembered */
+    tw_point *here;                 /* `at` with its gradient */
+    double *triangle, *qtr;         /* of the trial */
+    double *d, *a;                  /* [n] the step, and its acceleration */
+    double *longest;                /* [n] the columns' lengths, as remembered */
     double *r, *shifted, *jacobian; /* for a problem without `bend` */
-    bool differenced; /* r and the Jacobian are those of `here` */
-    
+    bool differenced;               /* r and the Jacobian are those of `here` */
+
 } marquardt;
 
 static const tw_option options[] = {
@@ -156,7 +156,8 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     choose_scale(m, run);
     const double reach = linear_reach(l, run, m->here);
     if (run->steps == 0)
-        m->region.radius = run->problem->quadratic ? 1e300 : fmax(linear_length(l, at->x), reach) / 2;
+        m->region.radius =
+            run->problem->quadratic ? 1e300 : fmax(linear_length(l, at->x), reach) / 2;
     TW_TRY(progress_check(&m->region.progress, run, m->here, reach));
 
     tw_status status;

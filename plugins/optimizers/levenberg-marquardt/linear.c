@@ -49,9 +49,9 @@ static bool hold(linear *l, const tw_run *run, const tw_point *at)
     bool same = true;
     for (size_t i = 0; i < l->n; i++) {
         const double x = at->x[i], g = at->g[i];
-        const bool held = !(l->lengths[i] > 1e-100 * l->scale[i] && l->lengths[i] > 1e-300) ||
-                          (run->lower && ((g >= 0 && x == run->lower[i]) ||
-                                          (g <= 0 && x == run->upper[i])));
+        const bool held =
+            !(l->lengths[i] > 1e-100 * l->scale[i] && l->lengths[i] > 1e-300) ||
+            (run->lower && ((g >= 0 && x == run->lower[i]) || (g <= 0 && x == run->upper[i])));
         same &= held == l->held[i];
         l->held[i] = held;
     }
@@ -147,7 +147,7 @@ static bool approach(linear *l, const tw_run *run, const tw_point *at, double *d
     for (size_t i = 0; run->lower && i < n; i++)
         if (clip(run, at, i, l->target[i]) != l->target[i])
             first = fmin(first, (clip(run, at, i, l->target[i]) - d[i]) / (l->target[i] - d[i]));
-    if (first == 1) {
+    if (!run->lower || first == 1) {
         tw_copy(n, l->target, d);
         return false;
     }

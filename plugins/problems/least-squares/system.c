@@ -151,7 +151,8 @@ static void transpose(size_t n, double *a)
     }
 }
 
-/* Heath, SIAM J. Sci. Stat. Comput. 3, 1982: the rest of a row without a pivot joins those below. */
+/* Heath, SIAM J. Sci. Stat. Comput. 3, 1982: the rest of a row without a pivot joins those below.
+ */
 static void clear_dependent_rows(const linear_system *s, double *triangle)
 {
     const size_t n = s->n;
@@ -167,7 +168,8 @@ static void clear_dependent_rows(const linear_system *s, double *triangle)
 /* The rows come in blocks that stay in cache, so A is never copied whole. */
 tw_status system_triangle(const linear_system *s, tw_scope *scope, double *triangle)
 {
-    const size_t n = s->n, height = n < 64 ? 1024 : 512, reflectors = n < REFLECTORS ? n : REFLECTORS;
+    const size_t n = s->n, height = n < 64 ? 1024 : 512,
+                 reflectors = n < REFLECTORS ? n : REFLECTORS;
     double *block = tw_doubles(scope, (height + 2 * reflectors) * n);
     if (!block)
         return TW_NO_MEMORY;

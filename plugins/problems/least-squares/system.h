@@ -16,9 +16,10 @@ typedef struct linear_system {
 /* Fills the members after `b`. */
 tw_status system_init(linear_system *s, tw_scope *scope);
 
-/* Gives f = |r|^2 / 2 for r = A x - b, and unless they are NULL g = A'r and r. With `extended` or r, the
- * sums carry twice a double's digits. */
-double system_evaluate(const linear_system *s, const double *x, bool extended, double *g, double *r);
+/* Gives f = |r|^2 / 2 for r = A x - b, and unless they are NULL g = A'r and r. With `extended` or
+ * r, the sums carry twice a double's digits. */
+double system_evaluate(const linear_system *s, const double *x, bool extended, double *g,
+                       double *r);
 
 /* out = A'A v */
 void system_product(const linear_system *s, const double *v, double *out);

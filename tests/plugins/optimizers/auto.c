@@ -15,7 +15,8 @@ static const struct {
     {"use: formula, variables: {x: 0}, minimize: (x - 2)^2, subject_to: [x^2 <= 1]", "kkt"},
     {"use: formula, variables: {z: {size: 900}}, minimize: 'sum((z[i] - 1)^2 for i in 1..900)'",
      "lbfgs"},
-    {"use: network, data: d.csv, layers: [{use: dense, units: 1}], loss: sigmoid, l2: 0.1", "lbfgs"},
+    {"use: network, data: d.csv, layers: [{use: dense, units: 1}], loss: sigmoid, l2: 0.1",
+     "lbfgs"},
 };
 
 TEST_EACH(it_says_what_it_chose, TW_COUNT(cases))
@@ -82,8 +83,8 @@ static tw_status bowl(void *self, const tw_point *at, double *f)
 
 TEST(values_alone_are_enough)
 {
-    const tw_result *result = solve(&(tw_problem){.size = sizeof(tw_problem), .n = 2, .value = bowl},
-                                    "optimizer: auto");
+    const tw_result *result =
+        solve(&(tw_problem){.size = sizeof(tw_problem), .n = 2, .value = bowl}, "optimizer: auto");
     ck_assert_str_eq(result->status, "converged");
     assert_near(result->x[1], log(2), 1e-6, 0);
 }

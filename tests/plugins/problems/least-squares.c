@@ -28,8 +28,8 @@ static double *random_system(size_t rows, size_t n)
 /* Leaves LAPACK's solution in the last column. */
 static void solve_by_qr(double *table, size_t rows, size_t n)
 {
-    ck_assert_int_eq(LAPACKE_dgels(LAPACK_ROW_MAJOR, 'N', rows, n, 1, table, n + 1, table + n, n + 1),
-                     0);
+    ck_assert_int_eq(
+        LAPACKE_dgels(LAPACK_ROW_MAJOR, 'N', rows, n, 1, table, n + 1, table + n, n + 1), 0);
 }
 
 static double variable(const json_t *run, size_t j)
@@ -37,9 +37,20 @@ static double variable(const json_t *run, size_t j)
     return number_at(run, tw_format(test_scope(), "variables.x%zu", j + 1));
 }
 
-static const char *const optimizers[] = {
-    "auto",         "gd",         "{use: gd, step: taylor}", "cg",  "bfgs", "lbfgs", "newton",
-    "newton-cg",    "trust-region", "levenberg-marquardt",   "projected-gd", "lagrangian", "sqp", "kkt"};
+static const char *const optimizers[] = {"auto",
+                                         "gd",
+                                         "{use: gd, step: taylor}",
+                                         "cg",
+                                         "bfgs",
+                                         "lbfgs",
+                                         "newton",
+                                         "newton-cg",
+                                         "trust-region",
+                                         "levenberg-marquardt",
+                                         "projected-gd",
+                                         "lagrangian",
+                                         "sqp",
+                                         "kkt"};
 
 TEST_EACH(every_optimizer_reaches_the_qr_solution, TW_COUNT(optimizers))
 {

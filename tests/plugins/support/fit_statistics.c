@@ -48,8 +48,9 @@ TEST(a_product_of_variables_is_undetermined)
 TEST_EACH(a_held_variable_is_not_free, 3)
 {
     static const char *const holds[] = {"max: 1", "min: 1, max: 1", "max: 1"};
-    json_t *run = fit_line(tw_format(test_scope(), "a: 0, b: {start: 0, %s}", holds[_i]),
-                           _i < 2 ? "model: y = a + b*t" : "model: y = a + b*t, subject_to: [a <= 9]");
+    json_t *run =
+        fit_line(tw_format(test_scope(), "a: 0, b: {start: 0, %s}", holds[_i]),
+                 _i < 2 ? "model: y = a + b*t" : "model: y = a + b*t, subject_to: [a <= 9]");
     ck_assert(isnan(number_at(run, "standard_errors.b")));
     ck_assert_double_eq(number_at(run, "degrees_of_freedom"), 3);
     assert_near(number_at(run, "standard_errors.a"), sqrt(2.75 / 3 / 4), 1e-6, 0);
