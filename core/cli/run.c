@@ -37,7 +37,8 @@ static tw_status open_crew(supervisor *s)
 {
     const arguments *a = s->arguments;
     const json_t *added = context_of(s->scope)->folders;
-    const size_t jobs = !a->jobs ? 1 : a->jobs < s->plan.run_count ? a->jobs : s->plan.run_count;
+    const size_t wanted = a->jobs < s->plan.run_count ? a->jobs : s->plan.run_count;
+    const size_t jobs = wanted ? wanted : 1;
     const size_t share = (size_t)omp_get_max_threads() / jobs;
     const int threads = a->threads ? (int)a->threads : share ? (int)share : 1;
     json_t *folders = json_array();

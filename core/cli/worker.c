@@ -48,7 +48,7 @@ static tw_status set_up(worker *w, const json_t *message)
     TW_TRY(plan_read(w->scope, &source, &w->plan));
     w->tasks = TW_NEW(w->scope, task *, w->plan.problem_list.count);
     w->bytes = tw_doubles(w->scope, w->plan.problem_list.count);
-    return tw_allocated(w->scope);
+    return w->tasks && w->bytes ? TW_OK : TW_NO_MEMORY;
 }
 
 static tw_status find_task(worker *w, size_t number, const task **found)
@@ -112,13 +112,13 @@ int command_worker(tw_scope *scope)
     json_t *message = channel ? scope_keep(scope, channel_receive(channel)) : NULL;
     if (!message)
         return EXIT_BAD_INPUT;
-    tw_status status = explain(scope, set_up(&w, message));
+    tw_status status = set_up(&w, message);
     while ((message = channel_receive(channel))) {
         tw_scope *own = tw_scope_open(scope);
         json_t *answer = json_object();
         if (status == TW_OK)
-            status = explain(scope, own && answer ? serve(&w, own, message, answer) : TW_NO_MEMORY);
-        if (status != TW_OK) {
+            status = own && answer ? serve(&w, own, message, answer) : TW_NO_MEMORY;
+        if (explain(scope, status) != TW_OK) {
             json_object_set_new(answer, "status", json_integer(status));
             const size_t placed = (size_t)(context->cause - context->error); /* with ": " */
             json_object_set_new(answer, "place",

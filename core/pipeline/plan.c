@@ -40,8 +40,9 @@ static const char *with_options(tw_scope *scope, const char *name, const tw_node
 {
     for (size_t i = 0; name && spec->form == TW_MAPPING && i < spec->count; i++) {
         const char *key = spec->keys[i]->text;
-        const tw_node *value = spec->items[i], *use = tw_node_get(value, "use");
-        const char *text = use ? use->text : value->text;
+        const char *text = spec->items[i]->text;
+        const tw_node *use = tw_node_get(spec->items[i], "use");
+        text = use ? use->text : text;
         if (text && strlen(text) <= 24 && strcmp(key, "use") != 0)
             name = tw_format(scope, "%s %s=%s", name, key, text);
     }

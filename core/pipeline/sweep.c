@@ -48,12 +48,12 @@ static tw_status range_values(tw_scope *scope, const tw_node *node, const tw_nod
     return *values ? tw_allocated(scope) : TW_NO_MEMORY;
 }
 
-static tw_status add_sweep(tw_scope *scope, grid *g, const tw_node *node, const char *name)
+static tw_status add_sweep(tw_scope *scope, grid *g, const tw_node *node, const tw_node *values, const char *name)
 {
     for (size_t k = 0; k < g->count; k++)
         if (g->sweeps[k].node == node)
             return TW_OK;
-    sweep s = {node, tw_node_get(node, "sweep"), name, INFINITY, -INFINITY};
+    sweep s = {node, values, name, INFINITY, -INFINITY};
     if (node->count > 1)
         return tw_refuse(scope, node, "`sweep` stands alone, as in {sweep: [1, 2, 3]}");
     if (s.values->form == TW_MAPPING)
@@ -80,9 +80,11 @@ static tw_status add_sweep(tw_scope *scope, grid *g, const tw_node *node, const 
 
 static tw_status find_sweeps(tw_scope *scope, grid *g, const tw_node *node, const char *name)
 {
-    if (tw_node_get(node, "sweep"))
-        return add_sweep(scope, g, node, name);
-    for (size_t i = 0; i < node->count; i++)
+    const size_t count = node->count;
+    const tw_node *values = tw_node_get(node, "sweep");
+    if (values)
+        return add_sweep(scope, g, node, values, name);
+    for (size_t i = 0; i < count; i++)
         TW_TRY(find_sweeps(scope, g, node->items[i], node->keys ? node->keys[i]->text : name));
     return TW_OK;
 }

@@ -249,8 +249,8 @@ tw_status loop_minimize(tw_run *public, const tw_nested *given, const tw_point *
 {
     enum { DEEPEST = 16 };
     run *parent = (run *)public, *r = NULL;
-    size_t depth = 0;
-    for (const run *each = parent; each; each = each->parent)
+    size_t depth = 1;
+    for (const run *each = parent->parent; each; each = each->parent)
         depth++;
     if (depth > DEEPEST)
         return tw_fail(public->scope, "optimizers are nested more than %d deep", DEEPEST);

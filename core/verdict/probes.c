@@ -101,13 +101,14 @@ static course walk(const line *l, double sign, double *level, double *changed)
 {
     const double farthest = l->stiffness > 0 ? 4 : 1e6;
     *level = 0;
-    for (double t = 0x1p-10; t <= farthest; *level = sign * t, t *= t < 0.06 ? 4
-                                                                    : t < 1  ? 2
-                                                                             : M_SQRT2) {
+    double t = 0x1p-10;
+    while (t <= farthest) {
         const course found = course_at(l, sign * t);
         *changed = sign * t;
         if (found != LEVEL)
             return found;
+        *level = sign * t;
+        t *= t < 0.06 ? 4 : t < 1 ? 2 : M_SQRT2;
     }
     return LEVEL;
 }
@@ -208,8 +209,8 @@ static bool falls_for_ever(judge *j, const tw_point *from, const double *directi
     const double longest = tw_largest(j->n, direction);
     double last = from->f, drop = 0;
     int drops = 0;
-    for (double t = 1; longest > 0 && (drops < 8 || t * longest < 1e100); t *= 16, drops++) {
-        const double f = value_along(j, from, direction, t);
+    for (; longest > 0 && (drops < 8 || pow(16, drops) * longest < 1e100); drops++) {
+        const double f = value_along(j, from, direction, pow(16, drops));
         if (f == -INFINITY || (isnan(f) && drops >= 8 && !j->run->lower && !j->m))
             break;
         if (!(last - f > 0 && last - f >= 0.9 * drop))
