@@ -13,10 +13,10 @@ tw_status progress_check(progress *p, const tw_run *run, const tw_point *at, dou
         return TW_OK;
     if (line_wandering(&p->history, gradient))
         return TW_STALLED;
-    const size_t idle = p->history.idle;
-    return (idle >= 2 && p->move <= ROUNDINGS * epsilon) || (idle >= 5 && p->move <= sqrt(epsilon))
-               ? TW_STALLED
-               : TW_OK;
+    const size_t idle = p->history.idle, slowness = p->history.searches / 8;
+    const bool lost = (idle >= 2 + slowness && p->move <= ROUNDINGS * epsilon) ||
+                      (idle >= 5 + slowness && p->move <= sqrt(epsilon));
+    return lost ? TW_STALLED : TW_OK;
 }
 
 /* Weighting by the gradient cancels each variable's units. */
