@@ -197,6 +197,17 @@ static void add_newton_step(const model *m, const double *slope, bool with_flat,
     }
 }
 
+/* The change in variable i that bends f as much as the size of one that it is coupled to does. */
+static double peer_size(const model *m, size_t i)
+{
+    const double own = m->magnitude[i + i * m->n];
+    double size = 0;
+    for (size_t k = 0; own > 0 && k < m->n; k++)
+        if (k != i && m->magnitude[k + i * m->n] > 0)
+            size = fmax(size, sqrt(m->magnitude[k + k * m->n] / own) * fabs(m->judge->point->x[k]));
+    return size;
+}
+
 /* Whether variable i takes part in a direction whose curvature is lost in rounding. */
 static bool is_soft(const model *m, size_t i)
 {
@@ -206,14 +217,17 @@ static bool is_soft(const model *m, size_t i)
     return false;
 }
 
-/* A variable that has never left zero takes its units from those that it is coupled to.
- * Where W is singular, a step cannot show that x is heading for zero. */
+/* A variable that has never left zero, or only by rounding, takes its units from those that it is
+ * coupled to. Where W is singular, a step cannot show that x is heading for zero. */
 static double relative_step(const model *m, size_t i, double step)
 {
     const judge *j = m->judge;
     if (j->point->g[i] == 0 && !j->m && tw_largest(m->n, m->magnitude + i * m->n) == 0)
         return 0; /* it has no effect */
     double scale = step_scale(j, i, step);
+    if (j->run->start[i] == 0 && j->reach[i] > 0 &&
+        j->reach[i] < 1e4 * j->precision * peer_size(m, i))
+        scale = ZERO_SHARE * ZERO_SHARE * peer_size(m, i);
     if (fabs(j->point->x[i]) <= 10 * j->tolerance * j->reach[i] && is_soft(m, i))
         scale = fmax(scale, j->reach[i]);
     if (j->m && fabs(step) <= 1e3 * j->precision * j->reach[i]) /* rounding in c moves a zero */
@@ -223,14 +237,6 @@ static double relative_step(const model *m, size_t i, double step)
     if (j->reach[i] == 0 && j->m)
         scale = fmax(scale, ZERO_SHARE * j->longest);
     return step == 0 ? 0 : fabs(step) / scale;
-}
-
-static bool slope_is_noise(const model *m, size_t i)
-{
-    for (size_t s = 0; m->noise && s < NOISE_SAMPLES; s++)
-        if (fabs(m->judge->slope[i]) <= 8 * fabs(m->noise[i + s * m->n]))
-            return true;
-    return false;
 }
 
 static tw_status measure_step(model *m, verdict *v)
@@ -254,10 +260,7 @@ static tw_status measure_step(model *m, verdict *v)
     v->distance = v->raw_distance = 0;
     for (size_t i = 0; i < n; i++) {
         const double raw = isnan(d[i]) ? INFINITY : relative_step(m, i, d[i]);
-        /* A variable that is zero by symmetry holds nothing but rounding. */
-        const bool zero =
-            fabs(j->point->x[i]) <= excused[i] && j->run->start[i] == 0 && slope_is_noise(m, i);
-        const double left = (raw <= MOST_EXCUSED || zero) && fabs(d[i]) <= excused[i] ? 0 : raw;
+        const double left = raw <= MOST_EXCUSED && fabs(d[i]) <= excused[i] ? 0 : raw;
         worst = left > v->distance ? i : worst;
         v->distance = fmax(v->distance, left);
         v->raw_distance = fmax(v->raw_distance, raw);

@@ -8,6 +8,24 @@ static bool is_held(const judge *j, size_t i)
     return j->z[i] != 0 || (j->run->lower && j->run->lower[i] == j->run->upper[i]);
 }
 
+/* In a network, a penalty can drive all the weights of a unit to zero. Its bias then acts only
+ * through them, so it has neither a slope nor a curvature but theirs, and any value will do. */
+static bool is_idle(const model *m, size_t i)
+{
+    const judge *j = m->judge;
+    const double zero = 10 * j->tolerance;
+    double borrowed = 0, coupling = 0, firmness = 0;
+    for (size_t k = 0; j->run->problem->rows && k < m->n; k++) {
+        const double link = m->magnitude[k + i * m->n];
+        coupling += link * j->reach[k] * j->reach[i];
+        if (k != i && link > 0 && fabs(j->point->x[k]) <= zero * j->reach[k]) {
+            borrowed += link * fabs(j->point->x[k]);
+            firmness += m->magnitude[k + k * m->n] * j->reach[k] * j->reach[k];
+        }
+    }
+    return coupling < zero * firmness && fabs(j->slope[i]) <= 2 * borrowed;
+}
+
 /* How far a constraint must move to be on its bound, or NaN if it need not be there. */
 static double gap_of(double multiplier, double value, double lower, double upper)
 {
@@ -101,7 +119,7 @@ tw_status find_basis(model *m)
     if (count)
         TW_TRY(follow_constraints(m, normals, count, gaps, mixed));
     for (size_t i = 0; i < n; i++)
-        if (!mixed[i] && !is_held(j, i))
+        if (!mixed[i] && !is_held(j, i) && !is_idle(m, i))
             m->basis[i + m->free++ * n] = unit_of(j, i);
     return TW_OK;
 }

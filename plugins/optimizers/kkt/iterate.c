@@ -20,18 +20,30 @@ tw_status kkt_differentiate(kkt *k, const tw_point *at)
     return program_update_hessian(&k->p, at, at->y, k->phase != RESTORING);
 }
 
+/* On a bound the slope may be infinite, as that of sqrt(x) at 0. It then suggests no units. */
+static tw_status take_start(kkt *k, const tw_point *at)
+{
+    const program *p = &k->p;
+    tw_point *point = k->here.point;
+    tw_point_copy(p->run, point, at);
+    tw_fill(p->m, 0, point->y);
+    const tw_status status = point->has_gradient ? TW_OK : tw_evaluate(p->run, point);
+    for (size_t j = 0; status == TW_UNDEFINED && j < p->n; j++)
+        point->g[j] = isfinite(point->g[j]) ? point->g[j] : 0;
+    return status == TW_UNDEFINED ? TW_OK : status;
+}
+
 /* Off the bounds, and by less where the problem is undefined there. */
 static tw_status move_inside(kkt *k, const tw_point *at)
 {
     program *p = &k->p;
     tw_point *point = k->here.point;
-    tw_point_copy(p->run, point, at);
-    tw_fill(p->m, 0, point->y);
+
     for (int attempt = 0;; attempt++) {
         for (size_t j = 0; j < p->n; j++)
             point->x[j] = pushed_inside(p, j, at->x[j], pow(1e-2, attempt + 1));
         const bool moved = memcmp(point->x, at->x, p->n * sizeof *at->x) != 0;
-        tw_status status = moved || attempt ? tw_evaluate(p->run, point) : TW_OK;
+        tw_status status = moved || !point->has_gradient ? tw_evaluate(p->run, point) : TW_OK;
         if (status == TW_OK)
             status = kkt_differentiate(k, point);
         if (status != TW_UNDEFINED || !moved || attempt == 5)
@@ -42,7 +54,8 @@ static tw_status move_inside(kkt *k, const tw_point *at)
 tw_status kkt_start(kkt *k, const tw_point *at)
 {
     program *p = &k->p;
-    TW_TRY(program_measure(p, at));
+    TW_TRY(take_start(k, at));
+    TW_TRY(program_measure(p, k->here.point));
     TW_TRY(move_inside(k, at));
     program_remeasure(p, k->here.point, true);
     k->system.unit = p->f_unit;

@@ -144,5 +144,5 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 TW_OPTIMIZER(kkt,
              .doc = "A primal-dual interior-point method with exact second derivatives and sparse "
                     "factors, for any bounds and constraints. Waechter and Biegler, 2006.",
-             .needs = TW_GRADIENT | TW_ALL_ROWS, .honours = TW_CONSTRAINTS, .options = options,
-             .init = init, .step = step);
+             .needs = TW_ALL_ROWS /* the gradient need not exist at the start */,
+             .honours = TW_CONSTRAINTS, .options = options, .init = init, .step = step);

@@ -294,7 +294,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         switch_mode(s, at, !s->elastic);
         status = move(s, at, next);
     }
-    if (status == TW_STALLED && s->elastic) {
+    if (status == TW_STALLED && s->elastic && program_step_length(p, s->step, at->x) < 1e-5) {
         tw_point_copy(run, next, at);
         violation_multipliers(p, at, next->y);
         next->has_multipliers = true;

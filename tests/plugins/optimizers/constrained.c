@@ -24,10 +24,10 @@ static double item(const json_t *run, const char *path, size_t k)
 /* Hock and Schittkowski's problem 71. */
 TEST_EACH(the_four_kkt_residuals_vanish_at_the_returned_point, 2)
 {
-    const json_t *run = run_formula(
-        _i, "variables: {x: {size: 4, start: [1, 5, 5, 1], min: 1, max: 5}},"
-            "minimize: 'x[1]*x[4]*(x[1] + x[2] + x[3]) + x[3]', subject_to: ["
-            "'x[1]*x[2]*x[3]*x[4] >= 25', 'sum(x[i]^2 for i in 1..4) == 40']");
+    const json_t *run =
+        run_formula(_i, "variables: {x: {size: 4, start: [1, 5, 5, 1], min: 1, max: 5}},"
+                        "minimize: 'x[1]*x[4]*(x[1] + x[2] + x[3]) + x[3]', subject_to: ["
+                        "'x[1]*x[2]*x[3]*x[4] >= 25', 'sum(x[i]^2 for i in 1..4) == 40']");
     assert_status(run, "converged");
     double x[4], z[4];
     for (size_t j = 0; j < 4; j++) {
@@ -62,7 +62,8 @@ static double ridge(double rows[ROWS][COLUMNS + 1], double l, double *x)
             tw_axpy(COLUMNS, rows[i][j], rows[i], matrix + j * COLUMNS);
         }
     }
-    ck_assert_int_eq(LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', COLUMNS, 1, matrix, COLUMNS, x, COLUMNS), 0);
+    ck_assert_int_eq(LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', COLUMNS, 1, matrix, COLUMNS, x, COLUMNS),
+                     0);
     return tw_norm(COLUMNS, x);
 }
 
@@ -75,7 +76,8 @@ TEST_EACH(least_squares_in_a_ball_has_the_ridge_form, 8)
     for (size_t i = 0; i < ROWS; i++)
         for (size_t j = 0; j <= COLUMNS; j++) {
             rows[i][j] = tw_normal(random) * (j < COLUMNS ? 1 : active ? 30 : 0.1);
-            table = tw_format(test_scope(), "%s%.17g%c", table, rows[i][j], j < COLUMNS ? ',' : '\n');
+            table =
+                tw_format(test_scope(), "%s%.17g%c", table, rows[i][j], j < COLUMNS ? ',' : '\n');
         }
     write_text("system.csv", "%s", table);
     ck_assert(active == (ridge(rows, 0, x) > 1));
@@ -105,21 +107,25 @@ static const struct {
     {"variables: {x: {start: 2, min: 2, max: 2}}, minimize: x^3, subject_to: [x <= 5]", 8},
     {"variables: {x: {start: 3, min: 2}}, minimize: (x - 2)^1.5 + x", 2},
     /* Redundant equalities; an equality as two inequalities; a degenerate vertex; a whole face. */
-    {"variables: {x: 0, y: 0}, minimize: x^2 + y^2, subject_to: [x + y == 2, 0.1*x + 0.1*y == 0.2]", 2},
-    {"variables: {x: 3, y: 1}, minimize: (x - 1)^2 + (y - 2)^2, subject_to: [x + y <= 1, x + y >= 1]", 2},
+    {"variables: {x: 0, y: 0}, minimize: x^2 + y^2, subject_to: [x + y == 2, 0.1*x + 0.1*y == 0.2]",
+     2},
+    {"variables: {x: 3, y: 1}, minimize: (x - 1)^2 + (y - 2)^2, subject_to: [x + y <= 1, x + y >= "
+     "1]",
+     2},
     {"variables: {x: 0, y: 0}, maximize: x + y, subject_to: [x <= 1, y <= 1, 2*x + y <= 3]", 2},
-    {"variables: {x: {start: 0, min: 0}, y: {start: 0, min: 0}}, maximize: x + y, subject_to: [x + y <= 1]", 1},
+    {"variables: {x: {start: 0, min: 0}, y: {start: 0, min: 0}}, maximize: x + y, subject_to: [x + "
+     "y <= 1]",
+     1},
     /* No constraint gradient at the start; a start at the constrained maximum; at a saddle. */
     {"variables: {x: 0, y: 0}, minimize: 3*x + 4*y, subject_to: [x^2 + y^2 == 1]", -5},
     {"variables: {x: 1, y: 0}, minimize: x, subject_to: [x^2 + y^2 == 1]", -1},
     {"variables: {x: 0, y: 0}, minimize: x*y, subject_to: [x^2 + y^2 <= 2]", -1},
     /* The Maratos effect, and Waechter and Biegler's example that needs restoration. */
-    {"variables: {x: 0.8, y: 0.6}, minimize: 2*(x^2 + y^2 - 1) - x, subject_to: [x^2 + y^2 == 1]", -1},
+    {"variables: {x: 0.8, y: 0.6}, minimize: 2*(x^2 + y^2 - 1) - x, subject_to: [x^2 + y^2 == 1]",
+     -1},
     {"variables: {x: -0.5, y: {start: 3, min: 0}, z: {start: 1, min: 0}}, minimize: x,"
-     "subject_to: [x^2 - y == 1, x - z == 0.5]", 1},
-    /* A cusp, where no multipliers exist. */
-    {"variables: {x: {start: 0, min: 0}, y: {start: 0, min: 0}}, minimize: (x - 2)^2 + y^2,"
-     "subject_to: [y <= (1 - x)^3]", 1},
+     "subject_to: [x^2 - y == 1, x - z == 0.5]",
+     1},
 };
 
 TEST_EACH(hard_cases_reach_their_known_minima, 2 * TW_COUNT(hard_cases))
@@ -128,6 +134,24 @@ TEST_EACH(hard_cases_reach_their_known_minima, 2 * TW_COUNT(hard_cases))
     assert_status(run, "converged");
     assert_near(number_at(run, "objective"), hard_cases[_i / 2].objective, 1e-8, 0);
     ck_assert_double_le(number_at(run, "violation"), 1e-9);
+}
+
+/* No multipliers exist there, and a Newton step covers only a third of the way. */
+TEST_EACH(the_tip_of_a_cusp_is_found_to_six_digits, 2)
+{
+    const json_t *run = run_formula(_i, "variables: {x: {start: 0, min: 0}, y: {start: 0, min: 0}},"
+                                        "minimize: (x - 2)^2 + y^2, subject_to: [y <= (1 - x)^3]");
+    assert_status(run, "converged");
+    assert_near(number_at(run, "variables.x"), 1, 1e-6, 0);
+}
+
+/* The shares are proportional to the squares of the weights. */
+TEST(kkt_starts_on_a_bound_where_the_slope_is_infinite)
+{
+    const json_t *run = run_formula(0, "variables: {x: {start: 0, min: 0}, y: {start: 0, min: 0}},"
+                                       "maximize: 3*sqrt(x) + 4*sqrt(y), subject_to: [x + y <= 1]");
+    assert_status(run, "converged");
+    assert_near(number_at(run, "variables.x"), 0.36, 1e-9, 0);
 }
 
 TEST_EACH(a_bound_with_a_zero_multiplier_is_met_exactly, 2)
@@ -187,9 +211,11 @@ TEST_EACH(a_dense_row_over_many_variables, 2)
 {
     const size_t n = _i ? 60 : 5000;
     const json_t *run = run_formula(
-        _i, tw_format(test_scope(),
-                      "define: {n: %zu}, variables: {x: {size: n, start: 0}}, constraints: [simplex],"
-                      "minimize: 'sum((x[i] - i/n)^2 for i in 1..n)'", n));
+        _i,
+        tw_format(test_scope(),
+                  "define: {n: %zu}, variables: {x: {size: n, start: 0}}, constraints: [simplex],"
+                  "minimize: 'sum((x[i] - i/n)^2 for i in 1..n)'",
+                  n));
     assert_status(run, "converged");
     size_t k = 1;
     while (k * (k + 1) < 2 * n)

@@ -13,8 +13,12 @@ typedef struct sample {
 static sample new_sample(size_t size, size_t most)
 {
     tw_scope *scope = test_scope();
-    return (sample){size, 0, TW_NEW(scope, uint32_t, most), TW_NEW(scope, uint32_t, most),
-                    tw_doubles(scope, most), tw_doubles(scope, size * size)};
+    return (sample){size,
+                    0,
+                    TW_NEW(scope, uint32_t, most),
+                    TW_NEW(scope, uint32_t, most),
+                    tw_doubles(scope, most),
+                    tw_doubles(scope, size * size)};
 }
 
 static void put(sample *s, size_t i, size_t j, double value)
