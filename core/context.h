@@ -46,11 +46,11 @@ json_t *json_text(const char *text);
 
 tw_scope *scope_open(tw_scope *parent);
 void scope_close(tw_scope *scope);
-void *scope_resize(tw_scope *scope, void *block, size_t count, size_t size);
-void scope_release(tw_scope *scope, void *block);
+void *scope_resize(tw_scope *scope, void *old, size_t count, size_t size);
+void scope_release(tw_scope *scope, void *bytes);
 double scope_bytes(const tw_scope *scope);
 tw_status scope_allocated(tw_scope *scope);
-tw_status scope_defer(tw_scope *scope, void (*cleanup)(void *), void *argument);
+tw_status scope_defer(tw_scope *scope, void (*call)(void *), void *argument);
 tw_status scope_room(tw_scope *scope, double bytes, const char *what, const char *advice);
 /* The nearest plugin that the user wrote, from this scope outwards, or NULL. */
 const tw_node *scope_place(const tw_scope *scope);

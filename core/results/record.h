@@ -41,6 +41,6 @@ tw_status record_file(tw_record *r, const char *key, const char *name, const voi
                       size_t size);
 tw_status record_array(tw_record *r, const char *key, const char *name, const double *values,
                        size_t rows, size_t columns);
-tw_status record_model(tw_record *r, tw_run *run, const char *name, const double *x);
+tw_status record_model(tw_record *r, tw_run *public, const char *name, const double *x);
 
 #endif

@@ -13,7 +13,7 @@ json_t *results_problem(const variant *v, const task *t);
 tw_status pipeline_run(tw_scope *scope, const char *path, const char *folder, json_t **results);
 
 /* Makes the reports, and writes results.json last. */
-tw_status results_finish(tw_scope *scope, json_t *results, const char *folder);
+tw_status results_finish(tw_scope *parent, json_t *results, const char *folder);
 
 /* Reads a results folder, of this format or an earlier one. The scope keeps it. */
 tw_status results_read(tw_scope *scope, const char *folder, json_t **results);

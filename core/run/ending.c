@@ -121,7 +121,7 @@ static tw_status judge_stall(run *r, const residuals *measured)
         conclude(r, TW_STOP_CONVERGED, NULL, v.reason);
     } else if (claim == TW_STOP_INFEASIBLE && !measured->feasible) {
         conclude(r, claim, NULL, judge_conflict(r->judge, r->at));
-    } else if (relayed && claim == TW_STOP_STALLED) {
+    } else if (relayed && claim == TW_STOP_STALLED && strstr(r->outcome.message, ", but ")) {
         conclude(r, claim, "", "");
     } else {
         if (r->cause == BY_CLAIM && (claim != TW_STOP_FAILED || !*r->outcome.message))

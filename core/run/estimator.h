@@ -7,7 +7,7 @@
 /* Whether the matrices that `uses` would take fit in memory. */
 tw_status estimator_room(const instance *i, const tw_problem *problem, unsigned uses);
 
-tw_status estimator_open(tw_run *public, const tw_node *spec, unsigned uses, tw_estimator **opened);
+tw_status estimator_open(tw_run *r, const tw_node *spec, unsigned uses, tw_estimator **opened);
 tw_status estimator_update(tw_estimator *public, const tw_point *at);
 tw_status estimator_use(tw_estimator *public, unsigned use, const double *v, double *out);
 

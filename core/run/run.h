@@ -75,10 +75,10 @@ struct run {
 };
 
 /* A run with no optimizer and no limits, for evaluations. Closing its scope frees it. */
-tw_status run_new(tw_scope *scope, session *s, const task *t, run **made);
+tw_status run_new(tw_scope *parent, session *s, const task *t, run **made);
 session *session_new(tw_scope *scope, size_t seed, trace *t);
 
-tw_point *point_new(tw_run *public);
+tw_point *point_new(tw_run *r);
 bool point_same(const run *r, const tw_point *a, const tw_point *b);
 
 /* The optimization's own time: without monitoring, and without loading plugins. */

@@ -124,8 +124,7 @@ static tw_status complete(const task *t, part *p)
     tw_constraints *own = &p->set.constraints;
     const size_t n = t->problem.n, m = own->count;
     p->task = t;
-    if (!own->values || !own->lower || !own->upper)
-        return tw_refuse(t->scope, NULL, "constraints need `values`, `lower` and `upper`");
+    
     if (!own->jacobian_pattern.rows) {
         uint32_t *rows, *columns;
         TW_TRY(
@@ -194,6 +193,8 @@ static tw_status join(task *t, joined *j)
     whole->families = family;
     for (const part *p = j->parts; p < j->parts + j->count; p++) {
         const tw_constraints *own = &p->set.constraints;
+        if (!own->values || !own->lower || !own->upper)
+            return tw_refuse(t->scope, NULL, "constraints need `values`, `lower` and `upper`");
         tw_copy(own->count, own->lower, lower + p->row);
         tw_copy(own->count, own->upper, upper + p->row);
         copy_pattern(&own->jacobian_pattern, p->row, j_rows + p->jacobian_entry,

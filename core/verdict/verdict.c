@@ -6,6 +6,13 @@
 #define TOLERANCE 1e-7
 #define POLISHED_SHARE 1e-3
 #define LENIENT_TOLERANCE 1e-4
+/* A network's weights share their units, and many are small: that check takes them together. */
+#define WEIGHTS_TOLERANCE 1e-2
+
+static bool takes_weights_together(const judge *j)
+{
+    return j->lenient && j->run->problem->rows && !j->run->problem->variable_count;
+}
 
 judge *judge_new(run *r)
 {
@@ -76,7 +83,7 @@ double step_scale(const judge *j, size_t i, double step)
 {
     const double x = j->point->x[i];
     if (j->lenient)
-        return j->reach[i];
+        return takes_weights_together(j) ? j->longest : j->reach[i];
     return fabs(x + step) <= 10 * fabs(step) ? j->size[i] : fabs(x);
 }
 
@@ -136,6 +143,9 @@ static tw_status examine(judge *j, verdict *v)
                  tw_largest(j->n, j->slope));
     v->polished &= v->finding == FOUND_MINIMUM &&
                    fmax(v->raw_distance, violation) <= POLISHED_SHARE * j->tolerance;
+    /* People read the violation in their own units, so it is worth a step while it can shrink. */
+    if (violation > 100 * j->precision && violation * j->row_size[row] > 1e-9)
+        v->polished = false;
     return TW_OK;
 }
 
@@ -152,6 +162,8 @@ tw_status judge_point(judge *j, const tw_point *point, bool lenient, verdict *v)
     tw_point_copy(j->run, j->point, point);
     j->lenient = lenient;
     j->tolerance = fmax(lenient ? LENIENT_TOLERANCE : TOLERANCE, pow(j->precision, 0.58));
+    if (takes_weights_together(j))
+        j->tolerance = WEIGHTS_TOLERANCE;
     j->owner->stretch = 0.4;
     *v = (verdict){FOUND_DESCENT, INFINITY, INFINITY, true, ""};
     const tw_status status = examine(j, v);
