@@ -107,7 +107,7 @@ static tw_status judge_goal(run *r)
 static tw_status judge_stall(run *r, const residuals *measured)
 {
     const tw_stop claim = r->cause == BY_CLAIM ? r->outcome.stop : TW_STOP_STALLED;
-    const bool relayed = r->cause == BY_CLAIM && r->delegated && *r->outcome.message;
+    const bool relayed = r->cause == BY_CLAIM && r->nests && *r->outcome.message;
     verdict v = {.finding = FOUND_DESCENT};
     if (relayed && (claim == TW_STOP_LIMIT || claim == TW_STOP_FAILED)) {
         conclude(r, claim, "", "");
@@ -121,7 +121,7 @@ static tw_status judge_stall(run *r, const residuals *measured)
         conclude(r, TW_STOP_CONVERGED, NULL, v.reason);
     } else if (claim == TW_STOP_INFEASIBLE && !measured->feasible) {
         conclude(r, claim, NULL, judge_conflict(r->judge, r->at));
-    } else if (relayed && claim == TW_STOP_STALLED && strstr(r->outcome.message, ", but ")) {
+    } else if (relayed && claim == TW_STOP_STALLED) {
         conclude(r, claim, "", "");
     } else {
         if (r->cause == BY_CLAIM && (claim != TW_STOP_FAILED || !*r->outcome.message))

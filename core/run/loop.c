@@ -227,7 +227,8 @@ static tw_status run_nested(run *parent, run *r, const tw_nested *nested, const 
     if (r->outer && parent->iterations > 0 && !parent->outer &&
         point_same(r, r->at, &(tw_point){.x = (double *)parent->public.start}))
         judge_restart(r->judge);
-    parent->delegated |= r->outer != NULL;
+    if (r->outer)
+        parent->delegated = parent->nests = true;
     return drive(r);
 }
 

@@ -66,7 +66,8 @@ struct run {
     tw_point *at, *next;
     tw_point *whole; /* `at` on all rows, for monitoring a minibatch run */
     struct batches *batches;
-    bool delegated; /* a nested run has taken this step's iterations */
+    bool delegated; /* a nested run or tw_advance has taken this step's iterations */
+    bool nests;     /* on its own problem, so what it concludes may be a nested run's outcome */
     struct watch *watch;
 
     /* For the fallbacks in evaluate.c. */
