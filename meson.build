@@ -35,14 +35,54 @@ endif
 public = include_directories('include')
 plugin_folder = get_option('libdir') / 'talweg'
 
+# Installed files find each other by relative paths, so that a prefix can be moved.
+prefix = get_option('prefix')
+relative = ['realpath', '--canonicalize-missing', '--relative-to']
+paths = {
+  'plugins_from_bindir': [prefix / get_option('bindir'), prefix / plugin_folder],
+  'include_from_bindir': [prefix / get_option('bindir'), prefix / get_option('includedir')],
+  'include_from_build': [meson.project_build_root(), meson.project_source_root() / 'include'],
+}
+path_defines = {}
+foreach name, ends : paths
+  path = run_command(relative, ends, check: true).stdout().strip()
+  path_defines += {name: '-D@0@="@1@"'.format(name.to_upper(), path)}
+endforeach
+
+subdir('templates')
 subdir('core')
 subdir('plugins')
 
 libtalweg = shared_library('talweg', link_whole: core, dependencies: core_dependencies,
                            version: '1.0.0', build_rpath: blas_path, install_rpath: blas_path,
                            install: true)
-talweg = executable('talweg', cli_sources, dependencies: [core_dependency, cli_dependencies],
+talweg = executable('talweg', cli_sources, templates,
+                    c_args: [path_defines['include_from_bindir'], path_defines['include_from_build']],
+                    dependencies: [core_dependency, cli_dependencies],
                     build_rpath: blas_path, install_rpath: blas_path, install: true)
-install_subdir('include/talweg', install_dir: get_option('includedir'))
 
-subdir('tests')
+# Outside /usr the dynamic linker may not know the folder.
+import('pkgconfig').generate(name: 'talweg', description: 'Optimization by plugins',
+  libraries: ['-L${libdir}', '-ltalweg', '-lm', prefix == '/usr' ? [] : '-Wl,-rpath,${libdir}'],
+  install_dir: get_option('libdir') / 'pkgconfig')
+
+shared_folder = get_option('datadir') / 'talweg'
+install_subdir('include/talweg', install_dir: get_option('includedir'))
+install_subdir('pipelines', install_dir: shared_folder)
+install_subdir('examples', install_dir: shared_folder, exclude_files: 'meson.build')
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/talweg', strip_directory: true)
+install_data('core/cli/talweg.bash', rename: 'talweg',
+             install_dir: get_option('datadir') / 'bash-completion/completions')
+if meson.can_run_host_binaries()
+  custom_target('manual', command: [talweg, '--manual'], output: 'talweg.1', capture: true,
+                install: true, install_dir: get_option('mandir') / 'man1')
+  custom_target('schema', command: [talweg, 'plugins', '--schema'], depends: plugins,
+                env: {'TALWEG_PLUGIN_PATH': ''}, output: 'pipeline.schema.json', capture: true,
+                install: true, install_dir: shared_folder)
+endif
+
+subdir('examples')
+alias_target('program', talweg, plugins, ranks_module)
+if get_option('tests')
+  subdir('tests')
+endif

@@ -14,11 +14,14 @@ typedef struct arguments {
     size_t assignment_count;
     const char *out;
     bool json, quiet, resume, force, schema, markdown;
-    size_t threads, jobs, shard, shards; /* 0 where not given */
+    size_t threads, jobs, shard, shards, patience; /* 0 where not given */
 } arguments;
 
 int command_run(tw_scope *scope, const arguments *a);
 int command_compare(tw_scope *scope, const arguments *a);
+int command_check(tw_scope *scope, const arguments *a);
+int command_new(tw_scope *scope, const arguments *a);
+int command_plugins(tw_scope *scope, const arguments *a);
 int command_predict(tw_scope *scope, const arguments *a);
 int command_worker(tw_scope *scope);
 

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 typedef struct flag {
     char letter; /* its code in `commands`, not a short option */
@@ -22,12 +23,15 @@ static const flag flags[] = {
     {'r', "resume", NULL, "keep the folder's finished runs whose inputs are unchanged"},
     {'f', "force", NULL, "write into a folder that is not empty"},
     {'J', "json", NULL, "print results.json, and nothing else"},
-    {'s', "set", "KEY=VALUE", "change the pipeline, as in --set stop.seconds=5; repeatable"},
+    {'s', "set", "KEY=VALUE", "set a key or an option, as in --set stop.seconds=5; repeatable"},
     {'t', "threads", "N", "threads for each run; by default the cores, shared among the jobs"},
     {'j', "jobs", "N", "runs side by side; their times are marked as shared"},
     {'d', "shard", "I/N", "only every Nth run, from the Ith"},
     {'p', "plugin-path", "DIR", "look for plugins there too, as with TALWEG_PLUGIN_PATH"},
     {'q', "quiet", NULL, "print only errors"},
+    {'P', "patience", "SECONDS", "a function that takes longer has hung; 10, or 600 in a pipeline"},
+    {'S', "schema", NULL, "print a JSON Schema of pipelines, for editors"},
+    {'M', "markdown", NULL, "print the reference page"},
     {'h', "help", NULL, "show this"},
 };
 
@@ -41,6 +45,12 @@ static const command commands[] = {
     {"run", "PIPELINE", "orfJstjdpqh", "run every problem with every optimizer", 1, 1, command_run},
     {"compare", "DIR...", "ofJpqh", "set stored results side by side, in one report", 1, SIZE_MAX,
      command_compare},
+    {"check", "PIPELINE|PLUGIN", "stPph",
+     "validate a pipeline and its derivatives, or test a plugin", 1, 1, command_check},
+    {"new", "KIND NAME", "h", "start an optimizer, a problem, a layer, a loss or a hessian", 2, 2,
+     command_new},
+    {"plugins", "[NAME]", "SMph", "list the plugins, or one plugin's options", 0, 1,
+     command_plugins},
     {"predict", "MODEL DATA", "tph", "apply a stored model to new rows", 2, 2, command_predict},
 };
 
@@ -60,6 +70,42 @@ static void print_usage(FILE *out, const command *only)
     table_close(t);
     if (!only)
         fputs("\n`talweg COMMAND --help` lists a command's options.\n", out);
+}
+
+static void print_roff(const char *before, const char *text, const char *after)
+{
+    fputs(before, stdout);
+    for (; text && *text; text++)
+        printf(*text == '-' ? "\\%c" : "%c", *text);
+    fputs(after, stdout);
+}
+
+/* The man page, which the build takes from here. */
+static void print_manual(void)
+{
+    printf(".TH TALWEG 1 \"\" \"talweg %s\"\n.SH NAME\n"
+           "talweg \\- run, check and compare optimization methods\n.SH SYNOPSIS\n"
+           ".B talweg\n.I COMMAND\n[\\fIOPTION\\fR...]\n.SH DESCRIPTION\n"
+           "A pipeline, in YAML, names problems and optimizers. Each is a plugin, a shared\n"
+           "object, so a pipeline that names a .so file runs its code.\n.SH COMMANDS\n",
+           tw_version());
+    for (const command *c = commands; c < commands + TW_COUNT(commands); c++) {
+        printf(".TP\n\\fB%s\\fR \\fI%s\\fR\nTo %s.\n.RS\n", c->name, c->operands, c->doc);
+        for (const flag *f = flags; f < flags + TW_COUNT(flags); f++)
+            if (f->letter != 'h' && strchr(c->flags, f->letter)) {
+                print_roff(".TP\n\\fB\\-\\-", f->name, "\\fR");
+                print_roff(" \\fI", f->value, "\\fR\n");
+                print_roff("", f->doc, "\n");
+            }
+        puts(".RE");
+    }
+    puts(".SH ENVIRONMENT\n.TP\n.B TALWEG_PLUGIN_PATH\n"
+         "More folders of plugins, with colons between them.\n.SH EXIT STATUS\n"
+         ".TP\n.B 0\nEvery run converged or reached a limit that the pipeline set.\n"
+         ".TP\n.B 1\nA run did not, or a check failed.\n"
+         ".TP\n.B 2\nA command, a pipeline or a data file is at fault.\n.SH FILES\n"
+         "Under the prefix, share/doc/talweg holds the manual, and share/talweg holds examples\n"
+         "and the schema.");
 }
 
 /* A whole number from 1 to `most`, up to the character `end`; else 0. */
@@ -91,6 +137,11 @@ static tw_status take_flag(tw_scope *scope, int letter, const char *value, argum
         return count_in(value, 0, 1024) ? TW_OK
                                         : tw_refuse(scope, NULL, "--%s is `%s`, expected 1 to 1024",
                                                     letter == 't' ? "threads" : "jobs", value);
+    case 'P':
+        a->patience = count_in(value, 0, 1000000);
+        return a->patience
+                   ? TW_OK
+                   : tw_refuse(scope, NULL, "--patience is `%s`, expected whole seconds", value);
     case 'd':
         a->shards = strchr(value, '/') ? count_in(strchr(value, '/') + 1, 0, MOST_RUNS) : 0;
         a->shard = count_in(value, '/', a->shards);
@@ -181,6 +232,10 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
     const char *name = argc > 1 ? argv[1] : "", *names[TW_COUNT(commands)];
     if (strcmp(name, "--worker") == 0)
         return command_worker(scope);
+    if (strcmp(name, "--manual") == 0) {
+        print_manual();
+        return 0;
+    }
     if (strcmp(name, "--version") == 0) {
         printf("talweg %s (plugin ABI %d.%d)\n", tw_version(), TW_ABI_MAJOR, TW_ABI_MINOR);
         return 0;
@@ -204,11 +259,23 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
                                          tw_suggest(scope, name, names, TW_COUNT(names))));
 }
 
+/* For Jansson, so that no unchecked append can leave a result with a part missing. */
+static void *allocate_or_exit(size_t size)
+{
+    void *block = malloc(size);
+    if (!block) {
+        fputs("talweg: out of memory\n", stderr);
+        _exit(EXIT_RUN_FAILED);
+    }
+    return block;
+}
+
 int main(int argc, char **argv)
 {
     /* A closed pipe or a file over its limit is an error to report, not a reason to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    json_set_alloc_funcs(allocate_or_exit, free);
     tw_context *context = tw_context_new();
     if (!context) {
         fputs("talweg: out of memory\n", stderr);
@@ -216,7 +283,8 @@ int main(int argc, char **argv)
     }
     int status = dispatch(context->scope, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        fprintf(stderr, "talweg: cannot write to standard output: %s\n", strerror(errno));
+        if (errno != EPIPE) /* as after `| head` */
+            fprintf(stderr, "talweg: cannot write to standard output: %s\n", strerror(errno));
         status = status ? status : EXIT_RUN_FAILED;
     }
     tw_context_free(context);

@@ -172,6 +172,11 @@ static bool names_shared_object(const char *name)
     return ending && strcmp(ending, ".so") == 0;
 }
 
+bool library_is_path(const char *use)
+{
+    return strchr(use, '/') || names_shared_object(use);
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -274,7 +279,7 @@ static tw_status search(tw_scope *scope, tw_kind kind, const tw_node *use, libra
 static tw_status find(tw_scope *scope, tw_kind kind, const tw_node *use, library **found)
 {
     const char *path;
-    if (!strchr(use->text, '/') && !names_shared_object(use->text))
+    if (!library_is_path(use->text))
         return search(scope, kind, use, found);
     TW_TRY(node_path(scope, use, &path));
     TW_TRY(load(scope, path, use, found));

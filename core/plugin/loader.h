@@ -27,7 +27,8 @@ const char *kind_folder(tw_kind kind);
 /* TW_KIND_COUNT for no kind. */
 tw_kind kind_named(const char *name);
 
-/* `use` is a name, or a path if it has a slash or ends in .so. */
+/* Whether `use` has a slash or ends in .so; if not, it is a name. */
+bool library_is_path(const char *use);
 tw_status library_find(tw_scope *scope, tw_kind kind, const tw_node *use, const library **found);
 
 /* A file of any kind. */

@@ -1,0 +1,33 @@
+/* Compares a derivative with differences of its function, over many step lengths. */
+#ifndef CHECK_SLOPES_H
+#define CHECK_SLOPES_H
+
+#include "cli/check/trial.h"
+
+typedef struct comparison {
+    const char *derivative, *function; /* the plugin's names for the two */
+    void *self;
+    size_t n, count;             /* of variables, and of the function's values */
+    const double *x;             /* [n] */
+    const double *lower, *upper; /* [n], or both NULL */
+    const double *extent;        /* [n] each variable's size where x is smaller; NULL for ones */
+    double epsilon;              /* of the arithmetic */
+    /* May return TW_UNDEFINED. */
+    tw_status (*values)(void *self, const double *x, double *f);
+    /* The claimed derivative at x along v; `df` comes full of NaN. */
+    tw_status (*along)(void *self, const double *v, double *df);
+    /* Names the derivative of a value in a variable. */
+    const char *(*entry)(void *self, size_t value, size_t variable);
+} comparison;
+
+/* Fails only where the differences settle on another number, so a kink or noise is no fault. */
+tw_status slopes_compare(tw_scope *scope, const comparison *c);
+
+/* The first entry that differs by more than `tolerance` times the largest, or `count`. NaN
+ * differs from everything. */
+size_t first_difference(size_t count, const double *a, const double *b, double tolerance);
+
+/* `count` normal numbers times `spread`; NULL without memory. */
+double *draw_normals(tw_scope *scope, tw_random *random, size_t count, double spread);
+
+#endif

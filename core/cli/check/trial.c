@@ -1,0 +1,133 @@
+#include "cli/check/trial.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Shared with the child, so that it outlives a crash. */
+typedef struct slate {
+    finding finding;
+    bool finished;
+    char function[64];
+    volatile double since; /* the latest sign of life, on clock_seconds */
+} slate;
+
+/* Set only in a child, which serves one trial. */
+static slate *own;
+
+void trial_calling(const char *function)
+{
+    memccpy(own->function, function, 0, sizeof own->function - 1);
+    own->since = clock_seconds();
+}
+
+static void add_text(const char *format, va_list arguments)
+{
+    char *text = own->finding.text;
+    vsnprintf(text + strlen(text), sizeof own->finding.text - strlen(text), format, arguments);
+}
+
+void trial_remark(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_text(format, arguments);
+    va_end(arguments);
+}
+
+void trial_answer(unsigned answer)
+{
+    own->finding.answer = answer;
+}
+
+static noreturn void finish(tw_status status)
+{
+    own->finding.status = status;
+    own->finished = true;
+    _exit(fflush(stdout) != 0);
+}
+
+void trial_abandon(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    own->finding.text[0] = 0;
+    add_text(format, arguments);
+    va_end(arguments);
+    finish(TW_FAILED);
+}
+
+tw_status trial_blame(tw_scope *scope, const char *function, tw_status status)
+{
+    if (status == TW_OK || status == TW_UNFIT)
+        return status;
+    explain(scope, status);
+    return tw_fail(scope, "`%s` did not succeed: %s", function, tw_error(scope));
+}
+
+static noreturn void serve(tw_scope *scope, slate *shared, tw_status (*perform)(void *),
+                           void *argument)
+{
+    tw_context *context = context_of(scope);
+    own = shared;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    context->reported = false;
+    const tw_status status = explain(scope, perform(argument));
+    if (status != TW_OK) {
+        snprintf(own->finding.text, sizeof own->finding.text, "%s", context->error);
+        own->finding.cause = (size_t)(context->cause - context->error);
+    }
+    finish(status);
+}
+
+static finding await(pid_t child, slate *shared, double patience)
+{
+    int status = 0;
+    finding f = {.status = TW_FAILED};
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        f.hung |= clock_seconds() - shared->since > patience;
+        if (f.hung)
+            kill(child, SIGKILL);
+        usleep(1000);
+    }
+    if (shared->finished)
+        return shared->finding;
+    const int length = snprintf(f.text, sizeof f.text, "`%.63s` ", shared->function);
+    char *rest = f.text + length;
+    const size_t room = sizeof f.text - (size_t)length;
+    if (f.hung)
+        snprintf(rest, room, "hung: it had not returned after %g s (see --patience)", patience);
+    else if (WIFSIGNALED(status))
+        snprintf(rest, room, "crashed: %s", strsignal(WTERMSIG(status)));
+    else
+        snprintf(rest, room, "crashed: it ended the process with status %d", WEXITSTATUS(status));
+    return f;
+}
+
+finding trial_isolate(tw_scope *scope, double patience, tw_status (*perform)(void *),
+                      void *argument)
+{
+    finding f = {.status = TW_FAILED};
+    slate *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t child = -1;
+    if (shared != MAP_FAILED) {
+        *shared = (slate){.function = "dlopen", .since = clock_seconds()};
+        signal(SIGCHLD, SIG_DFL);
+        fflush(stdout);
+        child = fork();
+    }
+    if (child == 0)
+        serve(scope, shared, perform, argument);
+    if (child < 0)
+        snprintf(f.text, sizeof f.text, "cannot start a process: %s", strerror(errno));
+    else
+        f = await(child, shared, patience);
+    if (shared != MAP_FAILED)
+        munmap(shared, sizeof *shared);
+    return f;
+}

@@ -1,0 +1,175 @@
+/* A JSON Schema (draft 7) for pipelines, from the option tables. Each function returns a new
+ * value, or NULL without memory, which json_pack hands on. */
+#include "cli/catalog.h"
+#include "pipeline/plan.h"
+#include "results/record.h"
+
+/* A number may be quoted, and to some YAML readers 1e-3 is text even without quotes. */
+#define NUMBER_TEXT "^[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?|[.]?[iI][nN][fF])$"
+#define FLAG_TEXT "^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$"
+#define PLUGIN_FILE "/|[.]so$"
+
+static json_t *mapping(tw_scope *scope, const option_table *tables, size_t count, bool swept);
+
+static json_t *reference(const char *name)
+{
+    return json_pack("{s:s+}", "$ref", "#/definitions/", name);
+}
+
+static json_t *either(json_t *a, json_t *b)
+{
+    return json_pack("{s:[o, o]}", "anyOf", a, b);
+}
+
+static json_t *number(const tw_scope *scope, const tw_option *row)
+{
+    const interval range = option_interval(scope, row);
+    return json_pack("{s:[s, s], s:s, s:o*, s:o*}", "type",
+                     row->type == TW_SIZE ? "integer" : "number", "string", "pattern", NUMBER_TEXT,
+                     range.low_open ? "exclusiveMinimum" : "minimum",
+                     isfinite(range.low) ? json_number(range.low) : NULL,
+                     range.high_open ? "exclusiveMaximum" : "maximum",
+                     isfinite(range.high) ? json_number(range.high) : NULL);
+}
+
+static json_t *choice(tw_scope *scope, const tw_option *row)
+{
+    const char **words;
+    size_t count;
+    json_t *list = option_words(scope, row, &words, &count) == TW_OK ? json_array() : NULL;
+    for (size_t i = 0; list && i < count; i++)
+        json_array_append_new(list, json_text(words[i]));
+    return json_pack("{s:o}", "enum", list);
+}
+
+/* For a kind's name one plugin, for its folder's name one or a list, and otherwise anything. */
+static json_t *plugins_or_anything(const char *range, bool several)
+{
+    for (tw_kind kind = 0; range && kind < TW_KIND_COUNT; kind++) {
+        if (strcmp(range, kind_name(kind)) == 0)
+            return reference(several ? kind_folder(kind) : range);
+        if (strcmp(range, kind_folder(kind)) == 0)
+            return reference(range);
+    }
+    return json_object();
+}
+
+static json_t *value(tw_scope *scope, const tw_option *row, size_t row_size, bool swept)
+{
+    const option_table group = {row->group, row_size, NULL};
+    tw_option first;
+    switch (row->type) {
+    case TW_DOUBLE:
+    case TW_SIZE:
+        return number(scope, row);
+    case TW_BOOL:
+        return json_pack("{s:[s, s], s:s}", "type", "boolean", "string", "pattern", FLAG_TEXT);
+    case TW_TEXT:
+    case TW_PATH:
+        return json_pack("{s:[s, s, s]}", "type", "string", "number", "boolean");
+    case TW_CHOICE:
+        return choice(scope, row);
+    case TW_DOUBLE_OR_CHOICE:
+        return either(number(scope, row), choice(scope, row));
+    case TW_GROUP:
+        if (!option_row(&group, 0, &first) || first.type == TW_DOUBLE)
+            return mapping(scope, &group, 1, swept);
+        return either(mapping(scope, &group, 1, swept), value(scope, &first, row_size, swept));
+    default:
+        return plugins_or_anything(row->range, row->type == TW_PLUGINS);
+    }
+}
+
+static json_t *sweep_of(json_t *each)
+{
+    return json_pack("{s:[o], s:{s:{s:o}}}", "allOf", reference("sweep"), "properties", "sweep",
+                     "items", either(each, reference("include")));
+}
+
+static json_t *property(tw_scope *scope, const tw_option *row, size_t row_size, bool swept)
+{
+    const char *initial = option_default(scope, row), *doc = row->doc ? row->doc : "";
+    json_t *plain = value(scope, row, row_size, swept), *forms = json_pack("[o]", plain);
+    if (swept && forms)
+        json_array_append_new(forms, sweep_of(json_incref(plain)));
+    return json_pack("{s:o, s:o}", "description",
+                     json_text(initial ? tw_format(scope, "%s Default: %s.", doc, initial) : doc),
+                     "anyOf", forms);
+}
+
+/* As in options_read, a key belongs to the first table that has it. */
+static json_t *mapping(tw_scope *scope, const option_table *tables, size_t count, bool swept)
+{
+    json_t *properties = json_object(), *required = json_array();
+    tw_option row;
+    for (const option_table *t = tables; t < tables + count; t++)
+        for (size_t i = 0; option_row(t, i, &row); i++) {
+            if (json_object_get(properties, row.name))
+                continue;
+            json_object_set_new(properties, row.name, property(scope, &row, t->row_size, swept));
+            if (option_required(&row))
+                json_array_append_new(required, json_text(row.name));
+        }
+    return json_pack("{s:s, s:o, s:o, s:b}", "type", "object", "properties", properties, "required",
+                     required, "additionalProperties", false);
+}
+
+/* A name or a file, alone or as `use`. Only a name tells which options there are. */
+static json_t *plugin_of_kind(tw_scope *scope, const catalog *c, tw_kind kind)
+{
+    json_t *names = json_pack("[{s:s, s:s}]", "type", "string", "pattern", PLUGIN_FILE);
+    json_t *rules = json_pack("[{s:s, s:[s]}]", "type", "object", "required", "use");
+    for (size_t i = 0; i < c->count; i++) {
+        const library *l = c->items[i];
+        if (l->plugin.common.kind != kind)
+            continue;
+        const option_table tables[] = {catalog_options(l),
+                                       catalog_core_options(common_options(kind))};
+        json_array_append_new(names, json_pack("{s:o, s:o*}", "const", json_text(l->name),
+                                               "description", json_text(l->plugin.common.doc)));
+        json_array_append_new(rules, json_pack("{s:{s:{s:{s:o}}, s:[s]}, s:o}", "if", "properties",
+                                               "use", "const", json_text(l->name), "required",
+                                               "use", "then", mapping(scope, tables, 2, true)));
+    }
+    json_t *name = scope_keep(scope, json_pack("{s:o}", "anyOf", names));
+    json_t *whole =
+        json_pack("{s:{s:o}, s:o}", "properties", "use",
+                  either(json_incref(name), sweep_of(json_incref(name))), "allOf", rules);
+    return json_pack("{s:[O, o, o]}", "anyOf", name, whole, sweep_of(reference(kind_name(kind))));
+}
+
+static json_t *only_key(const char *key, json_t *schema)
+{
+    return json_pack("{s:s, s:{s:o}, s:[s], s:b}", "type", "object", "properties", key, schema,
+                     "required", key, "additionalProperties", false);
+}
+
+static json_t *definitions(tw_scope *scope, const catalog *c)
+{
+    const option_table range = catalog_core_options(sweep_range_options);
+    json_t *list = json_pack("{s:s, s:i}", "type", "array", "minItems", 1);
+    json_t *all = json_pack("{s:o, s:o}", "include",
+                            only_key("include", json_pack("{s:s}", "type", "string")), "sweep",
+                            only_key("sweep", either(list, mapping(scope, &range, 1, false))));
+    for (tw_kind kind = 0; kind < TW_KIND_COUNT; kind++) {
+        const char *one = kind_name(kind);
+        json_t *several = json_pack("{s:s, s:o}", "type", "array", "items",
+                                    either(reference(one), reference("include")));
+        json_object_set_new(all, one, plugin_of_kind(scope, c, kind));
+        json_object_set_new(all, kind_folder(kind), either(several, reference(one)));
+    }
+    return all;
+}
+
+json_t *catalog_schema(tw_scope *scope, const catalog *c)
+{
+    const option_table keys = catalog_core_options(pipeline_options);
+    json_t *schema =
+        json_pack("{s:s, s:s, s:{s:{}}, s:[{s:[s]}, {s:[s]}], s:{s:[s, s]}}", "$schema",
+                  "http://json-schema.org/draft-07/schema#", "title", "A talweg pipeline",
+                  "patternProperties", "^x-", "oneOf", "required", "problem", "required",
+                  "problems", "not", "required", "optimizer", "optimizers");
+    json_object_update(schema, scope_keep(scope, mapping(scope, &keys, 1, false)));
+    json_object_set_new(schema, "definitions", definitions(scope, c));
+    return scope_keep(scope, schema);
+}
