@@ -107,8 +107,7 @@ void describe_step(judge *j, verdict *v, size_t worst)
             v->raw_distance);
     else
         snprintf(v->reason, sizeof v->reason,
-                 "a Newton step would change no variable by more than %.2g of its size, within the "
-                 "tolerance of %.2g",
+                 "the Newton step is %.2g of the variables' sizes, within the tolerance of %.2g",
                  v->distance, j->tolerance);
 }
 
