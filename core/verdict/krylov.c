@@ -141,7 +141,7 @@ static tw_status newton_step(model *m, const double *rounding, double *length, s
     for (size_t i = 0; i < m->n; i++) {
         const double slope = fmax(0, fabs(j->slope[i]) - (rounding ? rounding[i] : 0));
         m->r[i] = -copysign(slope, j->slope[i]);
-        m->d[i] = j->z[i] != 0
+        m->d[i] = j->run->lower && j->z[i] != 0
                       ? (j->z[i] > 0 ? j->run->upper[i] : j->run->lower[i]) - j->point->x[i]
                   : m->stiffness[i] == 0 && slope > 1e-280 ? INFINITY
                                                            : 0;

@@ -58,8 +58,8 @@ static void list_rows(work *w, const front *own, size_t entries_start)
         for (size_t i = children[c].postponed; i < children[c].size; i++)
             enlist(w, indices[children[c].indices + i]);
     for (size_t k = entries_start; k < own->entries_end; k++) {
-        enlist(w, f->rows[f->by_front[k]]);
-        enlist(w, f->columns[f->by_front[k]]);
+        enlist(w, f->sorted[k].row);
+        enlist(w, f->sorted[k].column);
     }
 }
 
@@ -71,10 +71,8 @@ static void assemble(work *w, const front *own, size_t entries_start)
         const uint32_t i = f->members[j];
         *entry(w, j, j) = f->diagonal[i] * f->balance[i] * f->balance[i];
     }
-    for (size_t k = entries_start; k < own->entries_end; k++) {
-        const uint32_t e = f->by_front[k], i = f->rows[e], j = f->columns[e];
-        *entry(w, f->place[i], f->place[j]) += f->entries[e] * f->balance[i] * f->balance[j];
-    }
+    for (const placed *e = f->sorted + entries_start; e < f->sorted + own->entries_end; e++)
+        *entry(w, f->place[e->row], f->place[e->column]) += e->value;
     for (size_t c = 0; c < own->children; c++) {
         const remainder_block *child = &f->stack[--w->depth];
         uint32_t *places = (uint32_t *)f->stack_indices.data + child->indices;
@@ -300,6 +298,11 @@ static void apply_balance(const frontal *f, double *x)
 tw_status frontal_factor(frontal *f, inertia *found)
 {
     find_balance(f);
+    /* In a loop of their own, these scattered reads overlap. */
+    for (size_t k = 0; k < f->count; k++) {
+        placed *e = &f->sorted[k];
+        e->value = f->entries[f->by_front[k]] * f->balance[e->row] * f->balance[e->column];
+    }
     work w = {.f = f, .found.least = INFINITY};
     for (size_t k = 0; k < f->front_count; k++)
         TW_TRY(factor_front(&w, k));

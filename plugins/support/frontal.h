@@ -28,6 +28,12 @@ typedef struct remainder_block {
     size_t indices, values; /* offsets in the two stacks */
 } remainder_block;
 
+/* An entry as its front assembles it. */
+typedef struct placed {
+    uint32_t row, column;
+    double value;
+} placed;
+
 typedef struct pivot {
     uint32_t index;
     uint32_t length;          /* of its column of L */
@@ -49,6 +55,7 @@ typedef struct frontal {
     tw_scope *scope;
     size_t size, count, front_count;
     uint32_t *rows, *columns, *by_front; /* [count] */
+    placed *sorted;                      /* [count] balanced, in the order of `by_front` */
     uint32_t *order, *place;             /* [size] */
     front *fronts;
     remainder_block *stack;

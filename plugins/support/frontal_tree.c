@@ -173,10 +173,11 @@ tw_status frontal_open(frontal *f, tw_scope *scope, size_t size, const frontal_p
                         "the KKT matrix has %zu entries, and at most %d can be factored; "
                         "`lagrangian` needs no matrix",
                         size + count, INT_MAX / 2);
-    TW_TRY(tw_room(scope, 40.0 * count, "the KKT matrix", "`lagrangian` needs no matrix"));
+    TW_TRY(tw_room(scope, 60.0 * count, "the KKT matrix", "`lagrangian` needs no matrix"));
     *f = (frontal){.scope = scope, .size = size, .primal = size, .count = count, .threshold = 1e-6};
     f->diagonal = tw_doubles(scope, 4 * size + count);
     f->rows = TW_NEW(scope, uint32_t, 3 * (size + count));
+    f->sorted = TW_NEW(scope, placed, count);
     f->pivots = TW_NEW(scope, pivot, size);
     TW_TRY(tw_allocated(scope));
     f->balance = f->diagonal + size;
@@ -202,6 +203,8 @@ tw_status frontal_open(frontal *f, tw_scope *scope, size_t size, const frontal_p
         tw_scope_close(scratch);
         TW_TRY(status);
     }
+    for (size_t k = 0; k < count; k++)
+        f->sorted[k] = (placed){f->rows[f->by_front[k]], f->columns[f->by_front[k]], 0};
     f->stack = TW_NEW(scope, remainder_block, f->front_count + 1);
     return tw_allocated(scope);
 }

@@ -129,12 +129,13 @@ tw_status kkt_finish(kkt *k, const tw_point *at, tw_point *next, bool *exhausted
 {
     program *p = &k->p;
     double *z = k->corrected.w;
-    for (size_t round = 0, before = SIZE_MAX;; round++) {
+    for (size_t round = 0, before = k->bound_count;; round++) {
         TW_TRY(solve_active(k, at, next->y, z));
         const size_t changed = revise_active(k, at, next->y, z);
         if (!changed)
             break;
-        if (round == 3 || changed > before)
+        /* Each round costs a factorization, which a barrier step may use better. */
+        if (round == 3 || changed >= before + (round < 2))
             return TW_STALLED;
         before = changed;
     }
