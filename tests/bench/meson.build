@@ -2,8 +2,11 @@
 executable('stopwatch', 'c/stopwatch.c', build_by_default: false)
 executable('peak', 'c/peak.c', dependencies: [openmp, libm], build_by_default: false)
 
+embedded = declare_dependency(link_with: libtalweg, include_directories: public)
+executable('pipeline', 'c/pipeline.c', dependencies: embedded, build_by_default: false)
+
 contestants = {
-  'talweg': declare_dependency(link_with: libtalweg, include_directories: public),
+  'talweg': embedded,
   'liblbfgs': dependency('liblbfgs', required: false),
   'nlopt': dependency('nlopt', required: false),
 }

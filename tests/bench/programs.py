@@ -37,15 +37,16 @@ class Programs:
             checked("cc", "-O3", "-D_GNU_SOURCE", "-o", program, HERE / "c" / f"{name}.c", *flags, "-lm")
         return program
 
-    def rosenbrock(self, library: str) -> Path:
-        """The program that minimizes c/rosenbrock.c with a library, named as pkg-config knows it."""
+    def linking(self, library: str) -> list[str]:
+        """The compiler's flags for talweg, or for a library that pkg-config knows."""
         if library == "talweg":
-            flags = [f"-I{ROOT}/include", f"-L{self.build}", f"-Wl,-rpath,{self.build}", "-ltalweg"]
-        elif library_version(library):
-            flags = checked("pkg-config", "--cflags", "--libs", library).split()
-        else:
+            return [f"-I{ROOT}/include", f"-L{self.build}", f"-Wl,-rpath,{self.build}", "-ltalweg"]
+        if not library_version(library):
             raise Missing(f"pkg-config does not find {library}")
-        return self.compiled(f"with_{library}", HERE / "c/rosenbrock.c", *flags)
+        return checked("pkg-config", "--cflags", "--libs", library).split()
+
+    def rosenbrock(self, library: str) -> Path:
+        return self.compiled(f"with_{library}", HERE / "c/rosenbrock.c", *self.linking(library))
 
     def watch(self, *command: str | Path) -> Command:
         times, output = self.scratch / "times", self.scratch / "output"

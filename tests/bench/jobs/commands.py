@@ -127,4 +127,6 @@ class StartUp(ToZero):
         return command.wall, runs[0]["objective"]
 
     def allowances(self, best: Timing, repeats: int) -> list[Allowance]:
+        if self.large:  # here the run itself is no longer negligible
+            return [Allowance("besides the run", 1e3 * (best.wall - best.runs[0]["seconds"]), 30, "ms")]
         return [Allowance("whole command", 1e3 * best.wall, 30, "ms")]

@@ -1,6 +1,6 @@
 """Reading each format. The answer is the loss of a given linear model, which depends on every cell.
 
-Talweg's time is its whole command: start-up, reading, the loss and the report. A peer only reads."""
+A peer only reads. Talweg's time is the pipeline's inside a process, so it includes that loss too."""
 import struct
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -10,7 +10,7 @@ import numpy as np
 
 from job import Answer, Array, Job, Peers, Solve, Timing, Work
 from jobs.data import Documents, write_csv
-from programs import Command, Json
+from programs import Command, Json, checked
 
 
 class Reading(Job):
@@ -35,7 +35,9 @@ class Reading(Job):
             "loss": "squared", "start": self.saved("start.npy", self.start)}}
 
     def outcome(self, command: Command, runs: list[Json]) -> tuple[float, float]:
-        return command.wall, runs[0]["objective"]
+        program = self.programs.compiled("pipeline", *self.programs.linking("talweg"))
+        seconds = float(checked(program, self.out.with_suffix(".yaml")))
+        return min(seconds, command.wall), runs[0]["objective"]
 
     def work(self, best: Timing) -> Work:
         return Work((self.folder / self.name).stat().st_size, "bytes")
