@@ -146,7 +146,7 @@ static tw_status newton_step(model *m, const double *rounding, double *length, s
                   : m->stiffness[i] == 0 && slope > 1e-280 ? INFINITY
                                                            : 0;
     }
-    TW_TRY(conjugate_gradients(m, MOST_PRODUCTS, MOST_EXCUSED * (j->lenient ? 2 : 1)));
+    TW_TRY(conjugate_gradients(m, MOST_PRODUCTS, fmax(MOST_EXCUSED, 2 * j->tolerance)));
     *length = longest_step(m, worst);
     return TW_OK;
 }
@@ -247,7 +247,8 @@ static tw_status test_free(model *m, verdict *v)
     v->distance = v->raw_distance;
     if (v->distance > j->tolerance && !j->lenient)
         TW_TRY(discount_rounding(m, v, &worst));
-    if (v->raw_distance > 100 * MOST_EXCUSED && m->curvature > 100 * j->precision)
+    if (v->raw_distance > fmax(100 * MOST_EXCUSED, j->tolerance) &&
+        m->curvature > 100 * j->precision)
         v->distance = v->raw_distance;
     describe_step(j, v, worst);
     return v->finding == FOUND_MINIMUM ? test_curvature(m, v) : TW_OK;

@@ -219,6 +219,8 @@ static tw_status move(sqp *s, const tw_point *at, tw_point *next)
     TW_TRY(program_excuse(p, program_update_hessian(p, at, y, !s->elastic))); /* x^1.5 at 0 */
     if (!s->elastic && program_remeasure(p, at, false))
         filter_reset(&s->filter, standing_at(s, at, false).theta);
+    if (s->elastic) /* the least violation is seldom at one point alone */
+        s->damping = greater(s->damping, 1e-7 * standing_at(s, at, true).theta);
     do {
         TW_TRY(model_build(&s->model, s->elastic, s->damping, s->least));
         const tw_status solved = model_solve(&s->model, at, at->c);

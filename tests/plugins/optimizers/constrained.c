@@ -164,6 +164,15 @@ TEST_EACH(a_bound_with_a_zero_multiplier_is_met_exactly, 2)
     assert_near(number_at(run, "bound_multipliers.y"), -1, 1e-12, 0);
 }
 
+/* Every point of a line has the least violation. */
+TEST_EACH(contradictory_equalities_end_promptly, 2)
+{
+    const json_t *run = run_formula(_i, "variables: {x: 0, y: 0}, minimize: x^2 + 2*y^2,"
+                                        "subject_to: [x + y == 3, 2*x + 2*y == 7]");
+    assert_status(run, "infeasible");
+    ck_assert_double_le(number_at(run, "iterations"), 30);
+}
+
 TEST_EACH(infeasible_names_the_constraints_at_fault, 6)
 {
     static const char *const pairs[][2] = {{"x + y >= 3", "x^2 + y^2 <= 1"},
