@@ -1,5 +1,5 @@
-/* pipeline FILE: prints the seconds that a pipeline takes without the program's start-up and without
- * a report. Like a peer, it is run once beforehand, which loads its plugins. */
+/* pipeline FILE: prints the seconds that a pipeline takes without the program's start-up and
+ * without a report. Like a peer, it is run once beforehand, which loads its plugins. */
 #include "now.h"
 
 #include <stdlib.h>

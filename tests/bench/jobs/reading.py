@@ -37,7 +37,7 @@ class Reading(Job):
     def outcome(self, command: Command, runs: list[Json]) -> tuple[float, float]:
         program = self.programs.compiled("pipeline", *self.programs.linking("talweg"))
         seconds = float(checked(program, self.out.with_suffix(".yaml")))
-        return min(seconds, command.wall), runs[0]["objective"]
+        return min(seconds, command.wall), runs[0]["objective"]  # the command does all of that too
 
     def work(self, best: Timing) -> Work:
         return Work((self.folder / self.name).stat().st_size, "bytes")
