@@ -7,8 +7,15 @@
 
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
+
+/* With a check on every access, the unrolled tiles would take minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define INLINE static inline
+#define UNROLLED_FOR(...) for (__VA_ARGS__)
+#else
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED_FOR(...) _Pragma("GCC unroll 32") for (__VA_ARGS__)
+#endif
 
 #ifdef TW_SINGLE
 #define PER_PRECISION(f64, f32) f32
