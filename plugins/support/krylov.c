@@ -8,8 +8,7 @@ tw_status krylov_fits(tw_scope *scope, const tw_problem *problem, const tw_node 
                       const tw_node *preconditioner)
 {
     TW_TRY(tw_fits(scope, TW_KIND_HESSIAN, hessian, problem, TW_USE_PRODUCT));
-    return preconditioner ? metric_fits(scope, problem, preconditioner)
-                          : TW_OK;
+    return preconditioner ? metric_fits(scope, problem, preconditioner) : TW_OK;
 }
 
 tw_status krylov_init(krylov *k, tw_run *run, const tw_node *hessian, const tw_node *preconditioner,

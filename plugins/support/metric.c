@@ -86,7 +86,8 @@ tw_status metric_update(metric *m, const tw_point *at)
     } else if (m->estimator) {
         status = tw_estimator_update(m->estimator, at);
         if (status == TW_OK && m->diagonal)
-            status = m->factor ? factor_matrix(m) : tw_estimator_diagonal(m->estimator, m->diagonal);
+            status =
+                m->factor ? factor_matrix(m) : tw_estimator_diagonal(m->estimator, m->diagonal);
     }
     m->form = status == TW_OK ? METRIC_SOLVE : METRIC_IDENTITY;
     if (status == TW_OK && m->diagonal && make_positive(m->run->n, m->diagonal))
