@@ -82,7 +82,7 @@ if meson.can_run_host_binaries()
 endif
 
 subdir('examples')
-alias_target('program', talweg, plugins, ranks_module)
+alias_target('program', talweg, plugins, ranks_module, examples)
 if get_option('tests')
   subdir('tests')
 endif

@@ -42,6 +42,8 @@ static tw_status solve(tw_scope *scope, const tw_problem *problem, const char *y
     task *t;
     run *r;
     json_t *json;
+    if (!problem)
+        return tw_refuse(scope, NULL, "tw_solve needs a problem");
     yaml = yaml && *yaml ? yaml : "{}";
     TW_TRY(tree_parse(scope, "settings", yaml, strlen(yaml), &root));
     TW_TRY(plan_for_callbacks(scope, root, &p, &settings));
@@ -72,6 +74,9 @@ tw_status tw_solve(tw_context *context, const tw_problem *problem, const char *s
                    const tw_result **result)
 {
     locale_t outer;
+    *result = NULL;
+    if (!context)
+        return TW_NO_MEMORY;
     tw_scope *scope = begin_call(context, &outer);
     tw_result *made = scope ? TW_NEW(scope, tw_result, 1) : NULL;
     const tw_status status = made ? solve(scope, problem, settings, made) : TW_NO_MEMORY;
@@ -126,6 +131,10 @@ tw_status tw_run_pipeline(tw_context *context, const char *path, const char *fol
 {
     locale_t outer;
     json_t *results;
+    if (json)
+        *json = NULL;
+    if (!context)
+        return TW_NO_MEMORY;
     tw_scope *scope = begin_call(context, &outer);
     tw_status status = scope ? pipeline_run(scope, path, folder, &results) : TW_NO_MEMORY;
     if (status == TW_OK && folder)

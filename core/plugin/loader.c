@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -126,6 +127,27 @@ static const char *missing_function(const library *l)
     }
 }
 
+/* dlopen maps a file's segments without asking whether they are there, and then dies of SIGBUS. */
+static bool is_cut_short(const char *path)
+{
+    ElfW(Ehdr) header;
+    ElfW(Phdr) segment;
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    const size_t size = (size_t)lseek(file, 0, SEEK_END);
+    const bool elf = pread(file, &header, sizeof header, 0) == sizeof header &&
+                     memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                     header.e_phentsize == sizeof segment;
+    bool cut = false;
+    for (size_t i = 0; elf && !cut && i < header.e_phnum; i++)
+        cut = pread(file, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) !=
+                  sizeof segment ||
+              segment.p_offset + segment.p_filesz > size;
+    close(file);
+    return cut;
+}
+
 static tw_status load(tw_scope *scope, const char *path, const tw_node *where, library **found)
 {
     tw_context *context = context_of(scope);
@@ -136,6 +158,8 @@ static tw_status load(tw_scope *scope, const char *path, const tw_node *where, l
         if (strcmp((*found)->path, whole) == 0)
             return TW_OK;
 
+    if (is_cut_short(whole))
+        return tw_refuse(scope, where, "%s is cut short; copy or build it again", path);
     /* Never unmapped: a library that it brought in may have left threads running. */
     void *handle = dlopen(whole, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!handle)

@@ -9,7 +9,7 @@
 
 typedef struct tw_context tw_context;
 
-/* Its pointers stay valid until the next call on the context. */
+/* It and its arrays stay valid until the context's next tw_solve or tw_run_pipeline. */
 typedef struct tw_result {
     tw_stop stop;
     const char *status, *message;
@@ -24,7 +24,7 @@ typedef struct tw_result {
 
 TW_API const char *tw_version(void);
 
-/* NULL without memory. */
+/* NULL without memory. tw_solve and tw_run_pipeline take that, and return TW_NO_MEMORY. */
 TW_API tw_context *tw_context_new(void);
 TW_API void tw_context_free(tw_context *context);
 
@@ -39,7 +39,8 @@ TW_API void tw_context_interrupt(tw_context *context);
 
 /* Minimizes a problem made of callbacks. `settings` is NULL, or a pipeline in YAML without its
  * problem, such as "{optimizer: lbfgs, stop: {seconds: 5}}"; `constraints`, `subject_to`, `define`
- * and `variables` may stand at its top. TW_OK means that there is a result: see its `stop`. */
+ * and `variables` may stand at its top. TW_OK means that there is a result: see its `stop`. The
+ * callbacks run on the calling thread, in the "C" locale. */
 TW_API tw_status tw_solve(tw_context *context, const tw_problem *problem, const char *settings,
                           const tw_result **result);
 

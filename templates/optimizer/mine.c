@@ -33,4 +33,4 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 
 /* To take bounds too, keep x inside them with tw_clamp, and add .honours = TW_BOUNDS. */
 TW_OPTIMIZER(descent, .name = "mine", .doc = "Gradient descent with secant step lengths.",
-             .needs = TW_GRADIENT | TW_ALL_ROWS, .options = options, .step = step);
+             .options = options, .needs = TW_GRADIENT | TW_ALL_ROWS, .step = step);

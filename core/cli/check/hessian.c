@@ -61,6 +61,21 @@ static tw_status expect(const bench *b, const char *function, const double *want
                    function, i, b->result[i], b->source, wanted[i]);
 }
 
+/* By its residual, which a generalized inverse of a singular B also leaves at zero. */
+static tw_status expect_solution(const bench *b, const char *function)
+{
+    const size_t n = b->run->n;
+    for (size_t i = 0; i < n; i++)
+        b->other[i] = tw_dot(n, b->b + i * n, b->result);
+    const size_t i = first_difference(n, b->other, b->bv, TOLERANCE);
+    if (i == n)
+        return TW_OK;
+    return tw_fail(b->scope,
+                   "`%s` does not undo the matrix from `%s`: B B^-1 v has %.7g at entry %zu, where "
+                   "v has %.7g",
+                   function, b->source, b->other[i], i, b->bv[i]);
+}
+
 static double *blank_result(const bench *b)
 {
     tw_fill(b->run->n, NAN, b->result);
@@ -103,14 +118,14 @@ static tw_status try_forms(subject *s)
     TW_TRY(expect(&b, "diagonal", b.other));
     if (b.has->solve) {
         TRY_CALLING(s->scope, "solve", tw_estimator_solve(b.estimator, b.bv, blank_result(&b)));
-        TW_TRY(expect(&b, "solve", b.v));
+        TW_TRY(expect_solution(&b, "solve"));
     }
     if (b.has->inverse) {
         tw_fill(n * n, NAN, b.other);
         TRY_CALLING(s->scope, "inverse", tw_estimator_inverse(b.estimator, b.other));
         for (size_t i = 0; i < n; i++)
             b.result[i] = tw_dot(n, b.other + i * n, b.bv);
-        TW_TRY(expect(&b, "inverse", b.v));
+        TW_TRY(expect_solution(&b, "inverse"));
     }
     trial_remark("products, diagonal and inverse belong to that matrix");
     return TW_OK;

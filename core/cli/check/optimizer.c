@@ -17,8 +17,11 @@ static struct {
     size_t refusals; /* evaluations answered with TW_STOPPED, in this call */
 } onlooker;
 
-static tw_status observe(tw_status status)
+static tw_status observe(const tw_run *public, tw_status status)
 {
+    const run *r = (const run *)public;
+    if (status == TW_STOPPED && r->cause == BY_FAILURE) /* it has left the bounds */
+        trial_abandon("`%s`: %s", onlooker.function, r->outcome.message);
     if (status != TW_STOPPED)
         trial_calling(onlooker.function);
     else if (++onlooker.refusals > MOST_REFUSALS)
@@ -30,27 +33,27 @@ static tw_status observe(tw_status status)
 
 static tw_status observe_evaluate(tw_run *r, tw_point *point, bool gradient)
 {
-    return observe(host.evaluate(r, point, gradient));
+    return observe(r, host.evaluate(r, point, gradient));
 }
 
 static tw_status observe_product(tw_run *r, const tw_point *at, const double *v, double *hv)
 {
-    return observe(host.product(r, at, v, hv));
+    return observe(r, host.product(r, at, v, hv));
 }
 
 static tw_status observe_hessian(tw_run *r, const tw_point *at, double *h)
 {
-    return observe(host.hessian(r, at, h));
+    return observe(r, host.hessian(r, at, h));
 }
 
 static tw_status observe_residuals(tw_run *r, const tw_point *at, double *values, double *jacobian)
 {
-    return observe(host.residuals(r, at, values, jacobian));
+    return observe(r, host.residuals(r, at, values, jacobian));
 }
 
 static tw_status observe_factor(tw_run *r, tw_point *point, double *triangle, double *qtr)
 {
-    return observe(host.factor(r, point, triangle, qtr));
+    return observe(r, host.factor(r, point, triangle, qtr));
 }
 
 static void enter(tw_run *r, const char *function)

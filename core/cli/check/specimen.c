@@ -42,6 +42,8 @@ static tw_status admit(specimen *p, const char *function, tw_counter counter, co
         trial_abandon("it called problem->%s behind the core's back, so that the budget does not "
                       "see it; use tw_evaluate and its kin in talweg/run.h",
                       function);
+    if (counter == TW_GRADIENTS) /* the value that comes with it was counted too */
+        p->calls[TW_VALUES] = fmin(p->calls[TW_VALUES] + 1, s->counts[TW_VALUES]);
     for (size_t i = 0; i < N; i++)
         if (isnan(x[i]))
             trial_abandon("it asked for the problem's `%s` at x[%zu] = NaN", function, i + 1);
