@@ -53,7 +53,9 @@ subdir('templates')
 subdir('core')
 subdir('plugins')
 
+exports = meson.project_source_root() / 'core/exports.map'
 libtalweg = shared_library('talweg', link_whole: core, dependencies: core_dependencies,
+                           link_args: '-Wl,--version-script=' + exports, link_depends: exports,
                            version: '1.0.0', build_rpath: blas_path, install_rpath: blas_path,
                            install: true)
 talweg = executable('talweg', cli_sources, templates,

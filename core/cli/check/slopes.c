@@ -155,7 +155,7 @@ static tw_status compare(tw_scope *scope, const comparison *c)
                .behind = tw_doubles(scope, c->count),
                .claimed = tw_doubles(scope, c->count),
                .entries = TW_NEW(scope, evidence, c->count)};
-    TW_TRY(tw_allocated(scope));
+    TW_TRY(p.direction ? tw_allocated(scope) : TW_NO_MEMORY);
     for (size_t j = 0; j < c->n; j++) {
         const double size = fmax(fabs(c->x[j]), c->extent ? c->extent[j] : 1);
         const double room = c->lower ? c->upper[j] - c->lower[j] : INFINITY;

@@ -36,6 +36,6 @@ tw_status specimen_pipeline(const subject *s, const char **path);
 
 /* A run on a specimen, or where the subject does not fit that, on the network; and a point near
  * the minimum. */
-tw_status specimen_for(subject *s, unsigned uses, tw_run **run, tw_point **at);
+tw_status specimen_for(subject *s, unsigned uses, tw_run **opened, tw_point **at);
 
 #endif
