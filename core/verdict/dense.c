@@ -6,11 +6,14 @@
 
 #include "run/evaluate.h"
 
+#include <float.h>
 #include <lapacke.h>
 
 /* Eigenvalues: below the first a saddle is certain, and below the second values are probed. */
 #define NEGATIVE 1e-6
 #define FLAT 1e-9
+
+enum { MOST_PROBED = 16 };
 
 static tw_status w_product(void *self, const double *v, double *out)
 {
@@ -217,13 +220,19 @@ static bool is_soft(const model *m, size_t i)
     return false;
 }
 
+static bool is_uncoupled(const model *m, size_t i)
+{
+    const double *column = m->magnitude + i * m->n;
+    return tw_largest(i, column) == 0 && tw_largest(m->n - i - 1, column + i + 1) == 0;
+}
+
 /* A variable that has never left zero, or only by rounding, takes its units from those that it is
  * coupled to. Where W is singular, a step cannot show that x is heading for zero. */
 static double relative_step(const model *m, size_t i, double step)
 {
     const judge *j = m->judge;
-    if (j->point->g[i] == 0 && !j->m && tw_largest(m->n, m->magnitude + i * m->n) == 0)
-        return 0; /* it has no effect */
+    if (j->point->g[i] == 0 && !j->m && is_uncoupled(m, i))
+        return 0; /* any step is rounding in the eigenvectors */
     double scale = step_scale(j, i, step);
     if (j->run->start[i] == 0 && j->reach[i] > 0 &&
         j->reach[i] < 1e4 * j->precision * peer_size(m, i))
@@ -243,7 +252,7 @@ static tw_status measure_step(model *m, verdict *v)
 {
     judge *j = m->judge;
     const size_t n = m->n;
-    double *slope = tw_doubles(m->scope, n), *d = tw_doubles(m->scope, n);
+    double *slope = tw_doubles(m->scope, n), *d = m->step;
     double *excused = tw_doubles(m->scope, n), *wobble = tw_doubles(m->scope, n);
     TW_TRY(tw_allocated(m->scope));
     w_product(m, m->approach, slope);
@@ -274,7 +283,6 @@ static tw_status measure_step(model *m, verdict *v)
 
 static tw_status test_curvature(model *m, verdict *v)
 {
-    enum { MOST_PROBED = 16 };
     judge *j = m->judge;
     const double negative = fmax(NEGATIVE, 10 * m->floor), flat = fmax(FLAT, 10 * m->floor);
     for (size_t k = 0; k < m->free && k < MOST_PROBED && m->values[k] < flat; k++) {
@@ -299,6 +307,40 @@ static tw_status test_curvature(model *m, verdict *v)
         }
     }
     return TW_OK;
+}
+
+/* `step` moves variable i alone, by its size. */
+static bool has_faded(const model *m, size_t i, double *step)
+{
+    judge *j = m->judge;
+    const double x = fabs(j->point->x[i]), stiffness = m->magnitude[i + i * m->n] * pow(step[i], 2);
+    if (x == j->reach[i] && j->point->g[i] != 0 && tw_largest(m->n, m->magnitude + i * m->n) == 0)
+        return true; /* the curvature has underflowed before the slope */
+    if (x == j->size[i])
+        return stiffness > 0 && probe_flat_direction(j, step, stiffness);
+    const bool falls = probe_step(j, step);
+    step[i] = -step[i];
+    return falls || probe_step(j, step);
+}
+
+/* Scaling gives any curvature the size 1, even one too faint to show in f, whose slope may have
+ * been rounded to zero. Overwrites the step. */
+static bool has_faded_variable(const model *m)
+{
+    judge *j = m->judge;
+    const double faint = j->value_noise + DBL_EPSILON * fabs(j->first_value - j->point->f);
+    for (size_t i = 0, probed = 0; !j->lenient && i < m->n && probed < MOST_PROBED; i++) {
+        if (j->z[i] != 0 || m->magnitude[i + i * m->n] * j->size[i] * j->size[i] > faint ||
+            (j->run->lower && j->run->lower[i] == j->run->upper[i]))
+            continue;
+        tw_fill(m->n, 0, m->step);
+        m->step[i] = j->size[i];
+        drop_tied(j, m->step);
+        probed += m->step[i] != 0;
+        if (m->step[i] != 0 && has_faded(m, i, m->step))
+            return true;
+    }
+    return false;
 }
 
 /* Where constraints are nearly dependent, huge multipliers can balance any slope, as at x = 0.9,
@@ -329,6 +371,7 @@ static tw_status test_near(judge *j, double near, verdict *v)
                .terms = tw_doubles(scope, n),
                .own_terms = tw_doubles(scope, n),
                .approach = tw_doubles(scope, n),
+               .step = tw_doubles(scope, n),
                .basis = tw_doubles(scope, n * n),
                .values = tw_doubles(scope, n)};
     TW_TRY(tw_allocated(scope));
@@ -345,7 +388,12 @@ static tw_status test_near(judge *j, double near, verdict *v)
     }
     if (v->finding == FOUND_MINIMUM)
         test_gaps(&m, v);
-    return v->finding == FOUND_MINIMUM ? test_curvature(&m, v) : TW_OK;
+    if (v->finding == FOUND_MINIMUM)
+        TW_TRY(test_curvature(&m, v));
+    tw_axpy(n, -1, m.approach, m.step);
+    if (v->finding == FOUND_MINIMUM && (probe_step(j, m.step) || has_faded_variable(&m)))
+        v->finding = FOUND_PLATEAU;
+    return TW_OK;
 }
 
 /* Far from the origin, constraints that are not active can seem so. An active-set method, which

@@ -12,6 +12,7 @@ typedef struct model {
     double *terms;         /* [n] the sizes of the terms of the slope and of W x */
     double *own_terms;     /* [n] those of the slope alone */
     double *approach;      /* [n] p */
+    double *step;          /* [n] d */
     double *basis;         /* [n x free] Z, then Z times the eigenvectors */
     double *values;        /* [free] rising */
     double worth;          /* what f changes by when x does by its size */

@@ -20,8 +20,8 @@ struct judge {
     double precision;                  /* of the gradient, relative */
 
     /* The history. */
-    double *reach;          /* [n] the largest |x| so far, up to `ceiling` unless x is larger now */
-    double *ceiling;        /* [n] so that a wild excursion does not pass for a variable's units */
+    double *reach;   /* [n] the largest |x| so far, up to `ceiling` unless x is larger now */
+    double *ceiling; /* [n] so that a wild excursion does not pass for a variable's units */
     double first_value;
     double *first_gradient; /* [n] */
     bool followed;
@@ -42,7 +42,9 @@ struct judge {
     bool lenient, judged;
     double tolerance;
     double value_noise;
-    verdict latest; /* on `point`, if `judged` */
+    verdict latest;    /* on `point`, if `judged` */
+    tw_point *refuted; /* the lowest saddle or plateau from before a restart, or NULL */
+    verdict refutation;
     char sentence[400];
 };
 
@@ -92,5 +94,12 @@ tw_status sample_noise(judge *j, curvature_product product, void *self, const do
 bool probe_flat_direction(judge *j, const double *direction, double stiffness);
 /* Whether f only levels off in the direction that the run has come. */
 bool probe_travel(judge *j);
+/* Whether f goes on falling far past the end of the Newton step, as at an inflection. */
+bool probe_step(judge *j, const double *step);
+/* Whether f falls along variables that are still at their start, where they have no slope: xyz and
+ * -|x| at 0 fall in ways that no first or second derivative shows. */
+bool probe_unmoved(judge *j);
+/* Zeroes v[n] on the variables of active constraints. */
+void drop_tied(const judge *j, double *v);
 
 #endif

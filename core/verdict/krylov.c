@@ -251,6 +251,8 @@ static tw_status test_free(model *m, verdict *v)
         m->curvature > 100 * j->precision)
         v->distance = v->raw_distance;
     describe_step(j, v, worst);
+    if (v->finding == FOUND_MINIMUM && probe_step(j, m->d))
+        v->finding = FOUND_PLATEAU;
     return v->finding == FOUND_MINIMUM ? test_curvature(m, v) : TW_OK;
 }
 
@@ -264,12 +266,29 @@ static double slackness(double multiplier, double weight, double value, double l
     return gap == 0 ? 0 : fmin(gap / size, fabs(multiplier) * weight);
 }
 
+/* The objective alone holds a variable that is in no active constraint, so its slope is measured
+ * against its own terms, however small. Leaves a rough Newton step on those variables in d. */
+static double untied_error(const model *m)
+{
+    const judge *j = m->judge;
+    tw_copy(m->n, j->point->g, m->d);
+    drop_tied(j, m->d);
+    double error = 0;
+    for (size_t i = 0; i < m->n; i++) {
+        const bool counts = m->d[i] != 0 && j->reach[i] > 0;
+        if (counts && (m->stiffness[i] > 0 || fabs(j->point->x[i]) == j->reach[i]))
+            error = fmax(error, fabs(j->slope[i]) / m->terms[i]);
+        m->d[i] = counts && m->stiffness[i] > 0 ? -j->slope[i] / m->stiffness[i] : 0;
+    }
+    return error;
+}
+
 static void test_constrained(const model *m, verdict *v)
 {
     const judge *j = m->judge;
     const tw_constraints *c = j->constraints;
     const tw_point *point = j->point;
-    double typical = 0, error = 0;
+    double typical = 0, error = untied_error(m);
     for (size_t i = 0; i < m->n; i++)
         typical += m->terms[i] * j->size[i] / (double)m->n;
     for (size_t i = 0; i < m->n; i++) {
@@ -323,5 +342,7 @@ tw_status test_krylov(judge *j, verdict *v)
     if (!active)
         return test_free(&m, v);
     test_constrained(&m, v);
+    if (v->finding == FOUND_MINIMUM && probe_step(j, m.d))
+        v->finding = FOUND_PLATEAU;
     return v->finding == FOUND_MINIMUM ? test_curvature(&m, v) : TW_OK;
 }

@@ -47,6 +47,13 @@ static bool is_free(const estimation *e, size_t column)
     return !e->used[e->judge->m + column];
 }
 
+/* Far from the constraints, multipliers mean little, and are not worth much work. */
+static bool is_far_off(const estimation *e)
+{
+    size_t worst;
+    return !(relative_violation(e->judge, e->point, &worst) < 1e-3);
+}
+
 bool estimate_is_direct(const judge *j, size_t rows)
 {
     return (double)j->n * (double)rows * fmin((double)j->n, (double)rows) <= 1e8;
@@ -96,9 +103,7 @@ static void multiply(const estimation *e, bool transposed, const double *v, doub
 static tw_status solve_sparse(const estimation *e, tw_scope *scope)
 {
     const judge *j = e->judge;
-    size_t worst;
-    /* Far from the constraints, multipliers mean little. */
-    const int most = relative_violation(j, e->point, &worst) < 1e-3 ? 200 : 3;
+    const int most = is_far_off(e) ? 3 : 200;
     const size_t n = j->n, m = j->m;
     double *r = tw_doubles(scope, n), *q = tw_doubles(scope, n);
     double *s = tw_doubles(scope, m), *p = tw_doubles(scope, m), *y = e->trial;
@@ -224,7 +229,9 @@ static void find_candidates(const estimation *e, double near)
 static tw_status estimate(estimation *e, double near)
 {
     const judge *j = e->judge;
-    const size_t count = j->m + j->n, most_rounds = count <= 1000 ? 4 * count + 10 : 6;
+    const size_t count = j->m + j->n;
+    const bool thorough = count <= 100 || (count <= 1000 && !is_far_off(e));
+    const size_t most_rounds = thorough ? 4 * count + 10 : 6;
     e->side = TW_NEW(e->scope, signed char, count);
     e->used = TW_NEW(e->scope, bool, count);
     e->current = tw_doubles(e->scope, count);

@@ -73,9 +73,16 @@ static line line_along(judge *j, const double *direction, double stiffness)
     return (line){j, direction, 1 / longest, stiffness};
 }
 
+/* What f gains by closing a gap to a constraint, or by crossing it within the allowance, is no
+ * fall: the Lagrangian has to fall too. */
 static double change_at(const line *l, double t)
 {
-    return value_along(l->judge, l->judge->point, l->direction, t * l->unit) - l->judge->point->f;
+    judge *j = l->judge;
+    const double change = value_along(j, j->point, l->direction, t * l->unit) - j->point->f;
+    double price = 0;
+    for (size_t i = 0; isfinite(change) && i < j->m; i++)
+        price += j->y[i] * (j->trial->c[i] - j->point->c[i]);
+    return change + fmax(0, price);
 }
 
 /* The change that rounding can make, in f, in the direction and in the point itself, and that of
@@ -84,9 +91,11 @@ static double margin_at(const line *l, double t)
 {
     const judge *j = l->judge;
     double drift = 0;
-    for (size_t i = 0; i < j->n; i++)
-        drift += fabs(j->point->g[i]) *
-                 (2 * fabs(t * l->unit * l->direction[i]) + j->precision * j->size[i]);
+    for (size_t i = 0; i < j->n; i++) {
+        const double g = fabs(j->point->g[i]), move = fabs(t * l->unit * l->direction[i]);
+        const double slope = j->m && j->z[i] == 0 ? fabs(j->slope[i]) + 8 * j->precision * g : g;
+        drift += 2 * slope * move + g * j->precision * j->size[i];
+    }
     return j->value_noise + drift + 100 * j->precision * l->stiffness * pow(t * l->unit, 2);
 }
 
@@ -130,7 +139,8 @@ static double place_of_height(const line *l, double below, double above, double 
  * reaches 1, 100 and 10000 times a height are evenly spaced, whatever the units. */
 static bool has_sharp_edge(const line *l, double level, double risen)
 {
-    const double height = fmax(10 * margin_at(l, risen), 1e-290);
+    const double tiny = l->judge->run->problem->epsilon > 1e-10 ? 1e-30 : 1e-290;
+    const double height = fmax(10 * margin_at(l, risen), tiny);
     for (int doubling = 0; doubling < 8 && change_at(l, risen) < 1e4 * height; doubling++)
         risen *= 2;
     const double low = place_of_height(l, level, risen, height);
@@ -138,6 +148,13 @@ static bool has_sharp_edge(const line *l, double level, double risen)
     const double high = place_of_height(l, middle, risen, 1e4 * height);
     return fabs(high - low) <= 1e-12 * fmax(1, fabs(high)) ||
            fabs(high - middle) > 2 * fabs(middle - low);
+}
+
+/* A bound that presses can rightly switch off part of a model, as an amplitude of zero does. */
+static bool is_unpressed_fit(const judge *j)
+{
+    return j->run->problem->residuals && j->point->f > 0 && tw_largest(j->n, j->z) == 0 &&
+           tw_largest(j->m, j->y) == 0;
 }
 
 bool probe_flat_direction(judge *j, const double *direction, double stiffness)
@@ -160,7 +177,16 @@ bool probe_flat_direction(judge *j, const double *direction, double stiffness)
     bool mattered = false;
     for (size_t i = 0; i < j->n; i++)
         mattered |= direction[i] != 0 && j->first_gradient[i] != 0;
-    return sides[0] == LEVEL && sides[1] == LEVEL && stiffness == 0 && mattered && !j->m;
+    if (stiffness > 0 || !mattered || sides[0] == RISES || sides[1] == RISES)
+        return false;
+    return (sides[0] == LEVEL && sides[1] == LEVEL && !j->m) || is_unpressed_fit(j);
+}
+
+void drop_tied(const judge *j, double *v)
+{
+    for (size_t k = 0; j->m && k < j->constraints->jacobian_pattern.count; k++)
+        if (judge_is_active(j, j->point, j->constraints->jacobian_pattern.rows[k]))
+            v[j->constraints->jacobian_pattern.columns[k]] = 0;
 }
 
 /* Far out, rounding grows until it would excuse any slope. But at a minimum the slope along the
@@ -173,31 +199,93 @@ static bool still_slopes(const line *l)
            fabs(tw_dot(j->n, j->slope, l->direction)) > drop / 10;
 }
 
-/* At an inflection f goes on falling, ever faster; one fall alone may be rounding. */
-static course course_ahead(const line *l)
+/* From t = 10^first to 10^last. One fall alone may be rounding, so the next has to be `growth`
+ * times as deep: at an inflection it is over 10 times, and at a kink about that. */
+static course course_ahead(const line *l, int first, int last, double growth)
 {
     double fall = 0;
-    for (int power = -8; power <= 0; power++) {
+    for (int power = first; power <= last; power++) {
         const double t = pow(10, power), change = change_at(l, t), margin = margin_at(l, t);
         if (!(change <= margin))
             return isnan(change) ? BLOCKED : RISES;
-        if (fall < 0 && change < 10 * fall)
+        if (fall < 0 && change < growth * fall)
             return FALLS;
         fall = change < -margin ? change : 0;
     }
     return LEVEL;
 }
 
+static bool may_bend_down(const judge *j)
+{
+    return !j->run->problem->convex || (j->m && !j->constraints->linear);
+}
+
+bool probe_step(judge *j, const double *step)
+{
+    const line l = line_along(j, step, 0);
+    return !j->lenient && may_bend_down(j) && !j->run->problem->quadratic && isfinite(l.unit) &&
+           course_ahead(&l, -4, 5, 10) == FALLS;
+}
+
+static bool is_unmoved(const judge *j, size_t i)
+{
+    return j->point->x[i] == j->run->start[i] && j->point->g[i] == 0 &&
+           !(j->run->lower && j->run->lower[i] == j->run->upper[i]);
+}
+
+/* A move of variable i by its size with the given sign, or else the one that its bounds allow. */
+static double inward(const judge *j, size_t i, double sign)
+{
+    const double x = j->point->x[i];
+    const bool blocked = j->run->lower && x == (sign > 0 ? j->run->upper : j->run->lower)[i];
+    return (blocked ? -sign : sign) * unit_of(j, i);
+}
+
+static bool falls_along(judge *j, const double *direction)
+{
+    const line l = line_along(j, direction, 0);
+    return course_ahead(&l, -6, 0, 3) == FALLS;
+}
+
+/* All together, up, down and with random signs; then the first few alone. */
+bool probe_unmoved(judge *j)
+{
+    enum { JOINT_MOVES = 6, MOST_ALONE = 8 };
+    size_t count = 0, alone[MOST_ALONE];
+    for (size_t i = 0; i < j->n && count < MOST_ALONE; i++)
+        if (is_unmoved(j, i))
+            alone[count++] = i;
+    double *direction = count && may_bend_down(j) ? tw_doubles(j->scratch, j->n) : NULL;
+    for (int move = 0; direction && count > 1 && move < JOINT_MOVES; move++) {
+        for (size_t i = 0; i < j->n; i++) {
+            const bool up = move < 2 ? move == 0 : stream_uniform(j->random) < 0.5;
+            direction[i] = is_unmoved(j, i) ? inward(j, i, up ? 1 : -1) : 0;
+        }
+        if (falls_along(j, direction))
+            return true;
+    }
+    for (size_t k = 0; direction && k < 2 * count; k++) {
+        tw_fill(j->n, 0, direction);
+        direction[alone[k / 2]] = inward(j, alone[k / 2], k % 2 ? -1 : 1);
+        if (falls_along(j, direction))
+            return true;
+    }
+    return false;
+}
+
 bool probe_travel(judge *j)
 {
-    double *travel = j->m ? NULL : tw_doubles(j->scratch, j->n);
+    double *travel = tw_doubles(j->scratch, j->n);
     if (!travel || point_same(j->owner, j->point, &(tw_point){.x = (double *)j->run->start}))
         return false;
     tw_along(j->n, j->point->x, -1, j->run->start, travel);
+    drop_tied(j, travel);
+    if (tw_largest(j->n, travel) == 0)
+        return false;
     const line l = line_along(j, travel, 0);
-    if (still_slopes(&l))
+    if (!j->m && still_slopes(&l))
         return true;
-    const course ahead = j->run->problem->quadratic ? RISES : course_ahead(&l);
+    const course ahead = j->run->problem->quadratic ? RISES : course_ahead(&l, -8, 0, 10);
     const double start = -1 / l.unit;
     return ahead == FALLS || (ahead == LEVEL && change_at(&l, start) > 1e3 * margin_at(&l, start) &&
                               !has_sharp_edge(&l, 0, start));

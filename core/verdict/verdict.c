@@ -63,8 +63,22 @@ void judge_follow(judge *j, const tw_point *point)
     j->longest = longest;
 }
 
+/* The way to a saddle or a plateau is the evidence against it, so the verdict outlives the way. */
+static void remember_refuted(judge *j)
+{
+    const finding found = j->latest.finding;
+    if (!j->judged || (found != FOUND_SADDLE && found != FOUND_PLATEAU) ||
+        (j->refuted && j->refuted->f <= j->point->f))
+        return;
+    j->refuted = j->refuted ? j->refuted : point_new(j->run);
+    if (j->refuted)
+        tw_point_copy(j->run, j->refuted, j->point);
+    j->refutation = j->latest;
+}
+
 void judge_restart(judge *j)
 {
+    remember_refuted(j);
     tw_fill(j->n, 0, j->reach);
     j->followed = j->judged = false;
 }
@@ -133,7 +147,7 @@ static tw_status examine(judge *j, verdict *v)
     }
     j->value_noise = 8 * j->run->problem->epsilon * fabs(point->f);
     TW_TRY(j->n <= DENSE_VARIABLES ? test_dense(j, v) : test_krylov(j, v));
-    if (v->finding == FOUND_MINIMUM && probe_travel(j))
+    if (v->finding == FOUND_MINIMUM && (probe_travel(j) || probe_unmoved(j)))
         v->finding = FOUND_PLATEAU;
     if (v->finding == FOUND_PLATEAU)
         snprintf(v->reason, sizeof v->reason,
@@ -153,6 +167,10 @@ tw_status judge_point(judge *j, const tw_point *point, bool lenient, verdict *v)
     if (j->judged && j->lenient == lenient && point_same(j->owner, point, j->point) &&
         (j->latest.finding == FOUND_MINIMUM || !j->m)) {
         *v = j->latest;
+        return TW_OK;
+    }
+    if (j->refuted && point_same(j->owner, point, j->refuted)) {
+        *v = j->refutation;
         return TW_OK;
     }
     j->scratch = tw_scope_open(j->owner->scope);

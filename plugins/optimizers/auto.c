@@ -126,13 +126,16 @@ static double violation(const tw_run *run, const tw_point *point)
     return worst;
 }
 
-/* A method that has used up the default limit gets a successor only where steps are cheap. */
+/* A method that has used up the default limit gets a successor only where steps are cheap. So does
+ * one that finds linear constraints infeasible, as their violation has no false minimum. */
 static bool settles(const tw_problem *p, const tw_outcome *outcome)
 {
     const bool cheap = p->n <= MOST_DENSE && p->n * (p->rows + p->residual_count) <= MOST_CHEAP;
     return outcome->stop == TW_STOP_CONVERGED || outcome->stop == TW_STOP_UNBOUNDED ||
            outcome->stop == TW_STOP_INTERRUPTED || outcome->requested ||
-           (outcome->stop == TW_STOP_LIMIT && !cheap);
+           (outcome->stop == TW_STOP_LIMIT && !cheap) ||
+           (outcome->stop == TW_STOP_INFEASIBLE && p->n * p->n > MOST_CHEAP && p->constraints &&
+            p->constraints->linear);
 }
 
 /* A point that has converged yields only to a feasible one that is lower by more than rounding. */
