@@ -2,6 +2,7 @@
 #include "pipeline/tree.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -161,9 +162,8 @@ tw_status node_path(tw_scope *scope, const tw_node *node, const char **path)
         return tw_refuse(scope, node, "cannot read %s: %s", *path, strerror(errno));
     if (S_ISDIR(about.st_mode))
         return tw_refuse(scope, node, "%s is a folder, not a file", *path);
-    char *whole = realpath(*path, NULL);
-    if (whole && S_ISREG(about.st_mode))
+    char whole[PATH_MAX];
+    if (S_ISREG(about.st_mode) && realpath(*path, whole))
         journal_add_input(scope, whole);
-    free(whole);
     return TW_OK;
 }

@@ -104,28 +104,33 @@ static tw_status check_variants(tw_scope *scope, tw_kind kind, variants *list)
     return TW_OK;
 }
 
-/* `name`, unless NULL, stands in for the plugin's own where there is one and it has no label. */
+static tw_status count_variants(tw_scope *scope, const tw_node *node, variants *list)
+{
+    const bool several = node->form == TW_LIST;
+    for (size_t i = 0, settings; i < (several ? node->count : 1); i++) {
+        TW_TRY(sweep_count(scope, several ? node->items[i] : node, &settings));
+        list->count += settings;
+        if (list->count > MOST_RUNS)
+            return tw_refuse(scope, node, "this makes more than %d runs", MOST_RUNS);
+    }
+    return TW_OK;
+}
+
+/* Fills a list that has been counted. `name`, unless NULL, stands in for the plugin's own where
+ * there is one and it has no label. */
 static tw_status expand(tw_scope *scope, tw_kind kind, const tw_node *node, const char *name,
                         variants *list)
 {
     const size_t count = node->form == TW_LIST ? node->count : 1;
     const tw_node *const *specs = node->form == TW_LIST ? node->items : &node;
     const char **names = TW_NEW(scope, const char *, count);
-    size_t *settings = TW_NEW(scope, size_t, count);
+    list->items = TW_NEW(scope, variant, list->count);
     TW_TRY(tw_allocated(scope));
     TW_TRY(name_methods(scope, specs, count, kind_name(kind), names));
     if (name && count == 1 && !tw_node_get(specs[0], "label"))
         names[0] = name;
-    for (size_t i = 0; i < count && list->count <= MOST_RUNS; i++) {
-        TW_TRY(sweep_count(scope, specs[i], &settings[i]));
-        list->count += settings[i];
-    }
-    if (list->count > MOST_RUNS)
-        return tw_refuse(scope, node, "this makes more than %d runs", MOST_RUNS);
-    list->items = TW_NEW(scope, variant, list->count);
-    TW_TRY(tw_allocated(scope));
-    for (size_t i = 0, first = 0; i < count; first += settings[i++])
-        TW_TRY(sweep_expand(scope, specs[i], names[i], list->items + first));
+    for (size_t i = 0, first = 0, settings; i < count; i++, first += settings)
+        TW_TRY(sweep_expand(scope, specs[i], names[i], list->items + first, &settings));
     return check_variants(scope, kind, list);
 }
 
@@ -143,21 +148,27 @@ static tw_status one_or_several(tw_scope *scope, const char *key, const tw_node 
     return TW_OK;
 }
 
-static tw_status expand_runs(tw_scope *scope, plan *p)
+/* `problems` is NULL where the plan has its list already. */
+static tw_status expand_runs(tw_scope *scope, const tw_node *problems, plan *p)
 {
     const tw_node *optimizers;
     TW_TRY(one_or_several(scope, "optimizer", p->optimizer, p->optimizers, &optimizers));
     if (!optimizers)
         optimizers = node_scalar(scope, "auto", p->root);
-    TW_TRY(optimizers ? expand(scope, TW_KIND_OPTIMIZER, optimizers, NULL, &p->optimizer_list)
-                      : TW_NO_MEMORY);
-    if (p->analyses)
-        TW_TRY(expand(scope, TW_KIND_ANALYSIS, p->analyses, NULL, &p->analysis_list));
+    if (problems)
+        TW_TRY(count_variants(scope, problems, &p->problem_list));
+    TW_TRY(optimizers ? count_variants(scope, optimizers, &p->optimizer_list) : TW_NO_MEMORY);
     p->run_count = p->problem_list.count * p->optimizer_list.count * p->repeats;
     if (p->run_count > MOST_RUNS)
         return tw_refuse(scope, p->root, "this makes %zu runs, and the limit is %d", p->run_count,
                          MOST_RUNS);
-    return TW_OK;
+    if (problems)
+        TW_TRY(expand(scope, TW_KIND_PROBLEM, problems, p->name, &p->problem_list));
+    TW_TRY(expand(scope, TW_KIND_OPTIMIZER, optimizers, NULL, &p->optimizer_list));
+    if (!p->analyses)
+        return TW_OK;
+    TW_TRY(count_variants(scope, p->analyses, &p->analysis_list));
+    return expand(scope, TW_KIND_ANALYSIS, p->analyses, NULL, &p->analysis_list);
 }
 
 /* Keys that start with "x-" are the user's own: a place for anchors. */
@@ -197,8 +208,7 @@ tw_status plan_read(tw_scope *scope, const plan_source *source, plan *p)
     TW_TRY(one_or_several(scope, "problem", p->problem, p->problems, &problems));
     if (!problems)
         return tw_refuse(scope, p->root, "the pipeline needs a `problem` or a list of `problems`");
-    TW_TRY(expand(scope, TW_KIND_PROBLEM, problems, p->name, &p->problem_list));
-    return expand_runs(scope, p);
+    return expand_runs(scope, problems, p);
 }
 
 tw_status plan_for_callbacks(tw_scope *scope, const tw_node *root, plan *p,
@@ -214,7 +224,7 @@ tw_status plan_for_callbacks(tw_scope *scope, const tw_node *root, plan *p,
     p->name = p->name ? p->name : "problem";
     *problem = (variant){.spec = root, .method = p->name, .label = p->name};
     p->problem_list = (variants){problem, 1};
-    TW_TRY(expand_runs(scope, p));
+    TW_TRY(expand_runs(scope, NULL, p));
     if (p->problem || p->problems || p->run_count > 1)
         return tw_refuse(scope, root, "tw_solve makes one run, on the problem that it is given");
     return TW_OK;

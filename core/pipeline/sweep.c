@@ -48,7 +48,8 @@ static tw_status range_values(tw_scope *scope, const tw_node *node, const tw_nod
     return *values ? tw_allocated(scope) : TW_NO_MEMORY;
 }
 
-static tw_status add_sweep(tw_scope *scope, grid *g, const tw_node *node, const tw_node *values, const char *name)
+static tw_status add_sweep(tw_scope *scope, grid *g, const tw_node *node, const tw_node *values,
+                           const char *name)
 {
     for (size_t k = 0; k < g->count; k++)
         if (g->sweeps[k].node == node)
@@ -110,13 +111,25 @@ static const tw_node *replace(tw_scope *scope, const tw_node *node, const tw_nod
     return node;
 }
 
+/* Whether six digits tell a number from its neighbours in the sweep. */
+static bool is_distinct(tw_scope *scope, const tw_node *values, size_t index, double number)
+{
+    for (size_t i = index ? index - 1 : 1; i <= index + 1 && i < values->count; i += 2) {
+        const char *text = values->items[i]->text;
+        double other;
+        if (text && text_number(scope, text, &other) && fabs(other - number) < 2e-5 * fabs(number))
+            return false;
+    }
+    return true;
+}
+
 static tw_status choose(tw_scope *scope, const sweep *s, size_t index, variant *v)
 {
     const tw_node *value = s->values->items[index];
     double number = NAN;
     const bool numeric = value->text && text_number(scope, value->text, &number);
     const char *text = value->text ? value->text : tw_format(scope, "#%zu", index + 1);
-    if (numeric && strlen(text) > 11)
+    if (numeric && strlen(text) > 11 && is_distinct(scope, s->values, index, number))
         text = tw_format(scope, "%.6g", number);
     v->spec = replace(scope, v->spec, s->node, value);
     v->label = text ? tw_format(scope, "%s %s=%s", v->label, s->name, text) : NULL;
@@ -127,10 +140,12 @@ static tw_status choose(tw_scope *scope, const sweep *s, size_t index, variant *
     return json_object_set_new(v->setting, s->name, json) ? TW_NO_MEMORY : TW_OK;
 }
 
-tw_status sweep_expand(tw_scope *scope, const tw_node *spec, const char *method, variant *settings)
+tw_status sweep_expand(tw_scope *scope, const tw_node *spec, const char *method, variant *settings,
+                       size_t *made)
 {
     grid g = {.settings = 1};
     TW_TRY(find_sweeps(scope, &g, spec, "use"));
+    *made = g.settings;
     for (size_t i = 0; i < g.settings; i++) {
         variant *v = &settings[i];
         *v = (variant){.spec = spec, .method = method, .label = method};

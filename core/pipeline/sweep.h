@@ -27,6 +27,7 @@ extern const tw_option sweep_range_options[];
 tw_status sweep_count(tw_scope *scope, const tw_node *spec, size_t *count);
 
 /* Fills each setting up to its `options`. The last sweep varies fastest. */
-tw_status sweep_expand(tw_scope *scope, const tw_node *spec, const char *method, variant *settings);
+tw_status sweep_expand(tw_scope *scope, const tw_node *spec, const char *method, variant *settings,
+                       size_t *made);
 
 #endif

@@ -10,6 +10,7 @@ enum { MOST_INCLUDES = 1000, DEEPEST_INCLUDE = 8 };
 typedef struct reading {
     tw_scope *scope;
     size_t files, depth;
+    size_t bytes, nodes; /* of all files so far */
 } reading;
 
 static tw_status read_tree(reading *r, const char *path, const char *text, size_t size,
@@ -78,6 +79,15 @@ static tw_status splice_includes(reading *r, const tw_node **tree)
     return *tree ? TW_OK : TW_NO_MEMORY;
 }
 
+/* As the parser counts them, which has bounded the count. */
+static size_t count_nodes(const tw_node *node)
+{
+    size_t count = 1 + (node->text ? strlen(node->text) / 64 : 0);
+    for (size_t i = 0; i < node->count; i++)
+        count += count_nodes(node->items[i]) + (node->keys ? count_nodes(node->keys[i]) : 0);
+    return count;
+}
+
 static tw_status read_tree(reading *r, const char *path, const char *text, size_t size,
                            const tw_node **root)
 {
@@ -85,6 +95,12 @@ static tw_status read_tree(reading *r, const char *path, const char *text, size_
         return tw_refuse(r->scope, (&(tw_node){.file = path, .line = 1, .column = 1}),
                          "this is UTF-16 text; save the file as UTF-8");
     TW_TRY(tree_parse(r->scope, path, text, size, root));
+    r->bytes += size;
+    r->nodes += count_nodes(*root);
+    if (r->bytes > TREE_MAX_BYTES || r->nodes > TREE_MAX_NODES)
+        return tw_refuse(r->scope, *root,
+                         "with this file, the pipeline has more than %d MB or %d values",
+                         TREE_MAX_BYTES >> 20, TREE_MAX_NODES);
     return splice_includes(r, root);
 }
 
@@ -94,24 +110,31 @@ tw_status tree_read(tw_scope *scope, const char *path, const char *text, size_t 
     return read_tree(&(reading){.scope = scope}, path, text, size, root);
 }
 
-/* A name or a path alone is short for a mapping, so a key can be set inside it. */
-static const tw_node *as_mapping(tw_scope *scope, const tw_node *node, const char *own_key,
+/* Where an assignment has come to. */
+typedef struct position {
+    const char *parent_key, *key;
+    size_t depth;
+} position;
+
+/* A name, a path or a start alone is short for a mapping, so a key can be set inside it. */
+static const tw_node *as_mapping(tw_scope *scope, const tw_node *node, position at,
                                  const tw_node *place)
 {
+    if (!node && at.depth == 1 && strcmp(at.key, "optimizer") == 0)
+        node = node_scalar(scope, "auto", place);
     const tw_node *empty = node_empty(scope, TW_MAPPING, node ? node : place);
-    const bool file = strcmp(own_key, "data") == 0 || strcmp(own_key, "test") == 0;
-    double number;
+    const bool file = strcmp(at.key, "data") == 0 || strcmp(at.key, "test") == 0;
     if (!node || !*node->text)
         return empty;
     return node_with(scope, empty,
-                     file                                      ? "path"
-                     : text_number(scope, node->text, &number) ? "start"
-                                                               : "use",
+                     strcmp(at.parent_key, "variables") == 0 ? "start"
+                     : file                                  ? "path"
+                                                             : "use",
                      node);
 }
 
-static tw_status assign(tw_scope *scope, const tw_node **tree, const char *own_key, char *path,
-                        const tw_node *value, size_t depth)
+static tw_status assign(tw_scope *scope, const tw_node **tree, position at, char *path,
+                        const tw_node *value)
 {
     if (!path) {
         *tree = value;
@@ -119,7 +142,8 @@ static tw_status assign(tw_scope *scope, const tw_node **tree, const char *own_k
     }
     const char *key = strsep(&path, ".");
     const tw_node *node = *tree;
-    if (!*key || depth > TREE_MAX_DEPTH)
+    const position inside = {at.key, key, at.depth + 1};
+    if (!*key || at.depth > TREE_MAX_DEPTH)
         return tw_refuse(scope, value, "expected keys joined by dots, such as stop.seconds=5");
     if (!node && strcmp(key, "0") == 0)
         node = node_empty(scope, TW_LIST, value);
@@ -127,24 +151,39 @@ static tw_status assign(tw_scope *scope, const tw_node **tree, const char *own_k
         const size_t index = strtoul(key, NULL, 10);
         if (key[strspn(key, "0123456789")] || index > node->count)
             return tw_refuse(scope, value, "`%s` is a list, so `%s` must be a number from 0 to %zu",
-                             own_key, key, node->count);
+                             at.key, key, node->count);
         const tw_node *item = index < node->count ? node->items[index] : NULL;
-        TW_TRY(assign(scope, &item, key, path, value, depth + 1));
+        TW_TRY(assign(scope, &item, inside, path, value));
         *tree = node_with_item(scope, node, index, NULL, item);
     } else {
         if (!node || node->form == TW_SCALAR)
-            node = as_mapping(scope, node, own_key, value);
+            node = as_mapping(scope, node, at, value);
         const tw_node *item = tw_node_get(node, key);
-        TW_TRY(assign(scope, &item, key, path, value, depth + 1));
+        TW_TRY(assign(scope, &item, inside, path, value));
         *tree = node_with(scope, node, key, item);
     }
     return *tree ? TW_OK : TW_NO_MEMORY;
 }
 
+static const char *const twins[] = {"problem", "problems", "optimizer", "optimizers"};
+
+/* A key inside `optimizer` cannot be set where the pipeline has `optimizers`, and so on. */
+static tw_status check_twin(tw_scope *scope, const tw_node *root, const char *path,
+                            const tw_node *place)
+{
+    for (size_t t = 0; t < TW_COUNT(twins); t++) {
+        const size_t length = strlen(twins[t]);
+        if (strncmp(path, twins[t], length) == 0 && path[length] == '.' &&
+            tw_node_get(root, twins[t ^ 1]))
+            return tw_refuse(scope, place, "the pipeline has `%s`, so start the key with `%s.%s`",
+                             twins[t ^ 1], twins[t ^ 1], t % 2 ? "" : "0.");
+    }
+    return TW_OK;
+}
+
 /* Setting `optimizer` replaces a list of `optimizers`, and so on. */
 static const tw_node *without_twin(tw_scope *scope, const tw_node *root, const char *key)
 {
-    static const char *const twins[] = {"problem", "problems", "optimizer", "optimizers"};
     for (size_t t = 0; t < TW_COUNT(twins); t++)
         if (strcmp(key, twins[t]) == 0 && tw_node_get(root, twins[t ^ 1])) {
             const tw_node **keys, **items;
@@ -176,5 +215,6 @@ tw_status tree_assign(tw_scope *scope, const char *assignment, const tw_node **r
     TW_TRY(tw_allocated(scope));
     TW_TRY(tree_parse(scope, file, value_text, strlen(value_text), &value));
     TW_TRY(splice_includes(&(reading){.scope = scope}, &value));
-    return assign(scope, root, "the pipeline", path, value, 0);
+    TW_TRY(check_twin(scope, *root, path, value));
+    return assign(scope, root, (position){"", "the pipeline", 0}, path, value);
 }
