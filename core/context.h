@@ -19,6 +19,7 @@ struct tw_context {
     locale_t locale;        /* "C" */
     double loading_seconds; /* spent on finding and loading plugins */
     atomic_bool interrupted;
+    bool starved;      /* a failure for lack of memory has been explained */
     bool reported;     /* `error` explains the failure under way */
     const char *cause; /* `error` without its place */
     char error[4096];

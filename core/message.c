@@ -40,6 +40,7 @@ tw_status explain(tw_scope *scope, tw_status status)
 {
 #define STATUS_TEXT(name, text) text,
     static const char *const texts[] = {TW_STATUSES(STATUS_TEXT)};
+    context_of(scope)->starved |= status == TW_NO_MEMORY;
     if (status != TW_OK && (status == TW_NO_MEMORY || !context_of(scope)->reported))
         tw_report(scope, status, NULL, "%s",
                   texts[(size_t)status < TW_COUNT(texts) ? status : TW_FAILED]);

@@ -1,15 +1,14 @@
 #include "cli/channel.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 
 bool channel_send(int channel, json_t *message)
 {
+    errno = 0;
     char *text = message ? json_dumps(message, JSON_COMPACT) : NULL;
     const bool sent = text && dprintf(channel, "%s\n", text) > 0;
-    if (!sent) /* so that the other side does not wait for it */
-        shutdown(channel, SHUT_RDWR);
     free(text);
     json_decref(message);
     return sent;
@@ -19,6 +18,7 @@ json_t *channel_receive(FILE *channel)
 {
     char *line = NULL;
     size_t room = 0;
+    errno = 0;
     json_t *message = getline(&line, &room, channel) > 0 ? json_loads(line, 0, NULL) : NULL;
     free(line);
     return message;

@@ -60,8 +60,11 @@ static tw_status carry_file(merger *m, size_t source, json_t *owner, const char 
                          "its results name `%s`, outside the folder", name);
     const char *carried = tw_format(m->scope, "from-%zu/%s", source + 1, name);
     TW_TRY(tw_allocated(m->scope));
-    if (file_read_text(m->scope, tw_format(m->scope, "%s/%s", from, name), 1 << 28, &bytes,
-                       &size) != TW_OK) {
+    const tw_status status =
+        file_read_text(m->scope, tw_format(m->scope, "%s/%s", from, name), 1 << 28, &bytes, &size);
+    if (status == TW_NO_MEMORY)
+        return status;
+    if (status != TW_OK) {
         warn(m, "Some traces of %s cannot be read, so their runs reach no target.", from);
         json_object_del(owner, key);
         return TW_OK;
@@ -112,8 +115,9 @@ static tw_status place_problem(merger *m, merged_run *r)
     json_t *identity = identity_of(m, r->json),
            *known = json_object_get(m->problems, text_of(r->json, "problem")), *each;
     const char *name;
-    json_object_foreach (m->problems, name, each)
-        if (!known && identity && json_equal(identity, json_object_get(each, "identity")) &&
+    json_t *candidates = known || !identity ? NULL : m->problems;
+    json_object_foreach (candidates, name, each)
+        if (!known && json_equal(identity, json_object_get(each, "identity")) &&
             (size_t)json_integer_value(json_object_get(each, "source")) != r->source) {
             known = each;
             json_object_set_new(r->json, "problem", json_string(name));

@@ -1,6 +1,7 @@
 #include "cli/crew.h"
 
 #include "cli/channel.h"
+#include "results/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,6 +42,14 @@ static void crew_close(void *closing)
     }
 }
 
+/* Where the caller closed one, a worker's channel would take its number, and get our output. */
+static void hold_standard_descriptors(void)
+{
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
 tw_status crew_open(tw_scope *scope, json_t *briefing, size_t count, crew **opened)
 {
     crew *c = *opened = TW_NEW(scope, crew, 1);
@@ -48,6 +57,7 @@ tw_status crew_open(tw_scope *scope, json_t *briefing, size_t count, crew **open
     if (!c || !hands || !briefing)
         return TW_NO_MEMORY;
     *c = (crew){.scope = scope, .briefing = briefing, .hands = hands, .count = count};
+    hold_standard_descriptors();
     signal(SIGCHLD, SIG_DFL); /* were it ignored, no worker would leave a status */
     return tw_defer(scope, crew_close, c);
 }
@@ -76,7 +86,7 @@ static bool share_trace(hand *h)
 }
 
 /* Returns an errno. What a plugin prints goes to standard error, so that --json stays whole. */
-static int spawn(hand *h, int channel)
+static int spawn(hand *h, const char *program, int channel)
 {
     posix_spawn_file_actions_t actions;
     char *const argv[] = {"talweg", "--worker", NULL};
@@ -87,9 +97,15 @@ static int spawn(hand *h, int channel)
                     posix_spawn_file_actions_adddup2(&actions, h->memory, WORKER_TRACE) ||
                     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO)
                 ? ENOMEM
-                : posix_spawn(&h->process, "/proc/self/exe", &actions, NULL, argv, environ);
+                : posix_spawn(&h->process, program, &actions, NULL, argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     return error;
+}
+
+/* A dead worker shows in crew_wait. */
+static tw_status send_to(const hand *h, json_t *message)
+{
+    return !channel_send(fileno(h->channel), message) && errno == ENOMEM ? TW_NO_MEMORY : TW_OK;
 }
 
 static tw_status hire(crew *c, hand *h)
@@ -99,16 +115,18 @@ static tw_status hire(crew *c, hand *h)
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return tw_fail(c->scope, "cannot start a worker: %s", strerror(errno));
     const int theirs = lifted(ends[1]);
+    /* Under Valgrind only the link's text leads to talweg; after a rebuild, only the link does. */
+    const char *link = "/proc/self/exe", *path = file_real_path(c->scope, link);
+    h->trace->attached = false;
     h->channel = fdopen(ends[0], "r");
-    const int error = h->channel ? spawn(h, theirs) : ENOMEM;
+    const int error = h->channel ? spawn(h, path ? path : link, theirs) : ENOMEM;
     close(theirs);
     if (error) {
         h->channel ? fclose(h->channel) : close(ends[0]);
         h->process = 0;
         return tw_fail(c->scope, "cannot start a worker: %s", strerror(error));
     }
-    channel_send(ends[0], json_incref(c->briefing));
-    return TW_OK;
+    return send_to(h, json_incref(c->briefing));
 }
 
 tw_status crew_ask(crew *c, hand *h, size_t duty, json_t *request)
@@ -120,11 +138,10 @@ tw_status crew_ask(crew *c, hand *h, size_t duty, json_t *request)
     }
     h->trace->count = 0;
     h->trace->deadline = h->trace->done = 0;
+    h->trace->analysing = h->hung = false;
     h->busy = true;
-    h->hung = false;
     h->duty = duty;
-    channel_send(fileno(h->channel), request); /* a dead worker shows in crew_wait */
-    return TW_OK;
+    return send_to(h, request);
 }
 
 /* Passes an interrupt on, and kills those that outstay it or their time. */
@@ -150,13 +167,18 @@ static void enforce(crew *c)
     c->interrupts = interrupts;
 }
 
-static void explain_loss(const crew *c, hand *h, reply *r)
+/* A loss that no plugin is to blame for is an error. */
+static tw_status explain_loss(const crew *c, hand *h, reply *r)
 {
     const bool hung = h->hung;
     const int status = dismiss(h);
     r->stop = c->interrupts && !hung ? TW_STOP_INTERRUPTED : TW_STOP_CRASHED;
     if (r->stop == TW_STOP_INTERRUPTED)
         snprintf(r->cause, sizeof r->cause, "It was interrupted, and killed as it did not stop.");
+    else if (WIFEXITED(status) && WEXITSTATUS(status) == WORKER_STARVED)
+        return TW_NO_MEMORY;
+    else if (!h->trace->attached)
+        return tw_fail(c->scope, "a worker ended as it started, perhaps for lack of memory");
     else if (hung)
         snprintf(r->cause, sizeof r->cause,
                  "It hung: it overran stop.seconds by more than the grace, and was killed.");
@@ -167,16 +189,15 @@ static void explain_loss(const crew *c, hand *h, reply *r)
     else
         snprintf(r->cause, sizeof r->cause, "A plugin ended its process, with exit status %d.",
                  WEXITSTATUS(status));
+    return TW_OK;
 }
 
 static tw_status take_answer(crew *c, hand *h, reply *r)
 {
     r->hand = h;
     r->answer = channel_receive(h->channel);
-    if (!r->answer) {
-        explain_loss(c, h, r);
-        return TW_OK;
-    }
+    if (!r->answer)
+        return errno == ENOMEM ? TW_NO_MEMORY : explain_loss(c, h, r);
     h->busy = false;
     const json_t *error = json_object_get(r->answer, "error");
     if (!error)

@@ -29,9 +29,10 @@ static tw_status only_model(tw_scope *scope, const char *folder, const char **pa
     models found = {0};
     TW_TRY(results_read(scope, folder, &results));
     json_array_foreach (json_object_get(results, "runs"), i, stored) {
-        add_model(scope, folder, stored, &found);
+        const char *source = json_string_value(json_object_get(stored, "source"));
+        add_model(scope, source ? source : folder, stored, &found);
         json_array_foreach (json_object_get(stored, "analyses"), k, analysis)
-            add_model(scope, folder, analysis, &found);
+            add_model(scope, source ? source : folder, analysis, &found);
     }
     TW_TRY(tw_allocated(scope));
     const tw_node place = {.file = folder};

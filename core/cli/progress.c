@@ -18,7 +18,7 @@ static void describe(FILE *line, const progress *p, const crew *c, const plan *p
     double done = (double)p->finished;
     for (const hand *h = c->hands; h < c->hands + c->count; h++)
         if (h->busy) {
-            done += fmin(h->trace->done, 1);
+            done += h->trace->analysing ? 0 : fmin(h->trace->done, 1);
             shown = shown ? shown : h;
         }
     char time[32];
@@ -33,7 +33,9 @@ static void describe(FILE *line, const progress *p, const crew *c, const plan *p
     const size_t rows = shown ? shown->trace->count : 0;
     if (shown)
         fprintf(line, "%.30s", plan_job(pipeline, shown->duty).optimizer->label);
-    if (rows && rows <= TRACE_ROWS)
+    if (shown && shown->trace->analysing)
+        fputs("  making the analyses", line);
+    else if (rows && rows <= TRACE_ROWS)
         fprintf(line, "  iteration %.0f  objective %.7g", shown->trace->rows[rows - 1].iteration,
                 shown->trace->rows[rows - 1].objective);
 }

@@ -52,13 +52,13 @@ static bool inputs_stand(tw_scope *scope, const job *j, const json_t *stored,
 bool resume_stands(tw_scope *scope, const char *folder, const job *j, const json_t *stored,
                    const json_t *problem_inputs)
 {
-    const char *status, *version, *path = NULL;
+    const char *version, *path = NULL;
     json_t *options, *inputs;
-    if (json_unpack((json_t *)stored, "{s:s, s:{s:s}, s:o, s:o, s?s}", "status", &status, "machine",
-                    "version", &version, "options", &options, "inputs", &inputs, "trace", &path))
+    if (json_unpack((json_t *)stored, "{s:{s:s}, s:o, s:o, s?s}", "machine", "version", &version,
+                    "options", &options, "inputs", &inputs, "trace", &path))
         return false;
     const char *trace_path = path ? tw_format(scope, "%s/%s", folder, path) : NULL;
-    return strcmp(status, "interrupted") != 0 && strcmp(version, tw_version()) == 0 &&
+    return !job_is_unfinished(stored) && strcmp(version, tw_version()) == 0 &&
            (!path || (trace_path && access(trace_path, R_OK) == 0)) &&
            json_equal(options, scope_keep(scope, job_options(j))) &&
            inputs_stand(scope, j, inputs, problem_inputs);

@@ -8,6 +8,7 @@
 #include "results/landscape.h"
 #include "results/results.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <omp.h>
 
@@ -159,9 +160,10 @@ static tw_status collect(supervisor *s, size_t number, bool checked)
         json_array_set(s->records, number, stored);
         s->kept += checked;
     }
+    const bool starved = !stored && errno == ENOMEM;
     json_decref(stored);
     tw_scope_close(scope);
-    return TW_OK;
+    return starved ? TW_NO_MEMORY : TW_OK;
 }
 
 static tw_status start_run(supervisor *s, hand *h, size_t number)
@@ -181,13 +183,15 @@ static tw_status finish_run(supervisor *s, const reply *r)
     const size_t number = r->hand->duty;
     const job j = plan_job(&s->plan, number);
     trace *t = r->hand->trace;
-    json_t *lost;
     if (r->answer) {
         json_decref(r->answer);
     } else {
         trace_mend(t);
-        TW_TRY(job_record_lost(s->scope, &j, &(workplace){s->folder, t, s->shared}, r->stop,
-                               r->cause, &lost));
+        json_t *left = resume_read(s->scope, s->folder, &j);
+        const tw_status status = job_record_lost(
+            s->scope, &j, &(workplace){s->folder, t, s->shared}, r->stop, r->cause, left);
+        json_decref(left);
+        TW_TRY(status);
     }
     TW_TRY(collect(s, number, false));
     return is_missing(s, number)
@@ -228,7 +232,8 @@ static tw_status work(supervisor *s)
         total += is_mine(s, i) && is_missing(s, i);
     }
     if (s->arguments->resume && !s->arguments->quiet && s->ranks.count == 1)
-        fprintf(stderr, "Keeping %zu finished runs, and making %zu.\n", s->kept, total);
+        fprintf(stderr, "Keeping %zu finished run%s, and making %zu.\n", s->kept,
+                s->kept == 1 ? "" : "s", total);
     progress shown = progress_begin(s->arguments->quiet || s->ranks.rank, total);
     const tw_status status = make_runs(s, &shown);
     progress_clear(&shown);
@@ -273,7 +278,7 @@ static tw_status gather(supervisor *s, bool *succeeded)
     if (unstarted)
         json_array_append_new(
             json_object_get(s->results, "warnings"),
-            json_sprintf("%zu runs were not made; --resume makes them.", unstarted));
+            json_sprintf("%zu of the runs did not start; --resume makes them.", unstarted));
     return results_finish(s->scope, s->results, s->folder);
 }
 

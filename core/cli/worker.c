@@ -1,13 +1,17 @@
 /* The process in which plugins run, so that one that crashes or hangs costs a single row. */
 #include "cli/channel.h"
 #include "cli/command.h"
+#include "results/files.h"
 #include "results/landscape.h"
 #include "results/results.h"
 
+#include <errno.h>
 #include <omp.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 /* Problems stay loaded, so that data is read once, unless together they take more than this. */
 #define KEPT_BYTES 2e9
@@ -28,6 +32,15 @@ static tw_status unpack_all(tw_scope *scope, const json_t *list, const char ***t
     return tw_allocated(scope);
 }
 
+/* Now, as by the end of a long run a file may no longer be the one that was read. */
+static void hash_inputs(tw_scope *scope, const json_t *journal)
+{
+    const char *path;
+    const json_t *value;
+    json_object_foreach (json_object_get(journal, "inputs"), path, value)
+        file_hash(scope, path);
+}
+
 static tw_status set_up(worker *w, const json_t *message)
 {
     const json_t *folders = json_object_get(message, "folders"),
@@ -43,9 +56,14 @@ static tw_status set_up(worker *w, const json_t *message)
     w->place.trace = mmap(NULL, sizeof(trace), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_TRACE, 0);
     if (w->place.trace == MAP_FAILED)
         return TW_NO_MEMORY;
+    w->place.trace->attached = true;
     const plan_source source = {path, json_string_value(json_object_get(message, "text")),
                                 assignments, json_array_size(set)};
     TW_TRY(plan_read(w->scope, &source, &w->plan));
+    for (size_t i = 0; i < w->plan.optimizer_list.count; i++)
+        hash_inputs(w->scope, w->plan.optimizer_list.items[i].journal);
+    for (size_t i = 0; i < w->plan.analysis_list.count; i++)
+        hash_inputs(w->scope, w->plan.analysis_list.items[i].journal);
     w->tasks = TW_NEW(w->scope, task *, w->plan.problem_list.count);
     w->bytes = tw_doubles(w->scope, w->plan.problem_list.count);
     return w->tasks && w->bytes ? TW_OK : TW_NO_MEMORY;
@@ -64,6 +82,7 @@ static tw_status find_task(worker *w, size_t number, const task **found)
         }
         TW_TRY(task_open(w->scope, w->plan.problem_list.items[number].spec, &w->tasks[number]));
         w->bytes[number] = tw_scope_bytes(w->tasks[number]->scope);
+        hash_inputs(w->scope, w->tasks[number]->journal);
     }
     *found = w->tasks[number];
     return TW_OK;
@@ -101,8 +120,18 @@ static tw_status serve(worker *w, tw_scope *scope, const json_t *message, json_t
     return job_run(scope, &j, t, &w->place, &stored, NULL);
 }
 
+/* For Jansson. The supervisor says why the worker ended. */
+static void *allocate_or_leave(size_t size)
+{
+    void *block = malloc(size);
+    if (!block)
+        _exit(WORKER_STARVED);
+    return block;
+}
+
 int command_worker(tw_scope *scope)
 {
+    json_set_alloc_funcs(allocate_or_leave, free);
     tw_context *context = context_of(scope);
     worker w = {.scope = scope};
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -111,7 +140,7 @@ int command_worker(tw_scope *scope)
     FILE *channel = fdopen(WORKER_CHANNEL, "r");
     json_t *message = channel ? scope_keep(scope, channel_receive(channel)) : NULL;
     if (!message)
-        return EXIT_BAD_INPUT;
+        return errno == ENOMEM ? WORKER_STARVED : EXIT_BAD_INPUT;
     tw_status status = set_up(&w, message);
     while ((message = channel_receive(channel))) {
         tw_scope *own = tw_scope_open(scope);
@@ -131,6 +160,8 @@ int command_worker(tw_scope *scope)
         if (!channel_send(WORKER_CHANNEL, answer))
             break;
     }
+    if (errno == ENOMEM) /* before the channel closes, which would get this process killed */
+        _exit(WORKER_STARVED);
     fclose(channel);
     return 0;
 }

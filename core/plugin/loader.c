@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
@@ -64,7 +65,7 @@ static tw_status search_path(tw_scope *scope, const char ***folders, size_t *cou
     const char *variable = getenv("TALWEG_PLUGIN_PATH"), *built_in = built_in_folder(scope);
     char *rest = tw_format(scope, "%s", variable ? variable : "");
     *folders = rest ? TW_NEW(scope, const char *, json_array_size(added) + strlen(rest) + 1) : NULL;
-    if (!*folders)
+    if (!*folders || tw_allocated(scope) != TW_OK)
         return TW_NO_MEMORY;
     for (*count = 0; *count < json_array_size(added); ++*count)
         (*folders)[*count] = json_string_value(json_array_get(added, *count));
@@ -152,6 +153,7 @@ static tw_status load(tw_scope *scope, const char *path, const tw_node *where, l
 {
     tw_context *context = context_of(scope);
     const char *whole = file_real_path(scope, path);
+    TW_TRY(tw_allocated(scope));
     if (!whole)
         return tw_refuse(scope, where, "there is no plugin file %s", path);
     for (*found = context->libraries; *found; *found = (*found)->next)
@@ -161,7 +163,10 @@ static tw_status load(tw_scope *scope, const char *path, const tw_node *where, l
     if (is_cut_short(whole))
         return tw_refuse(scope, where, "%s is cut short; copy or build it again", path);
     /* Never unmapped: a library that it brought in may have left threads running. */
+    errno = 0;
     void *handle = dlopen(whole, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (!handle && errno == ENOMEM)
+        return TW_NO_MEMORY;
     if (!handle)
         return tw_refuse(scope, where, "%s is not a library that can be loaded: %s", path,
                          dlerror());

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,7 +32,8 @@ tw_status file_read_text(tw_scope *scope, const char *path, size_t most, char **
         return TW_NO_MEMORY;
     FILE *file = fopen(path, "re");
     if (!file)
-        return tw_refuse(scope, &place, "cannot read it: %s", strerror(errno));
+        return errno == ENOMEM ? TW_NO_MEMORY
+                               : tw_refuse(scope, &place, "cannot read it: %s", strerror(errno));
     tw_status status = read_all(scope, file, most, bytes, size);
     if (ferror(file))
         status = tw_refuse(scope, &place, "cannot read it: %s", strerror(errno));
@@ -131,10 +133,8 @@ const char *file_hash(tw_scope *scope, const char *path)
 
 const char *file_real_path(tw_scope *scope, const char *path)
 {
-    char *whole = realpath(path, NULL);
-    const char *kept = whole ? tw_format(scope, "%s", whole) : NULL;
-    free(whole);
-    return kept;
+    char whole[PATH_MAX];
+    return realpath(path, whole) ? tw_format(scope, "%s", whole) : NULL;
 }
 
 const char *file_folder(tw_scope *scope, const char *path)

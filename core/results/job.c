@@ -137,7 +137,17 @@ static void record_journal(record *into, const json_t *journal)
         }
 }
 
-/* What a later reader needs to know of where a run came from. Stores the record. */
+static void record_journals(record *into, const job *j, const task *t, const json_t *own)
+{
+    json_object_del(into->json, "notes");
+    record_journal(into, j->optimizer->journal);
+    for (size_t i = 0; i < j->plan->analysis_list.count; i++)
+        record_journal(into, j->plan->analysis_list.items[i].journal);
+    record_journal(into, t->journal);
+    record_journal(into, own);
+}
+
+/* What a later reader needs to know of where a run came from. */
 static tw_status record_origin(record *into, const job *j, const workplace *w)
 {
     tw_record *r = &into->public;
@@ -156,11 +166,17 @@ static tw_status record_origin(record *into, const job *j, const workplace *w)
         if (w->trace->count)
             TW_TRY(trace_write(w->trace, r));
     }
+    return TW_OK;
+}
+
+static tw_status store(const record *whole)
+{
+    const shelf *s = whole->shelf;
     if (s->starved)
         return TW_NO_MEMORY;
     return s->results ? file_write_json(s->scope,
                                         tw_format(s->scope, "%s/%srun.json", s->results, s->prefix),
-                                        into->json)
+                                        whole->json)
                       : TW_OK;
 }
 
@@ -194,18 +210,26 @@ static tw_status record_failure(record *whole, record *part, tw_status status)
 {
     if (status == TW_OK || part->shelf->write_failed)
         return status;
+    explain(whole->shelf->scope, status);
     tw_record_text(&part->public, "error", "%s", tw_error(whole->shelf->scope));
     tw_record_flag(&whole->public, "succeeded", false);
     return TW_OK;
+}
+
+/* The record as it stands if the process ends during the analyses. */
+static tw_status store_unanalysed(const record *whole)
+{
+    record draft = record_on(whole->shelf, scope_keep(whole->shelf->scope, json_copy(whole->json)));
+    tw_record_flag(&draft.public, "succeeded", false);
+    tw_record_flag(&draft.public, "unfinished", true);
+    return store(&draft);
 }
 
 static tw_status record_analyses(record *into, const job *j, const run *r)
 {
     shelf *s = into->shelf;
     const char *own_prefix = s->prefix;
-    record_set(into, "analyses", json_array());
-    if (!r->at->has_gradient || r->outcome.stop == TW_STOP_INTERRUPTED)
-        return TW_OK;
+    TW_TRY(store_unanalysed(into));
     s->prefix = j->plan->run_count == 1 ? "" : own_prefix;
     tw_status status = TW_OK;
     for (size_t i = 0; status == TW_OK && i < j->plan->analysis_list.count; i++) {
@@ -213,6 +237,7 @@ static tw_status record_analyses(record *into, const job *j, const run *r)
         status = record_failure(into, part, analyse(r, &j->plan->analysis_list.items[i], part));
     }
     s->prefix = own_prefix;
+    tw_record_flag(&into->public, "deterministic", !r->session->seed_used);
     return status;
 }
 
@@ -238,8 +263,8 @@ static tw_status optimize(record *into, const job *j, const task *t, trace *tr, 
         return TW_OK;
     *finished = r;
     landscape_record_box(tr, t->problem.maximize, &into->public);
-    TW_TRY(record_failure(into, into, explain(scope, solution_record(r, last_row(tr), into))));
-    TW_TRY(record_analyses(into, j, r));
+    TW_TRY(record_failure(into, into, solution_record(r, last_row(tr), into)));
+    record_set(into, "analyses", json_array());
     tw_record_flag(&into->public, "deterministic", !s->seed_used);
     return TW_OK;
 }
@@ -253,6 +278,27 @@ static tw_status begin_record(tw_scope *scope, const job *j, const workplace *w,
     return tw_allocated(scope);
 }
 
+static tw_status perform(record *into, const job *j, const task *t, const workplace *w,
+                         run **finished)
+{
+    tw_context *context = context_of(into->shelf->scope);
+    context->starved = false;
+    w->trace->count = 0;
+    TW_TRY(optimize(into, j, t, w->trace, finished));
+    record_journals(into, j, t, context->journal);
+    TW_TRY(record_origin(into, j, w));
+    const run *r = *finished;
+    if (j->plan->analysis_list.count && r && r->at->has_gradient &&
+        r->outcome.stop != TW_STOP_INTERRUPTED) {
+        w->trace->analysing = true;
+        TW_TRY(record_analyses(into, j, r));
+        record_journals(into, j, t, context->journal);
+    }
+    if (!job_succeeded(into->json) && (context->starved || atomic_load(&context->interrupted)))
+        tw_record_flag(&into->public, "unfinished", true);
+    return store(into);
+}
+
 tw_status job_run(tw_scope *scope, const job *j, const task *t, const workplace *w, json_t **json,
                   run **finished)
 {
@@ -262,32 +308,36 @@ tw_status job_run(tw_scope *scope, const job *j, const task *t, const workplace 
     json_t *journal = journal_new(scope);
     TW_TRY(begin_record(scope, j, w, &s, &into));
     json_t *outer = journal_begin(scope, journal);
-    w->trace->count = 0;
-    const tw_status status = optimize(&into, j, t, w->trace, &r);
+    const tw_status status = perform(&into, j, t, w, &r);
     journal_begin(scope, outer);
-    TW_TRY(status);
-    record_journal(&into, j->optimizer->journal);
-    for (size_t i = 0; i < j->plan->analysis_list.count; i++)
-        record_journal(&into, j->plan->analysis_list.items[i].journal);
-    record_journal(&into, t->journal);
-    record_journal(&into, journal);
     *json = into.json;
     if (finished)
         *finished = r;
-    return record_origin(&into, j, w);
+    return status;
 }
 
 tw_status job_record_lost(tw_scope *scope, const job *j, const workplace *w, tw_stop stop,
-                          const char *message, json_t **json)
+                          const char *message, json_t *left)
 {
     shelf s;
     record into;
     tw_outcome outcome = {.stop = stop};
     snprintf(outcome.message, sizeof outcome.message, "%s", message);
     TW_TRY(begin_record(scope, j, w, &s, &into));
+    if (job_is_unfinished(left) && w->trace->analysing) {
+        into.json = left;
+        tw_record_text(&into.public, "error", "its analyses did not finish. %s", message);
+        return store(&into);
+    }
     record_ending(&into, &outcome, last_row(w->trace));
-    *json = into.json;
-    return record_origin(&into, j, w);
+    tw_record_flag(&into.public, "unfinished", true);
+    TW_TRY(record_origin(&into, j, w));
+    return store(&into);
+}
+
+bool job_is_unfinished(const json_t *json)
+{
+    return json_is_true(json_object_get(json, "unfinished"));
 }
 
 bool job_succeeded(const json_t *json)

@@ -26,9 +26,13 @@ tw_status job_check_task(tw_scope *scope, const plan *p, const task *t);
 tw_status job_run(tw_scope *scope, const job *j, const task *t, const workplace *w, json_t **json,
                   run **finished);
 
-/* The record of a run that left only its trace. */
+/* Stores the record of a run whose process ended. That `left` its trace and, if it came as far as
+ * the analyses, a record. */
 tw_status job_record_lost(tw_scope *scope, const job *j, const workplace *w, tw_stop stop,
-                          const char *message, json_t **json);
+                          const char *message, json_t *left);
+
+/* Whether a crash, an interrupt or a lack of memory cut it short, so that it is worth remaking. */
+bool job_is_unfinished(const json_t *json);
 
 /* Whether a record lets the command exit with 0. */
 bool job_succeeded(const json_t *json);

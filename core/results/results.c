@@ -127,6 +127,12 @@ tw_status results_check_format(tw_scope *scope, const char *path, const json_t *
 tw_status results_read(tw_scope *scope, const char *folder, json_t **results)
 {
     const char *path = tw_format(scope, "%s/results.json", folder);
+    const char *runs_folder = tw_format(scope, "%s/runs", folder);
+    TW_TRY(tw_allocated(scope));
+    if (access(path, F_OK) != 0 && access(runs_folder, F_OK) == 0)
+        return tw_refuse(
+            scope, &(tw_node){.file = folder},
+            "these results are not finished; `talweg run` with --resume finishes them");
     TW_TRY(file_read_json(scope, path, results));
     TW_TRY(results_check_format(scope, path, *results));
     const json_t *runs = json_object_get(*results, "runs");
@@ -158,7 +164,7 @@ tw_status results_claim_folder(tw_scope *scope, const char *folder, bool reuse)
         return tw_refuse(scope, &place, "cannot write the results there: %s", strerror(errno));
     if (!empty && !reuse)
         return tw_refuse(scope, &place,
-                         "this folder is not empty; name another, or add --resume to keep its "
-                         "finished runs or --force to write over them");
+                         "this folder is not empty; name another, or add --force to write over its "
+                         "results (or to `talweg run`, --resume to keep its finished runs)");
     return TW_OK;
 }

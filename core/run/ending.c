@@ -159,6 +159,16 @@ static tw_status judge_end(run *r, const residuals *measured)
     }
 }
 
+static void conclude_unjudged(run *r, tw_status status)
+{
+    if (explain(r->scope, status) == TW_STOPPED) {
+        conclude(r, TW_STOP_INTERRUPTED, NULL, "it was interrupted during the verdict");
+        return;
+    }
+    snprintf(r->outcome.message, sizeof r->outcome.message, "The last point could not be judged");
+    conclude(r, TW_STOP_FAILED, ": ", tw_error(r->scope));
+}
+
 /* The last point on all rows. At the root it is evaluated afresh, whatever the optimizer says. */
 static tw_status evaluate_last(run *r)
 {
@@ -180,14 +190,19 @@ static tw_status settle(run *r)
                            : judge_multipliers(r->judge, r->at, &measured);
     }
     r->session->closing = !r->parent && r->cause == BY_INTERRUPT;
-    if (status == TW_OK && !ending_is_above(r))
+    if (status == TW_OK && !ending_is_above(r)) {
         status = judge_end(r, &measured);
-    else if (status == TW_OK || status == TW_STOPPED)
+        if (status != TW_OK)
+            conclude_unjudged(r, status);
+    } else if (status == TW_OK || status == TW_STOPPED) {
         conclude(r, r->cause == BY_INTERRUPT ? TW_STOP_INTERRUPTED : TW_STOP_LIMIT, "", "");
-    else if (r->cause == BY_FAILURE)
+    } else if (r->cause == BY_FAILURE) {
         conclude(r, TW_STOP_FAILED, "", "");
-    else
+    } else if (status == TW_UNDEFINED) {
         conclude(r, TW_STOP_FAILED, NULL, "the problem is not finite at the last point");
+    } else {
+        conclude_unjudged(r, status);
+    }
     r->measured = measured;
     watch_record(r, r->at, &measured, !r->parent);
     return status == TW_NO_MEMORY ? status : TW_OK;

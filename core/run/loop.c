@@ -30,7 +30,7 @@ static void set_default_limit(run *r)
     if (r->batches)
         r->limits.epochs = DEFAULT_EPOCHS;
     else
-        r->own_steps = work <= 1e5 ? 100000 : work <= 1e8 ? 10000 : 1000;
+        r->own_steps = work > 1e8 || p->n >= 100000 ? 1000 : work > 1e5 ? 10000 : 100000;
 }
 
 static tw_status set_batches(run *r)

@@ -22,6 +22,8 @@ typedef struct trace {
     /* For whoever watches: */
     volatile double deadline; /* on clock_seconds; a run that passes it hangs. 0 for none */
     volatile double done;     /* the share of its budget that is spent, or 0 */
+    volatile bool analysing;  /* the optimizer has finished */
+    volatile bool attached;   /* a worker has started up */
     trace_row rows[TRACE_ROWS];
 } trace;
 

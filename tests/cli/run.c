@@ -33,6 +33,38 @@ TEST(exit_statuses)
     assert_contains(shell("talweg rnu").err, "did you mean `run`?");
 }
 
+TEST(set_reaches_into_defaults_and_short_forms)
+{
+    write_text("p.yaml", "problem: {use: formula, variables: {data: pi/2}, minimize: data^2}");
+    const json_t *results =
+        parsed(shell("talweg run p.yaml --json --set optimizer.stop.iterations=0 --set "
+                     "problem.variables.data.max=9")
+                   .out);
+    ck_assert_str_eq(text_at(results, "runs.0.optimizer"), "auto");
+    assert_near(number_at(results, "runs.0.variables.data"), M_PI / 2, 1e-15, 0);
+    assert_contains(
+        shell("talweg run p.yaml --set 'optimizers=[gd, cg]' --set optimizer.step=1").err,
+        "start the key with `optimizers.0.`");
+}
+
+TEST(many_variables_get_a_short_default_limit)
+{
+    write_text(
+        "p.yaml",
+        "problem: {use: formula, variables: {z: {size: 100000, start: 1}}, minimize: 'z[1]^2'}\n"
+        "optimizer: {use: gd, step: 1e-6}");
+    assert_contains(shell("talweg run p.yaml").out, "default limit of 1000 iterations");
+}
+
+TEST(a_fine_sweep_has_distinct_labels)
+{
+    write_text("p.yaml",
+               "problem: " BOWL
+               "\noptimizer: {use: gd, step: {sweep: {from: 0.1, to: 0.1000001, count: 4}}}");
+    ck_assert_str_eq(text_at(parsed(shell("talweg run p.yaml --json").out), "runs.1.optimizer"),
+                     "gd step=0.100000033333");
+}
+
 TEST(a_folder_with_files_is_refused_and_never_emptied)
 {
     write_text("p.yaml", "problem: " BOWL);
@@ -84,6 +116,43 @@ TEST(an_interrupt_keeps_the_trace_and_the_point)
     assert_contains(r.out, "--resume");
 }
 
+#define FAULTY_ANALYSIS BUILD_FOLDER "/tests/fixtures/faulty_analysis.so"
+
+TEST(a_crash_in_an_analysis_keeps_the_runs_result)
+{
+    write_text("armed", " ");
+    write_text("p.yaml",
+               "problem: " BOWL "\nanalyses: [{use: '" FAULTY_ANALYSIS "', fault: crash}]");
+    const shell_result r = shell("ulimit -c 0; talweg run p.yaml --out out");
+    ck_assert_int_eq(r.status, 1);
+    assert_contains(r.out, "its analyses did not finish. Its process died of signal 11");
+    assert_near(number_at(results_in("out"), "runs.0.variables.y"), -2, 1e-9, 0);
+    ck_assert_int_eq(shell("talweg run p.yaml --out out --resume").status, 0);
+}
+
+static const char *const cuts[] = {"interrupt", "starve"};
+
+TEST_EACH(resume_remakes_a_run_whose_analysis_was_cut_short, TW_COUNT(cuts))
+{
+    write_text("armed", " ");
+    write_text("p.yaml", "problem: " BOWL "\nanalyses: [{use: '" FAULTY_ANALYSIS "', fault: %s}]",
+               cuts[_i]);
+    ck_assert_int_eq(shell("talweg run p.yaml --out out").status, 1);
+    ck_assert_int_eq(shell("talweg run p.yaml --out out --resume").status, 0);
+}
+
+TEST(resume_sees_data_that_changed_during_a_run)
+{
+    write_text("armed", "t,y\n1,5\n2,10\n");
+    write_text("line.csv", "t,y\n1,2\n2,4\n");
+    write_text("p.yaml", "problem: {use: fit, data: line.csv, variables: {a: 0}, model: y = a*t}\n"
+                         "optimizer: {use: '" FAULTY "', fault: edit}");
+    ck_assert_int_eq(shell("talweg run p.yaml --out out").status, 0);
+    assert_near(number_at(results_in("out"), "runs.0.variables.a"), 2, 1e-6, 0);
+    ck_assert_int_eq(shell("talweg run p.yaml --out out --resume").status, 0);
+    assert_near(number_at(results_in("out"), "runs.0.variables.a"), 5, 1e-6, 0);
+}
+
 TEST(resume_after_a_kill_makes_only_what_is_missing_or_changed)
 {
     write_text("line.csv", "t,y\n0,1\n1,3\n2,5\n");
@@ -94,8 +163,9 @@ TEST(resume_after_a_kill_makes_only_what_is_missing_or_changed)
     ck_assert_int_eq(
         shell("cp '" FAULTY "' .; talweg run p.yaml --out out; echo $? >status").status, 0);
     ck_assert_str_eq(read_text("status"), "137\n");
+    assert_contains(shell("talweg compare out").err, "not finished");
     assert_contains(shell("talweg run p.yaml --out out --resume").err,
-                    "Keeping 1 finished runs, and making 3");
+                    "Keeping 1 finished run, and making 3");
     const double seconds = number_at(results_in("out"), "runs.1.seconds");
     assert_contains(shell("talweg run p.yaml --out out --resume").err, "making 0");
     write_text("line.csv", "t,y\n0,1\n1,3\n2,6\n");
@@ -127,6 +197,8 @@ TEST(output_that_cannot_be_written_is_an_error)
     ck_assert_int_eq(r.status, 1);
     assert_contains(r.err, "cannot write to standard output");
     ck_assert_str_eq(text_at(results_in("out"), "runs.0.status"), "converged");
+    assert_contains(shell("talweg run p.yaml >&-").err, "cannot write to standard output");
+    assert_contains(shell("talweg run p.yaml <&- 2>&-").out, "converged");
     assert_contains(shell("talweg run p.yaml --out p.yaml/out").err, "cannot make this folder");
 }
 

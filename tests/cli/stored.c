@@ -55,6 +55,16 @@ TEST(a_network_of_format_1_predicts_after_a_move)
     assert_near(last_cell(r.out, 2), 0.75, 1e-12, 0);
 }
 
+TEST(predict_finds_the_model_behind_a_comparison)
+{
+    write_text("line.csv", "t,y\n1,2\n2,4\n");
+    write_text("p.yaml", "problem: {use: fit, data: line.csv, variables: {a: 0}, model: y = a*t}");
+    const shell_result r = shell("talweg run p.yaml --out a --quiet && talweg compare a --out b "
+                                 "--quiet && talweg predict b line.csv");
+    ck_assert_msg(r.status == 0, "%s", r.err);
+    assert_near(last_cell(r.out, 2), 4, 1e-9, 0);
+}
+
 TEST(predict_says_what_is_not_one_model)
 {
     write_text("new.csv", "t\n1\n");

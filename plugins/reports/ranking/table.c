@@ -188,7 +188,7 @@ tw_status record_table(const league *l, const json_t *warnings, tw_record *recor
 
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const char *warning = text_in(json_array_get(warnings, i));
-        char *line = tw_format(l->scope, "warning: %s", warning);
+        char *line = tw_format(l->scope, "Warning: %s", warning);
         if (!line)
             return TW_NO_MEMORY;
         tw_record_add_text(record, "warnings", "%s", warning);
