@@ -39,7 +39,7 @@ tw_status tw_context_add_path(tw_context *context, const char *folder)
 
 const char *tw_context_error(const tw_context *context)
 {
-    return context->error;
+    return context ? context->error : "out of memory";
 }
 
 void tw_context_interrupt(tw_context *context)

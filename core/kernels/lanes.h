@@ -9,7 +9,7 @@
 #define PASTE(a, b) PASTE_(a, b)
 
 /* With a check on every access, the unrolled tiles would take minutes to compile. */
-#ifdef __SANITIZE_ADDRESS__
+#ifdef SANITIZED
 #define INLINE static inline
 #define UNROLLED_FOR(...) for (__VA_ARGS__)
 #else
