@@ -3,9 +3,21 @@ core_dependencies = [libm, openmp, libdl, blas, lapacke, gsl, libyaml, jansson, 
 
 subdir('kernels')
 
-core = static_library('core', run_command('sh', '-c', 'ls *.c plugin/*.c pipeline/*.c run/*.c verdict/*.c results/*.c 2>/dev/null; true', check: true).stdout().split(),
+core_sources = files(
+  'context.c', 'embed.c', 'host.c', 'message.c', 'scope.c',
+  'pipeline/node.c', 'pipeline/plan.c', 'pipeline/sweep.c', 'pipeline/tree.c', 'pipeline/yaml.c',
+  'plugin/instance.c', 'plugin/loader.c', 'plugin/options.c',
+  'results/files.c', 'results/job.c', 'results/landscape.c', 'results/machine.c',
+  'results/record.c', 'results/results.c', 'results/solution.c',
+  'run/batches.c', 'run/differences.c', 'run/ending.c', 'run/estimator.c', 'run/evaluate.c',
+  'run/loop.c', 'run/run.c', 'run/sets.c', 'run/stream.c', 'run/task.c', 'run/trace.c',
+  'run/watch.c',
+  'verdict/dense.c', 'verdict/geometry.c', 'verdict/krylov.c', 'verdict/multipliers.c',
+  'verdict/probes.c', 'verdict/residuals.c', 'verdict/verdict.c',
+)
+core = static_library('core', core_sources,
   c_args: ['-DTALWEG_VERSION="@0@"'.format(meson.project_version()),
-           '-DPLUGINS_FROM_BINDIR="../@0@"'.format(plugin_folder)],
+           path_defines['plugins_from_bindir']],
   link_whole: kernel_libraries, include_directories: core_includes,
   dependencies: core_dependencies, gnu_symbol_visibility: 'hidden', pic: true)
 core_dependency = declare_dependency(link_with: core, include_directories: core_includes,

@@ -9,7 +9,37 @@ endif
 subdir('fixtures')
 
 # One program holds every suite: `build/tests/suites NAME` runs one.
-test_sources = run_command('sh', '-c', 'find support core plugins cli -name "*.c" 2>/dev/null | sort', check: true).stdout().split()
+test_sources = files(
+  'cli/check.c', 'cli/limits.c', 'cli/new.c', 'cli/plugins.c', 'cli/run.c', 'cli/stored.c',
+  'core/embed.c', 'core/kernels.c',
+  'core/pipeline/plan.c',
+  'core/plugin/loader.c',
+  'core/run/differences.c', 'core/run/loop.c',
+  'core/verdict/constrained.c', 'core/verdict/probes.c', 'core/verdict/verdict.c',
+  'plugins/analyses/hessian.c', 'plugins/analyses/laplace.c', 'plugins/analyses/prune.c',
+  'plugins/analyses/spectrum.c',
+  'plugins/constraints/sets.c', 'plugins/constraints/subject-to.c',
+  'plugins/hessians/diagonal.c', 'plugins/hessians/drivers.c', 'plugins/hessians/exact.c',
+  'plugins/hessians/finite-difference.c', 'plugins/hessians/kronecker.c',
+  'plugins/hessians/outer-product.c', 'plugins/hessians/quasi-newton.c',
+  'plugins/hessians/sequential-inverse.c',
+  'plugins/losses/outputs.c',
+  'plugins/optimizers/adam.c', 'plugins/optimizers/auto.c', 'plugins/optimizers/constrained.c',
+  'plugins/optimizers/descent.c', 'plugins/optimizers/external.c', 'plugins/optimizers/gd.c',
+  'plugins/optimizers/lagrangian.c', 'plugins/optimizers/lbfgs.c',
+  'plugins/optimizers/levenberg-marquardt.c', 'plugins/optimizers/newton.c',
+  'plugins/optimizers/projected-gd.c', 'plugins/optimizers/stages.c',
+  'plugins/problems/fit.c', 'plugins/problems/formula.c', 'plugins/problems/least-squares.c',
+  'plugins/problems/network/derivatives.c', 'plugins/problems/network/matrices.c',
+  'plugins/problems/network/pipelines.c',
+  'plugins/readers/csv.c', 'plugins/readers/idx.c', 'plugins/readers/libsvm.c',
+  'plugins/readers/npy.c',
+  'plugins/reports/page.c', 'plugins/reports/ranking.c', 'plugins/reports/summary.c',
+  'plugins/searches/contract.c',
+  'plugins/support/dataset.c', 'plugins/support/fit_statistics.c', 'plugins/support/formula.c',
+  'plugins/support/frontal.c', 'plugins/support/quadratic.c',
+  'support/harness.c', 'support/main.c',
+)
 suites = executable('suites', test_sources,
   c_args: ['-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()),
            '-DSOURCE_FOLDER="@0@"'.format(meson.project_source_root()),

@@ -1,5 +1,16 @@
-foreach name : run_command('sh', '-c', 'ls -d *.c */ 2>/dev/null | sed "s,/$,,; s,[.]c$,," | grep -vx external; true', check: true).stdout().split()
-  sources = run_command('sh', '-c', 'ls $0.c $0/*.c 2>/dev/null; true', name, check: true).stdout().split()
-  plugins += shared_module(name, sources, dependencies: plugin_dependencies,
+sources = {
+  'hessian': 'hessian.c',
+  'laplace': [
+    'laplace/laplace.c', 'laplace/posterior.c', 'laplace/predictions.c',
+  ],
+  'prune': [
+    'prune/prune.c', 'prune/remnant.c', 'prune/surgeon.c',
+  ],
+  'spectrum': [
+    'spectrum/extremes.c', 'spectrum/krylov.c', 'spectrum/samples.c', 'spectrum/spectrum.c',
+  ],
+}
+foreach name, source : sources
+  plugins += shared_module(name, source, dependencies: plugin_dependencies,
                            install_dir: plugin_folder / 'analyses', kwargs: plugin_settings)
 endforeach

@@ -1,5 +1,13 @@
-foreach name : run_command('sh', '-c', 'ls -d *.c */ 2>/dev/null | sed "s,/$,,; s,[.]c$,," | grep -vx external; true', check: true).stdout().split()
-  sources = run_command('sh', '-c', 'ls $0.c $0/*.c 2>/dev/null; true', name, check: true).stdout().split()
-  plugins += shared_module(name, sources, dependencies: plugin_dependencies,
+sources = {
+  'diagonal': 'diagonal.c',
+  'exact': 'exact.c',
+  'finite-difference': 'finite-difference.c',
+  'kronecker': 'kronecker.c',
+  'outer-product': 'outer-product.c',
+  'quasi-newton': 'quasi-newton.c',
+  'sequential-inverse': 'sequential-inverse.c',
+}
+foreach name, source : sources
+  plugins += shared_module(name, source, dependencies: plugin_dependencies,
                            install_dir: plugin_folder / 'hessians', kwargs: plugin_settings)
 endforeach

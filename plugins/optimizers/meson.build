@@ -1,6 +1,33 @@
-foreach name : run_command('sh', '-c', 'ls -d *.c */ 2>/dev/null | sed "s,/$,,; s,[.]c$,," | grep -vx external; true', check: true).stdout().split()
-  sources = run_command('sh', '-c', 'ls $0.c $0/*.c 2>/dev/null; true', name, check: true).stdout().split()
-  plugins += shared_module(name, sources, dependencies: plugin_dependencies,
+sources = {
+  'adam': 'adam.c',
+  'auto': 'auto.c',
+  'bfgs': 'bfgs.c',
+  'cg': 'cg.c',
+  'gd': 'gd.c',
+  'kkt': [
+    'kkt/barrier.c', 'kkt/finish.c', 'kkt/iterate.c', 'kkt/kkt.c', 'kkt/restore.c', 'kkt/search.c',
+    'kkt/system.c',
+  ],
+  'lagrangian': [
+    'lagrangian/augmented.c', 'lagrangian/lagrangian.c', 'lagrangian/scales.c',
+  ],
+  'lbfgs': [
+    'lbfgs/diagonal.c', 'lbfgs/lbfgs.c', 'lbfgs/pairs.c',
+  ],
+  'levenberg-marquardt': [
+    'levenberg-marquardt/levenberg-marquardt.c', 'levenberg-marquardt/linear.c',
+  ],
+  'newton': 'newton.c',
+  'newton-cg': 'newton-cg.c',
+  'projected-gd': 'projected-gd.c',
+  'sqp': [
+    'sqp/model.c', 'sqp/qp.c', 'sqp/sqp.c',
+  ],
+  'stages': 'stages.c',
+  'trust-region': 'trust-region.c',
+}
+foreach name, source : sources
+  plugins += shared_module(name, source, dependencies: plugin_dependencies,
                            install_dir: plugin_folder / 'optimizers', kwargs: plugin_settings)
 endforeach
 

@@ -1,5 +1,19 @@
-foreach name : run_command('sh', '-c', 'ls -d *.c */ 2>/dev/null | sed "s,/$,,; s,[.]c$,," | grep -vx external; true', check: true).stdout().split()
-  sources = run_command('sh', '-c', 'ls $0.c $0/*.c 2>/dev/null; true', name, check: true).stdout().split()
-  plugins += shared_module(name, sources, dependencies: plugin_dependencies,
+sources = {
+  'fit': [
+    'fit/charts.c', 'fit/fit.c', 'fit/householder.c', 'fit/model.c', 'fit/residuals.c',
+    'fit/rows.c',
+  ],
+  'formula': 'formula.c',
+  'least-squares': [
+    'least-squares/least-squares.c', 'least-squares/system.c',
+  ],
+  'network': [
+    'network/curvature.c', 'network/engine.c', 'network/hessian.c', 'network/input.c',
+    'network/model.c', 'network/network.c', 'network/pass.c', 'network/preconditioner.c',
+    'network/single.c', 'network/stack.c', 'network/tile.c', 'network/weights.c', 'network/wide.c',
+  ],
+}
+foreach name, source : sources
+  plugins += shared_module(name, source, dependencies: plugin_dependencies,
                            install_dir: plugin_folder / 'problems', kwargs: plugin_settings)
 endforeach

@@ -1,5 +1,12 @@
-foreach name : run_command('sh', '-c', 'ls -d *.c */ 2>/dev/null | sed "s,/$,,; s,[.]c$,," | grep -vx external; true', check: true).stdout().split()
-  sources = run_command('sh', '-c', 'ls $0.c $0/*.c 2>/dev/null; true', name, check: true).stdout().split()
-  plugins += shared_module(name, sources, dependencies: plugin_dependencies,
+sources = {
+  'csv': [
+    'csv/cells.c', 'csv/csv.c', 'csv/layout.c',
+  ],
+  'idx': 'idx.c',
+  'libsvm': 'libsvm.c',
+  'npy': 'npy.c',
+}
+foreach name, source : sources
+  plugins += shared_module(name, source, dependencies: plugin_dependencies,
                            install_dir: plugin_folder / 'readers', kwargs: plugin_settings)
 endforeach
