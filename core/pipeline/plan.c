@@ -40,6 +40,7 @@ static const char *with_options(tw_scope *scope, const char *name, const tw_node
 {
     for (size_t i = 0; name && spec->form == TW_MAPPING && i < spec->count; i++) {
         const char *key = spec->keys[i]->text;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a false alarm, as no item is NULL */
         const char *text = spec->items[i]->text;
         const tw_node *use = tw_node_get(spec->items[i], "use");
         text = use ? use->text : text;

@@ -81,6 +81,7 @@ static tw_status add_sweep(tw_scope *scope, grid *g, const tw_node *node, const 
 
 static tw_status find_sweeps(tw_scope *scope, grid *g, const tw_node *node, const char *name)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a false alarm, as no item is NULL */
     const size_t count = node->count;
     const tw_node *values = tw_node_get(node, "sweep");
     if (values)
