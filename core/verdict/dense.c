@@ -6,14 +6,11 @@
 
 #include "run/evaluate.h"
 
-#include <float.h>
 #include <lapacke.h>
 
 /* Eigenvalues: below the first a saddle is certain, and below the second values are probed. */
 #define NEGATIVE 1e-6
 #define FLAT 1e-9
-
-enum { MOST_PROBED = 16 };
 
 static tw_status w_product(void *self, const double *v, double *out)
 {
@@ -75,8 +72,7 @@ static void combine(size_t rows, size_t columns, const double *a, const double *
             tw_axpy(rows, x[k], a + k * rows, out);
 }
 
-/* |z|' |W| |z| */
-static double stiffness(const model *m, const double *z)
+double stiffness(const model *m, const double *z)
 {
     double sum = 0;
     for (size_t k = 0; k < m->n; k++)
@@ -188,8 +184,7 @@ static double beyond_rounding(const model *m, const double *direction, double sl
     return copysign(fmax(0, fabs(slope) - 8 * rounding), slope);
 }
 
-/* Adds -Z (Z'WZ)^-1 Z' slope to d, with each eigenvalue by its size. */
-static void add_newton_step(const model *m, const double *slope, bool with_flat, double *d)
+void add_newton_step(const model *m, const double *slope, bool with_flat, double *d)
 {
     for (size_t k = 0; k < m->free; k++) {
         const double *direction = m->basis + k * m->n, along = tw_dot(m->n, direction, slope);
@@ -211,8 +206,7 @@ static double peer_size(const model *m, size_t i)
     return size;
 }
 
-/* Whether variable i takes part in a direction whose curvature is lost in rounding. */
-static bool is_soft(const model *m, size_t i)
+bool is_soft(const model *m, size_t i)
 {
     for (size_t k = 0; k < m->free && m->values[k] <= 1e3 * m->floor; k++)
         if (pow(m->basis[i + k * m->n], 2) * m->magnitude[i + i * m->n] > 1e-6)
@@ -301,46 +295,13 @@ static tw_status test_curvature(model *m, verdict *v)
             continue;
         if (!m->noise)
             TW_TRY(find_noise(m));
-        if (probe_flat_direction(j, direction, stiffness(m, direction))) {
+        if (probe_flat_direction(j, direction, stiffness(m, direction)) ||
+            valley_falls(m, direction)) {
             v->finding = FOUND_PLATEAU;
             return TW_OK;
         }
     }
     return TW_OK;
-}
-
-/* `step` moves variable i alone, by its size. */
-static bool has_faded(const model *m, size_t i, double *step)
-{
-    judge *j = m->judge;
-    const double x = fabs(j->point->x[i]), stiffness = m->magnitude[i + i * m->n] * pow(step[i], 2);
-    if (x == j->reach[i] && j->point->g[i] != 0 && tw_largest(m->n, m->magnitude + i * m->n) == 0)
-        return true; /* the curvature has underflowed before the slope */
-    if (x == j->size[i])
-        return stiffness > 0 && probe_flat_direction(j, step, stiffness);
-    const bool falls = probe_step(j, step);
-    step[i] = -step[i];
-    return falls || probe_step(j, step);
-}
-
-/* Scaling gives any curvature the size 1, even one too faint to show in f, whose slope may have
- * been rounded to zero. Overwrites the step. */
-static bool has_faded_variable(const model *m)
-{
-    judge *j = m->judge;
-    const double faint = j->value_noise + DBL_EPSILON * fabs(j->first_value - j->point->f);
-    for (size_t i = 0, probed = 0; !j->lenient && i < m->n && probed < MOST_PROBED; i++) {
-        if (j->z[i] != 0 || m->magnitude[i + i * m->n] * j->size[i] * j->size[i] > faint ||
-            (j->run->lower && j->run->lower[i] == j->run->upper[i]))
-            continue;
-        tw_fill(m->n, 0, m->step);
-        m->step[i] = j->size[i];
-        drop_tied(j, m->step);
-        probed += m->step[i] != 0;
-        if (m->step[i] != 0 && has_faded(m, i, m->step))
-            return true;
-    }
-    return false;
 }
 
 /* Where constraints are nearly dependent, huge multipliers can balance any slope, as at x = 0.9,
@@ -391,7 +352,7 @@ static tw_status test_near(judge *j, double near, verdict *v)
     if (v->finding == FOUND_MINIMUM)
         TW_TRY(test_curvature(&m, v));
     tw_axpy(n, -1, m.approach, m.step);
-    if (v->finding == FOUND_MINIMUM && (probe_step(j, m.step) || has_faded_variable(&m)))
+    if (v->finding == FOUND_MINIMUM && (probe_step(j, m.step) || has_faded_away(&m)))
         v->finding = FOUND_PLATEAU;
     return TW_OK;
 }

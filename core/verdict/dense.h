@@ -1,4 +1,4 @@
-/* What the two parts of the full test on a small problem share. dense.c states the method. */
+/* What the parts of the full test on a small problem share. dense.c states the method. */
 #ifndef CORE_DENSE_H
 #define CORE_DENSE_H
 
@@ -20,6 +20,22 @@ typedef struct model {
     double *noise;         /* [n x NOISE_SAMPLES], or NULL until it is needed */
     bool curved;           /* a nonlinear constraint is active */
 } model;
+
+enum { MOST_PROBED = 16 }; /* directions or variables */
+
+/* dense.c */
+/* |z|' |W| |z| */
+double stiffness(const model *m, const double *z);
+/* Whether variable i takes part in a direction whose curvature is lost in rounding. */
+bool is_soft(const model *m, size_t i);
+/* Adds -Z (Z'WZ)^-1 Z' slope to d, with each eigenvalue by its size. */
+void add_newton_step(const model *m, const double *slope, bool with_flat, double *d);
+
+/* fading.c */
+/* Overwrites the step. */
+bool has_faded_away(const model *m);
+/* Whether f falls along a valley that starts in a flat direction and curves away from it. */
+bool valley_falls(const model *m, const double *direction);
 
 /* geometry.c */
 /* Fills `approach`, `basis`, `free` and `curved`, from the constraints that have multipliers. */
