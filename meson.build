@@ -20,7 +20,7 @@ lapacke = cc.find_library('lapacke')
 # Without pkg-config's -lgslcblas, an untuned BLAS under the same names as OpenBLAS.
 gsl = [dependency('gsl').partial_dependency(compile_args: true), cc.find_library('gsl')]
 suitesparse = declare_dependency(
-  dependencies: [cc.find_library('amd'), cc.find_library('ldl'), cc.find_library('cholmod')])
+  dependencies: [cc.find_library('amd'), cc.find_library('ldl')])
 
 # Debian keeps three builds of OpenBLAS side by side. Only the OpenMP one shares our threads.
 blas_path = '/usr/lib' / run_command(cc.cmd_array(), '-dumpmachine', check: true).stdout().strip()

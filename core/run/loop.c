@@ -176,7 +176,13 @@ static tw_status iterate(run *r)
 {
     if (r->batches)
         forget(r->at, batches_next(r->batches));
-    TW_TRY(complete(r, r->at));
+    const bool free_start = plugin_of(r)->needs & TW_ONLY_X;
+    if (free_start)
+        run_pause(r);
+    const tw_status started = complete(r, r->at);
+    if (free_start)
+        run_resume(r);
+    TW_TRY(started);
     TW_TRY(watch_iterate(r, NULL));
     if (plugin_of(r)->init)
         TW_TRY(plugin_of(r)->init(r->optimizer.public.state, &r->public));
@@ -223,7 +229,9 @@ static tw_status run_nested(run *parent, run *r, const tw_nested *nested, const 
     r->trusting = nested->gradient > 0;
     TW_TRY(prepare(r, nested->optimizer, from->x));
     if (r->outer && !from->batch.rows && point_same(r, from, r->at))
-        tw_point_copy(&r->public, r->at, from);
+        tw_point_copy(&r->public, r->at, from); /* for its multipliers */
+    forget(r->at,
+           r->at->batch); /* monitoring may have filled the rest, which is not the method's */
     if (r->outer && parent->iterations > 0 && !parent->outer &&
         point_same(r, r->at, &(tw_point){.x = (double *)parent->public.start}))
         judge_restart(r->judge);

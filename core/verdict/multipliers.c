@@ -79,7 +79,7 @@ static tw_status solve_dense(const estimation *e, tw_scope *scope, size_t count)
         b[i] = is_free(e, i) ? -e->point->g[i] * unit_of(j, i) : 0;
     if (LAPACKE_dgelsy(LAPACK_COL_MAJOR, (int)n, (int)count, 1, a, (int)n, b, (int)longer, pivots,
                        1e-12, &rank))
-        return TW_UNDEFINED;
+        return tw_finite(longer, b) ? TW_NO_MEMORY : TW_UNDEFINED; /* its only two faults */
     for (size_t i = 0; i < j->m; i++)
         e->trial[i] = e->used[i] ? b[place[i]] / e->norm[i] : 0;
     return TW_OK;

@@ -52,6 +52,7 @@ typedef struct tw_loss_plugin {
     bool separable; /* J is a sum over the outputs, so S is diagonal */
     bool convex;    /* in z */
     bool gaussian;  /* J = |z - target|^2 / 2 */
+    bool relative;  /* adding one number to all of a row's z changes nothing */
     /* TW_LOSS sets these. */
     const tw_loss_functions_f64 *f64;
     const tw_loss_functions_f32 *f32; /* or NULL */

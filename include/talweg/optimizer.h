@@ -8,7 +8,8 @@
 enum {
     TW_GRADIENT = 1,  /* `at` has g */
     TW_RESIDUALS = 2, /* least squares */
-    TW_ALL_ROWS = 4   /* it cannot work on minibatches */
+    TW_ALL_ROWS = 4,  /* it cannot work on minibatches */
+    TW_ONLY_X = 8     /* it only nests others, so it is not charged for a value at the start */
 };
 
 /* What an optimizer honours. It is never run on a problem that has more. */

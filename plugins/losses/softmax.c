@@ -111,4 +111,4 @@ static void factor(const void *state, const tw_loss_tile *t, size_t column, tw_r
 TW_LOSS_FUNCTIONS(.evaluate = evaluate, .predict = predict, .product = product, .factor = factor);
 TW_LOSS(tw_stateless, .name = "softmax",
         .doc = "The softmax output and its cross-entropy, with an output for each class.",
-        .target = TW_TARGET_CLASS, .convex = true);
+        .target = TW_TARGET_CLASS, .convex = true, .relative = true);

@@ -233,4 +233,4 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 TW_OPTIMIZER(automatic, .name = "auto",
              .doc = "Picks a method from the problem's size and abilities, says which, and tries "
                     "another if that one ends without an answer.",
-             .honours = TW_CONSTRAINTS, .options = options, .step = step);
+             .needs = TW_ONLY_X, .honours = TW_CONSTRAINTS, .options = options, .step = step);

@@ -23,10 +23,33 @@ static const tw_option options[] = {
     {0},
 };
 
+/* Under a relative loss, the last layer's slopes add up to zero over its units, but for the
+ * penalty. Rounding in float32 leaves a remainder with no curvature to check it, along which an
+ * optimizer would drift until the weights had no digits left. `x` is the point, or a product's
+ * direction. */
+static void cancel_drift(const network *net, const double *x, double *slopes)
+{
+    const layer *last = &net->stack[net->depth - 1];
+    const size_t inputs = last->shape.inputs, units = net->outputs;
+    if (net->precision != FLOAT32 || !net->likelihood->relative || !last->plugin->affine)
+        return;
+    for (size_t j = 0; j <= inputs; j++) { /* the biases last */
+        const size_t first = last->offset + (j < inputs ? j : inputs * units);
+        const size_t stride = j < inputs ? inputs : 1, end = first + units * stride;
+        double sum = 0;
+        for (size_t i = first; i < end; i += stride)
+            sum += slopes[i] - (j < inputs ? net->l2 * x[i] : 0);
+        for (size_t i = first; i < end; i += stride)
+            slopes[i] -= sum / units;
+    }
+}
+
 static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
 {
     const network *net = self;
     net->arithmetic->evaluate(net->engine, at, f, g);
+    if (g && !at->batch.rows) /* a minibatch's own noise is far larger */
+        cancel_drift(net, at->x, g);
     return TW_OK;
 }
 
@@ -38,7 +61,9 @@ static tw_status value(void *self, const tw_point *at, double *f)
 static tw_status product(void *self, const tw_point *at, const double *v, double *hv)
 {
     const network *net = self;
-    return net->arithmetic->product(net->engine, at, v, true, hv);
+    TW_TRY(net->arithmetic->product(net->engine, at, v, true, hv));
+    cancel_drift(net, v, hv);
+    return TW_OK;
 }
 
 /* A preconditioner chooses its sample and its memory anew, too. */

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <talweg/vector.h>
 
 double number_in(const json_t *json)
 {
@@ -69,12 +70,11 @@ int ascending_doubles(const void *a, const void *b)
 void quartiles_of(double *values, size_t count, double quartiles[3])
 {
     qsort(values, count, sizeof *values, ascending_doubles);
-    for (size_t q = 0; q < 3; q++) {
+    tw_fill(3, NAN, quartiles);
+    for (size_t q = 0; count && q < 3; q++) {
         const size_t quarters = (q + 1) * (count - 1);
         const double *at = values + quarters / 4, part = (double)(quarters % 4) / 4;
-        if (count == 0)
-            quartiles[q] = NAN;
-        else if (part == 0 || at[0] == at[1] || isinf(at[0]))
+        if (part == 0 || at[0] == at[1] || isinf(at[0]))
             quartiles[q] = at[0];
         else
             quartiles[q] = (1 - part) * at[0] + part * at[1];
