@@ -8,6 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h> /* the same hashes, by the processor's widest instructions */
+#endif
 
 static tw_status read_all(tw_scope *scope, FILE *file, size_t most, char **bytes, size_t *size)
 {
