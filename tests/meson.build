@@ -37,7 +37,7 @@ test_sources = files(
   'plugins/reports/page.c', 'plugins/reports/ranking.c', 'plugins/reports/summary.c',
   'plugins/searches/contract.c',
   'plugins/support/dataset.c', 'plugins/support/fit_statistics.c', 'plugins/support/formula.c',
-  'plugins/support/frontal.c', 'plugins/support/quadratic.c',
+  'plugins/support/frontal.c', 'plugins/support/numbers.c', 'plugins/support/quadratic.c',
   'support/harness.c', 'support/main.c',
 )
 suites = executable('suites', test_sources,

@@ -105,12 +105,28 @@ static inline bool read_cell(const sheet *s, span cell, double *value)
     return !memchr(cell.text, ',', cell.length) && number_read(cell, '.', value);
 }
 
+/* Passes over the cells that are a short number and nothing else, and counts them. */
+static size_t read_short_numbers(const sheet *s, cursor *row, double *values)
+{
+    const char decimal = s->decimal ? s->decimal : '.';
+    if (s->delimiter == decimal)
+        return 0;
+    size_t j = 0;
+    for (; j + 1 < s->columns; j++) {
+        const size_t length = number_read_short((span){row->at, SIZE_MAX}, decimal, &values[j]);
+        if (!length || row->at[length] != s->delimiter)
+            break;
+        row->at += length + 1;
+    }
+    return j;
+}
+
 /* False unless the row is just its numbers; what is not one becomes NaN. */
 static bool read_numbers(const sheet *s, cursor row, double *values)
 {
     bool all = true;
     span cell;
-    for (size_t j = 0; j < s->columns; j++)
+    for (size_t j = read_short_numbers(s, &row, values); j < s->columns; j++)
         if (!cells_next(&row, &cell) || !read_cell(s, cell, &values[j])) {
             values[j] = NAN;
             all = false;

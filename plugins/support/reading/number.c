@@ -94,26 +94,59 @@ bool number_is_spelt(span cell, char decimal)
     return respell(cell, decimal, text);
 }
 
-/* Counts, pixels and indicators fill many files, and up to 15 digits they need no rounding. */
-static inline bool read_whole(span cell, double *value)
+/* Appends the digits from *at on to `whole`, which may wrap, and counts them. */
+static inline size_t take_digits(span text, size_t *at, uint64_t *whole)
 {
-    if (!cell.length || cell.length > 15)
-        return false;
-    int64_t whole = 0;
-    for (size_t k = 0; k < cell.length; k++) {
-        const unsigned digit = cell.text[k] - '0';
-        if (digit > 9)
-            return false;
-        whole = 10 * whole + digit;
+    const size_t first = *at;
+    for (; *at < text.length && (unsigned)(text.text[*at] - '0') < 10; ++*at)
+        *whole = 10 * *whole + (unsigned)(text.text[*at] - '0');
+    return *at - first;
+}
+
+static inline bool take(span text, size_t *at, char c)
+{
+    const bool found = *at < text.length && text.text[*at] == c;
+    *at += found;
+    return found;
+}
+
+/* Where the digits and the power of ten are both exact doubles, one product or quotient rounds
+ * correctly (Clinger, How to read floating point numbers accurately, 1990). */
+size_t number_read_short(span text, char decimal, double *value)
+{
+    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    static const double signs[] = {1, -1}; /* a branch on the sign would be mispredicted */
+    size_t at = 0, decimals = 0;
+    uint64_t whole = 0, exponent = 0;
+    const double sign = signs[take(text, &at, '-')];
+    const size_t digits = take_digits(text, &at, &whole);
+    if (!digits || (take(text, &at, decimal) && !(decimals = take_digits(text, &at, &whole))))
+        return 0;
+    if (digits + decimals > 19 || whole > UINT64_C(1) << 53)
+        return 0;
+    int power = -(int)decimals;
+    if (take(text, &at, 'e') || take(text, &at, 'E')) {
+        const bool small = !take(text, &at, '+') && take(text, &at, '-');
+        const size_t length = take_digits(text, &at, &exponent);
+        if (!length || length > 3)
+            return 0;
+        power += small ? -(int)exponent : (int)exponent;
     }
-    *value = (double)whole;
-    return true;
+    if (abs(power) > 22)
+        return 0;
+    *value = sign * (power < 0 ? (double)whole / tens[-power] : (double)whole * tens[power]);
+    return at;
 }
 
 bool number_read(span cell, char decimal, double *value)
 {
-    if (read_whole(cell, value))
+    double quick = 0;
+    if (cell.length && number_read_short(cell, decimal, &quick) == cell.length) {
+        *value = quick;
         return true;
+    }
     char text[LONGEST];
     if (!respell(cell, decimal, text))
         return false;

@@ -15,7 +15,11 @@ typedef struct span {
  * set apart by the other mark, a space or an apostrophe. */
 bool number_read(span cell, char decimal, double *value);
 
-/* Whether it has the form of one, which is quicker to tell. */
+/* The length of the number that starts `text`, if it is as short and plain as -1.25e-3; else 0.
+ * It reads no further than a zero byte. */
+size_t number_read_short(span text, char decimal, double *value);
+
+/* Whether a cell has the form of one, which is quicker to tell. */
 bool number_is_spelt(span cell, char decimal);
 
 #endif
