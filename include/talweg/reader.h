@@ -38,6 +38,8 @@ typedef struct tw_table {
     size_t *row_starts; /* [rows + 1] */
     uint32_t *indices;  /* each entry's column, rising within a row */
     size_t first;       /* 1 where the file counts its columns from 1, so that column 0 is void */
+
+    void *contents; /* optional: a block that only `locate` needs, for the caller to release */
 } tw_table;
 
 /* Where a cell is in its file, for a message. */

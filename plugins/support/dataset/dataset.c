@@ -3,8 +3,12 @@
 /* Frees the files, but for a table that the dataset points into. */
 static void close_selection(const selection *s)
 {
-    if (!s->lent)
+    if (!s->lent) {
         tw_scope_close(s->scope);
+        return;
+    }
+    tw_release(s->inputs.scope, s->inputs.table.contents);
+    tw_release(s->labels.scope, s->labels.table.contents);
 }
 
 /* *fraction is 0 unless `test` is a number. */

@@ -5,6 +5,8 @@
 #include <float.h>
 #include <omp.h>
 
+enum { LARGE_TABLE = 1 << 16 }; /* cells */
+
 size_t dataset_spread_row(const dataset_coding *coding, const selection *s, size_t row, double *x)
 {
     size_t unknown = 0;
@@ -57,9 +59,14 @@ static inline bool store(void *values, dataset_element element, size_t at, doubl
     return fabs(x) <= (element == DATASET_F32 ? FLT_MAX : DBL_MAX);
 }
 
+static size_t element_size(const dataset *data)
+{
+    return data->element == DATASET_U8 ? 1 : data->element == DATASET_F32 ? 4 : 8;
+}
+
 static tw_status allocate_values(tw_scope *scope, double count, dataset *data, void **values)
 {
-    const size_t size = data->element == DATASET_U8 ? 1 : data->element == DATASET_F32 ? 4 : 8;
+    const size_t size = element_size(data);
     TW_TRY(room_for_rows(scope, count * size, data->path));
     data->values = *values = tw_alloc(scope, (size_t)count, size);
     return tw_allocated(scope);
@@ -159,6 +166,29 @@ static tw_status gather_bytes(tw_scope *scope, const selection *s, dataset *data
     return TW_OK;
 }
 
+/* Whether the inputs are one block that fills most of a large table, which is then worth keeping.
+ */
+static bool is_bulk_of_table(const selection *s, const dataset *data)
+{
+    const tw_table *t = &s->inputs.table;
+    for (size_t k = 1; k < data->columns; k++)
+        if (input_column(s, k) != input_column(s, 0) + k)
+            return false;
+    return s->count == t->rows && 2 * data->columns > t->columns && !t->texts &&
+           t->rows * t->columns >= LARGE_TABLE;
+}
+
+/* Overwrites the table's other columns, so the targets must have been taken. */
+static void close_up_rows(const selection *s, dataset *data)
+{
+    const tw_table *t = &s->inputs.table;
+    const size_t size = element_size(data), row = data->columns * size;
+    char *values = t->values;
+    for (size_t i = 0; data->columns < t->columns && i < t->rows; i++)
+        memmove(values + i * row, values + (i * t->columns + input_column(s, 0)) * size, row);
+    data->values = values;
+}
+
 static tw_status encode_inputs(tw_scope *scope, const dataset_coding *coding,
                                const dataset_request *request, selection *s, dataset *data)
 {
@@ -177,11 +207,10 @@ static tw_status encode_inputs(tw_scope *scope, const dataset_coding *coding,
         data->element = DATASET_U8;
         data->scale = coding->source.scale;
     }
-    /* A file of text is not kept for the sake of its table. */
-    s->lent = (bytes || as_read) && !s->columns && s->count == t->rows && !t->lines;
+    s->lent = (bytes || as_read) && is_bulk_of_table(s, data);
     if (!s->lent)
         return bytes ? gather_bytes(scope, s, data) : encode_dense(scope, coding, s, data);
-    data->values = t->values;
+    close_up_rows(s, data);
     return TW_OK;
 }
 

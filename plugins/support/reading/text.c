@@ -123,12 +123,18 @@ static tw_status make_room(buffer *b)
 {
     if (b->capacity - b->length > BLOCK_BYTES)
         return TW_OK;
-    b->capacity = 2 * b->length + BLOCK_BYTES + 1;
-    if (b->whole && b->in.plain && b->length && b->in.most >= b->length)
-        b->capacity = (size_t)b->in.most + BLOCK_BYTES + 1;
+    const bool at_once = b->whole && b->in.plain && b->length && b->in.most >= b->length;
+    b->capacity = (at_once ? (size_t)b->in.most : 2 * b->length) + BLOCK_BYTES + 1;
     TW_TRY(room_for_rows(b->in.scope, b->capacity, b->in.path));
-    b->bytes = tw_resize(b->in.scope, b->bytes, b->capacity, 1);
-    return tw_allocated(b->in.scope);
+    /* Only a new block gets large pages. */
+    char *bytes = tw_resize(b->in.scope, at_once ? NULL : b->bytes, b->capacity, 1);
+    TW_TRY(tw_allocated(b->in.scope));
+    if (at_once) {
+        memcpy(bytes, b->bytes, b->length);
+        tw_release(b->in.scope, b->bytes);
+    }
+    b->bytes = bytes;
+    return TW_OK;
 }
 
 /* Checks each block as it comes, so that a file of another kind is refused at once. */
@@ -182,6 +188,7 @@ tw_status text_read_table(void *state, tw_scope *scope, const tw_reading *readin
         if (!b.ended) {
             const char cut = b.bytes[b.complete];
             b.bytes[b.complete] = '\0';
+            table->contents = b.bytes;
             const tw_status status = parse(state, scope, reading, without_mark(b.bytes), table);
             if (status == TW_OK && table->rows >= reading->rows)
                 return TW_OK;
@@ -190,5 +197,6 @@ tw_status text_read_table(void *state, tw_scope *scope, const tw_reading *readin
         }
     }
     TW_TRY(read_lines(&b, SIZE_MAX));
+    table->contents = b.bytes;
     return parse(state, scope, reading, without_mark(b.bytes), table);
 }

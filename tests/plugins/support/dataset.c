@@ -256,3 +256,28 @@ TEST(a_users_reader_gets_every_option)
         load_refusal("{path: t.raw, format: {use: ./pairs.so, most: 2}}", NULL, &regression),
         "raise `most`");
 }
+
+/* The inputs stay in the table's memory unless the target splits them. */
+TEST_EACH(a_large_table_gives_up_its_target_from_any_column, 6)
+{
+    const size_t rows = 30000, columns = 3, target = _i % 3;
+    double *cells = tw_doubles(test_scope(), rows * columns);
+    FILE *text = fopen("large.csv", "w");
+    fputs("x1,x2,x3\n", text);
+    for (size_t k = 0; k < rows * columns; k++)
+        fprintf(text, "%.2f%c", cells[k] = 0.25 * k, (k + 1) % columns ? ',' : '\n');
+    fclose(text);
+    write_npy("large.npy", cells, rows, columns);
+
+    const dataset data = load(tw_format(test_scope(), "{path: large.%s, target: %zu}",
+                                        _i < 3 ? "npy" : "csv", target + 1),
+                              &regression);
+    size_t inputs = 0, wrong = 0;
+    for (size_t k = 0; k < rows * columns; k++)
+        if (k % columns == target)
+            wrong += data.targets[k / columns] != cells[k];
+        else
+            cells[inputs++] = cells[k];
+    ck_assert_uint_eq(wrong, 0);
+    check_inputs(&data, rows, columns - 1, cells, 0);
+}
