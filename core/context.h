@@ -10,7 +10,8 @@
 
 struct tw_context {
     tw_scope *scope;
-    tw_scope *call; /* what the latest public call returned */
+    tw_scope *call;                  /* what the latest public call returned */
+    struct known_settings *settings; /* tw_solve's latest */
     struct library *libraries;
     json_t *folders;        /* of plugins, beyond the built-in ones */
     json_t *hashes;         /* of input files, by path */

@@ -21,6 +21,7 @@ static tw_scope *begin_call(tw_context *context, locale_t *outer)
 static tw_status end_call(tw_context *context, locale_t outer, tw_status status)
 {
     explain(context->scope, status);
+    context->journal = NULL;
     atomic_store(&context->interrupted, false);
     uselocale(outer);
     return status;
@@ -33,28 +34,86 @@ static tw_status keep_text(tw_scope *scope, const json_t *json, const char **tex
     return dumped ? tw_defer(scope, free, dumped) : TW_NO_MEMORY;
 }
 
+/* A program that solves many small problems gives the same settings each time. */
+typedef struct known_settings {
+    tw_scope *scope;
+    const char *yaml;
+    plan plan;
+    problem_settings problem;
+} known_settings;
+
+static tw_status read_settings(tw_context *context, const char *yaml)
+{
+    if (context->settings && strcmp(context->settings->yaml, yaml) == 0)
+        return TW_OK;
+    if (context->settings)
+        tw_scope_close(context->settings->scope);
+    context->settings = NULL;
+    tw_scope *scope = tw_scope_open(context->scope);
+    known_settings *known = scope ? TW_NEW(scope, known_settings, 1) : NULL;
+    const char *kept = scope ? tw_format(scope, "%s", yaml) : NULL;
+    const tw_node *root;
+    tw_status status =
+        known && kept ? tree_parse(scope, "settings", kept, strlen(kept), &root) : TW_NO_MEMORY;
+    if (status == TW_OK) {
+        *known = (known_settings){.scope = scope, .yaml = kept};
+        status = plan_for_callbacks(scope, root, &known->plan, &known->problem);
+    }
+    if (status == TW_OK)
+        context->settings = known;
+    else
+        tw_scope_close(scope);
+    return status;
+}
+
+/* A record costs more than a small problem does, so it is made only to hold analyses. */
+static tw_status solve_recorded(tw_scope *scope, const job *j, const task *t, run **r,
+                                const char **text, const json_t **notes)
+{
+    json_t *json;
+    const workplace w = {.trace = tw_resize(scope, NULL, 1, sizeof(trace))};
+    TW_TRY(job_check_task(scope, j->plan, t));
+    TW_TRY(w.trace ? job_run(scope, j, t, &w, &json, r) : TW_NO_MEMORY);
+    if (!*r)
+        return tw_fail(scope, "%s", json_string_value(json_object_get(json, "message")));
+    *notes = json_object_get(json, "notes");
+    return keep_text(scope, json, text);
+}
+
+static tw_status solve_plainly(tw_scope *scope, const job *j, const task *t, run **r)
+{
+    const tw_status status = job_solve(scope, j, t, NULL, r);
+    if (status == TW_UNFIT)
+        TW_TRY(job_check_task(scope, j->plan, t)); /* for the names of those that fit */
+    return status;
+}
+
+static const char *join_lines(tw_scope *scope, const json_t *lines)
+{
+    const char *text = "";
+    for (size_t i = 0; text && i < json_array_size(lines); i++)
+        text = tw_format(scope, "%s%s\n", text, json_string_value(json_array_get(lines, i)));
+    return text;
+}
+
 static tw_status solve(tw_scope *scope, const tw_problem *problem, const char *yaml,
                        tw_result *result)
 {
-    const tw_node *root;
-    plan p;
-    problem_settings settings = {0};
-    task *t;
-    run *r;
-    json_t *json;
+    tw_context *context = context_of(scope);
     if (!problem)
         return tw_refuse(scope, NULL, "tw_solve needs a problem");
-    yaml = yaml && *yaml ? yaml : "{}";
-    TW_TRY(tree_parse(scope, "settings", yaml, strlen(yaml), &root));
-    TW_TRY(plan_for_callbacks(scope, root, &p, &settings));
-    scope->spec = root;
-    TW_TRY(task_wrap(scope, problem, &settings, &t));
-    TW_TRY(job_check_task(scope, &p, t));
-    const job j = plan_job(&p, 0);
-    const workplace w = {.trace = tw_resize(scope, NULL, 1, sizeof(trace))};
-    TW_TRY(w.trace ? job_run(scope, &j, t, &w, &json, &r) : TW_NO_MEMORY);
-    if (!r)
-        return tw_fail(scope, "%s", json_string_value(json_object_get(json, "message")));
+    TW_TRY(read_settings(context, yaml && *yaml ? yaml : "{}"));
+    const plan *p = &context->settings->plan;
+    const job j = plan_job(p, 0);
+    const char *json = NULL;
+    task *t;
+    run *r;
+    scope->spec = p->root;
+    journal_begin(scope, journal_new(scope));
+    const json_t *notes = json_object_get(context->journal, "notes");
+    TW_TRY(task_wrap(scope, problem, &context->settings->problem, &t));
+    TW_TRY(p->analyses ? solve_recorded(scope, &j, t, &r, &json, &notes)
+                       : solve_plainly(scope, &j, t, &r));
     *result = (tw_result){.stop = r->outcome.stop,
                           .status = stop_name(r->outcome.stop),
                           .message = r->outcome.message,
@@ -66,8 +125,10 @@ static tw_status solve(tw_scope *scope, const tw_problem *problem, const char *y
                           .counts = r->session->counts,
                           .x = r->at->x,
                           .multipliers = r->at->y,
-                          .bound_multipliers = r->at->z};
-    return keep_text(scope, json, &result->json);
+                          .bound_multipliers = r->at->z,
+                          .notes = join_lines(scope, notes),
+                          .json = json};
+    return tw_allocated(scope);
 }
 
 tw_status tw_solve(tw_context *context, const tw_problem *problem, const char *settings,

@@ -241,19 +241,29 @@ static tw_status record_analyses(record *into, const job *j, const run *r)
     return status;
 }
 
-static tw_status optimize(record *into, const job *j, const task *t, trace *tr, run **finished)
+tw_status job_solve(tw_scope *scope, const job *j, const task *t, trace *tr, run **made)
 {
-    tw_scope *scope = into->shelf->scope;
     session *s = session_new(scope, j->seed, tr);
-    run *r;
-    TW_TRY(run_new(scope, s, t, &r));
+    *made = NULL;
+    TW_TRY(run_new(scope, s, t, made));
     double *start = tw_doubles(scope, t->problem.n);
     tw_random *random = stream_new(scope, j->seed, STREAM_START, 0, &s->seed_used);
     TW_TRY(tw_allocated(scope));
     task_start(t, random, j->plan->scatter, start);
+    const tw_status status = loop_run(*made, j->optimizer->spec, &j->plan->stop, start);
+    tw_release(scope, start);
+    return status;
+}
+
+static tw_status optimize(record *into, const job *j, const task *t, trace *tr, run **finished)
+{
+    tw_scope *scope = into->shelf->scope;
+    run *r;
     trace_begin(tr, &t->problem);
-    const tw_status status = explain(scope, loop_run(r, j->optimizer->spec, &j->plan->stop, start));
+    const tw_status status = explain(scope, job_solve(scope, j, t, tr, &r));
     tr->deadline = 0;
+    if (!r)
+        return TW_NO_MEMORY;
     if (status != TW_OK) {
         r->outcome.stop = status == TW_UNFIT ? TW_STOP_SKIPPED : TW_STOP_FAILED;
         snprintf(r->outcome.message, sizeof r->outcome.message, "%s.", tw_error(scope));
@@ -265,7 +275,7 @@ static tw_status optimize(record *into, const job *j, const task *t, trace *tr, 
     landscape_record_box(tr, t->problem.maximize, &into->public);
     TW_TRY(record_failure(into, into, solution_record(r, last_row(tr), into)));
     record_set(into, "analyses", json_array());
-    tw_record_flag(&into->public, "deterministic", !s->seed_used);
+    tw_record_flag(&into->public, "deterministic", !r->session->seed_used);
     return TW_OK;
 }
 

@@ -21,6 +21,9 @@ json_t *job_options(const job *j);
  * or `rank_by` names nothing. */
 tw_status job_check_task(tw_scope *scope, const plan *p, const task *t);
 
+/* Only the optimization, with no record. The trace may be NULL. */
+tw_status job_solve(tw_scope *scope, const job *j, const task *t, trace *tr, run **made);
+
 /* Runs it and its analyses, and stores the record in its folder. The scope keeps the record and
  * `finished`, which may be NULL. A run that fails is still TW_OK. */
 tw_status job_run(tw_scope *scope, const job *j, const task *t, const workplace *w, json_t **json,

@@ -6,9 +6,15 @@ size_t differences_work(size_t n, size_t count)
 }
 
 /* The step h balances rounding, epsilon / h, against truncation, h^2. */
-static double step_for(const task *t, const double *x, size_t i, double stretch)
+static double relative_step(const task *t, double stretch)
 {
-    return stretch * cbrt(t->problem.epsilon) * fmax(fabs(x[i]), t->extent[i] / 16);
+    return stretch * cbrt(t->problem.epsilon);
+}
+
+static double size_at(const task *t, const double *x, size_t i)
+{
+    const double size = fabs(x[i]), least = t->extent[i] / 16;
+    return size > least ? size : least;
 }
 
 /* The line x + s v, along which only the entries from `first` to before `end` move. */
@@ -17,19 +23,17 @@ typedef struct line {
     const function *f;
     const double *x, *v;
     size_t first, end;
-    double *moved; /* [n] equal to x between calls */
+    double *moved; /* [n] equal to x outside those entries */
 } line;
 
 static tw_status call_at(const line *l, double s, double *values)
 {
     const tw_problem *p = &l->task->problem;
-    for (size_t i = l->first; i < l->end; i++) {
-        l->moved[i] = l->x[i] + s * l->v[i];
-        if (p->lower)
-            l->moved[i] = fmin(fmax(l->moved[i], p->lower[i]), p->upper[i]);
-    }
+    tw_along(l->end - l->first, l->x + l->first, s, l->v + l->first, l->moved + l->first);
+    for (size_t i = l->first; p->lower && i < l->end; i++)
+        l->moved[i] = fmin(fmax(l->moved[i], p->lower[i]), p->upper[i]);
     const tw_status status = l->f->call(l->f->self, l->moved, values);
-    tw_copy(l->end - l->first, l->x + l->first, l->moved + l->first);
+
     return status == TW_OK && !tw_finite(l->f->count, values) ? TW_UNDEFINED : status;
 }
 
@@ -82,13 +86,31 @@ tw_status differences(const task *t, const function *f, const double *x, double 
 {
     const size_t n = t->problem.n;
     double *moved = work, *ones = work + n;
+    const double relative = relative_step(t, stretch);
     tw_copy(n, x, moved);
     tw_fill(n, 1, ones);
     for (size_t i = 0; i < n; i++) {
-        const double h = (x[i] + step_for(t, x, i, stretch)) - x[i]; /* exact in x's digits */
+        const double h = (x[i] + relative * size_at(t, x, i)) - x[i]; /* exact in x's digits */
         TW_TRY(slope(&(line){t, f, x, ones, i, i + 1, moved}, h, work + 2 * n,
                      jacobian + i * f->count));
+        moved[i] = x[i];
     }
+    return TW_OK;
+}
+
+static tw_status slope_along(const task *t, const function *f, const double *x, const double *v,
+                             double stretch, double *work, double *out)
+{
+    const size_t n = t->problem.n;
+    double longest = 0;
+    for (size_t i = 0; i < n; i++) {
+        const double length = fabs(v[i]) / size_at(t, x, i);
+        longest = length > longest ? length : longest;
+    }
+    if (longest > 0)
+        return slope(&(line){t, f, x, v, 0, n, work}, relative_step(t, stretch) / longest, work + n,
+                     out);
+    tw_fill(f->count, 0, out);
     return TW_OK;
 }
 
@@ -97,21 +119,16 @@ tw_status differences_along(const task *t, const function *f, const double *x, c
                             double stretch, double *work, double *out)
 {
     const tw_problem *p = &t->problem;
-    double *moved = work, *share = work + p->n, *part = work + 2 * p->n;
-    tw_copy(p->n, x, moved);
+    if (!p->lower)
+        return slope_along(t, f, x, v, stretch, work, out);
+    double *share = work, *part = work + p->n;
     tw_fill(f->count, 0, out);
     for (int inward = 0; inward < 2; inward++) {
-        double h = INFINITY;
         for (size_t i = 0; i < p->n; i++) {
-            const bool fixed = p->lower && p->lower[i] == p->upper[i];
-            const bool leads_in =
-                !p->lower || (v[i] > 0) == (p->upper[i] - x[i] >= x[i] - p->lower[i]);
-            share[i] = leads_in == inward && !fixed ? v[i] : 0;
-            h = fmin(h, step_for(t, x, i, stretch) / fabs(share[i]));
+            const bool leads_in = (v[i] > 0) == (p->upper[i] - x[i] >= x[i] - p->lower[i]);
+            share[i] = leads_in == inward && p->lower[i] != p->upper[i] ? v[i] : 0;
         }
-        if (isinf(h))
-            continue;
-        TW_TRY(slope(&(line){t, f, x, share, 0, p->n, moved}, h, part + f->count, part));
+        TW_TRY(slope_along(t, f, x, share, stretch, part + f->count, part));
         tw_axpy(f->count, 1, part, out);
     }
     return TW_OK;

@@ -1,5 +1,7 @@
 #include "run/watch.h"
 
+enum { LARGE = 10000 }; /* variables */
+
 /* All but `unchanged` are shared by the runs that share a judge. */
 struct watch {
     watch *shared;
@@ -133,6 +135,11 @@ static tw_status test_candidate(run *r, const tw_point *point, const tw_point *b
                      (!before || judge_is_short_step(r->judge, before->x, point->x));
     if (!(error <= w->next_error) && !due)
         return TW_OK;
+    /* On a large problem the test costs tens of products, and after a long step it seldom passes.
+     */
+    if (r->public.n > LARGE && error > 0 && before &&
+        !judge_is_short_step(r->judge, before->x, point->x))
+        return TW_OK;
     verdict v;
     TW_TRY(judge_point(r->judge, point, false, &v));
     const bool good = v.finding == FOUND_MINIMUM;
@@ -144,14 +151,17 @@ static tw_status test_candidate(run *r, const tw_point *point, const tw_point *b
     return TW_OK;
 }
 
-/* A minibatch run is looked at on all rows: after 1/8, 1/4 and 1/2 of an epoch, then after each. */
+/* A minibatch run is looked at on all rows: after 1/8, 1/4 and 1/2 of an epoch, then after each.
+ * Where that is dear, only after each. */
 static bool epoch_is_due(run *r)
 {
     watch *w = r->watch;
     const double epochs = r->epochs + 1e-9;
     if (epochs < w->next_epoch)
         return false;
-    w->next_epoch = epochs < 1 ? fmin(1, fmax(0.125, 2 * w->next_epoch)) : floor(1.01 * epochs) + 1;
+    const tw_problem *p = &r->task->problem;
+    const double first = (double)p->n * (double)p->rows > 1e9 ? 1 : 0.125;
+    w->next_epoch = epochs < 1 ? fmin(1, fmax(first, 2 * w->next_epoch)) : floor(1.01 * epochs) + 1;
     return true;
 }
 

@@ -19,7 +19,8 @@ typedef struct tw_result {
     const double *x;                 /* [n] */
     const double *multipliers;       /* [m] */
     const double *bound_multipliers; /* [n], or NULL without bounds */
-    const char *json;                /* the run's whole record */
+    const char *notes;               /* what was chosen or approximated, a sentence a line */
+    const char *json; /* the run's whole record where the settings have `analyses`, else NULL */
 } tw_result;
 
 TW_API const char *tw_version(void);

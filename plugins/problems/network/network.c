@@ -46,16 +46,35 @@ static void cancel_drift(const network *net, const double *x, double *slopes)
 
 static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
 {
-    const network *net = self;
+    network *net = self;
+    net->batched = at->batch.rows != NULL;
     net->arithmetic->evaluate(net->engine, at, f, g);
     if (g && !at->batch.rows) /* a minibatch's own noise is far larger */
         cancel_drift(net, at->x, g);
     return TW_OK;
 }
 
+/* Monitoring asks for the value and the metrics at one point, and a single pass gives both. */
+static void score_training(network *net, const double *x)
+{
+    if (net->scored && memcmp(net->scored_x, x, net->n * sizeof *x) == 0)
+        return;
+    net->arithmetic->score(net->engine, x, &net->train, &net->score[0], &net->score[1]);
+    tw_copy(net->n, x, net->scored_x);
+    net->scored = true;
+}
+
 static tw_status value(void *self, const tw_point *at, double *f)
 {
-    return gradient(self, at, f, NULL);
+    network *net = self;
+
+    if (at->batch.rows || !net->batched)
+        return gradient(self, at, f, NULL);
+    score_training(net, at->x);
+    *f = net->score[0];
+    for (const layer *l = net->stack; net->l2 > 0 && l < net->stack + net->depth; l++)
+        *f += net->l2 / 2 * tw_dot(l->shape.weights, at->x + l->offset, at->x + l->offset);
+    return TW_OK;
 }
 
 static tw_status product(void *self, const tw_point *at, const double *v, double *hv)
@@ -70,14 +89,16 @@ static tw_status product(void *self, const tw_point *at, const double *v, double
 static void forget(void *self)
 {
     network *net = self;
+    net->scored = net->batched = false;
     net->arithmetic->forget(net->engine);
     preconditioner_close(net);
 }
 
 static tw_status metrics(void *self, const double *x, double *values)
 {
-    const network *net = self;
-    net->arithmetic->score(net->engine, x, &net->train, &values[0], &values[1]);
+    network *net = self;
+    score_training(net, x);
+    tw_copy(TW_COUNT(net->score), net->score, values);
     if (net->held_out.rows)
         net->arithmetic->score(net->engine, x, &net->held_out, &values[2], &values[3]);
     return TW_OK;
@@ -115,7 +136,8 @@ static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
     if (net->start)
         TW_TRY(model_read_start(net, &problem->start));
     net->arithmetic = net->precision == FLOAT32 ? &arithmetic_f32 : &arithmetic_f64;
-    TW_TRY(net->arithmetic->open(net, &net->engine));
+    net->scored_x = tw_doubles(scope, net->n);
+    TW_TRY(net->scored_x ? net->arithmetic->open(net, &net->engine) : TW_NO_MEMORY);
 
     problem->n = net->n;
     problem->rows = net->train.rows;

@@ -63,6 +63,9 @@ struct network {
     void *engine;
     struct engine_f64 *study; /* for matrices and analyses; opened when first needed */
     preconditioner *preconditioner;
+    bool batched; /* the latest evaluation was of a minibatch */
+    bool scored;  /* `score` is that of the training rows at `scored_x` */
+    double *scored_x, score[2];
     tw_curvature curvature;
     tw_blocks blocks;
     tw_predictions predictions;

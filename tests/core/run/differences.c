@@ -63,5 +63,5 @@ TEST(constraints_need_only_values)
     ck_assert_str_eq(result->status, "converged");
     assert_near(result->x[0], -1, 1e-7, 0);
     assert_near(result->multipliers[0], 0.5, 1e-7, 0);
-    assert_contains(result->json, "from differences");
+    assert_contains(result->notes, "from differences");
 }

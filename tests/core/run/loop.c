@@ -171,7 +171,7 @@ TEST(every_method_gets_the_same_batches)
 TEST(a_minibatch_run_ends_after_a_hundred_epochs)
 {
     visits seen = {0};
-    const tw_result *result = visit(&seen, "{optimizer: {use: adam, batch: 5}}");
+    const tw_result *result = visit(&seen, "{optimizer: {use: adam, batch: 5}, analyses: hessian}");
     ck_assert_uint_eq(result->iterations, 200);
     ck_assert_str_eq(result->status, "limit");
     ck_assert(json_is_true(json_at(parsed(result->json), "succeeded")));
