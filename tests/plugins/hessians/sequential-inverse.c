@@ -47,3 +47,21 @@ TEST(the_default_form_survives_an_alpha_that_ruins_the_textbook_one)
         inverse_of(run, at, "{use: sequential-inverse, alpha: 1e-14, form: rank-one}");
     ck_assert_double_gt(mismatch(4, p, want), 0.01);
 }
+
+/* 400 short rows are summed. The long row after them would round their sum away. */
+TEST(stops_summing_before_a_row_that_would_swamp_the_rest)
+{
+    const double along = 1 / (1 + 2e16), across = 1 / (1 + 800.0);
+    const double same = (along + across) / 2, other = (along - across) / 2;
+    const double want[] = {same, other, other, same};
+    FILE *file = fopen("d.csv", "w");
+    ck_assert_ptr_nonnull(file);
+    fputs("p,q,b\n", file);
+    for (int i = 0; i < 400; i++)
+        fputs("1,-1,0\n", file);
+    fputs("1e8,1e8,0\n", file);
+    fclose(file);
+    tw_run *run = open_run("problem: {use: least-squares, data: d.csv}");
+    assert_same(4, inverse_of(run, point_at(run, NULL), "{use: sequential-inverse, alpha: 1}"),
+                want, 1e-8);
+}
