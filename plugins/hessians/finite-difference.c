@@ -102,6 +102,7 @@ static tw_status second_difference(finite_difference *s, tw_run *run, const tw_p
 typedef struct {
     double error; /* of H_ii, relative; infinite where it is undefined or shows no curvature */
     bool too_long;
+    double h, change, noise; /* H_ii, and the two parts of its error */
 } trial;
 
 /* Judges a step by how H_ii changes when it doubles. */
@@ -113,13 +114,13 @@ static tw_status try_step(finite_difference *s, tw_run *run, const tw_point *at,
         s->stencils[i] = stencil_for(run, at->x, i, (k + 1) * e);
         const tw_status status = second_difference(s, run, at, i, i, &h[k], &noise[k]);
         if (status != TW_OK) {
-            *t = (trial){INFINITY, true};
+            *t = (trial){.error = INFINITY, .too_long = true};
             return status == TW_UNDEFINED ? TW_OK : status;
         }
     }
     const double change = fabs(h[1] - h[0]);
-    t->error = h[0] == 0 ? INFINITY : (change + noise[0]) / fabs(h[0]);
-    t->too_long = change > 16 * noise[0];
+    const double error = h[0] == 0 ? INFINITY : (change + noise[0]) / fabs(h[0]);
+    *t = (trial){error, change > 16 * noise[0], h[0], change, noise[0]};
     return TW_OK;
 }
 
@@ -149,18 +150,43 @@ static tw_status walk(finite_difference *s, tw_run *run, const tw_point *at, siz
     return TW_OK;
 }
 
+/* Rounding falls as 1 / e^2, so H_ii at the short step e tells which step would be long enough. If
+ * the two agree, truncation, which grows as e^2, tells the best step between them. */
+static tw_status leap(finite_difference *s, tw_run *run, const tw_point *at, size_t i, double e,
+                      double enough, double *least)
+{
+    double h, noise;
+    s->stencils[i] = stencil_for(run, at->x, i, e);
+    const tw_status status = second_difference(s, run, at, i, i, &h, &noise);
+    if (status != TW_OK || !(noise < fabs(h)))
+        return status == TW_UNDEFINED ? TW_OK : status;
+    const double longer = power_of_two(fmax(1, 4 * sqrt(noise / fabs(h) / enough)));
+    trial t;
+    TW_TRY(try_step(s, run, at, i, longer * e, &t));
+    if (!(t.error < *least && fabs(t.h - h) <= 4 * noise + t.change))
+        return TW_OK;
+    const double shorter = power_of_two(fmax(1, pow(t.change / t.noise, 0.25)));
+    if (shorter <= longer) {
+        *least = (t.change / (shorter * shorter) + t.noise * shorter * shorter) / fabs(t.h);
+        s->steps[i] = longer / shorter * e;
+    }
+    return TW_OK;
+}
+
 /* Balances truncation against rounding in H_ii. Neither |x| nor 1 is always the scale of x, so both
  * are tried, after the step of the last point. */
 static tw_status choose_step(finite_difference *s, tw_run *run, const tw_point *at, size_t i)
 {
     const double epsilon = run->problem->epsilon, root = pow(epsilon, 0.25), size = fabs(at->x[i]);
     const double starts[] = {s->steps[i], root * size, root};
-    const double trusted = fmin(0.1, 10 * root);
+    const double trusted = fmin(0.1, 10 * root), enough = 30 * sqrt(epsilon);
     double least = 0.1;
     s->steps[i] = power_of_two(root * fmax(size, 1)); /* stays if f does not bend along x_i */
+    if (starts[0] == 0 && starts[1] > 0)
+        TW_TRY(leap(s, run, at, i, power_of_two(starts[1]), enough, &least));
     for (size_t k = 0; k < TW_COUNT(starts) && least >= trusted; k++)
         if (starts[k] > 0)
-            TW_TRY(walk(s, run, at, i, power_of_two(starts[k]), 30 * sqrt(epsilon), &least));
+            TW_TRY(walk(s, run, at, i, power_of_two(starts[k]), enough, &least));
     return TW_OK;
 }
 
