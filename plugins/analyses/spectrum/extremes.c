@@ -23,12 +23,13 @@
 #include "krylov.h"
 #include "support/blas.h"
 #include "support/eigen.h"
+#include "support/slices.h"
 #include <float.h>
 
 /* The chance, at most, that a test misses an eigenvalue right at the ceiling. */
 static const double risk = 1e-3;
 
-enum { TILE = 1024 }; /* rows of the basis that a restart rotates at once */
+enum { TILE = 1024 }; /* rows of the basis that are rotated at once */
 
 typedef struct {
     krylov *matrix;
@@ -41,10 +42,10 @@ typedef struct {
     double *ritz;          /* [m x m] the eigenvectors of T */
     double *residuals;     /* [p x m] R */
     double *bordered;      /* [m + p squared] the matrix of the upper bounds, or its eigenvectors */
-    double *parts, *work;  /* [capacity] */
-    double *tile;          /* [TILE x capacity] */
-    double noise;          /* the error that rounding in the products leaves in an eigenvalue */
-    bool cautious;         /* a ceiling has been broken */
+    double *expected, *parts, *work; /* for krylov_orthogonalize */
+    double *tile;                    /* [TILE x capacity] */
+    double noise;  /* the error that rounding in the products leaves in an eigenvalue */
+    bool cautious; /* a ceiling has been broken */
     chain probe;
 } search;
 
@@ -75,12 +76,12 @@ static void draw(const search *s, double *v)
 }
 
 /* Makes the vector that stands after the basis a new column of F, unless the basis spans it. Adds
- * its coordinates in the new basis to s->parts. */
-static void append(search *s)
+ * its coordinates in the new basis to s->parts, less those `expected`. */
+static void append(search *s, const double *expected)
 {
     const size_t size = s->m + s->p;
     double *v = column(s, size);
-    const double norm = krylov_orthogonalize(s->n, s->basis, size, v, s->parts, s->work);
+    const double norm = krylov_orthogonalize(s->n, s->basis, size, expected, v, s->parts, s->work);
     if (!(norm >= DBL_MIN))
         return;
     tw_scale(s->n, 1 / norm, v, v);
@@ -88,6 +89,28 @@ static void append(search *s)
     for (size_t j = 0; j < s->m; j++)
         *entry(s, size, j) = 0;
     s->p++;
+}
+
+typedef struct {
+    const search *search;
+    const double *u;
+} reflection;
+
+/* F -= F u u' */
+TW_VECTORIZED static void reflect_slice(const void *job, size_t first, size_t end, double *sums)
+{
+    const search *s = ((const reflection *)job)->search;
+    const double *u = ((const reflection *)job)->u;
+    double fu[TILE];
+    (void)sums;
+    for (; first < end; first += TILE) {
+        const size_t rows = end - first < TILE ? end - first : TILE;
+        tw_fill(rows, 0, fu);
+        for (size_t i = 0; i < s->p; i++)
+            tw_axpy(rows, u[i], column(s, s->m + i) + first, fu);
+        for (size_t i = 0; i < s->p; i++)
+            tw_axpy(rows, -u[i], fu, column(s, s->m + i) + first);
+    }
 }
 
 /* Reflects F so that its first column, the next to be multiplied, lies along F u. Spoils u. */
@@ -98,10 +121,7 @@ static void aim(search *s, double *u)
         return;
     u[0] += copysign(norm, u[0]);
     tw_scale(s->p, sqrt(2) / tw_norm(s->p, u), u, u);
-    double *fu = s->probe.after;
-    blas_gemv('N', s->n, s->p, 1, column(s, s->m), s->n, u, 0, fu);
-    for (size_t i = 0; i < s->p; i++)
-        tw_axpy(s->n, -u[i], fu, column(s, s->m + i));
+    over_slices(s->n, reflect_slice, &(reflection){s, u}, 0, s->work);
     for (size_t j = 0; j < s->m; j++) {
         double *c = entry(s, s->m, j);
         tw_axpy(s->p, -tw_dot(s->p, u, c), u, c);
@@ -120,15 +140,15 @@ static tw_status step(search *s)
     const size_t n = s->n, m = s->m, size = m + s->p;
     double *w = column(s, size);
     TW_TRY(krylov_product(s->matrix, column(s, m), w));
-    s->noise = fmax(s->noise, 8 * s->matrix->run->problem->epsilon * tw_norm(n, w));
     /* With the parts that symmetry predicts gone, one pass of Gram-Schmidt mostly suffices. */
+    tw_fill(size, 0, s->expected);
     for (size_t j = 0; j < m; j++)
-        if (*entry(s, m, j) != 0)
-            tw_axpy(n, -*entry(s, m, j), column(s, j), w);
+        s->expected[j] = *entry(s, m, j);
+    const double norm = krylov_measure(n, column(s, m), w, s->expected + m, s->work);
+    s->noise = fmax(s->noise, 8 * s->matrix->run->problem->epsilon * norm);
     tw_fill(s->capacity, 0, s->parts);
-    s->parts[m] = tw_dot(n, column(s, m), w);
-    tw_axpy(n, -s->parts[m], column(s, m), w);
-    append(s);
+    s->parts[m] = s->expected[m];
+    append(s, s->expected);
     s->noise = fmax(s->noise, 4 * tw_largest(m, s->parts)); /* they would be 0 without rounding */
     tw_copy(s->p, s->parts + m, entry(s, m, m));
     s->m++;
@@ -271,7 +291,7 @@ static tw_status test_ceiling(search *s, ceiling top, size_t limit, finding *fou
 static void admit(search *s)
 {
     tw_fill(s->capacity, 0, s->parts);
-    append(s);
+    append(s, NULL);
     aim(s, s->parts + s->m);
 }
 
@@ -368,7 +388,8 @@ tw_status extremes_find(krylov *k, extremes *e)
                 .residuals = tw_doubles(scope, capacity * capacity),
                 .bordered = tw_doubles(scope, capacity * capacity),
                 .parts = tw_doubles(scope, capacity),
-                .work = tw_doubles(scope, capacity),
+                .expected = tw_doubles(scope, capacity),
+                .work = tw_doubles(scope, krylov_work(capacity)),
                 .tile = tw_doubles(scope, TILE * capacity)};
     e->settled = false;
     tw_fill(e->wanted, NAN, e->values);

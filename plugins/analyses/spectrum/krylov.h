@@ -14,10 +14,16 @@ typedef struct krylov {
 
 tw_status krylov_product(krylov *k, const double *v, double *out);
 
-/* Removes from v its parts along `count` orthonormal columns, adds them to `parts`, and returns
- * the norm of what is left. `work` holds `count`. */
-double krylov_orthogonalize(size_t n, const double *basis, size_t count, double *v, double *parts,
-                            double *work);
+/* The length of `work` below, for a basis of `count` columns. */
+size_t krylov_work(size_t count);
+
+/* Returns the norm of v, and finds its part along q. */
+double krylov_measure(size_t n, const double *q, double *v, double *part, double *work);
+
+/* Removes from v its parts along `count` orthonormal columns: first those `expected`, unless that
+ * is NULL, and then the rest, which it adds to `parts`. Returns the norm of what is left. */
+double krylov_orthogonalize(size_t n, const double *basis, size_t count, const double *expected,
+                            double *v, double *parts, double *work);
 
 /* Lanczos's recurrence, beta q+ = (B - alpha) q - beta- q-, which keeps no old vectors. With a
  * `basis`, it runs on B confined to that basis's orthogonal complement. */
@@ -26,7 +32,7 @@ typedef struct chain {
     double alpha, beta;
     const double *basis;
     size_t count;
-    double *parts, *work; /* [count] */
+    double *parts, *work; /* for krylov_orthogonalize */
 } chain;
 
 /* For bases of up to `capacity` columns. */
