@@ -19,7 +19,13 @@
 /* NaN stays NaN. */
 INLINE vector at_most(vector x, tw_real limit)
 {
+#if defined(__AVX512F__)
+    return PER_PRECISION(_mm512_min_pd, _mm512_min_ps)(splat(limit), x);
+#elif defined(__AVX2__)
+    return PER_PRECISION(_mm256_min_pd, _mm256_min_ps)(splat(limit), x);
+#else
     return WHERE(x > limit, splat(limit), x);
+#endif
 }
 
 INLINE bits sign_of(vector x)

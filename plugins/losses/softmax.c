@@ -38,7 +38,8 @@ static size_t true_entry(const tw_loss_tile *t, size_t r)
 
 /* The other classes are summed apart from the true one. Then J and 1 - p_y keep their digits
  * where p_y is near 1. */
-static void evaluate(const void *state, const tw_loss_tile *t, tw_real *loss, tw_real *slope)
+TW_VECTORIZED static void evaluate(const void *state, const tw_loss_tile *t, tw_real *loss,
+                                   tw_real *slope)
 {
     (void)state;
     const size_t rows = t->rows, bytes = t->outputs * rows * sizeof *slope;
@@ -49,8 +50,10 @@ static void evaluate(const void *state, const tw_loss_tile *t, tw_real *loss, tw
         p[true_entry(t, r)] = 0;
     }
     add_classes(t, p, others);
+    for (size_t r = 0; r < rows; r++)
+        p[true_entry(t, r)] = spare[r];
     for (size_t r = 0; r < rows; r++) {
-        const tw_real own = p[true_entry(t, r)] = spare[r];
+        const tw_real own = spare[r];
         slope[r] = others[r] + (own - 1);
         spare[r] = 1 / (others[r] + own);
     }

@@ -19,8 +19,13 @@ static void add_carefully(careful_sum *s, double term)
 void pass_add_losses(const tile *t)
 {
     double lanes[8] = {0};
-    for (size_t r = 0; r < t->rows; r++)
-        lanes[r % 8] += t->worker->losses[r];
+    const tw_real *losses = t->worker->losses;
+    size_t r = 0;
+    for (; r + 8 <= t->rows; r += 8)
+        for (size_t k = 0; k < 8; k++)
+            lanes[k] += losses[r + k];
+    for (; r < t->rows; r++)
+        lanes[r % 8] += losses[r];
     for (size_t k = 0; k < 8; k += 2)
         add_carefully(&t->worker->loss, lanes[k] + lanes[k + 1]);
 }

@@ -84,9 +84,12 @@ void tile_loss(const tile *t)
     const engine *e = t->engine;
     const size_t width = t->data->target_width;
     tw_real *targets = own(t, e->targets);
-    for (size_t k = 0; k < width; k++)
-        for (size_t r = 0; r < t->rows; r++)
-            targets[k * t->rows + r] = (tw_real)t->data->targets[tile_row(t, r) * width + k];
+    if (width == 1 && !t->order)
+        weights_convert(t->rows, t->data->targets + t->first, targets);
+    else
+        for (size_t k = 0; k < width; k++)
+            for (size_t r = 0; r < t->rows; r++)
+                targets[k * t->rows + r] = (tw_real)t->data->targets[tile_row(t, r) * width + k];
     const tw_loss_tile view = loss_view(t);
     e->loss->evaluate(e->loss_state, &view, t->worker->losses, own(t, last_stage(e)->dy));
 }
