@@ -136,8 +136,9 @@ static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
     if (net->start)
         TW_TRY(model_read_start(net, &problem->start));
     net->arithmetic = net->precision == FLOAT32 ? &arithmetic_f32 : &arithmetic_f64;
+    TW_TRY(net->arithmetic->open(net, &net->engine));
     net->scored_x = tw_doubles(scope, net->n);
-    TW_TRY(net->scored_x ? net->arithmetic->open(net, &net->engine) : TW_NO_MEMORY);
+    TW_TRY(tw_allocated(scope));
 
     problem->n = net->n;
     problem->rows = net->train.rows;
