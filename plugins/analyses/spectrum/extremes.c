@@ -168,12 +168,29 @@ static tw_status decompose_negated(search *s, size_t size, double *a, bool vecto
     return TW_OK;
 }
 
+/* LAPACK's values err by epsilon times the norm of T, anew at each restart. The Rayleigh quotients
+ * of its vectors feel only the entries of T that they meet. */
+static void refine_wanted_values(search *s)
+{
+    const size_t m = s->m;
+    for (size_t i = 0; i < m && i < s->goal->wanted; i++) {
+        const double *y = s->ritz + i * m;
+        double change = 0;
+        for (size_t j = 0; j < m; j++) {
+            const double *t = entry(s, j, j);
+            change += y[j] * ((*t - s->lower[i]) * y[j] + 2 * tw_dot(m - j - 1, t + 1, y + j + 1));
+        }
+        s->lower[i] = fmin(s->lower[i] + change, i ? s->lower[i - 1] : INFINITY);
+    }
+}
+
 static tw_status find_ritz_pairs(search *s)
 {
     const size_t m = s->m;
     for (size_t j = 0; j < m; j++)
         tw_scale(m - j, -1, entry(s, j, j), s->ritz + j + j * m);
     TW_TRY(decompose_negated(s, m, s->ritz, true, s->lower));
+    refine_wanted_values(s);
     blas_gemm('N', 'N', s->p, m, m, 1, entry(s, m, 0), s->capacity, s->ritz, m, 0, s->residuals,
               s->p);
     return TW_OK;
