@@ -124,7 +124,7 @@ static tw_status complete(const task *t, part *p)
     tw_constraints *own = &p->set.constraints;
     const size_t n = t->problem.n, m = own->count;
     p->task = t;
-    
+
     if (!own->jacobian_pattern.rows) {
         uint32_t *rows, *columns;
         TW_TRY(

@@ -6,12 +6,11 @@
 #include <talweg/scope.h>
 
 /* y[i] = name(x[i]), within a few units in the last place. */
-#define TW_UNARY_KERNELS(X, real)                                                                  \
-    X(exp, real)                                                                                   \
-    X(expm1, real)                                                                                 \
-    X(log, real)                                                                                   \
-    X(log1p, real) X(sin, real) X(cos, real) X(tan, real) X(atan, real) X(tanh, real) X(erf, real) \
-        X(sigmoid, real) X(softplus, real)
+// clang-format off
+#define TW_UNARY_KERNELS(X, real) \
+    X(exp, real) X(expm1, real) X(log, real) X(log1p, real) X(sin, real) X(cos, real) \
+    X(tan, real) X(atan, real) X(tanh, real) X(erf, real) X(sigmoid, real) X(softplus, real)
+// clang-format on
 
 /* A view of a matrix, whose entry (i, j) is at[i * down + j * across]. */
 typedef struct tw_matrix_f64 {

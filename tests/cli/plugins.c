@@ -47,7 +47,8 @@ TEST(the_reference_page_is_current)
 
 TEST(the_schema_has_each_plugins_options)
 {
-    const json_t *schema = json_loads(shell("talweg plugins --schema").out, 0, NULL), *rule;
+    const json_t *schema = keep_json(json_loads(shell("talweg plugins --schema").out, 0, NULL)),
+                 *rule;
     size_t i, found = 0;
     ck_assert(schema && json_is_false(json_at(schema, "additionalProperties")));
     json_array_foreach (json_at(schema, "definitions.optimizer.anyOf.1.allOf"), i, rule) {

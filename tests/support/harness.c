@@ -152,8 +152,7 @@ json_t *json_at(const json_t *json, const char *path)
         const json_t *inner = json_is_array(json) ? json_array_get(json, strtoul(key, NULL, 10))
                                                   : json_object_get(json, key);
         if (!inner)
-            FAIL_AT(__FILE__, __LINE__, "no `%s` of %s in %.1500s", key, path,
-                    json_dumps(json, JSON_ENCODE_ANY));
+            FAIL_AT(__FILE__, __LINE__, "no `%s` of %s in %.1500s", key, path, json_shown(json));
         json = inner;
     }
     return (json_t *)json;
@@ -162,6 +161,13 @@ json_t *json_at(const json_t *json, const char *path)
 json_t *keep_json(json_t *json)
 {
     return scope_keep(test_scope(), json);
+}
+
+const char *json_shown(const json_t *json)
+{
+    char *text = json_dumps(json, JSON_ENCODE_ANY);
+    assert_ok(tw_defer(test_scope(), free, text));
+    return text;
 }
 
 double number_at(const json_t *json, const char *path)

@@ -60,6 +60,7 @@ TW_PRINTF(1, 2) const char *refusal(const char *format, ...);
 json_t *json_at(const json_t *json, const char *path);
 /* Frees it when the test ends. */
 json_t *keep_json(json_t *json);
+const char *json_shown(const json_t *json);
 double number_at(const json_t *json, const char *path);
 const char *text_at(const json_t *json, const char *path);
 

@@ -50,7 +50,7 @@ TEST(a_singular_matrix_has_no_inverse)
 {
     const json_t *run =
         run_one(FORMULA("(x + y)^2") AT_START "analyses: [{use: hessian, inverse: true}]");
-    assert_contains(json_dumps(run, 0), "has no inverse");
+    assert_contains(json_shown(run), "has no inverse");
 }
 
 TEST(refuses_a_matrix_too_large_for_memory)

@@ -35,7 +35,7 @@ static json_t *spectrum_of(size_t n, const double *d, const char *options)
     const tw_result *result =
         solve(&problem, "{optimizer: gd, stop: {iterations: 0}, analyses: [{use: spectrum, %s%s}]}",
               strstr(options, "products") ? "" : "products: 10000, ", options);
-    return json_at(json_loads(result->json, 0, NULL), "analyses.0");
+    return json_at(keep_json(json_loads(result->json, 0, NULL)), "analyses.0");
 }
 
 static double item(const json_t *record, const char *key, size_t i)

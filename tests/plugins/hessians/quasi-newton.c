@@ -39,7 +39,7 @@ TEST_EACH(an_analysis_builds_it_around_the_point_and_says_so, LOSSES)
     tw_copy(n * n, b, factor);
     ck_assert_int_eq(LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', n, n, factor, n, solved, n), 0);
     assert_same(n * n, times(n, h, solved, n), h, 1e-9);
-    assert_contains(json_dumps(run, 0), "exact line searches");
+    assert_contains(json_shown(run), "exact line searches");
 }
 
 TEST(repeated_eigenvalues_do_not_end_the_building_early)
