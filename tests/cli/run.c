@@ -123,7 +123,8 @@ TEST(a_crash_in_an_analysis_keeps_the_runs_result)
     write_text("armed", " ");
     write_text("p.yaml",
                "problem: " BOWL "\nanalyses: [{use: '" FAULTY_ANALYSIS "', fault: crash}]");
-    const shell_result r = shell("ulimit -c 0; talweg run p.yaml --out out");
+    const shell_result r =
+        shell("ulimit -c 0; ASAN_OPTIONS=handle_segv=0 talweg run p.yaml --out out");
     ck_assert_int_eq(r.status, 1);
     assert_contains(r.out, "its analyses did not finish. Its process died of signal 11");
     assert_near(number_at(results_in("out"), "runs.0.variables.y"), -2, 1e-9, 0);
