@@ -16,6 +16,7 @@ enum {
     INNER_HEIGHT = REGISTERS / 16 * 3,    /* rows of an inner tile */
     INNER_WIDTH = 4,                      /* and its columns */
     INNER_DEPTH = 3200 / sizeof(tw_real), /* so that its rows of A stay in the first cache */
+    PAGE_BYTES = 4096,
 };
 
 typedef struct product {
@@ -146,6 +147,15 @@ INLINE void inner_terms(const tw_real *a, size_t down, const tw_real *const *b, 
     }
 }
 
+/* The whole vectors of one row's sums. Memory sets the pace here, and it gives columns of B that
+ * share a page much faster one after another than side by side. */
+INLINE void inner_in_turn(const tw_real *a, const tw_real *const *b, size_t k, vector *sum)
+{
+    UNROLLED_FOR (size_t j = 0; j < INNER_WIDTH; j++)
+        for (size_t first = 0; first + LANES <= k; first += LANES)
+            sum[j] += load(a + first) * load(b[j] + first);
+}
+
 /* Leaves the sum of vector i's lanes in entry i of the array. */
 INLINE void add_lanes(vector *sum, size_t count)
 {
@@ -164,6 +174,7 @@ INLINE void inner_tiles(const product *p, size_t top, size_t height)
     typedef tw_real tile_row __attribute__((vector_size(INNER_WIDTH * sizeof(tw_real))));
     const size_t k = p->k, down = p->a.down;
     const tw_real *a = p->a.at + top * down;
+    const bool in_turn = height == 1 && p->b.across * sizeof(tw_real) < PAGE_BYTES;
     for (size_t left = 0; left < p->n; left += INNER_WIDTH) {
         const size_t width = smaller(INNER_WIDTH, p->n - left);
         const tw_real *b[INNER_WIDTH]; /* the last column stands in for those beyond it */
@@ -172,7 +183,9 @@ INLINE void inner_tiles(const product *p, size_t top, size_t height)
         vector sum[INNER_HEIGHT * INNER_WIDTH];
         UNROLLED_FOR (size_t i = 0; i < height * INNER_WIDTH; i++)
             sum[i] = splat(0);
-        for (size_t first = 0; first + LANES <= k; first += LANES)
+        if (in_turn)
+            inner_in_turn(a, b, k, sum);
+        for (size_t first = 0; !in_turn && first + LANES <= k; first += LANES)
             inner_terms(a, down, b, first, LANES, height, sum);
         if (k % LANES)
             inner_terms(a, down, b, k - k % LANES, k % LANES, height, sum);
