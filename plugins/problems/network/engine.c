@@ -7,6 +7,7 @@ enum {
     FEWEST_BYTES = 256,       /* of one unit in a tile: the width of the product's register tile */
     CACHED_BYTES = 512 << 10, /* more weights than this are read from afar for each tile */
     TILE_BYTES = 64 << 20,    /* at most */
+    TURNED_BYTES = 512 << 10, /* of data that are worth keeping twice, as both stay in cache */
     WIDE_BYTES = 3 << 19,     /* of a whole batch's inputs, which each thread holds in wide.c */
     WIDE_ROWS = 512,          /* and its rows */
     WIDE_WEIGHTS = 16384,     /* in the first layer, at least */
@@ -63,6 +64,15 @@ static size_t rows_for_wide(const engine *e)
         first->outputs < WIDE_UNITS * e->threads)
         return 0;
     return smaller(WIDE_ROWS, WIDE_BYTES / sizeof(tw_real) / first->inputs);
+}
+
+/* The first layer's product transposes short rows, which whole passes need do only once. */
+static bool worth_turning(const engine *e)
+{
+    const dataset *data = &e->net->train;
+    return e->direct && !data->row_starts && !e->wide_rows &&
+           data->columns <= 4 * e->net->stack->shape.outputs &&
+           data->rows * data->columns * sizeof(tw_real) <= TURNED_BYTES;
 }
 
 static tw_real *reals(const engine *e, size_t count)
@@ -122,6 +132,8 @@ tw_status engine_open(const network *net, size_t rows, engine **opened)
     const size_t most = TILE_BYTES / sizeof(tw_real) / (e->height + columns);
     e->capacity = larger(1, smaller(most, rows ? rows : rows_for_the_caches(e, columns)));
     e->wide_rows = rows ? 0 : rows_for_wide(e);
+    if (!rows && worth_turning(e))
+        e->turned = reals(e, net->train.rows * columns);
     TW_TRY(allocate(e, columns));
     *opened = e;
     return TW_OK;

@@ -75,6 +75,8 @@ typedef struct TW_REAL(engine) {
     size_t threads;
     worker *workers;
     kept_tiles kept;
+    tw_real *turned;           /* small training data, with each tile transposed; or NULL */
+    size_t turned_rows;        /* how it was cut; 0 until it is filled */
     size_t wide_rows;          /* the largest batch for wide.c, or 0 */
     tw_real *wide_y, *wide_dy; /* the first layer's outputs and slopes on such a batch */
 } engine;
@@ -88,6 +90,7 @@ typedef struct tile {
     bool sparse; /* the first layer reads sparse rows, and its weights lie as weights.c says */
     const tw_real *w;
     const tw_real *inputs; /* by rows, unless `sparse` */
+    const tw_real *turned; /* the same by columns, or NULL */
     tw_real *memory;
 } tile;
 
@@ -138,6 +141,8 @@ ENGINE_API void weights_finish(size_t count, const tw_real *sum, double scale, d
 
 /* input.c */
 ENGINE_API void input_load(tile *t);
+/* Points a loaded tile of all the training rows to its transpose, which it makes unless `ready`. */
+ENGINE_API void input_turn(tile *t, bool ready);
 /* The first layer's outputs for the parameters w, and its gradient from their slopes. */
 ENGINE_API void input_forward(const tile *t, const tw_real *w, tw_real *y);
 ENGINE_API void input_backward(const tile *t, const tw_real *dy, tw_real *dw);

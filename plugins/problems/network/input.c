@@ -76,6 +76,15 @@ void input_load(tile *t)
         t->inputs = (const tw_real *)data->values + t->first * data->columns;
 }
 
+void input_turn(tile *t, bool ready)
+{
+    const size_t columns = t->data->columns;
+    tw_real *turned = t->engine->turned + t->first * columns;
+    if (!ready)
+        t->engine->kernels->transpose(t->rows, columns, t->inputs, columns, turned, t->rows);
+    t->turned = turned;
+}
+
 /* y is by rows here. */
 TW_VECTORIZED static void sparse_forward(const tile *t, size_t outputs, const tw_real *w,
                                          tw_real *restrict y)
@@ -126,9 +135,10 @@ void input_forward(const tile *t, const tw_real *w, tw_real *y)
         sparse_forward(t, outputs, w, t->worker->scratch);
         kernels->transpose(t->rows, outputs, t->worker->scratch, outputs, y, t->rows);
     } else {
-        kernels->multiply(outputs, t->rows, inputs, tw_by_rows(w, inputs),
-                          tw_by_columns(t->inputs, inputs), w + outputs * inputs, false, y,
-                          t->rows);
+        const tw_matrix x =
+            t->turned ? tw_by_rows(t->turned, t->rows) : tw_by_columns(t->inputs, inputs);
+        kernels->multiply(outputs, t->rows, inputs, tw_by_rows(w, inputs), x, w + outputs * inputs,
+                          false, y, t->rows);
     }
 }
 

@@ -93,6 +93,11 @@ tile pass_join(const pass *p, thread_team team, size_t first)
     return t;
 }
 
+static bool uses_turned(const pass *p)
+{
+    return p->tile.engine->turned && !p->tile.order;
+}
+
 static void evaluate_tiles(void *the_pass, thread_team team)
 {
     const pass *p = the_pass;
@@ -101,6 +106,8 @@ static void evaluate_tiles(void *the_pass, thread_team team)
     team_wait(team);
     while (pass_next(p, team, &t)) {
         input_load(&t);
+        if (uses_turned(p))
+            input_turn(&t, t.engine->turned_rows == pass_tile_rows(p, team));
         tile_forward(&t, 0, p->out != NULL);
         tile_loss(&t);
         pass_add_losses(&t);
@@ -115,11 +122,13 @@ static void evaluate_tiles(void *the_pass, thread_team team)
 
 static void evaluate_batch(void *the_engine, const tw_point *at, double *f, double *g)
 {
-    const engine *e = the_engine;
+    engine *e = the_engine;
     pass p = pass_over(e, &e->net->train, at);
     p.out = g;
     const size_t members =
         team_run(threads_for(&p), p.rows <= e->wide_rows ? wide_evaluate : evaluate_tiles, &p);
+    if (uses_turned(&p))
+        e->turned_rows = pass_tile_rows(&p, (thread_team){0, members});
     double squares = 0;
     for (size_t i = 0; i < members; i++)
         squares += e->workers[i].squares;
@@ -246,7 +255,8 @@ static tw_status open_engine(const network *net, void **opened)
 
 static void forget_tiles(void *the_engine)
 {
-    ((engine *)the_engine)->kept.tile_rows = 0;
+    engine *e = the_engine;
+    e->kept.tile_rows = e->turned_rows = 0;
 }
 
 const arithmetic TW_REAL(arithmetic) = {open_engine, evaluate_batch, multiply_batch, score_rows,
