@@ -139,6 +139,9 @@ static void array_from_bytes(size_t count, const uint8_t *x, tw_real scale, tw_r
     size_t i = 0;
 #ifdef __AVX2__
     for (; i + LANES <= count; i += LANES) {
+        enum { AHEAD = 2048 }; /* so many stores leave the processor's own prefetching behind */
+        if (i + AHEAD < count)
+            __builtin_prefetch(x + i + AHEAD);
         __m128i bytes = {0};
         memcpy(&bytes, x + i, LANES);
 #ifdef __AVX512F__

@@ -70,6 +70,10 @@ void input_load(tile *t)
         return;
     if (data->row_starts)
         spread_rows(t, t->worker->inputs);
+    else if (!t->order && data->element == DATASET_U8)
+        t->engine->kernels->from_bytes(t->rows * data->columns,
+                                       (const uint8_t *)data->values + t->first * data->columns,
+                                       (tw_real)data->scale, t->worker->inputs);
     else if (t->order || element_size(data) != sizeof(tw_real))
         convert_rows(t, t->worker->inputs);
     else
