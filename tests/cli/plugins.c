@@ -61,7 +61,6 @@ TEST(the_schema_has_each_plugins_options)
         found++;
     }
     ck_assert_uint_eq(found, 1);
-    json_decref((json_t *)schema);
 }
 
 TEST(completion_offers_commands_flags_and_plugins)
