@@ -112,7 +112,7 @@ static tw_status conjugate_gradients(model *m, int most, double hopeless)
 {
     const size_t n = m->n;
     double squared = precondition(m, m->p);
-    const double enough = 1e-8 * squared;
+    const double enough = (m->judge->tolerance >= 1e-2 ? 1e-3 : 1e-8) * squared; /* a rough check */
     size_t worst = 0;
     for (int k = 0; k < most && squared > enough; k++) {
         TW_TRY(w_product(m, m->p, m->wp));

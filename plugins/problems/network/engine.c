@@ -5,7 +5,7 @@ enum {
     ARRAY_BYTES = 8 << 10,    /* a layer's inputs, outputs and weights then share the first cache */
     INPUT_BYTES = 64 << 10,   /* rows of data are read again on the way back */
     FEWEST_BYTES = 256,       /* of one unit in a tile: the width of the product's register tile */
-    CACHED_BYTES = 512 << 10, /* more weights than this are read from afar for each tile */
+    CACHED_BYTES = 128 << 10, /* more weights than this are read from afar for each tile */
     TILE_BYTES = 64 << 20,    /* at most */
     TURNED_BYTES = 512 << 10, /* of data that are worth keeping twice, as both stay in cache */
     WIDE_BYTES = 3 << 19,     /* of a whole batch's inputs, which each thread holds in wide.c */
