@@ -1,4 +1,5 @@
 # Five optimizers train one small network to tell three spiral arms apart, from the same start.
+# They end in different local minima, so the ranking may change with `--set repeats=5`.
 problem:
   use: network
   data: {path: data/spirals.csv, target: arm, standardize: true}

@@ -11,14 +11,14 @@ typedef enum tw_form { TW_SCALAR, TW_LIST, TW_MAPPING } tw_form;
 /* Aliases, merge keys, includes and sweeps are already resolved, and no key repeats. A pipeline's
  * nodes outlive its plugins. */
 struct tw_node {
-    tw_form form;
     const char *text;           /* a scalar's UTF-8 text, else NULL */
     size_t count;               /* of items */
     const tw_node *const *keys; /* [count] scalars, in a mapping */
     const tw_node *const *items;
     const char *file;
     size_t line, column; /* from 1 */
-    bool quoted;         /* the text starts after `column`: a quote or a block mark is there */
+    tw_form form;
+    bool quoted; /* the text starts after `column`: a quote or a block mark is there */
 };
 
 /* A mapping's value, or NULL; `node` may be NULL or of another form. */
