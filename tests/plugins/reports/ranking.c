@@ -1,4 +1,5 @@
 #include "fixture.h"
+#include "support/reports/study.h"
 
 static json_t *ranking_of(json_t *results)
 {
@@ -130,6 +131,14 @@ TEST(standing_still_is_no_success)
     assert_contains(warnings_of(ranking), "No run reached any target");
 }
 
+/* Stored results may leave a method with no value at all. */
+TEST(no_values_have_no_quartiles)
+{
+    double values[1] = {1}, quartiles[3] = {0};
+    quartiles_of(values, 0, quartiles);
+    ck_assert(isnan(quartiles[0]) && isnan(quartiles[1]) && isnan(quartiles[2]));
+}
+
 TEST(failures_stay_in_the_quartiles)
 {
     json_t *results = one_problem("value");
@@ -254,7 +263,7 @@ TEST(equal_methods_are_seldom_separated)
 {
     tw_random *random = test_random(1);
     int separated = 0;
-    for (int study = 0; study < 100; study++) {
+    for (int trial = 0; trial < 100; trial++) {
         json_t *results = one_problem("value");
         for (int i = 0; i < 10; i++)
             add_flat_descent(results, i < 5 ? "a" : "b", i % 5, exp(5 + tw_normal(random)));
