@@ -53,14 +53,6 @@ static void conclude(run *r, tw_stop stop, const char *joint, const char *more)
     r->outcome.stop = stop;
 }
 
-static bool goal_is_unmet(const run *r)
-{
-    for (; r; r = r->outer)
-        if (!isnan(r->limits.gradient) || !isnan(r->limits.objective))
-            return true;
-    return false;
-}
-
 /* The end of a run that has not converged, for `reason`. */
 static void conclude_short(run *r, tw_stop stop, const char *reason)
 {
@@ -73,7 +65,7 @@ static void conclude_short(run *r, tw_stop stop, const char *reason)
 static tw_status judge_limit(run *r, const residuals *measured)
 {
     verdict v = {.finding = FOUND_DESCENT};
-    r->outcome.requested = !r->default_limit || (r->batches && !goal_is_unmet(r));
+    r->outcome.requested = !r->default_limit || (r->batches && !run_has_goal(r));
     if (r->iterations > 0 && !r->batches && !r->trusting && watch_is_hopeful(r, measured))
         TW_TRY(judge_point(r->judge, r->at, false, &v));
     if (v.finding == FOUND_MINIMUM) {

@@ -78,6 +78,17 @@ double run_evaluations(const run *r)
     return sum;
 }
 
+bool run_has_gradient_goal(const run *r)
+{
+    return r && (!isnan(r->limits.gradient) || run_has_gradient_goal(r->outer));
+}
+
+bool run_has_goal(const run *r)
+{
+    return r &&
+           (!isnan(r->limits.gradient) || !isnan(r->limits.objective) || run_has_goal(r->outer));
+}
+
 /* The time that the tightest limit of this run and those above it leaves, or NaN. */
 static double seconds_left(const run *r, double now)
 {

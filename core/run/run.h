@@ -85,6 +85,9 @@ bool point_same(const run *r, const tw_point *a, const tw_point *b);
 /* The optimization's own time: without monitoring, and without loading plugins. */
 double run_seconds(const run *r);
 double run_evaluations(const run *r);
+/* Whether the run has such a goal, or one that it is nested in on the same problem does. */
+bool run_has_gradient_goal(const run *r);
+bool run_has_goal(const run *r);
 /* Brackets monitoring. On a subproblem that is part of the method, and these do nothing. */
 void run_pause(run *r);
 void run_resume(run *r);

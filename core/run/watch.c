@@ -110,22 +110,6 @@ static void check_limits(run *r)
     }
 }
 
-static bool has_gradient_goal(const run *r)
-{
-    for (; r; r = r->outer)
-        if (!isnan(r->limits.gradient))
-            return true;
-    return false;
-}
-
-static bool has_objective_goal(const run *r)
-{
-    for (; r; r = r->outer)
-        if (!isnan(r->limits.objective))
-            return true;
-    return false;
-}
-
 /* The run ends at a polished point, or at a good enough one that has stopped getting better. */
 static tw_status test_candidate(run *r, const tw_point *point, const tw_point *before, double error)
 {
@@ -171,8 +155,9 @@ static tw_status monitor(run *r, const tw_point *before, bool row_due)
     tw_point *point = r->batches ? r->whole : r->at;
     if (r->batches) {
         tw_copy(r->public.n, r->at->x, point->x);
-        TW_TRY(has_gradient_goal(r) ? tw_evaluate(&r->public, point) : tw_value(&r->public, point));
-    } else if (!point->has_gradient && (row_due || has_gradient_goal(r))) {
+        TW_TRY(run_has_gradient_goal(r) ? tw_evaluate(&r->public, point)
+                                        : tw_value(&r->public, point));
+    } else if (!point->has_gradient && (row_due || run_has_gradient_goal(r))) {
         TW_TRY(tw_evaluate(&r->public, point));
     }
     residuals measured;
@@ -197,7 +182,7 @@ static tw_status monitor(run *r, const tw_point *before, bool row_due)
         return TW_OK;
     if (judge_has_run_away(r->judge, point))
         return run_end(r, BY_RUNAWAY, "%s", judge_runaway_reason(r->judge));
-    return has_gradient_goal(r) ? TW_OK : test_candidate(r, point, before, error);
+    return run_has_gradient_goal(r) ? TW_OK : test_candidate(r, point, before, error);
 }
 
 tw_status watch_iterate(run *r, const tw_point *before)
@@ -207,7 +192,7 @@ tw_status watch_iterate(run *r, const tw_point *before)
         r->batches ? epoch_is_due(r) : chain_top(r)->iterations >= w->shared->next_row;
     /* Without the optimizer's multipliers, a look at constraints takes a least-squares solve. */
     const bool cheap = !r->public.m || r->at->has_multipliers;
-    if (row_due || (!r->batches && (cheap || has_gradient_goal(r) || has_objective_goal(r)))) {
+    if (row_due || (!r->batches && (cheap || run_has_goal(r)))) {
         run_pause(r);
         const tw_status status = monitor(r, before, row_due);
         run_resume(r);

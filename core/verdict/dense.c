@@ -283,12 +283,7 @@ static tw_status test_curvature(model *m, verdict *v)
         const double *direction = m->basis + k * m->n;
         if (m->values[k] < -negative &&
             (stays_feasible(m, direction, 1) || stays_feasible(m, direction, -1))) {
-            v->finding = FOUND_SADDLE;
-            snprintf(
-                v->reason, sizeof v->reason,
-                "this is a saddle or a maximum: the scaled curvature is %.2g in one direction, "
-                "below %.2g",
-                m->values[k], -negative);
+            describe_saddle(v, m->values[k], -negative);
             return TW_OK;
         }
         if (m->values[k] < -negative || m->curved || j->run->problem->quadratic)

@@ -78,6 +78,7 @@ tw_status estimate_multipliers(judge *j, const tw_point *point, double near);
 /* What entry i of a step is measured against; 0 if nothing is known of the variable's units. */
 double step_scale(const judge *j, size_t i, double step);
 void describe_step(judge *j, verdict *v, size_t worst);
+void describe_saddle(verdict *v, double curvature, double threshold);
 
 /* dense.c and krylov.c: these fill the distances, and look further at a point within tolerance. */
 tw_status test_dense(judge *j, verdict *v);

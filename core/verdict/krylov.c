@@ -226,13 +226,8 @@ static tw_status test_curvature(model *m, verdict *v)
         if (precondition(m, m->p) > 1e-12 * whole) /* else the constraints leave no direction */
             TW_TRY(conjugate_gradients(m, CURVATURE_PRODUCTS, INFINITY));
     }
-    if (m->curvature < -negative) {
-        v->finding = FOUND_SADDLE;
-        snprintf(v->reason, sizeof v->reason,
-                 "this is a saddle or a maximum: the scaled curvature is %.2g in one direction, "
-                 "below %.2g",
-                 m->curvature, -negative);
-    }
+    if (m->curvature < -negative)
+        describe_saddle(v, m->curvature, -negative);
     return TW_OK;
 }
 

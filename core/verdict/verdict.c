@@ -125,6 +125,15 @@ void describe_step(judge *j, verdict *v, size_t worst)
                  v->distance, j->tolerance);
 }
 
+void describe_saddle(verdict *v, double curvature, double threshold)
+{
+    v->finding = FOUND_SADDLE;
+    snprintf(v->reason, sizeof v->reason,
+             "this is a saddle or a maximum: the scaled curvature is %.2g in one direction, "
+             "below %.2g",
+             curvature, threshold);
+}
+
 static tw_status examine(judge *j, verdict *v)
 {
     tw_point *point = j->point;
