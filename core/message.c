@@ -82,11 +82,6 @@ void message_note(tw_scope *scope, const char *format, va_list arguments)
 
 enum { LONGEST_WORD = 63 };
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Insertions, deletions, changes and swaps of neighbours, whatever the letters' case. */
 static size_t edit_distance(const char *a, const char *b)
 {
@@ -100,10 +95,11 @@ static size_t edit_distance(const char *a, const char *b)
             if (i && j) {
                 const bool same =
                     tolower((unsigned char)a[i - 1]) == tolower((unsigned char)b[j - 1]);
-                best = least(d[i - 1][j - 1] + !same, least(d[i - 1][j], d[i][j - 1]) + 1);
+                best =
+                    tw_smaller(d[i - 1][j - 1] + !same, tw_smaller(d[i - 1][j], d[i][j - 1]) + 1);
             }
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = least(best, d[i - 2][j - 2] + 1);
+                best = tw_smaller(best, d[i - 2][j - 2] + 1);
             d[i][j] = (unsigned char)best;
         }
     return d[m][n];

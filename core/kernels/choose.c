@@ -7,12 +7,15 @@
 #define KERNEL_SET(name)                                                                           \
     extern const tw_kernels_f64 kernels_##name##_f64;                                              \
     extern const tw_kernels_f32 kernels_##name##_f32;                                              \
-    static const tw_kernels name = {#name, &kernels_##name##_f64, &kernels_##name##_f32}
+    static const tw_kernels name = {#name, &kernels_##name##_f64, &kernels_##name##_f32, NULL}
 
 KERNEL_SET(baseline);
 #ifdef __x86_64__
 KERNEL_SET(avx2);
 KERNEL_SET(avx512);
+extern const tw_byte_kernels kernels_bytes;
+static const tw_kernels vnni = {"avx512-vnni", &kernels_avx512_f64, &kernels_avx512_f32,
+                                &kernels_bytes};
 #endif
 
 const tw_kernels *kernels_supported(size_t index)
@@ -22,6 +25,8 @@ const tw_kernels *kernels_supported(size_t index)
         return &avx2;
     if (index == 2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
         return &avx512;
+    if (index == 3 && __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw"))
+        return &vnni;
 #endif
     return index == 0 ? &baseline : NULL;
 }

@@ -44,18 +44,19 @@ typedef struct exponential {
     vector even, odd;
 } exponential;
 
-INLINE exponential reduce(vector x)
+/* Unless `careful`, the result errs by about n units in the last place. */
+INLINE exponential reduce(vector x, bool careful)
 {
     /* log 2 in two parts, the first short enough that n times it is exact. */
     const tw_real high = PER_PRECISION(0x1.62e42feep-1, 0x1.62e4p-1F);
     const tw_real low = PER_PRECISION(0x1.a39ef35793c76p-33, 0x1.7f7d1cp-20F);
     const vector rounded = x * REAL(M_LOG2E) + ROUNDER, n = rounded - ROUNDER;
-    const vector r = x - n * high - n * low, s = r * r;
+    const vector r = careful ? x - n * high - n * low : x - n * REAL(M_LN2), s = r * r;
 #ifdef TW_SINGLE
-    return (exponential){rounded, 1 + s * 0.1F, r * (0.5F + s * (1.0F / 120))};
+    return (exponential){rounded, 120 + 12 * s, r * (60 + s)};
 #else
-    return (exponential){rounded, 1 + s * (5.0 / 44 + s * (1.0 / 792 + s * (1.0 / 665280))),
-                         r * (0.5 + s * (1.0 / 66 + s * (1.0 / 15840)))};
+    return (exponential){rounded, 665280 + s * (75600 + s * (840 + s)),
+                         r * (332640 + s * (10080 + s * 42))};
 #endif
 }
 
@@ -66,7 +67,7 @@ INLINE vector power_of_two(vector rounded)
 
 INLINE vector vector_exp(vector x)
 {
-    const exponential e = reduce((vector)((bits)at_most(size_of(x), EXP_RANGE) | sign_of(x)));
+    const exponential e = reduce((vector)((bits)at_most(size_of(x), EXP_RANGE) | sign_of(x)), true);
     const vector fraction = 1 + (e.odd + e.odd) / (e.even - e.odd);
     /* 2^n in two factors, so that the result overflows and underflows where it should. */
     const vector n = e.rounded - ROUNDER, half = n * REAL(0.5) + ROUNDER;
@@ -77,7 +78,7 @@ INLINE vector vector_exp(vector x)
 INLINE vector vector_tanh(vector x)
 {
     const vector size = at_most(size_of(x), TANH_RANGE);
-    const exponential e = reduce(size + size);
+    const exponential e = reduce(size + size, false); /* an error is damped by 2^-n */
     const vector scale = power_of_two(e.rounded), below = scale - 1, above = scale + 1;
     const vector y = (below * e.even + above * e.odd) / (above * e.even + below * e.odd);
     return (vector)((bits)y | sign_of(x));

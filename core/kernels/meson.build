@@ -16,3 +16,9 @@ foreach set, flags : instruction_sets
       kwargs: kernel_settings)
   endforeach
 endforeach
+if 'avx512' in instruction_sets
+  kernel_libraries += static_library('kernels_bytes', 'bytes.c',
+    c_args: instruction_sets['avx512'] + sanitized +
+            ['-mavx512bw', '-mavx512vnni', '-DTW_SINGLE', '-ffp-contract=fast'],
+    kwargs: kernel_settings)
+endif

@@ -28,11 +28,6 @@ typedef struct product {
     size_t step;
 } product;
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Rows from `top`, and all of a product at most PANEL wide; `ragged` if its last vector is. */
 INLINE void outer_tile(const product *p, size_t top, size_t height, size_t width, bool ragged)
 {
@@ -92,7 +87,7 @@ static void outer_panel(const product *p)
 static product columns_of(const product *whole, size_t left, size_t count)
 {
     product p = *whole;
-    p.n = smaller(count, whole->n - left);
+    p.n = tw_smaller(count, whole->n - left);
     p.b.at += left * p.b.across;
     p.c += left;
     return p;
@@ -102,7 +97,7 @@ static product columns_of(const product *whole, size_t left, size_t count)
 static product terms_of(const product *whole, size_t first, size_t count)
 {
     product p = *whole;
-    p.k = smaller(count, whole->k - first);
+    p.k = tw_smaller(count, whole->k - first);
     p.a.at += first * p.a.across;
     p.b.at += first * p.b.down;
     p.add |= first > 0;
@@ -176,10 +171,10 @@ INLINE void inner_tiles(const product *p, size_t top, size_t height)
     const tw_real *a = p->a.at + top * down;
     const bool in_turn = height == 1 && p->b.across * sizeof(tw_real) < PAGE_BYTES;
     for (size_t left = 0; left < p->n; left += INNER_WIDTH) {
-        const size_t width = smaller(INNER_WIDTH, p->n - left);
+        const size_t width = tw_smaller(INNER_WIDTH, p->n - left);
         const tw_real *b[INNER_WIDTH]; /* the last column stands in for those beyond it */
         UNROLLED_FOR (size_t j = 0; j < INNER_WIDTH; j++)
-            b[j] = p->b.at + (left + smaller(j, width - 1)) * p->b.across;
+            b[j] = p->b.at + (left + tw_smaller(j, width - 1)) * p->b.across;
         vector sum[INNER_HEIGHT * INNER_WIDTH];
         UNROLLED_FOR (size_t i = 0; i < height * INNER_WIDTH; i++)
             sum[i] = splat(0);
@@ -243,23 +238,15 @@ void MULTIPLY(size_t m, size_t n, size_t k, tw_matrix a, tw_matrix b, const tw_r
         outer_transposing(&p);
 }
 
-/* Dealing the lanes into evens and odds, HALVINGS times over, transposes a square. */
 INLINE void transpose_square(size_t m, size_t n, const tw_real *a, size_t a_step, tw_real *b,
                              size_t b_step)
 {
-    vector rows[LANES], dealt[LANES];
+    vector rows[LANES];
     UNROLLED_FOR (size_t i = 0; i < LANES; i++) {
-        const tw_real *from = a + smaller(i, m - 1) * a_step;
+        const tw_real *from = a + tw_smaller(i, m - 1) * a_step;
         rows[i] = n < LANES ? load_part(from, n) : load(from);
     }
-    UNROLLED_FOR (size_t round = 0; round < HALVINGS; round++) {
-        UNROLLED_FOR (size_t i = 0; i < LANES / 2; i++) {
-            dealt[i] = evens(rows[2 * i], rows[2 * i + 1]);
-            dealt[i + LANES / 2] = odds(rows[2 * i], rows[2 * i + 1]);
-        }
-        UNROLLED_FOR (size_t i = 0; i < LANES; i++)
-            rows[i] = dealt[i];
-    }
+    transpose_lanes(rows);
     UNROLLED_FOR (size_t j = 0; j < LANES; j++) {
         if (j < n && m < LANES)
             store_part(b + j * b_step, rows[j], m);
@@ -277,7 +264,7 @@ void TRANSPOSE(size_t m, size_t n, const tw_real *a, size_t a_step, tw_real *b, 
             if (i + LANES <= m && j + LANES <= n)
                 transpose_square(LANES, LANES, from, a_step, to, b_step);
             else
-                transpose_square(smaller(LANES, m - i), smaller(LANES, n - j), from, a_step, to,
-                                 b_step);
+                transpose_square(tw_smaller(LANES, m - i), tw_smaller(LANES, n - j), from, a_step,
+                                 to, b_step);
         }
 }

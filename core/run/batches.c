@@ -29,9 +29,9 @@ tw_batch batches_next(batches *b)
             order[j] = i;
         }
     }
-    const size_t left = b->rows - b->taken;
-    const tw_batch batch = {b->order + b->taken, left < b->size ? left : b->size};
-    b->taken += batch.count;
+    const size_t left = b->rows - b->taken, count = tw_smaller(left, b->size);
+    const tw_batch batch = {b->order + b->taken, count, tw_smaller(left - count, b->size)};
+    b->taken += count;
     return batch;
 }
 

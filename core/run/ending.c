@@ -167,7 +167,7 @@ static tw_status evaluate_last(run *r)
     tw_point *at = r->at;
     if (r->parent && ((at->has_gradient && !at->batch.rows) || (!r->counted && r->trusting)))
         return TW_OK;
-    at->batch = (tw_batch){NULL, r->task->problem.rows};
+    at->batch = (tw_batch){.count = r->task->problem.rows};
     return tw_evaluate(&r->public, at);
 }
 

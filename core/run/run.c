@@ -51,7 +51,7 @@ tw_point *point_new(tw_run *r)
                     .c = tw_doubles(r->scope, r->m),
                     .y = tw_doubles(r->scope, r->m),
                     .z = r->lower ? tw_vector(r) : NULL,
-                    .batch = {NULL, r->problem->rows}};
+                    .batch.count = r->problem->rows};
     return p->x && p->g && p->c && p->y && (p->z || !r->lower) ? p : NULL;
 }
 

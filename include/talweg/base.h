@@ -14,6 +14,16 @@
 #define TW_PRINTF(string, first) __attribute__((format(printf, string, first)))
 #define TW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+static inline size_t tw_smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t tw_larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
 #define TW_STATUSES(X)                                                                             \
     X(TW_OK, "no error")                                                                           \
     X(TW_UNDEFINED, "the problem is undefined here") /* recoverable: try a shorter step */         \

@@ -45,10 +45,45 @@ typedef struct tw_kernels_f32 {
     TW_KERNEL_MEMBERS(float, tw_matrix_f32);
 } tw_kernels_f32;
 
+/* A matrix of bytes, whose row i starts at at[order[i] * columns]; without `order`, rows follow
+ * one another. */
+typedef struct tw_bytes {
+    const uint8_t *at;
+    const size_t *order;
+    size_t rows, columns;
+} tw_bytes;
+
+/* C = scale A B, plus the bias and with `add` C, as for `multiply`. A is stored by rows. */
+typedef struct tw_byte_product {
+    size_t m, n, k;
+    const float *a;
+    size_t a_step;
+    const uint8_t *b; /* packed */
+    float scale;
+    const float *bias;
+    bool add;
+    bool
+        rough; /* faster: an entry of A may err by TW_ROUGH of its row's largest, not FLT_EPSILON */
+    float *c;
+    size_t step;
+    tw_bytes *ahead; /* rows to bring into the cache meanwhile; those done are taken off it */
+} tw_byte_product;
+
+#define TW_ROUGH 0x1p-15
+
+/* Products with bytes in integer arithmetic. B is packed first, from x or from its transpose. */
+typedef struct tw_byte_kernels {
+    size_t (*packed_size)(size_t k, size_t n);
+    void (*pack)(const tw_bytes *x, uint8_t *packed);
+    void (*pack_transposed)(const tw_bytes *x, uint8_t *packed);
+    void (*multiply)(const tw_byte_product *p);
+} tw_byte_kernels;
+
 struct tw_kernels {
     const char *instructions; /* such as "avx2" */
     const tw_kernels_f64 *f64;
     const tw_kernels_f32 *f32;
+    const tw_byte_kernels *bytes; /* NULL where from_bytes and multiply are faster */
 };
 
 static inline const tw_kernels *tw_kernels_get(const tw_scope *scope)

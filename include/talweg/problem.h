@@ -17,8 +17,9 @@
 
 /* The rows that an evaluation averages over. */
 struct tw_batch {
-    const size_t *rows; /* [count], or NULL for all rows */
+    const size_t *rows; /* [count + upcoming], or NULL for all rows */
     size_t count;
+    size_t upcoming; /* a later batch's rows, which a problem may prefetch */
 };
 
 /* The Lagrangian is f + y'c + z'x, so a multiplier is positive at an upper bound. */
@@ -30,6 +31,7 @@ struct tw_point {
     double *y; /* [m] */
     double *z; /* [n], or NULL for a problem without bounds */
     tw_batch batch;
+    double tolerance;             /* the relative error that a product here may have, or 0 */
     bool has_value, has_gradient; /* kept by the core */
     bool has_multipliers;         /* set by an optimizer that fills y and z */
 };

@@ -3,15 +3,10 @@
 
 enum { BLOCK = 256 }; /* vectors: enough for level-3 speed */
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static size_t kept_rows(const tw_problem *problem, unsigned needs)
 {
     return needs & OUTER_EACH_ROW ? problem->residual_count
-                                  : smaller(problem->residual_count, problem->n);
+                                  : tw_smaller(problem->residual_count, problem->n);
 }
 
 bool outer_offered(const tw_problem *problem)
@@ -103,7 +98,7 @@ static tw_status pass_factors(outer *o, tw_run *run, const tw_point *at, outer_s
     const size_t width = o->curvature->width, rows = rows_at(run, at), tile = o->capacity / width;
     TW_TRY(outer_charge(o, run, at));
     for (size_t first = 0; first < rows; first += tile) {
-        const size_t count = smaller(tile, rows - first);
+        const size_t count = tw_smaller(tile, rows - first);
         TW_TRY(tw_charge(run, TW_HESSIANS, 0, 0));
         TW_TRY(fill_block(o, run, at, first, count));
         if (!tw_finite(count * width * run->n, o->block))
@@ -118,7 +113,7 @@ tw_status outer_pass(outer *o, tw_run *run, const tw_point *at, outer_sink *sink
     if (o->curvature)
         return pass_factors(o, run, at, sink, self);
     for (size_t first = 0; first < o->rows; first += o->capacity) {
-        const size_t count = smaller(o->capacity, o->rows - first);
+        const size_t count = tw_smaller(o->capacity, o->rows - first);
         for (size_t j = 0; j < run->n; j++)
             for (size_t i = 0; i < count; i++)
                 o->block[i * run->n + j] = o->jacobian[first + i + j * o->rows];

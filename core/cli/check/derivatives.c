@@ -320,7 +320,7 @@ static tw_batch draw_batch(tw_scope *scope, tw_random *random, size_t rows)
     size_t *chosen = rows ? TW_NEW(scope, size_t, count) : NULL;
     for (size_t k = 0; chosen && k < count; k++)
         chosen[k] = k * rows / count + stream_below(random, rows / count);
-    return (tw_batch){chosen, chosen ? count : rows};
+    return (tw_batch){.rows = chosen, .count = chosen ? count : rows};
 }
 
 /* A start such as zero hides many a wrong term, hence the second point, which also tries a batch.

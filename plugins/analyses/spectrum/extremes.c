@@ -16,10 +16,10 @@
  * ceiling from a fresh random vector. This also finds the copies of a repeated eigenvalue, which
  * one Krylov sequence never sees: they break the ceiling, and join F.
  *
- * That test can cost as much as the search. Where the caller waives it, each step is tilted a
- * little towards a second random vector instead. This seeds any copies at no cost in products, and
- * they surface once their original has converged well. If a value then repeats, the test is made.
- */
+ * That test can cost as much as the search, and a short search has a cheaper way. It starts with
+ * two random vectors in F, follows one, and tilts each step a little towards the other, which seeds
+ * any copies at no cost in products. Going on a little longer, it can then bound the chance of a
+ * miss from its own coefficients. */
 #include "krylov.h"
 #include "support/blas.h"
 #include "support/eigen.h"
@@ -28,6 +28,15 @@
 
 /* The chance, at most, that a test misses an eigenvalue right at the ceiling. */
 static const double risk = 1e-3;
+/* And that the cheaper way misses one there, so leaving the last value just outside its tolerance.
+ * It falls in proportion to the error. */
+static const double slight_risk = 0.05;
+
+/* Times the tolerance, as it leaves residuals of about that relative size. */
+static const double tilt = 0.03;
+/* Carrying a second vector costs a digit to rounding, and beside a long search the test is cheap.
+ */
+static const double tightest_tilted = 1e-6;
 
 enum { TILE = 1024 }; /* rows of the basis that are rotated at once */
 
@@ -38,6 +47,7 @@ typedef struct {
     size_t n, capacity, m, p;
     double *basis;         /* [n x capacity] */
     double *t;             /* [capacity x capacity] the lower triangle of T, and C below it */
+    double *starts;        /* [capacity x 2] the first two vectors in the basis, or NULL */
     double *lower, *upper; /* [capacity] descending */
     double *ritz;          /* [m x m] the eigenvectors of T */
     double *residuals;     /* [p x m] R */
@@ -122,16 +132,10 @@ static void aim(search *s, double *u)
     u[0] += copysign(norm, u[0]);
     tw_scale(s->p, sqrt(2) / tw_norm(s->p, u), u, u);
     over_slices(s->n, reflect_slice, &(reflection){s, u}, 0, s->work);
-    for (size_t j = 0; j < s->m; j++) {
-        double *c = entry(s, s->m, j);
+    for (size_t j = 0; j < s->m + (s->starts ? 2 : 0); j++) {
+        double *c = j < s->m ? entry(s, s->m, j) : s->starts + (j - s->m) * s->capacity + s->m;
         tw_axpy(s->p, -tw_dot(s->p, u, c), u, c);
     }
-}
-
-/* It leaves residuals of this relative size, whose square stays well within the tolerance. */
-static double tilt(const search *s)
-{
-    return 0.1 * sqrt(s->goal->tolerance);
 }
 
 /* One product: F's first column joins V, and F turns towards where it led. */
@@ -154,8 +158,8 @@ static tw_status step(search *s)
     s->m++;
     s->p--;
     double *led = s->parts + s->m;
-    if (!s->goal->verify && s->p == 2) /* F's first column is what is left of the random one */
-        led[0] += tilt(s) * tw_norm(2, led);
+    if (s->starts && s->p == 2) /* F's first column is what is left of the second start */
+        led[0] += tilt * s->goal->tolerance * tw_norm(2, led);
     aim(s, led);
     return TW_OK;
 }
@@ -213,6 +217,7 @@ static void keep_ritz_vectors(search *s, size_t kept)
         tw_copy(s->p, s->residuals + j * s->p, entry(s, kept, j));
     }
     s->m = kept;
+    s->starts = NULL;
 }
 
 static tw_status find_upper_bounds(search *s, ceiling c, bool vectors)
@@ -326,43 +331,85 @@ static bool any_repeats(const search *s)
     return false;
 }
 
+/* An eigenvector at lambda = theta_i + `above`, with the part f along F, has r_j'f / (lambda -
+ * theta_j) along each Ritz vector. So its length is at least |N f|, and its parts along the two
+ * starts are M f, which thus lie in an ellipse. By chance they are about 1 / sqrt(n) each. */
+static double chance_of_hiding(const search *s, size_t i, double above)
+{
+    const double *first = s->starts, *second = first + s->capacity;
+    double m[4] = {first[s->m], second[s->m], first[s->m + 1], second[s->m + 1]};
+    double n[3] = {1, 0, 1}; /* the upper triangle of N's QR factors */
+    for (size_t j = 0; j < s->m; j++) {
+        const double *y = s->ritz + j * s->m, *r = s->residuals + 2 * j;
+        const double along[] = {tw_dot(s->m, y, first), tw_dot(s->m, y, second)};
+        const double gap = s->lower[i] - s->lower[j] + above, a = r[0] / gap, b = r[1] / gap;
+        tw_axpy(2, a, along, m);
+        tw_axpy(2, b, along, m + 2);
+        const double length = hypot(n[0], a), cosine = n[0] / length, sine = a / length;
+        n[2] = hypot(n[2], cosine * b - sine * n[1]);
+        n[1] = cosine * n[1] + sine * b;
+        n[0] = length;
+    }
+    tw_scale(2, 1 / n[0], m, m); /* M N^-1 has the ellipse's axes as its singular values */
+    tw_axpy(2, -n[1], m, m + 2);
+    tw_scale(2, 1 / n[2], m + 2, m + 2);
+    const double width = 2 * fabs(m[0] * m[3] - m[1] * m[2]) / tw_norm(4, m);
+    return width * sqrt(s->n / M_PI);
+}
+
+/* Whether a copy of a wanted value, or a value just above the last, is unlikely to be hiding. */
+static bool none_hides(const search *s, ceiling c)
+{
+    const size_t last = s->goal->wanted - 1;
+    for (size_t i = 0; i < last; i++)
+        if (!(chance_of_hiding(s, i, 1e-8 * tw_norm(2, s->residuals + 2 * i)) <= risk))
+            return false;
+    return chance_of_hiding(s, last, c.level - s->lower[last]) <= slight_risk;
+}
+
+static tw_status settle(search *s, ceiling c)
+{
+    TW_TRY(find_upper_bounds(s, c, false));
+    for (size_t i = 0; i < s->goal->wanted; i++)
+        s->goal->errors[i] = fmax(s->upper[i] - s->lower[i], s->noise);
+    s->goal->settled = true;
+    return TW_OK;
+}
+
 static tw_status try_to_settle(search *s, size_t limit)
 {
-    extremes *goal = s->goal;
+    const size_t wanted = s->goal->wanted;
     size_t open;
-    finding found = HOLDS;
+    finding found;
     TW_TRY(find_ritz_pairs(s));
-    ceiling c = plausible_ceiling(s);
+    const bool short_search = s->starts && s->p == 2 && !any_repeats(s);
+    const ceiling tight = {wanted, s->lower[wanted - 1] + 0.8 * slack(s, wanted - 1)};
+    ceiling c = short_search ? tight : plausible_ceiling(s);
     TW_TRY(first_open(s, c, s->p > 1, &open));
-    if (open < goal->wanted) {
+    if (open < wanted) {
         aim(s, s->bordered + s->m + open * (s->m + s->p));
         return TW_OK;
     }
-    goal->verify |= any_repeats(s);
-    if (goal->verify) {
-        TW_TRY(set_more_aside(s, &c));
-        keep_ritz_vectors(s, s->m);
-        TW_TRY(test_ceiling(s, c, limit, &found));
-    }
+    if (short_search)
+        return none_hides(s, c) ? settle(s, c) : TW_OK;
+    TW_TRY(set_more_aside(s, &c));
+    keep_ritz_vectors(s, s->m);
+    TW_TRY(test_ceiling(s, c, limit, &found));
     if (found == BROKEN) {
         s->cautious = true;
         admit(s);
-    } else if (found == HOLDS) {
-        TW_TRY(find_upper_bounds(s, c, false));
-        for (size_t i = 0; i < goal->wanted; i++)
-            goal->errors[i] = fmax(s->upper[i] - s->lower[i], s->noise);
-        goal->settled = true;
     }
-    return TW_OK;
+    return found == HOLDS ? settle(s, c) : TW_OK;
 }
 
 static tw_status run_search(search *s)
 {
     extremes *goal = s->goal;
     const size_t start = s->matrix->products, limit = start + goal->limit;
-    if (!goal->verify) {
+    admit_random(s);
+    if (s->starts) {
         admit_random(s);
-        admit_random(s);
+        s->starts[0] = s->starts[s->capacity + 1] = 1;
     }
     for (size_t due = 0; !goal->settled && s->matrix->products < limit;) {
         if (s->m + s->p + 3 > s->capacity) {
@@ -371,7 +418,7 @@ static tw_status run_search(search *s)
             TW_TRY(find_ritz_pairs(s));
             keep_ritz_vectors(s, (s->m + goal->wanted) / 2);
         }
-        if (s->p == 0) /* at the start, or V is invariant */
+        if (s->p == 0) /* V is invariant */
             admit_random(s);
         TW_TRY(step(s));
         /* The bounds cost capacity^3, so a long search takes them less often. */
@@ -399,6 +446,7 @@ tw_status extremes_find(krylov *k, extremes *e)
                 .capacity = capacity,
                 .basis = tw_doubles(scope, n * capacity),
                 .t = tw_doubles(scope, capacity * capacity),
+                .starts = e->tolerance >= tightest_tilted ? tw_doubles(scope, 2 * capacity) : NULL,
                 .lower = tw_doubles(scope, capacity),
                 .upper = tw_doubles(scope, capacity),
                 .ritz = tw_doubles(scope, capacity * capacity),

@@ -48,7 +48,6 @@ typedef struct extremes {
     double tolerance;
     size_t limit;            /* on products */
     double *values, *errors; /* [wanted], descending; the errors are NaN unless `settled` */
-    bool verify;             /* test that no eigenvalue was missed; the search may turn this on */
     bool settled;
 } extremes;
 

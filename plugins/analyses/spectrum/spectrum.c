@@ -5,20 +5,15 @@
 /* Up to this size, the whole matrix takes over from a search that has cost as much as it would. */
 enum { MATRIX_LIMIT = 4000 };
 
-enum { AUTO, ALWAYS, IF_REPEATED };
-
-/* Up to so many variables times rows, a product takes milliseconds, and `auto` verifies. */
-static const double cheap_product = 1e8;
-
 typedef struct {
     const tw_node *estimator;
     size_t top, bottom;
     double tolerance;
     size_t products;
-    int verify;
     bool trace, density;
     size_t probes, steps;
 
+    tw_point at;
     krylov matrix;
     extremes ends[2]; /* of B, and of -B */
     double *all;      /* [n] ascending, or NULL unless the whole matrix was decomposed */
@@ -33,9 +28,6 @@ static const tw_option options[] = {
               "The relative error allowed in each eigenvalue."),
     TW_OPTION(spectrum, products, TW_SIZE, 10000, "[1, inf)",
               "The most Hessian-vector products to spend on each end of the spectrum."),
-    TW_OPTION(spectrum, verify, TW_CHOICE, auto, "auto|always|if-repeated",
-              "When to test, from a fresh vector, that no eigenvalue or copy of one was missed, "
-              "which may double the products. `auto` is `always` up to 1e8 variables times rows."),
     TW_OPTION(spectrum, trace, TW_BOOL, false, NULL, "Estimate the trace."),
     TW_OPTION(spectrum, density, TW_BOOL, false, NULL, "Estimate the spectral density."),
     TW_OPTION(spectrum, probes, TW_SIZE, 32, "[2, inf)",
@@ -75,7 +67,7 @@ static tw_status decompose(spectrum *s, tw_run *run)
         for (size_t i = 0; i < e->wanted; i++)
             e->values[i] = end ? -s->all[i] : s->all[n - 1 - i];
         tw_fill(e->wanted, 8 * run->problem->epsilon * tw_largest(n, s->all), e->errors);
-        e->settled = e->verify = true;
+        e->settled = true;
     }
     return TW_OK;
 }
@@ -85,8 +77,6 @@ static tw_status find_ends(spectrum *s, tw_run *run, const tw_point *at)
     const size_t n = run->n, wanted[] = {s->top, s->bottom};
     const bool small = vectors_kept(s, n) >= n;
     const bool whole = small || (n <= MATRIX_LIMIT && !tw_given(run->scope, "products"));
-    const bool verify = s->verify == ALWAYS ||
-                        (s->verify == AUTO && (double)n * run->problem->rows <= cheap_product);
     const unsigned uses = (small ? 0 : TW_USE_PRODUCT) | (whole ? TW_USE_MATRIX : 0);
     for (size_t end = 0; end < 2; end++) {
         const size_t count = wanted[end] < n ? wanted[end] : n;
@@ -95,13 +85,15 @@ static tw_status find_ends(spectrum *s, tw_run *run, const tw_point *at)
                                   .limit = whole ? n : s->products,
                                   .values = tw_doubles(run->scope, count),
                                   .errors = tw_doubles(run->scope, count),
-                                  .verify = verify,
                                   .settled = count == 0};
     }
     TW_TRY(tw_allocated(run->scope));
     s->matrix = (krylov){.run = run};
     TW_TRY(tw_estimator_open(run, s->estimator, uses, &s->matrix.estimator));
-    TW_TRY(tw_estimator_update(s->matrix.estimator, at));
+    s->at = *at;
+    s->at.tolerance =
+        s->bottom ? 0 : s->tolerance / 30; /* the smallest may be far below the norm */
+    TW_TRY(tw_estimator_update(s->matrix.estimator, &s->at));
     if (small)
         return decompose(s, run);
     for (size_t end = 0; end < 2; end++) {
@@ -133,9 +125,6 @@ static tw_status report_end(const extremes *e, tw_run *run, const char *word, co
                       "The %s eigenvalues have not settled, and the true ones may lie "
                       "further out; raise `products` or `tolerance`.",
                       word);
-    else if (!e->verify)
-        tw_record_say(record, "None of them repeats, so the test for a missed one was saved; "
-                              "`verify: always` makes it.");
     double ranks[DRAWN];
     for (size_t i = 0; i < drawn; i++)
         ranks[i] = i + 1.0;
@@ -172,11 +161,6 @@ static tw_status report_samples(spectrum *s, tw_run *run, tw_record *record)
     return s->density ? samples_report_density(&drawn, record) : TW_OK;
 }
 
-static bool is_verified(const extremes *e)
-{
-    return !e->wanted || (e->settled && e->verify);
-}
-
 static tw_status analyse(void *state, tw_run *run, const tw_point *at, tw_record *record)
 {
     spectrum *s = state;
@@ -197,7 +181,6 @@ static tw_status analyse(void *state, tw_run *run, const tw_point *at, tw_record
     if (s->trace || s->density)
         TW_TRY(report_samples(s, run, record));
     tw_record_flag(record, "settled", top->settled && bottom->settled);
-    tw_record_flag(record, "verified", is_verified(top) && is_verified(bottom));
     tw_record_number(record, "products", s->matrix.products);
     if (s->all)
         tw_record_say(record, "from the whole matrix, %zu x %zu", run->n, run->n);

@@ -175,7 +175,7 @@ tw_status curvature_diagonal(void *self, const tw_point *at, double *d)
     const engine *e = p.tile.engine;
     p.out = d;
     p.tile.sparse = net->structured && e->direct && net->train.row_starts;
-    const size_t members = team_run(smaller(e->threads, p.rows / e->capacity),
+    const size_t members = team_run(tw_smaller(e->threads, p.rows / e->capacity),
                                     net->structured ? diagonal_of_tiles : diagonal_of_rows, &p);
     tw_fill(net->n, 0, d);
     for (size_t i = 0; i < members; i++)

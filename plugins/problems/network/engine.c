@@ -25,7 +25,7 @@ static void lay_out(engine *e)
     const network *net = e->net;
     const size_t inputs = e->direct ? 0 : net->stack->shape.inputs;
     size_t x = take(e, inputs), dx = take(e, inputs);
-    e->scratch = larger(net->outputs, net->stack->shape.outputs); /* the loss's, and input.c's */
+    e->scratch = tw_larger(net->outputs, net->stack->shape.outputs); /* the loss's, and input.c's */
     for (size_t i = 0; i < net->depth; i++) {
         const layer *l = &net->stack[i];
         stage *s = &e->stages[i];
@@ -36,7 +36,7 @@ static void lay_out(engine *e)
             s->slope = take(e, l->shape.outputs);
             s->bend = take(e, l->shape.outputs);
         }
-        e->scratch = larger(e->scratch, l->shape.scratch);
+        e->scratch = tw_larger(e->scratch, l->shape.scratch);
     }
     e->targets = take(e, net->outputs);
     e->curvature = take(e, net->outputs);
@@ -51,10 +51,10 @@ static size_t rows_for_the_caches(const engine *e, size_t columns)
     const size_t fewest = FEWEST_BYTES / sizeof(tw_real);
     if (columns && net->n * sizeof(tw_real) > CACHED_BYTES)
         return 128;
-    size_t rows = smaller(256, INPUT_BYTES / sizeof(tw_real) / larger(columns, 1));
+    size_t rows = tw_smaller(256, INPUT_BYTES / sizeof(tw_real) / tw_larger(columns, 1));
     for (size_t i = 0; i < net->depth; i++)
-        rows = smaller(rows, ARRAY_BYTES / sizeof(tw_real) / net->stack[i].shape.outputs);
-    return larger(fewest, rows - rows % fewest);
+        rows = tw_smaller(rows, ARRAY_BYTES / sizeof(tw_real) / net->stack[i].shape.outputs);
+    return tw_larger(fewest, rows - rows % fewest);
 }
 
 static size_t rows_for_wide(const engine *e)
@@ -63,14 +63,14 @@ static size_t rows_for_wide(const engine *e)
     if (!e->direct || e->net->train.row_starts || first->weights < WIDE_WEIGHTS ||
         first->outputs < WIDE_UNITS * e->threads)
         return 0;
-    return smaller(WIDE_ROWS, WIDE_BYTES / sizeof(tw_real) / first->inputs);
+    return tw_smaller(WIDE_ROWS, WIDE_BYTES / sizeof(tw_real) / first->inputs);
 }
 
 /* The first layer's product transposes short rows, which whole passes need do only once. */
 static bool worth_turning(const engine *e)
 {
     const dataset *data = &e->net->train;
-    return e->direct && !data->row_starts && !e->wide_rows &&
+    return e->direct && !data->row_starts && !e->wide_rows && !e->bytes &&
            data->columns <= 4 * e->net->stack->shape.outputs &&
            data->rows * data->columns * sizeof(tw_real) <= TURNED_BYTES;
 }
@@ -83,7 +83,7 @@ static tw_real *reals(const engine *e, size_t count)
 static tw_status allocate(engine *e, size_t columns)
 {
     const network *net = e->net;
-    const size_t rows = larger(e->capacity, e->wide_rows);
+    const size_t rows = tw_larger(e->capacity, e->wide_rows);
     const double each =
         net->n + (2.0 * e->height + e->scratch) * e->capacity + 1.0 * rows * columns;
     TW_TRY(tw_room(net->scope, (each * e->threads + 2.0 * net->n) * sizeof(tw_real), "the network",
@@ -101,6 +101,10 @@ static tw_status allocate(engine *e, size_t columns)
         w->memory = reals(e, e->height * e->capacity);
         w->tangent = reals(e, e->height * e->capacity);
         w->inputs = reals(e, rows * columns);
+        if (e->bytes) {
+            w->packed[0] = TW_NEW(net->scope, uint8_t, e->bytes->packed_size(columns, rows));
+            w->packed[1] = TW_NEW(net->scope, uint8_t, e->bytes->packed_size(rows, columns));
+        }
         w->losses = reals(e, e->capacity);
         w->scratch = reals(e, e->scratch * e->capacity + e->more_scratch);
         w->dw = reals(e, net->n);
@@ -124,13 +128,15 @@ tw_status engine_open(const network *net, size_t rows, engine **opened)
     lay_out(e);
 #ifdef TW_SINGLE
     TW_TRY(engine_adapt(e));
+    if (e->direct && net->train.element == DATASET_U8 && !net->train.row_starts)
+        e->bytes = tw_kernels_get(net->scope)->bytes;
 #endif
     /* Only a study, which names its rows, wants sparse rows written out. */
     const bool all_sparse =
         net->train.row_starts && (!net->held_out.rows || net->held_out.row_starts);
     const size_t columns = all_sparse && e->direct && !rows ? 0 : net->stack->shape.inputs;
     const size_t most = TILE_BYTES / sizeof(tw_real) / (e->height + columns);
-    e->capacity = larger(1, smaller(most, rows ? rows : rows_for_the_caches(e, columns)));
+    e->capacity = tw_larger(1, tw_smaller(most, rows ? rows : rows_for_the_caches(e, columns)));
     e->wide_rows = rows ? 0 : rows_for_wide(e);
     if (!rows && worth_turning(e))
         e->turned = reals(e, net->train.rows * columns);

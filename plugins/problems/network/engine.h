@@ -40,6 +40,8 @@ typedef struct worker {
     _Alignas(64) tw_real *memory; /* a tile's arrays */
     tw_real *tangent;             /* their derivatives along a direction, at the same places */
     tw_real *inputs;              /* rows of data, converted */
+    uint8_t *packed[2];           /* or bytes, packed for the way forward and the way back */
+    tw_bytes ahead;               /* what their products prefetch */
     tw_real *losses, *scratch;
     tw_real *dw;       /* [n] */
     tw_real *unwanted; /* another, for layers that are promised one when it is not needed */
@@ -62,6 +64,7 @@ typedef struct kept_tiles {
 typedef struct TW_REAL(engine) {
     const network *net;
     const tw_real_kernels *kernels;
+    const tw_byte_kernels *bytes; /* for a float32 first layer on bytes, or NULL */
     stage *stages;
     const tw_loss_functions *loss;
     const void *loss_state;
@@ -87,9 +90,12 @@ typedef struct tile {
     const dataset *data;
     const size_t *order; /* the batch's rows, or NULL for all */
     size_t first, rows;  /* its part of them */
+    size_t known;        /* all of them, with those upcoming */
     bool sparse; /* the first layer reads sparse rows, and its weights lie as weights.c says */
+    bool packed; /* it reads the worker's packed bytes */
+    bool backward, rough; /* a gradient is wanted; TW_ROUGH will do */
     const tw_real *w;
-    const tw_real *inputs; /* by rows, unless `sparse` */
+    const tw_real *inputs; /* by rows, unless `sparse` or `packed` */
     const tw_real *turned; /* the same by columns, or NULL */
     tw_real *memory;
 } tile;
@@ -141,8 +147,16 @@ ENGINE_API void weights_finish(size_t count, const tw_real *sum, double scale, d
 
 /* input.c */
 ENGINE_API void input_load(tile *t);
+/* Shuffled rows are far apart, and memory serves only a few at once. So short ones are asked for a
+ * tile ahead, one part of them before each layer. */
+ENGINE_API void input_prefetch(const tile *t, size_t part, size_t parts);
 /* Points a loaded tile of all the training rows to its transpose, which it makes unless `ready`. */
 ENGINE_API void input_turn(tile *t, bool ready);
+/* For some of the first layer's units, on rows that are not sparse: y = W x + b, and dw (+)= dy x'.
+ */
+ENGINE_API void input_apply(const tile *t, size_t units, const tw_real *w, const tw_real *bias,
+                            tw_real *y);
+ENGINE_API void input_outer(const tile *t, size_t units, const tw_real *dy, bool add, tw_real *dw);
 /* The first layer's outputs for the parameters w, and its gradient from their slopes. */
 ENGINE_API void input_forward(const tile *t, const tw_real *w, tw_real *y);
 ENGINE_API void input_backward(const tile *t, const tw_real *dy, tw_real *dw);
@@ -176,6 +190,7 @@ typedef struct pass {
     const double *x, *v;
     double *out;
     bool exact;
+    double tolerance; /* of a product */
 } pass;
 
 ENGINE_API pass pass_over(const engine *e, const dataset *data, const tw_point *at);

@@ -90,7 +90,7 @@ static void add_own_layer(const slab *s, size_t i)
     for (size_t j = i; j < l->shape.outputs; j++) {
         double *block = unit_rows(s, i) + l->offset + j * inputs;
         for (size_t p = 0; p < inputs; p += STRIP) {
-            const size_t height = smaller(STRIP, inputs - p), left = p - p % 8;
+            const size_t height = tw_smaller(STRIP, inputs - p), left = p - p % 8;
             weigh(height, rows, s->units.at + p * rows, rd + j * rows, s->spare);
             t->engine->kernels->multiply(height, inputs - left, rows, tw_by_rows(s->spare, rows),
                                          tw_by_rows(s->samples.at + left, s->samples.down), NULL,
@@ -109,11 +109,11 @@ static void add_later_layer(const slab *s, size_t i, const stage *later)
     const double *rh = tile_array(t, t->worker->tangent, later->x);
     const double *rd = tile_array(t, t->worker->tangent, later->dy);
     for (size_t left = 0; left < l->shape.weights; left += COLUMNS) {
-        const size_t end = smaller(left + COLUMNS, l->shape.weights);
+        const size_t end = tw_smaller(left + COLUMNS, l->shape.weights);
         for (size_t k = left, run = 0; k < end; k += run) {
             const size_t j = k / inputs, q = k % inputs;
             double *g = s->spare + (k - left) * rows;
-            run = smaller(inputs - q, end - k);
+            run = tw_smaller(inputs - q, end - k);
             weigh(run, rows, h + q * rows, rd + j * rows, g);
             if (s->exact)
                 add_weighed(run, rows, rh + q * rows, d + j * rows, g);
@@ -235,7 +235,7 @@ static tw_status from_layers(network *net, const tw_point *at, bool exact, doubl
     size_t widest = 0;
     const tw_shape *largest = &net->stack->shape;
     for (const layer *l = net->stack; l < net->stack + net->depth; l++) {
-        widest = larger(widest, padded(l->shape.inputs));
+        widest = tw_larger(widest, padded(l->shape.inputs));
         largest = l->shape.parameters > largest->parameters ? &l->shape : largest;
     }
     const double entries = (double)net->n * net->n;

@@ -3,7 +3,7 @@
  * flows back into them. */
 #include "engine.h"
 
-enum { CACHE_LINE = 64, PREFETCH_BYTES = 3072 };
+enum { CACHE_LINE = 64, LONG_ROW = 256, PREFETCH_BYTES = 3072 };
 
 static size_t element_size(const dataset *data)
 {
@@ -21,22 +21,44 @@ double input_entry(const dataset *data, size_t k)
     return data->scale * ((const uint8_t *)data->values)[k];
 }
 
-/* Shuffled rows are far apart, so those that come next are asked for ahead of time. */
+static void prefetch_row(const tile *t, size_t r)
+{
+    if (t->first + r >= t->known)
+        return;
+    const dataset *data = t->data;
+    const size_t row = tile_row(t, r), bytes = data->columns * element_size(data);
+    const char *values = (const char *)data->values + row * bytes;
+    for (size_t at = 0; at < bytes; at += CACHE_LINE)
+        __builtin_prefetch(values + at);
+    __builtin_prefetch(values + bytes - 1);
+    __builtin_prefetch(data->targets + row * data->target_width);
+    __asm__ volatile(""); /* or GCC drops the calls of a function that has no effect */
+}
+
+static bool has_long_rows(const dataset *data)
+{
+    return data->columns * element_size(data) > LONG_ROW;
+}
+
+void input_prefetch(const tile *t, size_t part, size_t parts)
+{
+    if (!t->order || t->data->row_starts || has_long_rows(t->data))
+        return;
+    const size_t each = (t->rows + parts - 1) / parts;
+    for (size_t r = part * each; r < (part + 1) * each; r++)
+        prefetch_row(t, t->rows + r);
+}
+
 TW_VECTORIZED static void convert_rows(const tile *t, tw_real *restrict out)
 {
     const dataset *data = t->data;
     const size_t columns = data->columns, bytes = columns * element_size(data);
-    const size_t ahead = t->order ? PREFETCH_BYTES / larger(bytes, CACHE_LINE) : 0;
+    const size_t ahead = t->order && has_long_rows(data) ? PREFETCH_BYTES / bytes : 0;
     const tw_real scale = (tw_real)data->scale;
     const char *values = data->values;
-    for (size_t r = 0, asked = 0; r < t->rows; r++, out += columns) {
-        for (; ahead && asked < t->rows && asked <= r + ahead; asked++) {
-            const char *next = values + tile_row(t, asked) * bytes;
-            for (size_t at = 0; at < bytes; at += CACHE_LINE)
-                __builtin_prefetch(next + at);
-            __builtin_prefetch(next + bytes - 1);
-            __builtin_prefetch(data->targets + tile_row(t, asked) * data->target_width);
-        }
+    for (size_t r = 0; r < t->rows; r++, out += columns) {
+        if (ahead)
+            prefetch_row(t, r + ahead);
         const void *row = values + tile_row(t, r) * bytes;
         if (data->element == DATASET_U8) {
             t->engine->kernels->from_bytes(columns, row, scale, out);
@@ -62,13 +84,32 @@ static void spread_rows(const tile *t, tw_real *out)
     }
 }
 
+static tw_bytes bytes_from(const tile *t, size_t first)
+{
+    const size_t columns = t->data->columns, rows = tw_smaller(t->rows, t->known - first);
+    const uint8_t *values = t->data->values;
+    return t->order ? (tw_bytes){values, t->order + first, rows, columns}
+                    : (tw_bytes){values + first * columns, NULL, rows, columns};
+}
+
+static void pack_rows(const tile *t)
+{
+    const tw_bytes x = bytes_from(t, t->first);
+    t->worker->ahead = bytes_from(t, t->first + t->rows);
+    t->engine->bytes->pack_transposed(&x, t->worker->packed[0]);
+    if (t->backward)
+        t->engine->bytes->pack(&x, t->worker->packed[1]);
+}
+
 void input_load(tile *t)
 {
     const dataset *data = t->data;
     t->inputs = t->worker->inputs;
     if (t->sparse)
         return;
-    if (data->row_starts)
+    if (t->packed)
+        pack_rows(t);
+    else if (data->row_starts)
         spread_rows(t, t->worker->inputs);
     else if (!t->order && data->element == DATASET_U8)
         t->engine->kernels->from_bytes(t->rows * data->columns,
@@ -131,6 +172,36 @@ TW_VECTORIZED static void sparse_backward(const tile *t, size_t outputs, const t
     }
 }
 
+/* c (+)= a x + bias, where x is the tile's inputs by columns or, on the way `back`, by rows. */
+static void multiply_inputs(const tile *t, bool back, size_t units, const tw_real *a,
+                            const tw_real *bias, bool add, tw_real *c)
+{
+    const size_t inputs = t->data->columns;
+    const size_t n = back ? inputs : t->rows, k = back ? t->rows : inputs;
+#ifdef TW_SINGLE
+    if (t->packed) {
+        t->engine->bytes->multiply(&(tw_byte_product){units, n, k, a, k, t->worker->packed[back],
+                                                      (float)t->data->scale, bias, add, t->rough, c,
+                                                      n, &t->worker->ahead});
+        return;
+    }
+#endif
+    const tw_matrix x = back        ? tw_by_rows(t->inputs, inputs)
+                        : t->turned ? tw_by_rows(t->turned, t->rows)
+                                    : tw_by_columns(t->inputs, inputs);
+    t->engine->kernels->multiply(units, n, k, tw_by_rows(a, k), x, bias, add, c, n);
+}
+
+void input_apply(const tile *t, size_t units, const tw_real *w, const tw_real *bias, tw_real *y)
+{
+    multiply_inputs(t, false, units, w, bias, false, y);
+}
+
+void input_outer(const tile *t, size_t units, const tw_real *dy, bool add, tw_real *dw)
+{
+    multiply_inputs(t, true, units, dy, NULL, add, dw);
+}
+
 void input_forward(const tile *t, const tw_real *w, tw_real *y)
 {
     const tw_real_kernels *kernels = t->engine->kernels;
@@ -139,10 +210,7 @@ void input_forward(const tile *t, const tw_real *w, tw_real *y)
         sparse_forward(t, outputs, w, t->worker->scratch);
         kernels->transpose(t->rows, outputs, t->worker->scratch, outputs, y, t->rows);
     } else {
-        const tw_matrix x =
-            t->turned ? tw_by_rows(t->turned, t->rows) : tw_by_columns(t->inputs, inputs);
-        kernels->multiply(outputs, t->rows, inputs, tw_by_rows(w, inputs), x, w + outputs * inputs,
-                          false, y, t->rows);
+        input_apply(t, outputs, w, w + outputs * inputs, y);
     }
 }
 
@@ -154,8 +222,7 @@ void input_backward(const tile *t, const tw_real *dy, tw_real *dw)
         kernels->transpose(outputs, t->rows, dy, t->rows, t->worker->scratch, outputs);
         sparse_backward(t, outputs, t->worker->scratch, dw);
     } else {
-        kernels->multiply(outputs, inputs, t->rows, tw_by_rows(dy, t->rows),
-                          tw_by_rows(t->inputs, inputs), NULL, true, dw, inputs);
+        input_outer(t, outputs, dy, true, dw);
     }
     kernels->multiply(1, outputs, t->rows, tw_by_rows(t->engine->ones, t->rows),
                       tw_by_columns(dy, t->rows), NULL, true, dw + outputs * inputs, outputs);

@@ -71,16 +71,6 @@ struct network {
     tw_predictions predictions;
 };
 
-static inline size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
 /* stack.c. The loss comes first, as it says how to read the target. */
 tw_status stack_open_loss(network *net, dataset_request *request);
 tw_status stack_open_layers(network *net, size_t inputs);

@@ -43,12 +43,15 @@ static double mean_loss(const pass *p, size_t members)
 
 pass pass_over(const engine *e, const dataset *data, const tw_point *at)
 {
-    return (pass){.tile = {.engine = e,
-                           .data = data,
-                           .order = at->batch.rows,
-                           .sparse = e->direct && data->row_starts},
-                  .rows = at->batch.rows ? at->batch.count : data->rows,
-                  .x = at->x};
+    return (pass){
+        .tile = {.engine = e,
+                 .data = data,
+                 .order = at->batch.rows,
+                 .known = at->batch.rows ? at->batch.count + at->batch.upcoming : data->rows,
+                 .sparse = e->direct && data->row_starts,
+                 .packed = e->bytes && data->element == DATASET_U8 && !data->row_starts},
+        .rows = at->batch.rows ? at->batch.count : data->rows,
+        .x = at->x};
 }
 
 static size_t threads_for(const pass *p)
@@ -61,14 +64,14 @@ static size_t threads_for(const pass *p)
         each -=
             first->outputs * (first->inputs - (double)data->row_starts[data->rows] / data->rows);
     const double worth = each * p->rows / THREAD_WORK;
-    return worth < e->threads ? larger(1, (size_t)worth) : e->threads;
+    return worth < e->threads ? tw_larger(1, (size_t)worth) : e->threads;
 }
 
 /* Tiles are smaller than they could be where that gives each member one. */
 size_t pass_tile_rows(const pass *p, thread_team team)
 {
     const size_t lanes = 64 / sizeof(tw_real), share = (p->rows + team.size - 1) / team.size;
-    return smaller(p->tile.engine->capacity, (share + lanes - 1) / lanes * lanes);
+    return tw_smaller(p->tile.engine->capacity, (share + lanes - 1) / lanes * lanes);
 }
 
 bool pass_next(const pass *p, thread_team team, tile *t)
@@ -76,7 +79,7 @@ bool pass_next(const pass *p, thread_team team, tile *t)
     const size_t rows = pass_tile_rows(p, team);
     const span tiles = team_share(team, (p->rows + rows - 1) / rows);
     t->first = t->rows ? t->first + rows : tiles.first * rows;
-    t->rows = t->first < tiles.end * rows ? smaller(rows, p->rows - t->first) : 0;
+    t->rows = t->first < tiles.end * rows ? tw_smaller(rows, p->rows - t->first) : 0;
     return t->rows > 0;
 }
 
@@ -86,6 +89,7 @@ tile pass_join(const pass *p, thread_team team, size_t first)
     tile t = p->tile;
     t.worker = &e->workers[team.member];
     t.memory = t.worker->memory;
+    t.backward = p->out != NULL;
     t.w = weights_prepare(&t, team, first, p->x, e->w);
     t.worker->loss = (careful_sum){0};
     if (p->out)
@@ -144,7 +148,7 @@ static tw_status keep_for(engine *e, const pass *p)
     if (!kept->memory) {
         const size_t numbers = e->height * e->capacity;
         kept->room =
-            smaller(KEPT_BYTES / sizeof(tw_real) / numbers, rows / e->capacity + e->threads);
+            tw_smaller(KEPT_BYTES / sizeof(tw_real) / numbers, rows / e->capacity + e->threads);
         kept->x = tw_doubles(net->scope, net->n);
         kept->rows = TW_NEW(net->scope, size_t, rows);
         kept->memory =
@@ -178,8 +182,10 @@ static void multiply_tiles(void *the_pass, thread_team team)
         const bool has_room = index < e->kept.room;
         t.memory = has_room ? tile_array(&t, e->kept.memory, index * e->height) : t.worker->memory;
         input_load(&t);
+        t.rough = false;
         if (!has_room || e->kept.tile_rows != rows)
             tile_linearize(&t);
+        t.rough = p->tolerance >= TW_ROUGH;
         tile_product(&t, 0, v, p->exact, t.worker->dw);
     }
     team_wait(team);
@@ -193,6 +199,7 @@ static tw_status multiply_batch(void *the_engine, const tw_point *at, const doub
     pass p = pass_over(e, &e->net->train, at);
     p.v = v;
     p.exact = exact;
+    p.tolerance = at->tolerance;
     p.out = out;
     TW_TRY(keep_for(e, &p));
     const size_t members = team_run(threads_for(&p), multiply_tiles, &p);

@@ -62,7 +62,7 @@ static size_t keep_alike(const dataset *data, size_t model, size_t row, size_t *
  * would seem to have no curvature; a row in which it differs is added. */
 static tw_status draw_sample(tw_scope *scope, const dataset *data, size_t count, tw_batch *sample)
 {
-    *sample = (tw_batch){NULL, data->rows};
+    *sample = (tw_batch){.count = data->rows};
     if (2 * count > data->rows)
         return TW_OK;
     size_t *rows = TW_NEW(scope, size_t, count + data->columns);
@@ -73,7 +73,7 @@ static tw_status draw_sample(tw_scope *scope, const dataset *data, size_t count,
         constant[j] = j;
     for (size_t i = 0; i < count; i++) {
         const double place = i + fmod(i * 0.6180339887498949, 1);
-        rows[i] = smaller((size_t)(place * data->rows / count), data->rows - 1);
+        rows[i] = tw_smaller((size_t)(place * data->rows / count), data->rows - 1);
         left = keep_alike(data, rows[0], rows[i], constant, left);
     }
     for (size_t row = 0; left && row < data->rows; row++) {
@@ -83,7 +83,7 @@ static tw_status draw_sample(tw_scope *scope, const dataset *data, size_t count,
             rows[count++] = row;
     }
     tw_release(scope, constant);
-    *sample = (tw_batch){rows, count};
+    *sample = (tw_batch){.rows = rows, .count = count};
     return TW_OK;
 }
 
@@ -109,7 +109,7 @@ static tw_status prepare(const network *net, tw_scope *scope, preconditioner *p)
         p->m = tw_doubles(scope, net->n * net->n);
         p->work = tw_doubles(scope, net->n);
         TW_TRY(draw_sample(scope, &net->train,
-                           larger(2000 + 20 * net->n, 12 * rows / (size * (outputs + 1))),
+                           tw_larger(2000 + 20 * net->n, 12 * rows / (size * (outputs + 1))),
                            &p->sample));
     } else if (p->form == KRONECKER) {
         p->m = tw_doubles(scope, size * size);
@@ -118,12 +118,12 @@ static tw_status prepare(const network *net, tw_scope *scope, preconditioner *p)
         p->factor_of = TW_NEW(scope, int, outputs);
         p->work = tw_doubles(scope, net->n + 3 * outputs);
         p->rotated = tw_doubles(scope, net->n);
-        for (size_t k = 0; k < smaller(LEVELS, outputs); k++)
+        for (size_t k = 0; k < tw_smaller(LEVELS, outputs); k++)
             p->factors[k] = tw_doubles(scope, size * size);
         TW_TRY(draw_sample(scope, &net->train, 2000 + 6 * size, &p->sample));
     } else {
         p->m = tw_doubles(scope, net->n);
-        p->sample = (tw_batch){NULL, rows};
+        p->sample = (tw_batch){.count = rows};
     }
     return tw_allocated(scope);
 }

@@ -43,7 +43,7 @@ static void adapt_activate(const void *state, const tw_real_kernels *kernels, si
     const adapter *a = state;
     double wide[4][RUN];
     for (size_t i = 0; i < count; i += RUN) {
-        const size_t run = smaller(RUN, count - i);
+        const size_t run = tw_smaller(RUN, count - i);
         widen(&(double *){wide[0]}, run, x + i);
         a->layer->plugin->f64->activate(a->layer->instance.state, a->kernels, run, wide[0], wide[1],
                                         slope ? wide[2] : NULL, bend ? wide[3] : NULL);
@@ -184,9 +184,9 @@ tw_status engine_adapt(engine *e)
                                  adapt_forward_tangent, adapt_backward_tangent};
         s->run = &adapters[i].layer_functions;
         s->state = &adapters[i];
-        e->scratch =
-            larger(e->scratch, 2 * (3 * shape->inputs + 2 * shape->outputs + 1 + shape->scratch));
-        e->more_scratch = larger(e->more_scratch, 6 * shape->parameters);
+        e->scratch = tw_larger(e->scratch,
+                               2 * (3 * shape->inputs + 2 * shape->outputs + 1 + shape->scratch));
+        e->more_scratch = tw_larger(e->more_scratch, 6 * shape->parameters);
     }
     if (!e->loss) {
         adapter *a = &adapters[net->depth];
@@ -195,7 +195,7 @@ tw_status engine_adapt(engine *e)
             NULL};
         e->loss = &a->loss_functions;
         e->loss_state = a;
-        e->scratch = larger(e->scratch, 12 * net->outputs);
+        e->scratch = tw_larger(e->scratch, 12 * net->outputs);
     }
     return TW_OK;
 }

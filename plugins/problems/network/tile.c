@@ -68,6 +68,7 @@ void tile_forward(const tile *t, size_t from, int order)
         e->kernels->transpose(t->rows, columns, t->inputs, columns, own(t, e->stages->x), t->rows);
     for (const stage *s = e->stages + from; s <= last_stage(e); s++) {
         const tw_layer_tile view = layer_view(t, s);
+        input_prefetch(t, (size_t)(s - e->stages), e->net->depth);
         if (reads_rows(t, s))
             input_forward(t, t->w, view.y);
         else if (s->run->activate)

@@ -38,8 +38,8 @@ static span share_from(thread_team team, size_t first, size_t n)
 /* The part of `count` things from `first` that lies in `within`; it may be empty. */
 static span overlap(span within, size_t first, size_t count)
 {
-    const size_t start = larger(within.first, first);
-    return (span){start, larger(start, smaller(within.end, first + count))};
+    const size_t start = tw_larger(within.first, first);
+    return (span){start, tw_larger(start, tw_smaller(within.end, first + count))};
 }
 
 enum { COLUMN_BLOCK = 64 }; /* of W, which stay in cache while they are transposed */
@@ -50,7 +50,7 @@ static void recast_first_layer(const tile *t, thread_team team, const double *x,
     const span columns = team_share(team, inputs), units = team_share(team, outputs);
     for (size_t left = columns.first; left < columns.end; left += COLUMN_BLOCK)
         for (size_t i = 0; i < outputs; i++)
-            for (size_t j = left; j < smaller(left + COLUMN_BLOCK, columns.end); j++)
+            for (size_t j = left; j < tw_smaller(left + COLUMN_BLOCK, columns.end); j++)
                 w[j * outputs + i] = (tw_real)x[i * inputs + j];
     for (size_t i = units.first; i < units.end; i++) {
         const double moved = t->data->shift ? tw_dot(inputs, x + i * inputs, t->data->shift) : 0;
@@ -95,7 +95,7 @@ static void restore_first_layer(const tile *t, thread_team team, const tw_real *
     for (size_t left = columns.first; left < columns.end; left += COLUMN_BLOCK)
         for (size_t i = 0; i < outputs; i++) {
             const double db = sums[inputs * outputs + i];
-            for (size_t j = left; j < smaller(left + COLUMN_BLOCK, columns.end); j++) {
+            for (size_t j = left; j < tw_smaller(left + COLUMN_BLOCK, columns.end); j++) {
                 const size_t k = i * inputs + j;
                 out[k] = scale * (sums[j * outputs + i] - (shift ? db * shift[j] : 0)) + l2 * x[k];
             }

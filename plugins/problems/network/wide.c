@@ -11,19 +11,28 @@ static void copy_columns(size_t units, size_t rows, const tw_real *from, size_t 
         memcpy(to + i * to_step, from + i * from_step, rows * sizeof *to);
 }
 
+/* The weights of the units after those from i, to be prefetched. */
+static tw_bytes weights_after(const pass *p, size_t i, span units)
+{
+    const size_t inputs = p->tile.data->columns, next = tw_smaller(i + WIDE_UNITS, units.end);
+    return (tw_bytes){(const uint8_t *)(p->x + next * inputs), NULL, 1,
+                      tw_smaller(WIDE_UNITS, units.end - next) * inputs * sizeof *p->x};
+}
+
 static void wide_forward(const pass *p, const tile *batch, span units)
 {
     const engine *e = batch->engine;
     const size_t inputs = batch->data->columns, outputs = e->net->stack->shape.outputs;
     tw_real *w = batch->worker->units, *bias = w + WIDE_UNITS * inputs;
+    const tw_bytes next_batch = batch->worker->ahead;
     for (size_t i = units.first; i < units.end; i += WIDE_UNITS) {
-        const size_t count = smaller(WIDE_UNITS, units.end - i);
+        const size_t count = tw_smaller(WIDE_UNITS, units.end - i);
         weights_convert(count * inputs, p->x + i * inputs, w);
         weights_convert(count, p->x + outputs * inputs + i, bias);
-        e->kernels->multiply(count, p->rows, inputs, tw_by_rows(w, inputs),
-                             tw_by_columns(batch->inputs, inputs), bias, false,
-                             e->wide_y + i * p->rows, p->rows);
+        batch->worker->ahead = weights_after(p, i, units);
+        input_apply(batch, count, w, bias, e->wide_y + i * p->rows);
     }
+    batch->worker->ahead = next_batch;
 }
 
 static void wide_backward(const pass *p, const tile *batch, span units)
@@ -33,11 +42,10 @@ static void wide_backward(const pass *p, const tile *batch, span units)
     const size_t inputs = shape->inputs, rows = p->rows;
     tw_real *dw = batch->worker->units, *db = dw + WIDE_UNITS * inputs;
     for (size_t i = units.first; i < units.end; i += WIDE_UNITS) {
-        const size_t count = smaller(WIDE_UNITS, units.end - i);
+        const size_t count = tw_smaller(WIDE_UNITS, units.end - i);
         const size_t w = i * inputs, b = shape->weights + i;
         const tw_real *dy = e->wide_dy + i * rows;
-        e->kernels->multiply(count, inputs, rows, tw_by_rows(dy, rows),
-                             tw_by_rows(batch->inputs, inputs), NULL, false, dw, inputs);
+        input_outer(batch, count, dy, false, dw);
         e->kernels->multiply(1, count, rows, tw_by_rows(e->ones, rows), tw_by_columns(dy, rows),
                              NULL, false, db, count);
         weights_finish(count * inputs, dw, 1.0 / rows, e->net->l2, p->x + w, p->out + w);

@@ -86,27 +86,25 @@ TEST_EACH(the_values_and_their_errors_bracket_the_truth, 9 * 3)
 {
     enum { N = 300 };
     static const char *const options[] = {"top: 10", "top: 10, tolerance: 1e-9",
-                                          "top: 10, verify: if-repeated"};
+                                          "top: 10, tolerance: 0.1"};
     double d[N];
     for (size_t i = 0; i < N; i++)
         d[i] = eigenvalue(_i / 3, i);
-    assert_bracketed(spectrum_of(N, d, options[_i % 3]), d, 10, _i % 3 == 1 ? 1e-9 : 1e-3);
+    assert_bracketed(spectrum_of(N, d, options[_i % 3]), d, 10,
+                     (const double[]){1e-3, 1e-9, 0.1}[_i % 3]);
 }
 
-TEST(saves_the_test_for_a_missed_value_only_when_told_and_none_repeats)
+/* One sequence sees one copy, and the nearer that lies to the bulk the later a second shows. */
+TEST_EACH(finds_a_lone_copy_of_any_wanted_value, 5)
 {
-    enum { N = 2000 };
-    double d[N];
-    for (size_t i = 0; i < N; i++)
-        d[i] = eigenvalue(0, i);
-    const json_t *full = spectrum_of(N, d, "top: 5");
-    const json_t *quick = spectrum_of(N, d, "top: 5, verify: if-repeated");
-    ck_assert(json_is_true(json_at(full, "verified")) && json_is_false(json_at(quick, "verified")));
-    ck_assert_double_lt(number_at(quick, "products"), number_at(full, "products"));
-    d[2] = d[1];
-    quick = spectrum_of(N, d, "top: 5, verify: if-repeated");
-    ck_assert(json_is_true(json_at(quick, "verified")));
-    assert_bracketed(quick, d, 5, 1e-3);
+    enum { N = 1500, TOP = 6 };
+    for (size_t trial = 0; trial < 12; trial++) {
+        const size_t n = N - trial; /* so that the random vectors differ */
+        double d[N];
+        for (size_t i = 0; i < n; i++)
+            d[i] = i <= TOP ? 1.5 + 0.1 * pow(TOP - i + (i > (size_t)_i), 2) : 1.4 - 2.8 * i / n;
+        assert_bracketed(spectrum_of(n, d, "top: 6"), d, TOP, 1e-3);
+    }
 }
 
 TEST(a_looser_tolerance_takes_fewer_products)

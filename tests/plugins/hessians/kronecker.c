@@ -15,7 +15,7 @@ TEST_EACH(on_one_row_it_is_the_outer_product_without_the_blocks_between_layers, 
     tw_run *run = open_run("%s", network(_i, 2, 30, "l2: 0.2"));
     const size_t n = run->n;
     tw_point *at = point_at(run, normals(n, 3));
-    at->batch = (tw_batch){&row, 1};
+    at->batch = (tw_batch){.rows = &row, .count = 1};
     assert_ok(tw_evaluate(run, at));
     double *want = matrix_of(run, at, "outer-product");
     for (size_t e = 0; e < n * n; e++)

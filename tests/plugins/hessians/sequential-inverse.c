@@ -29,7 +29,7 @@ TEST(follows_a_minibatch)
     static const size_t rows[] = {7, 2, 30, 11};
     tw_run *run = open_run("%s", network(SOFTMAX, 2, 40, "l2: 0.01"));
     tw_point *at = point_at(run, normals(run->n, 3));
-    at->batch = (tw_batch){rows, TW_COUNT(rows)};
+    at->batch = (tw_batch){.rows = rows, .count = TW_COUNT(rows)};
     assert_ok(tw_evaluate(run, at));
     assert_same(run->n * run->n, matrix_of(run, at, "{use: sequential-inverse, alpha: 0.5}"),
                 shifted_outer_product(run, at, 0.5), 1e-13);

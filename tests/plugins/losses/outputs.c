@@ -18,7 +18,8 @@ static answer at_outputs(const char *loss, bool single, const double *z, size_t 
     double x[6] = {0};
     answer a = {0};
     tw_copy(outputs, z, x + outputs);
-    assert_ok(p->gradient(p->self, &(tw_point){.x = x, .batch = {&y, 1}}, &a.f, a.g));
+    assert_ok(
+        p->gradient(p->self, &(tw_point){.x = x, .batch = {.rows = &y, .count = 1}}, &a.f, a.g));
     memmove(a.g, a.g + outputs, outputs * sizeof *a.g);
     return a;
 }

@@ -127,7 +127,8 @@ TEST_EACH(moments_are_the_kronecker_factors, 2 * STORAGE_KINDS)
     const tw_problem *p = s.run->problem;
     const tw_blocks *blocks = tw_extension(p, TW_BLOCKS);
     const tw_curvature *outer = tw_extension(p, TW_CURVATURE);
-    const tw_point at = {.x = s.x, .batch = {TW_NEW(test_scope(), size_t, 201), 201}};
+    const tw_point at = {.x = s.x,
+                         .batch = {.rows = TW_NEW(test_scope(), size_t, 201), .count = 201}};
     double *h = zeros(s.n * s.n), *inputs[3], *slopes[3], error = 0;
     for (size_t k = 0; k < 3; k++) {
         inputs[k] = normals(random, 400, 1);

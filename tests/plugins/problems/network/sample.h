@@ -248,7 +248,7 @@ static inline tw_batch batch_draw(tw_random *random, size_t rows)
     size_t *order = TW_NEW(test_scope(), size_t, count);
     for (size_t r = 0; r < count; r++)
         order[r] = between(random, 0, rows - 1);
-    return (tw_batch){order, count};
+    return (tw_batch){.rows = order, .count = count};
 }
 
 /* The largest difference, relative to the largest entry that is wanted. */
