@@ -7,6 +7,7 @@
 #include "run/evaluate.h"
 
 #include <lapacke.h>
+#include <omp.h>
 
 /* Eigenvalues: below the first a saddle is certain, and below the second values are probed. */
 #define NEGATIVE 1e-6
@@ -136,25 +137,57 @@ static tw_status decompose_jacobian(model *m, double *vectors)
     return TW_OK;
 }
 
+/* Z'WZ, as W Z and then its transpose times Z; both skip Z's zeros. */
+static tw_status reduce(const model *m, double *reduced)
+{
+    const size_t n = m->n, free = m->free;
+    double *column = tw_doubles(m->scope, n), *across = tw_doubles(m->scope, free * n);
+    TW_TRY(tw_allocated(m->scope));
+    for (size_t k = 0; k < free; k++) {
+        combine(n, n, m->w, m->basis + k * n, column);
+        for (size_t i = 0; i < n; i++)
+            across[k + i * free] = column[i];
+    }
+    for (size_t k = 0; k < free; k++)
+        combine(free, n, across, m->basis + k * n, reduced + k * free);
+    tw_release(m->scope, across);
+    return tw_finite(free * free, reduced) ? TW_OK : TW_UNDEFINED;
+}
+
+/* The Cholesky factor of a - shift I, if it has one. */
+static bool factor_shifted(size_t n, const double *a, double shift, double *factor)
+{
+    tw_copy(n * n, a, factor);
+    for (size_t k = 0; k < n; k++)
+        factor[k + k * n] -= shift;
+    const int threads = omp_get_max_threads();
+    omp_set_num_threads(1); /* at these sizes, more would only wait for one another */
+    const lapack_int fault = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, factor, (int)n);
+    omp_set_num_threads(threads);
+    return !fault;
+}
+
+/* At most minima no eigenvalue is small, which a factorization shows at a twentieth of the cost. */
 static tw_status decompose(model *m)
 {
     const judge *j = m->judge;
     const tw_problem *p = j->run->problem;
     const size_t n = m->n, free = m->free;
-    double *reduced = tw_doubles(m->scope, free * free), *column = tw_doubles(m->scope, n);
-    double *turned = tw_doubles(m->scope, n * free);
+    double *reduced = tw_doubles(m->scope, free * free);
+    double *turned = tw_doubles(m->scope, (n + 1) * free);
     TW_TRY(tw_allocated(m->scope));
     equilibrate(m);
-    for (size_t k = 0; k < free; k++) {
-        combine(n, n, m->w, m->basis + k * n, column);
-        for (size_t i = k; i < free; i++)
-            reduced[i + k * free] = tw_dot(n, m->basis + i * n, column);
-    }
-    if (!tw_finite(free * free, reduced) ||
-        LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)free, reduced, (int)free, m->values))
-        return TW_UNDEFINED;
+    TW_TRY(reduce(m, reduced));
     const bool exact = p->hessian || p->product || p->hessian_entries;
     m->floor = (20 + 2 * (double)free) * (exact ? j->precision : pow(j->precision, 2.0 / 3));
+    if (factor_shifted(free, reduced, fmax(FLAT, 1e3 * m->floor), turned) &&
+        factor_shifted(free, reduced, 0, turned)) {
+        m->cholesky = turned;
+        tw_fill(free, INFINITY, m->values);
+        return TW_OK;
+    }
+    if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)free, reduced, (int)free, m->values))
+        return TW_UNDEFINED;
     if (p->residuals && !m->curved && fabs(m->values[0]) < 1e3 * m->floor) {
         m->floor = (20 + 2 * (double)free) * p->epsilon;
         TW_TRY(decompose_jacobian(m, reduced));
@@ -184,8 +217,24 @@ static double beyond_rounding(const model *m, const double *direction, double sl
     return copysign(fmax(0, fabs(slope) - 8 * rounding), slope);
 }
 
+static void add_definite_step(const model *m, const double *slope, double *d)
+{
+    const size_t n = m->n, free = m->free;
+    const double *l = m->cholesky;
+    double *u = m->cholesky + free * free;
+    for (size_t k = 0; k < free; k++)
+        u[k] = -tw_dot(n, m->basis + k * n, slope);
+    LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', (int)free, 1, l, (int)free, u, (int)free);
+    for (size_t k = 0; k < free; k++)
+        tw_axpy(n, u[k], m->basis + k * n, d);
+}
+
 void add_newton_step(const model *m, const double *slope, bool with_flat, double *d)
 {
+    if (m->cholesky) {
+        add_definite_step(m, slope, d);
+        return;
+    }
     for (size_t k = 0; k < m->free; k++) {
         const double *direction = m->basis + k * m->n, along = tw_dot(m->n, direction, slope);
         if (fabs(m->values[k]) > m->floor)

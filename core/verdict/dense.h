@@ -14,11 +14,12 @@ typedef struct model {
     double *approach;      /* [n] p */
     double *step;          /* [n] d */
     double *basis;         /* [n x free] Z, then Z times the eigenvectors */
-    double *values;        /* [free] rising */
-    double worth;          /* what f changes by when x does by its size */
-    double floor;          /* an eigenvalue this small is rounding */
-    double *noise;         /* [n x NOISE_SAMPLES], or NULL until it is needed */
-    bool curved;           /* a nonlinear constraint is active */
+    double *values;        /* [free] rising; infinite with `cholesky` */
+    double *cholesky; /* [free x free + 1] of Z'WZ, in place of eigenvectors where none is small */
+    double worth;     /* what f changes by when x does by its size */
+    double floor;     /* an eigenvalue this small is rounding */
+    double *noise;    /* [n x NOISE_SAMPLES], or NULL until it is needed */
+    bool curved;      /* a nonlinear constraint is active */
 } model;
 
 enum { MOST_PROBED = 16 }; /* directions or variables */

@@ -29,6 +29,7 @@ typedef struct tw_table {
     size_t rows, columns;
     tw_element element;
     void *values;       /* rows x columns by rows, or the sparse entries */
+    bool finite;        /* optional: every cell is a finite number, which saves a pass to see */
     const char **names; /* optional, [columns]; UTF-8, as is all text */
     const char **texts; /* optional, rows x columns; NULL for a number or a missing cell */
     double *labels;     /* optional, [rows]: the target, where the format sets one apart */

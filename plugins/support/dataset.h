@@ -36,7 +36,7 @@ typedef struct dataset_request {
      * x1, x2, ... */
     const char *const *wanted;
     size_t wanted_count;
-    bool compact; /* the caller takes bytes, floats and sparse rows; else it gets dense doubles */
+    bool compact; /* the caller takes bytes, floats, gaps and sparse rows, not just dense doubles */
     bool single;  /* with `compact`: floats in place of doubles */
 } dataset_request;
 
@@ -51,6 +51,7 @@ typedef struct dataset {
     const char *const *names; /* [columns], or NULL where the file has none */
     dataset_element element;
     const void *values;       /* rows x columns by rows, or the sparse entries */
+    size_t step;              /* from one dense row to the next; rows of bytes have no gaps */
     const size_t *row_starts; /* [rows + 1], or NULL when dense */
     const uint32_t *indices;  /* each sparse entry's column, rising within a row */
     double scale;

@@ -20,45 +20,30 @@ tw_status sequential_open(sequential *s, tw_scope *scope, size_t n, const outer 
     s->rows = tw_doubles(scope, source->capacity * n);
     s->reflectors = tw_doubles(scope, PANEL * n);
     s->work = tw_doubles(scope, PANEL * n);
-    s->start = tw_doubles(scope, n);
     return tw_allocated(scope);
 }
 
-static double growth_from(const sequential *s, const double *b, size_t count)
+/* Leaves the triangle of the whole sum in r, if it is well enough conditioned. */
+static tw_status factor_sum(sequential *s, outer *source, tw_run *run, const tw_point *at,
+                            double alpha, bool *done)
 {
+    const size_t size = s->size;
     double growth = 0;
-    tw_fill(s->n, 0, s->work);
-    for (size_t i = 0; i < count; i++, b += s->n)
-        for (size_t j = 0; j < s->n; j++)
-            s->work[j] += b[j] * b[j];
-    for (size_t j = 0; j < s->size; j++)
-        growth += s->work[variable(s, j)] / s->start[j];
-    return growth;
+    TW_TRY(outer_matrix(source, run, at, s->r));
+    for (size_t j = 0; j < size; j++) { /* no entry moves up, so this works in place */
+        const double penalty = source->penalty[variable(s, j)];
+        for (size_t i = 0; i < size; i++)
+            s->r[i + j * size] = i <= j ? s->r[variable(s, i) + variable(s, j) * s->n] : 0;
+        growth += (s->r[j + j * size] - penalty) / (alpha + penalty);
+        s->r[j + j * size] += alpha;
+    }
+    *done = growth <= most_growth && !LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, s->r, size);
+    return TW_OK;
 }
 
-static void add_block(sequential *s, const double *b, size_t count)
+static void reflect_block(void *self, const double *b, size_t count)
 {
-    for (size_t i = 0; s->chosen && i < count; i++)
-        for (size_t j = 0; j < s->size; j++)
-            s->rows[j + i * s->size] = b[i * s->n + s->chosen[j]];
-    dsyrk_("U", "N", BLAS_INT(s->size), BLAS_INT(count), &(const double){1},
-           s->chosen ? s->rows : b, BLAS_STRIDE(s->size), &(const double){1}, s->r,
-           BLAS_STRIDE(s->size));
-}
-
-/* Turns the sum into its triangle. So well conditioned a sum always has one. */
-static void factor_sum(sequential *s)
-{
-    s->summing = false;
-    if (s->growth > 0)
-        LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', s->size, s->r, s->size);
-    else
-        for (size_t j = 0; j < s->size; j++)
-            s->r[j + j * s->size] = sqrt(s->start[j]);
-}
-
-static void reflect_block(sequential *s, const double *b, size_t count)
-{
+    sequential *s = self;
     const size_t panel = s->size < PANEL ? s->size : PANEL;
     for (size_t j = 0; j < s->size; j++)
         for (size_t i = 0; i < count; i++)
@@ -67,35 +52,19 @@ static void reflect_block(sequential *s, const double *b, size_t count)
                         s->reflectors, panel, s->work);
 }
 
-static void absorb_block(void *self, const double *b, size_t count)
-{
-    sequential *s = self;
-    if (s->summing) {
-        const double growth = s->growth + growth_from(s, b, count);
-        if (growth > 0 && growth <= most_growth) {
-            s->growth = growth;
-            add_block(s, b, count);
-            return;
-        }
-        factor_sum(s);
-    }
-    reflect_block(s, b, count);
-}
-
 tw_status sequential_absorb(sequential *s, outer *source, tw_run *run, const tw_point *at,
                             double alpha, const size_t *chosen, size_t size)
 {
     s->chosen = chosen;
     s->size = size;
+    bool done;
+    TW_TRY(factor_sum(s, source, run, at, alpha, &done));
+    if (done)
+        return TW_OK;
     tw_fill(size * size, 0, s->r);
     for (size_t j = 0; j < size; j++)
-        s->r[j + j * size] = s->start[j] = alpha + source->penalty[variable(s, j)];
-    s->summing = true;
-    s->growth = 0;
-    const tw_status status = outer_pass(source, run, at, absorb_block, s);
-    if (s->summing)
-        factor_sum(s);
-    return status;
+        s->r[j + j * size] = sqrt(alpha + source->penalty[variable(s, j)]);
+    return outer_pass(source, run, at, reflect_block, s);
 }
 
 tw_status sequential_invert(const sequential *s, double *p)

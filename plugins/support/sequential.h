@@ -1,7 +1,7 @@
 /* The sequential inverse (Bishop 5.4.3) in a form that survives a tiny alpha. It carries the upper
  * triangle R with R'R = P^-1 = alpha I + penalty + sum of b b', and absorbs the vectors b by
- * Householder reflections, so nothing of the size of 1 / alpha ever has to cancel. The sum
- * itself takes half the work, so R'R is carried instead for as long as it is well conditioned. */
+ * Householder reflections, so nothing of the size of 1 / alpha ever has to cancel. A model's
+ * structure gives the sum itself far faster, so that is factored where it is well conditioned. */
 #ifndef SUPPORT_SEQUENTIAL_H
 #define SUPPORT_SEQUENTIAL_H
 
@@ -12,15 +12,12 @@ typedef struct sequential {
     size_t n, size;
     const size_t *chosen;
     double *rows, *reflectors, *work;
-    bool summing;  /* r holds the upper triangle of R'R so far */
-    double *start; /* [size] alpha + penalty */
-    double growth;
 } sequential;
 
 /* `source` is open with OUTER_PASSES. */
 tw_status sequential_open(sequential *s, tw_scope *scope, size_t n, const outer *source);
 
-/* One pass over the data, for the `size` variables in `chosen`; NULL stands for all in order. */
+/* For the `size` variables in `chosen`, which rise; NULL stands for all. */
 tw_status sequential_absorb(sequential *s, outer *source, tw_run *run, const tw_point *at,
                             double alpha, const size_t *chosen, size_t size);
 

@@ -238,22 +238,32 @@ static void take_products(pairs *p, const double *g)
     p->known = p->count;
 }
 
-/* Leaves minus the paper's alpha. A pair with no curvature in the free variables gets 0. */
+/* A pair with no curvature in the free variables gets 0. */
+static double minus_rho(const pairs *p, size_t j)
+{
+    const double sy = p->sy[j + j * p->capacity];
+    return sy > 0 ? -1 / sy : 0;
+}
+
+/* Leaves minus the paper's alpha. In both loops a sum takes its newest term last, so that little
+ * has to wait for it. */
 static void first_loop(pairs *p)
 {
-    for (size_t j = p->count; j-- > 0;) {
-        const double *column = p->sy + j * p->capacity;
-        p->alpha[j] = column[j] > 0 ? -p->alpha[j] / column[j] : 0;
-        tw_axpy(j, p->alpha[j], column, p->alpha);
+    for (size_t i = p->count; i-- > 0;) {
+        double sum = p->alpha[i];
+        for (size_t j = p->count; --j > i;)
+            sum += p->alpha[j] * p->sy[i + j * p->capacity];
+        p->alpha[i] = minus_rho(p, i) * sum;
     }
 }
 
 static void second_loop(pairs *p, const double *yr)
 {
     for (size_t j = 0; j < p->count; j++) {
-        const double *column = p->sy + j * p->capacity;
-        const double sum = yr[j] + tw_dot(j, column, p->beta);
-        p->beta[j] = column[j] > 0 ? -p->alpha[j] - sum / column[j] : 0;
+        double sum = yr[j];
+        for (size_t i = 0; i < j; i++)
+            sum += p->beta[i] * p->sy[i + j * p->capacity];
+        p->beta[j] = minus_rho(p, j) * sum - p->alpha[j];
     }
 }
 

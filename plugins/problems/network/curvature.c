@@ -11,6 +11,7 @@ tw_status study_open(network *net, const dataset *data, const tw_point *at, pass
         TW_TRY(engine_open(net, STUDY_ROWS, &net->study));
     *p = pass_over(net->study, data, at);
     p->tile.sparse = false;
+    p->tile.gapless = true;
     return TW_OK;
 }
 

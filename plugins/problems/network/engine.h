@@ -96,6 +96,8 @@ typedef struct tile {
     bool backward, rough; /* a gradient is wanted; TW_ROUGH will do */
     const tw_real *w;
     const tw_real *inputs; /* by rows, unless `sparse` or `packed` */
+    size_t step;           /* from one of those rows to the next */
+    bool gapless;          /* that has to be a row's length */
     const tw_real *turned; /* the same by columns, or NULL */
     tw_real *memory;
 } tile;
@@ -208,7 +210,7 @@ ENGINE_API void wide_evaluate(void *the_pass, thread_team team);
 
 #ifndef TW_SINGLE
 /* curvature.c: a pass over at's batch by the float64 engine that serves matrices and analyses.
- * Its tiles have x as their parameters, and sparse rows written out. */
+ * Its tiles have x as their parameters, and inputs without gaps, sparse ones written out. */
 tw_status study_open(network *net, const dataset *data, const tw_point *at, pass *p);
 /* A stage's inputs, as inputs x rows. */
 tw_matrix study_inputs(const tile *t, const stage *s);

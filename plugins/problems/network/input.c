@@ -27,7 +27,7 @@ static void prefetch_row(const tile *t, size_t r)
         return;
     const dataset *data = t->data;
     const size_t row = tile_row(t, r), bytes = data->columns * element_size(data);
-    const char *values = (const char *)data->values + row * bytes;
+    const char *values = (const char *)data->values + row * data->step * element_size(data);
     for (size_t at = 0; at < bytes; at += CACHE_LINE)
         __builtin_prefetch(values + at);
     __builtin_prefetch(values + bytes - 1);
@@ -59,7 +59,7 @@ TW_VECTORIZED static void convert_rows(const tile *t, tw_real *restrict out)
     for (size_t r = 0; r < t->rows; r++, out += columns) {
         if (ahead)
             prefetch_row(t, r + ahead);
-        const void *row = values + tile_row(t, r) * bytes;
+        const void *row = values + tile_row(t, r) * data->step * element_size(data);
         if (data->element == DATASET_U8) {
             t->engine->kernels->from_bytes(columns, row, scale, out);
         } else if (data->element == DATASET_F32) {
@@ -105,6 +105,7 @@ void input_load(tile *t)
 {
     const dataset *data = t->data;
     t->inputs = t->worker->inputs;
+    t->step = data->columns;
     if (t->sparse)
         return;
     if (t->packed)
@@ -115,10 +116,11 @@ void input_load(tile *t)
         t->engine->kernels->from_bytes(t->rows * data->columns,
                                        (const uint8_t *)data->values + t->first * data->columns,
                                        (tw_real)data->scale, t->worker->inputs);
-    else if (t->order || element_size(data) != sizeof(tw_real))
+    else if (t->order || element_size(data) != sizeof(tw_real) ||
+             (t->gapless && data->step > t->step))
         convert_rows(t, t->worker->inputs);
     else
-        t->inputs = (const tw_real *)data->values + t->first * data->columns;
+        t->inputs = (const tw_real *)data->values + t->first * (t->step = data->step);
 }
 
 void input_turn(tile *t, bool ready)
@@ -126,7 +128,7 @@ void input_turn(tile *t, bool ready)
     const size_t columns = t->data->columns;
     tw_real *turned = t->engine->turned + t->first * columns;
     if (!ready)
-        t->engine->kernels->transpose(t->rows, columns, t->inputs, columns, turned, t->rows);
+        t->engine->kernels->transpose(t->rows, columns, t->inputs, t->step, turned, t->rows);
     t->turned = turned;
 }
 
@@ -186,9 +188,9 @@ static void multiply_inputs(const tile *t, bool back, size_t units, const tw_rea
         return;
     }
 #endif
-    const tw_matrix x = back        ? tw_by_rows(t->inputs, inputs)
+    const tw_matrix x = back        ? tw_by_rows(t->inputs, t->step)
                         : t->turned ? tw_by_rows(t->turned, t->rows)
-                                    : tw_by_columns(t->inputs, inputs);
+                                    : tw_by_columns(t->inputs, t->step);
     t->engine->kernels->multiply(units, n, k, tw_by_rows(a, k), x, bias, add, c, n);
 }
 

@@ -38,7 +38,7 @@ struct preconditioner {
 static double entry_at(const dataset *data, size_t row, size_t column)
 {
     if (!data->row_starts)
-        return input_entry(data, row * data->columns + column);
+        return input_entry(data, row * data->step + column);
     for (size_t k = data->row_starts[row];
          k < data->row_starts[row + 1] && data->indices[k] <= column; k++)
         if (data->indices[k] == column)

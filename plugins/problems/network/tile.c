@@ -65,7 +65,7 @@ void tile_forward(const tile *t, size_t from, int order)
     const engine *e = t->engine;
     const size_t columns = t->data->columns;
     if (from == 0 && !e->direct)
-        e->kernels->transpose(t->rows, columns, t->inputs, columns, own(t, e->stages->x), t->rows);
+        e->kernels->transpose(t->rows, columns, t->inputs, t->step, own(t, e->stages->x), t->rows);
     for (const stage *s = e->stages + from; s <= last_stage(e); s++) {
         const tw_layer_tile view = layer_view(t, s);
         input_prefetch(t, (size_t)(s - e->stages), e->net->depth);

@@ -210,7 +210,12 @@ static tw_status encode_inputs(tw_scope *scope, const dataset_coding *coding,
     s->lent = (bytes || as_read) && is_bulk_of_table(s, data);
     if (!s->lent)
         return bytes ? gather_bytes(scope, s, data) : encode_dense(scope, coding, s, data);
-    close_up_rows(s, data);
+    if (bytes || !request->compact) {
+        close_up_rows(s, data);
+    } else {
+        data->values = (const char *)t->values + input_column(s, 0) * element_size(data);
+        data->step = t->columns;
+    }
     return TW_OK;
 }
 
@@ -220,16 +225,22 @@ static tw_status encode_targets(tw_scope *scope, const dataset_coding *coding, c
     const size_t width = coding->target_count;
     double *targets = tw_doubles(scope, s->count * width);
     TW_TRY(tw_allocated(scope));
+    size_t faulty = SIZE_MAX;
+#pragma omp parallel for schedule(static) reduction(min                                            \
+                                                    : faulty) if (s->count > TW_PARALLEL_MIN / 4)
     for (size_t i = 0; i < s->count; i++)
         for (size_t k = 0; k < width; k++) {
             const level cell = file_cell(target_file(s), s->rows[i], s->target_columns[k]);
             double *y = &targets[i * width + k];
             *y = data->classes ? (double)levels_find(&coding->classes, cell) : cell.number;
             if (data->classes && *y == data->classes)
-                return file_refuse_cell(target_file(s), s->rows[i], s->target_columns[k],
-                                        "is a class that the training data lacks",
-                                        "mend it, or train on rows of that class too");
+                faulty = tw_smaller(faulty, i * width + k);
         }
+    if (faulty < SIZE_MAX)
+        return file_refuse_cell(target_file(s), s->rows[faulty / width],
+                                s->target_columns[faulty % width],
+                                "is a class that the training data lacks",
+                                "mend it, or train on rows of that class too");
     data->targets = targets;
     return TW_OK;
 }
@@ -272,6 +283,7 @@ tw_status dataset_encode(tw_scope *scope, const dataset_coding *coding,
     size_t *lines = file_lines ? TW_NEW(scope, size_t, s->count) : NULL;
     *data = (dataset){.rows = s->count,
                       .columns = coding->width,
+                      .step = coding->width,
                       .scale = 1,
                       .target_width = coding->target_count,
                       .classes = coding->classes.count,

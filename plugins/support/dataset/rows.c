@@ -4,30 +4,20 @@
 
 #include <gsl/gsl_randist.h>
 
-enum { BLOCK = 1 << 14, HOLD_OUT_SEED = 1 };
-
-static bool floats_finite(size_t count, const float *values)
-{
-    int faults = 0;
-    for (size_t k = 0; k < count; k++)
-        faults |= !isfinite(values[k]);
-    return !faults;
-}
+enum { BLOCK = 1 << 17 /* bytes */, HOLD_OUT_SEED = 1 };
 
 /* Whether every cell is a finite number, as in most large files. */
 static bool is_clean(const tw_table *t)
 {
-    if (t->row_starts || t->element == TW_U8)
+    if (t->finite || t->row_starts || t->element == TW_U8)
         return true;
-    const size_t count = t->rows * t->columns;
+    const size_t size =
+        t->rows * t->columns * (t->element == TW_F32 ? sizeof(float) : sizeof(double));
     bool clean = true;
-#pragma omp parallel for schedule(static) reduction(&& : clean) if (count > 16 * BLOCK)
-    for (size_t at = 0; at < count; at += BLOCK) {
-        const size_t size = count - at < BLOCK ? count - at : BLOCK;
-        clean =
-            clean && (t->element == TW_F64 ? tw_finite(size, (const double *)t->values + at)
-                                           : floats_finite(size, (const float *)t->values + at));
-    }
+#pragma omp parallel for schedule(static) reduction(&& : clean) if (size > 16 * BLOCK)
+    for (size_t at = 0; at < size; at += BLOCK)
+        clean = clean && elements_finite(t->element, (const char *)t->values + at,
+                                         tw_smaller(size - at, BLOCK));
     return clean;
 }
 
@@ -66,9 +56,10 @@ static void note_dropped(const selection *s, size_t first, int missing)
 tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selection *s)
 {
     const size_t rows = s->inputs.table.rows;
-    const size_t fields = is_clean(&s->inputs.table) ? 0 : coding->field_count;
-    const size_t targets = s->target_columns ? coding->target_count : 0;
-    const bool predicting = missing == MISSING_REFUSE && !targets && coding->target_count;
+    const bool clean = is_clean(&s->inputs.table);
+    const bool predicting = missing == MISSING_REFUSE && !s->target_columns && coding->target_count;
+    const size_t fields = clean ? 0 : coding->field_count;
+    const size_t targets = s->target_columns && (s->labelled || !clean) ? coding->target_count : 0;
     s->rows = TW_NEW(s->scope, size_t, rows);
     TW_TRY(tw_allocated(s->scope));
 

@@ -174,7 +174,7 @@ tw_status array_read(stream *in, const array_form *form, const tw_reading *readi
 
     const bool as_stored = bytes || (form->kind == 'f' && form->bytes == size && is_native(form));
     if (as_stored && !form->by_columns)
-        TW_TRY(stream_read(in, table->values, count * size));
+        TW_TRY(stream_read_table(in, count * size, table));
     else
         TW_TRY(convert(in, form, table));
     return form->axes && table->rows < form->shape[0] ? TW_OK : stream_expect_end(in);

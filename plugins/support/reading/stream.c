@@ -4,11 +4,13 @@
 #include <fcntl.h>
 #include <math.h>
 #include <sys/stat.h>
+#include <talweg/vector.h>
 #include <unistd.h>
 
 enum {
     BUFFER_BYTES = 1 << 16,
-    PIECE_BYTES = 1 << 22,
+    PIECE_BYTES = 1 << 18,
+    PARALLEL_BYTES = 1 << 21,
     DEFLATE_RATIO = 1032, /* the format's best: 258 bytes in two bits */
 };
 
@@ -54,23 +56,51 @@ tw_status stream_read_some(stream *in, void *bytes, size_t size, size_t *got)
     return TW_OK;
 }
 
-/* Most of the time goes to faulting in fresh pages, which threads do side by side. */
-static bool read_in_parallel(stream *in, char *bytes, size_t size)
+TW_VECTORIZED static bool floats_finite(size_t count, const float *values)
+{
+    int faults = 0;
+    for (size_t k = 0; k < count; k++)
+        faults |= !isfinite(values[k]);
+    return !faults;
+}
+
+TW_VECTORIZED static bool doubles_finite(size_t count, const double *values)
+{
+    return tw_finite(count, values);
+}
+
+bool elements_finite(tw_element element, const void *values, size_t size)
+{
+    return element == TW_U8 || (element == TW_F32 ? floats_finite(size / sizeof(float), values)
+                                                  : doubles_finite(size / sizeof(double), values));
+}
+
+/* Most of the time goes to faulting in fresh pages, which threads do side by side. Each piece is
+ * checked while it is in cache. */
+static bool read_in_parallel(stream *in, char *bytes, size_t size, tw_element element, bool *finite)
 {
     const z_off_t start = gztell(in->file);
-    bool whole = true;
-#pragma omp parallel for schedule(static) reduction(&& : whole)
+    bool whole = true, clean = true;
+#pragma omp parallel for schedule(static) reduction(&& : whole, clean)
     for (size_t at = 0; at < size; at += PIECE_BYTES) {
-        const size_t piece = size - at < PIECE_BYTES ? size - at : PIECE_BYTES;
+        const size_t piece = tw_smaller(size - at, PIECE_BYTES);
         whole = whole && pread(in->descriptor, bytes + at, piece, start + at) == (ssize_t)piece;
+        clean = clean && whole && elements_finite(element, bytes + at, piece);
     }
+    *finite = clean;
     return whole && gzseek(in->file, start + size, SEEK_SET) >= 0;
+}
+
+tw_status stream_read_table(stream *in, size_t size, tw_table *table)
+{
+    if (in->plain && size > PARALLEL_BYTES &&
+        read_in_parallel(in, table->values, size, table->element, &table->finite))
+        return TW_OK;
+    return stream_read(in, table->values, size);
 }
 
 tw_status stream_read(stream *in, void *bytes, size_t size)
 {
-    if (in->plain && size > PIECE_BYTES && read_in_parallel(in, bytes, size))
-        return TW_OK;
     size_t got;
     TW_TRY(stream_read_some(in, bytes, size, &got));
     if (got < size)

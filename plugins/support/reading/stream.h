@@ -33,6 +33,12 @@ tw_status stream_read_some(stream *in, void *bytes, size_t size, size_t *got);
 /* Refuses a file that ends sooner. */
 tw_status stream_read(stream *in, void *bytes, size_t size);
 
+/* Likewise for a table's values as they are stored, which it may find to be `finite` on the way. */
+tw_status stream_read_table(stream *in, size_t size, tw_table *table);
+
+/* Whether `size` bytes of elements are all finite. */
+bool elements_finite(tw_element element, const void *values, size_t size);
+
 /* Refuses a file that goes on, or whose gzip checksum is wrong. */
 tw_status stream_expect_end(stream *in);
 

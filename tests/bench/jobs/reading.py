@@ -1,6 +1,6 @@
 """Reading each format. The answer is the loss of a given linear model, which depends on every cell.
 
-A peer only reads. Talweg's time is the pipeline's inside a process, so it includes that loss too."""
+The time is that of reading alone, in a warm process. Talweg's includes checking every cell."""
 import struct
 from collections.abc import Callable
 from functools import cached_property, partial

@@ -60,7 +60,7 @@ static inline const char *placed_refusal(const char *data)
 
 static inline double input_at(const dataset *data, size_t row, size_t column)
 {
-    size_t at = row * data->columns + column;
+    size_t at = row * data->step + column;
     const double shift = data->shift ? data->shift[column] : 0;
     if (data->row_starts) {
         for (at = data->row_starts[row]; at < data->row_starts[row + 1]; at++)
