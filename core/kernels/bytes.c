@@ -92,26 +92,35 @@ typedef struct split_row {
     float unit; /* of the highest digit; NaN if a term is not finite */
 } split_row;
 
+/* As integers, sizes keep their order, and NaN is the largest. */
+INLINE __m512i size_bits(vector a)
+{
+    return (__m512i)_mm512_abs_ps(a);
+}
+
+INLINE __m512i digits_of(vector a, vector shift)
+{
+    const __m512i halves = _mm512_set1_epi32(0x8080);
+    const __m512i by_digit =
+        _mm512_broadcast_i32x4(_mm_setr_epi8(2, 6, 10, 14, 1, 5, 9, 13, 0, 4, 8, 12, 3, 3, 3, 3));
+    const __m512i whole = _mm512_cvtps_epi32(_mm512_scalef_ps(a, shift));
+    return _mm512_shuffle_epi8(_mm512_xor_si512(_mm512_add_epi32(whole, halves), halves), by_digit);
+}
+
 static void split(size_t k, const float *a, split_row *out)
 {
-    /* As integers, sizes keep their order, and NaN is the largest. */
-    __m512i sizes = _mm512_setzero_si512();
-    for (size_t j = 0; j < k; j += LANES)
-        sizes = _mm512_max_epi32(
-            sizes, (__m512i)_mm512_abs_ps(load_part(a + j, tw_smaller(LANES, k - j))));
+    const size_t last = (k - 1) / LANES * LANES;
+    const vector tail = load_part(a + last, k - last);
+    __m512i sizes = size_bits(tail);
+    for (size_t j = 0; j < last; j += LANES)
+        sizes = _mm512_max_epi32(sizes, size_bits(load(a + j)));
     const uint32_t most = (uint32_t)_mm512_reduce_max_epi32(sizes);
     /* The highest digit stays below 127, with room for a carry. */
     const int exponent = (int)((most + (1 << 17)) >> 23) - 127 - 6;
     const vector shift = splat((float)(8 * (DIGITS - 1) - exponent));
-    const __m512i halves = _mm512_set1_epi32(0x8080);
-    const __m512i by_digit =
-        _mm512_broadcast_i32x4(_mm_setr_epi8(2, 6, 10, 14, 1, 5, 9, 13, 0, 4, 8, 12, 3, 3, 3, 3));
-    for (size_t j = 0; j < k; j += LANES) {
-        const __m512i whole =
-            _mm512_cvtps_epi32(_mm512_scalef_ps(load_part(a + j, tw_smaller(LANES, k - j)), shift));
-        const __m512i digits = _mm512_xor_si512(_mm512_add_epi32(whole, halves), halves);
-        _mm512_store_si512(out->digits[j / QUAD], _mm512_shuffle_epi8(digits, by_digit));
-    }
+    for (size_t j = 0; j < last; j += LANES)
+        _mm512_store_si512(out->digits[j / QUAD], digits_of(load(a + j), shift));
+    _mm512_store_si512(out->digits[last / QUAD], digits_of(tail, shift));
     out->unit = most >> 23 == 255 ? NAN : _mm512_scalef_ps(splat(1), splat((float)exponent))[0];
 }
 

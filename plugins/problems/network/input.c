@@ -96,9 +96,9 @@ static void pack_rows(const tile *t)
 {
     const tw_bytes x = bytes_from(t, t->first);
     t->worker->ahead = bytes_from(t, t->first + t->rows);
-    t->engine->bytes->pack_transposed(&x, t->worker->packed[0]);
-    if (t->backward)
+    if (t->backward) /* first, as it reads in the order that memory serves best */
         t->engine->bytes->pack(&x, t->worker->packed[1]);
+    t->engine->bytes->pack_transposed(&x, t->worker->packed[0]);
 }
 
 void input_load(tile *t)
