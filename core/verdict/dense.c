@@ -396,7 +396,8 @@ static tw_status test_near(judge *j, double near, verdict *v)
     if (v->finding == FOUND_MINIMUM)
         TW_TRY(test_curvature(&m, v));
     tw_axpy(n, -1, m.approach, m.step);
-    if (v->finding == FOUND_MINIMUM && (probe_step(j, m.step) || has_faded_away(&m)))
+    if (v->finding == FOUND_MINIMUM &&
+        (probe_step(j, m.step) || curve_falls(&m) || has_faded_away(&m)))
         v->finding = FOUND_PLATEAU;
     return TW_OK;
 }

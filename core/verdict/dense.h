@@ -32,6 +32,10 @@ bool is_soft(const model *m, size_t i);
 /* Adds -Z (Z'WZ)^-1 Z' slope to d, with each eigenvalue by its size. */
 void add_newton_step(const model *m, const double *slope, bool with_flat, double *d);
 
+/* curve.c: whether f falls ever faster along curved constraints, as at an inflection, until some
+ * variable has moved by its whole size. */
+bool curve_falls(const model *m);
+
 /* fading.c */
 /* Overwrites the step. */
 bool has_faded_away(const model *m);

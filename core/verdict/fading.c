@@ -95,10 +95,7 @@ static double valley_floor(const model *m, const double *direction, double t)
     enum { CORRECTIONS = 2 };
     const judge *j = m->judge;
     tw_point *trial = j->trial;
-    double longest = 0;
-    for (size_t i = 0; i < m->n; i++)
-        longest = fmax(longest, fabs(direction[i]) / unit_of(j, i));
-    tw_along(m->n, j->point->x, t / longest, direction, trial->x);
+    tw_along(m->n, j->point->x, t / relative_length(j, direction), direction, trial->x);
     for (int k = 0; k <= CORRECTIONS; k++) {
         tw_clamp(j->run, trial->x);
         if (tw_evaluate(j->run, trial) != TW_OK)

@@ -3,11 +3,6 @@
 
 #include <lapacke.h>
 
-static bool is_held(const judge *j, size_t i)
-{
-    return j->z[i] != 0 || (j->run->lower && j->run->lower[i] == j->run->upper[i]);
-}
-
 /* In a network, a penalty can drive all the weights of a unit to zero. Its bias then acts only
  * through them, so it has neither a slope nor a curvature but theirs, and any value will do. */
 static bool is_idle(const model *m, size_t i)
@@ -128,9 +123,7 @@ bool stays_feasible(const model *m, const double *direction, double sign)
 {
     const judge *j = m->judge;
     const tw_constraints *c = j->constraints;
-    double longest = 0;
-    for (size_t i = 0; i < m->n; i++)
-        longest = fmax(longest, fabs(direction[i]) / unit_of(j, i));
+    const double longest = relative_length(j, direction);
     for (size_t i = 0; j->run->lower && i < m->n; i++) {
         const int side =
             side_at(j->point->x[i], j->run->lower[i], j->run->upper[i], j->tolerance * j->size[i]);

@@ -53,6 +53,21 @@ static inline double unit_of(const judge *j, size_t i)
     return j->size[i] > 0 ? j->size[i] : 1;
 }
 
+/* The largest entry of a direction, in its variable's unit. */
+static inline double relative_length(const judge *j, const double *direction)
+{
+    double longest = 0;
+    for (size_t i = 0; i < j->n; i++)
+        longest = fmax(longest, fabs(direction[i]) / unit_of(j, i));
+    return longest;
+}
+
+/* By a bound that presses, or by two that meet. */
+static inline bool is_held(const judge *j, size_t i)
+{
+    return j->z[i] != 0 || (j->run->lower && j->run->lower[i] == j->run->upper[i]);
+}
+
 /* residuals.c */
 tw_status linearize(judge *j, const tw_point *point);
 /* j->slope = g + J'y + z, with j->y and j->z. */

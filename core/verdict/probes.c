@@ -67,10 +67,7 @@ typedef struct line {
 
 static line line_along(judge *j, const double *direction, double stiffness)
 {
-    double longest = 0;
-    for (size_t i = 0; i < j->n; i++)
-        longest = fmax(longest, fabs(direction[i]) / unit_of(j, i));
-    return (line){j, direction, 1 / longest, stiffness};
+    return (line){j, direction, 1 / relative_length(j, direction), stiffness};
 }
 
 /* What f gains by closing a gap to a constraint, or by crossing it within the allowance, is no

@@ -32,6 +32,41 @@ TEST(linear_models_reach_the_maximum_likelihood)
     ck_assert_double_eq(number_at(run, "metrics.train_accuracy"), 0.5);
 }
 
+/* So large a table is used where it lies, with its target as a gap between the rows. y is linear in
+ * the inputs, which are orthogonal signs: the Hessian is I, and an exact fit exists. */
+TEST_EACH(rows_may_have_gaps, 4)
+{
+    enum { ROWS = 8192, INPUTS = 12 };
+    const bool target_first = _i % 2;
+    FILE *file = fopen("wide.csv", "w");
+    for (size_t r = 0; r < ROWS; r++) {
+        char inputs[64] = "";
+        int y = 5;
+        for (int j = 0; j < INPUTS; j++) {
+            const int sign = r >> j & 1 ? 1 : -1;
+            y += sign * (j + 1);
+            snprintf(inputs + strlen(inputs), 4, j ? ",%d" : "%d", sign);
+        }
+        if (target_first)
+            fprintf(file, "%d,%s\n", y, inputs);
+        else
+            fprintf(file, "%s,%d\n", inputs, y);
+    }
+    fclose(file);
+    const json_t *run = run_one(
+        "problem: {use: network, data: {path: wide.csv, target: x%d}, loss: squared, " LINEAR(
+            1) "}\noptimizer: %s\nanalyses: [{use: hessian, save: h.npy}]",
+        target_first ? 1 : INPUTS + 1,
+        _i / 2 ? "{use: gd, step: 0.5, batch: 64, stop: {epochs: 1}}" : "lbfgs");
+    const double *w = read_npy(result_path(text_at(run, "weights")), INPUTS + 1);
+    const double *h = read_npy(result_path("h.npy"), (size_t)(INPUTS + 1) * (INPUTS + 1));
+    for (size_t j = 0; j <= INPUTS; j++) {
+        assert_near(w[j], j < INPUTS ? j + 1.0 : 5, 1e-6, 0);
+        for (size_t k = 0; k <= INPUTS; k++)
+            assert_near(h[j * (INPUTS + 1) + k], j == k, 1e-12, 1);
+    }
+}
+
 /* With l2 = var x, the slope is half the unpenalized 2, and the line still meets the means. */
 TEST(the_penalty_spares_the_biases_and_stays_out_of_the_metrics)
 {
