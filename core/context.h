@@ -48,7 +48,7 @@ json_t *json_text(const char *text);
 
 tw_scope *scope_open(tw_scope *parent);
 void scope_close(tw_scope *scope);
-void *scope_resize(tw_scope *scope, void *old, size_t count, size_t size);
+void *scope_resize(tw_scope *scope, void *old, size_t count, size_t size, bool zeroed);
 void scope_release(tw_scope *scope, void *bytes);
 double scope_bytes(const tw_scope *scope);
 tw_status scope_allocated(tw_scope *scope);

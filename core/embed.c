@@ -71,7 +71,7 @@ static tw_status solve_recorded(tw_scope *scope, const job *j, const task *t, ru
                                 const char **text, const json_t **notes)
 {
     json_t *json;
-    const workplace w = {.trace = tw_resize(scope, NULL, 1, sizeof(trace))};
+    const workplace w = {.trace = TW_NEW(scope, trace, 1)};
     TW_TRY(job_check_task(scope, j->plan, t));
     TW_TRY(w.trace ? job_run(scope, j, t, &w, &json, r) : TW_NO_MEMORY);
     if (!*r)

@@ -114,7 +114,7 @@ static char *align_up(char *address, size_t alignment)
 }
 
 /* calloc and realloc, not aligned_alloc: they get large blocks zeroed and moved for nothing. */
-void *scope_resize(tw_scope *scope, void *old, size_t count, size_t size)
+void *scope_resize(tw_scope *scope, void *old, size_t count, size_t size, bool zeroed)
 {
     owner *o = (owner *)scope;
     size_t bytes;
@@ -128,7 +128,7 @@ void *scope_resize(tw_scope *scope, void *old, size_t count, size_t size)
     const size_t old_offset = old ? (size_t)((char *)old - (char *)before.allocation) : 0;
     if (header)
         link_remove(&header->link);
-    char *allocation = header ? realloc(before.allocation, total) : calloc(1, total);
+    char *allocation = zeroed ? calloc(1, total) : realloc(before.allocation, total);
     if (!allocation) {
         if (header)
             link_insert(&o->blocks, &header->link);

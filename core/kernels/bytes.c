@@ -2,7 +2,8 @@
  *
  * A run of a row of A is rounded to 24-bit integers under one power of two, and each is written as
  * three signed digits in base 256. A digit's sums over B's bytes are exact, and one instruction
- * adds four terms to each where a float's adds one; so three digits beat floats by a third.
+ * adds four terms to each where a float's adds one; so three digits beat floats by a third, and
+ * where a tolerance allows, fewer are used.
  *
  * Packed, B is a row of panels. A panel holds, for each four rows in turn, each column's four
  * bytes side by side. */
@@ -126,7 +127,7 @@ static void split(size_t k, const float *a, split_row *out)
 
 /* At most HEIGHT / digits rows of C from `top`, and at most DEPTH terms from `first`. */
 typedef struct strip {
-    split_row a[HEIGHT / 2];
+    split_row a[HEIGHT];
     tw_byte_product p;
     size_t top, first, terms;
     uintptr_t line, end; /* what is left to prefetch of a row */
@@ -213,10 +214,10 @@ static void multiply(const tw_byte_product *p)
     for (s.first = 0; s.first < p->k; s.first += DEPTH) {
         s.terms = tw_smaller(DEPTH, p->k - s.first);
         s.top = 0;
-        while (p->rough && s.top + 3 <= p->m)
-            strip_tiles(&s, 3, DIGITS - 1);
-        while (s.top + 2 <= p->m)
-            strip_tiles(&s, 2, DIGITS);
+        UNROLLED_FOR (size_t digits = 1; digits <= DIGITS; digits++)
+            while ((digits == DIGITS || p->tolerance >= ldexp(2.02, -8 * (int)digits)) &&
+                   s.top + HEIGHT / digits <= p->m)
+                strip_tiles(&s, HEIGHT / digits, digits);
         if (s.top < p->m)
             strip_tiles(&s, 1, DIGITS);
     }

@@ -12,7 +12,7 @@ struct tw_host {
     /* scope.h */
     tw_scope *(*scope_open)(tw_scope *parent);
     void (*scope_close)(tw_scope *scope);
-    void *(*resize)(tw_scope *scope, void *block, size_t count, size_t size);
+    void *(*resize)(tw_scope *scope, void *block, size_t count, size_t size, bool zeroed);
     void (*release)(tw_scope *scope, void *block);
     double (*scope_bytes)(const tw_scope *scope);
     tw_status (*allocated)(tw_scope *scope);

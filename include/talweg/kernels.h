@@ -62,14 +62,11 @@ typedef struct tw_byte_product {
     float scale;
     const float *bias;
     bool add;
-    bool
-        rough; /* faster: an entry of A may err by TW_ROUGH of its row's largest, not FLT_EPSILON */
+    double tolerance; /* an entry of A may err by this, or FLT_EPSILON, times its row's largest */
     float *c;
     size_t step;
     tw_bytes *ahead; /* rows to bring into the cache meanwhile; those done are taken off it */
 } tw_byte_product;
-
-#define TW_ROUGH 0x1p-15
 
 /* Products with bytes in integer arithmetic. B is packed first, from x or from its transpose. */
 typedef struct tw_byte_kernels {

@@ -26,7 +26,7 @@ static inline void tw_scope_close(tw_scope *scope)
 /* Zeroed and aligned to 64 bytes; NULL only without memory, even for a count of 0. */
 static inline void *tw_alloc(tw_scope *scope, size_t count, size_t size)
 {
-    return scope->host->resize(scope, NULL, count, size);
+    return scope->host->resize(scope, NULL, count, size, true);
 }
 
 #define TW_NEW(scope, type, count) ((type *)tw_alloc(scope, count, sizeof(type)))
@@ -39,7 +39,7 @@ static inline double *tw_doubles(tw_scope *scope, size_t count)
 /* As realloc, for a block of this scope or NULL. Added bytes are not zeroed. */
 static inline void *tw_resize(tw_scope *scope, void *block, size_t count, size_t size)
 {
-    return scope->host->resize(scope, block, count, size);
+    return scope->host->resize(scope, block, count, size, false);
 }
 
 /* Frees a block before its scope closes. */

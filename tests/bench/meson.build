@@ -3,7 +3,7 @@ executable('stopwatch', 'c/stopwatch.c', build_by_default: false)
 executable('peak', 'c/peak.c', dependencies: [openmp, libm], build_by_default: false)
 
 embedded = declare_dependency(link_with: libtalweg, include_directories: public)
-executable('pipeline', 'c/pipeline.c', dependencies: embedded, build_by_default: false)
+executable('pipeline', 'c/pipeline.c', dependencies: [embedded, libm], build_by_default: false)
 
 contestants = {
   'talweg': embedded,

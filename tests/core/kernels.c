@@ -143,7 +143,8 @@ static void check_byte_product(const tw_byte_kernels *kernels, tw_random *random
                                size_t n, size_t k)
 {
     tw_scope *scope = test_scope();
-    const bool transposed = below(random, 2), rough = below(random, 2), add = below(random, 2);
+    const bool transposed = below(random, 2), add = below(random, 2);
+    const double tolerance = (const double[]){0, 3.1e-5, 7.9e-3}[below(random, 3)];
     const size_t rows = transposed ? n : k, columns = transposed ? k : n, step = n + 1;
     uint8_t *x = TW_NEW(scope, uint8_t, rows * columns);
     uint8_t *packed = TW_NEW(scope, uint8_t, kernels->packed_size(k, n));
@@ -165,7 +166,7 @@ static void check_byte_product(const tw_byte_kernels *kernels, tw_random *random
     tw_bytes bytes = {x, order, rows, columns};
     (transposed ? kernels->pack_transposed : kernels->pack)(&bytes, packed);
     kernels->multiply(
-        &(tw_byte_product){m, n, k, a, k, packed, 0.25F, bias, add, rough, c, step, &bytes});
+        &(tw_byte_product){m, n, k, a, k, packed, 0.25F, bias, add, tolerance, c, step, &bytes});
     for (size_t i = 0; i < m; i++) {
         double largest = 0, worst = 0;
         for (size_t t = 0; t < k; t++)
@@ -177,7 +178,7 @@ static void check_byte_product(const tw_byte_kernels *kernels, tw_random *random
                 sum += (long double)a[i * k + t] * b;
                 weight += b;
             }
-            const double allowed = ((rough ? TW_ROUGH : 0) + 3 * FLT_EPSILON) * largest * weight;
+            const double allowed = (tolerance + 3 * FLT_EPSILON) * largest * weight;
             worst = fmax(worst, fabsl(c[i * step + j] - sum) / (allowed + 1e-6 * bias[i]));
         }
         ck_assert_msg(worst <= 1 && c[i * step + n] == 3 * bias[i], "%zu x %zu x %zu", m, n, k);
@@ -185,7 +186,7 @@ static void check_byte_product(const tw_byte_kernels *kernels, tw_random *random
     for (size_t i = 0; i < 2; i++) {
         a[below(random, k)] = i ? NAN : INFINITY;
         kernels->multiply(
-            &(tw_byte_product){1, n, k, a, k, packed, 1, NULL, false, rough, c, step, &bytes});
+            &(tw_byte_product){1, n, k, a, k, packed, 1, NULL, false, tolerance, c, step, &bytes});
         ck_assert(!isfinite(c[n - 1]));
     }
 }

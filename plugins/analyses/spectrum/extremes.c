@@ -38,6 +38,10 @@ static const double tilt = 0.03;
  */
 static const double tightest_tilted = 1e-6;
 
+/* The error allowed in a product once the wanted Ritz vectors have all but ceased to gain from new
+ * columns (Simoncini, SIAM J. Numer. Anal. 43, 2005). */
+static const double loose = 1e-2;
+
 enum { TILE = 1024 }; /* rows of the basis that are rotated at once */
 
 typedef struct {
@@ -55,6 +59,8 @@ typedef struct {
     double *expected, *parts, *work; /* for krylov_orthogonalize */
     double *tile;                    /* [TILE x capacity] */
     double noise;  /* the error that rounding in the products leaves in an eigenvalue */
+    size_t sharp;  /* the columns of V from this one on have had loose products */
+    double blur;   /* what `noise` is for those */
     bool cautious; /* a ceiling has been broken */
     chain probe;
 } search;
@@ -143,7 +149,12 @@ static tw_status step(search *s)
 {
     const size_t n = s->n, m = s->m, size = m + s->p;
     double *w = column(s, size);
-    TW_TRY(krylov_product(s->matrix, column(s, m), w));
+    const double tolerance = s->matrix->at.tolerance;
+    double *noise = m < s->sharp ? &s->noise : &s->blur;
+    s->matrix->at.tolerance = m < s->sharp ? tolerance : fmax(tolerance, loose);
+    const tw_status status = krylov_product(s->matrix, column(s, m), w);
+    s->matrix->at.tolerance = tolerance;
+    TW_TRY(status);
     /* With the parts that symmetry predicts gone, one pass of Gram-Schmidt mostly suffices. */
     tw_fill(size, 0, s->expected);
     for (size_t j = 0; j < m; j++)
@@ -153,7 +164,7 @@ static tw_status step(search *s)
     tw_fill(s->capacity, 0, s->parts);
     s->parts[m] = s->expected[m];
     append(s, s->expected);
-    s->noise = fmax(s->noise, 4 * tw_largest(m, s->parts)); /* they would be 0 without rounding */
+    *noise = fmax(*noise, 4 * tw_largest(m, s->parts)); /* they would be 0 without rounding */
     tw_copy(s->p, s->parts + m, entry(s, m, m));
     s->m++;
     s->p--;
@@ -217,7 +228,6 @@ static void keep_ritz_vectors(search *s, size_t kept)
         tw_copy(s->p, s->residuals + j * s->p, entry(s, kept, j));
     }
     s->m = kept;
-    s->starts = NULL;
 }
 
 static tw_status find_upper_bounds(search *s, ceiling c, bool vectors)
@@ -367,11 +377,32 @@ static bool none_hides(const search *s, ceiling c)
     return chance_of_hiding(s, last, c.level - s->lower[last]) <= slight_risk;
 }
 
-static tw_status settle(search *s, ceiling c)
+/* The most that a wanted Ritz vector has along the columns of V from `first` on. */
+static double weight_from(const search *s, size_t first)
+{
+    double weight = 0;
+    for (size_t i = 0; first < s->m && i < s->goal->wanted; i++)
+        weight = fmax(weight, tw_norm(s->m - first, s->ritz + i * s->m + first));
+    return weight;
+}
+
+/* Ends a short search. Loose products can be undone only by starting again. */
+static bool starts_again(search *s)
+{
+    const bool blurred = s->blur > 2 * s->noise;
+    s->starts = NULL;
+    s->sharp = SIZE_MAX;
+    s->blur = 0;
+    if (blurred)
+        s->m = s->p = 0;
+    return blurred;
+}
+
+static tw_status settle(search *s, ceiling c, double smudge)
 {
     TW_TRY(find_upper_bounds(s, c, false));
     for (size_t i = 0; i < s->goal->wanted; i++)
-        s->goal->errors[i] = fmax(s->upper[i] - s->lower[i], s->noise);
+        s->goal->errors[i] = fmax(s->upper[i] - s->lower[i], 0) + s->noise + smudge;
     s->goal->settled = true;
     return TW_OK;
 }
@@ -382,16 +413,22 @@ static tw_status try_to_settle(search *s, size_t limit)
     size_t open;
     finding found;
     TW_TRY(find_ritz_pairs(s));
-    const bool short_search = s->starts && s->p == 2 && !any_repeats(s);
+    const double smudge = s->blur * weight_from(s, s->sharp);
+    if (s->starts && (s->p != 2 || any_repeats(s) || smudge > slack(s, wanted - 1) / 10) &&
+        starts_again(s))
+        return TW_OK;
+    if (s->starts && s->matrix->at.tolerance > 0 &&
+        loose * weight_from(s, s->m - 1) <= s->goal->tolerance / 10)
+        s->sharp = tw_smaller(s->sharp, s->m);
     const ceiling tight = {wanted, s->lower[wanted - 1] + 0.8 * slack(s, wanted - 1)};
-    ceiling c = short_search ? tight : plausible_ceiling(s);
+    ceiling c = s->starts ? tight : plausible_ceiling(s);
     TW_TRY(first_open(s, c, s->p > 1, &open));
     if (open < wanted) {
         aim(s, s->bordered + s->m + open * (s->m + s->p));
         return TW_OK;
     }
-    if (short_search)
-        return none_hides(s, c) ? settle(s, c) : TW_OK;
+    if (s->starts)
+        return none_hides(s, c) ? settle(s, c, smudge) : TW_OK;
     TW_TRY(set_more_aside(s, &c));
     keep_ritz_vectors(s, s->m);
     TW_TRY(test_ceiling(s, c, limit, &found));
@@ -399,7 +436,7 @@ static tw_status try_to_settle(search *s, size_t limit)
         s->cautious = true;
         admit(s);
     }
-    return found == HOLDS ? settle(s, c) : TW_OK;
+    return found == HOLDS ? settle(s, c, 0) : TW_OK;
 }
 
 static tw_status run_search(search *s)
@@ -412,13 +449,13 @@ static tw_status run_search(search *s)
         s->starts[0] = s->starts[s->capacity + 1] = 1;
     }
     for (size_t due = 0; !goal->settled && s->matrix->products < limit;) {
-        if (s->m + s->p + 3 > s->capacity) {
+        if (s->m + s->p + 3 > s->capacity && !starts_again(s)) {
             if (s->m < goal->wanted + 8)
                 break;
             TW_TRY(find_ritz_pairs(s));
             keep_ritz_vectors(s, (s->m + goal->wanted) / 2);
         }
-        if (s->p == 0) /* V is invariant */
+        if (s->p == 0) /* V is invariant, or empty */
             admit_random(s);
         TW_TRY(step(s));
         /* The bounds cost capacity^3, so a long search takes them less often. */
@@ -446,6 +483,7 @@ tw_status extremes_find(krylov *k, extremes *e)
                 .capacity = capacity,
                 .basis = tw_doubles(scope, n * capacity),
                 .t = tw_doubles(scope, capacity * capacity),
+                .sharp = SIZE_MAX,
                 .starts = e->tolerance >= tightest_tilted ? tw_doubles(scope, 2 * capacity) : NULL,
                 .lower = tw_doubles(scope, capacity),
                 .upper = tw_doubles(scope, capacity),

@@ -8,6 +8,7 @@
 typedef struct krylov {
     tw_run *run;
     tw_estimator *estimator;
+    tw_point at; /* where the estimator stands; its `tolerance` may change */
     double sign;
     size_t products; /* so far */
 } krylov;

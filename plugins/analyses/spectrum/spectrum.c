@@ -13,7 +13,6 @@ typedef struct {
     bool trace, density;
     size_t probes, steps;
 
-    tw_point at;
     krylov matrix;
     extremes ends[2]; /* of B, and of -B */
     double *all;      /* [n] ascending, or NULL unless the whole matrix was decomposed */
@@ -88,12 +87,11 @@ static tw_status find_ends(spectrum *s, tw_run *run, const tw_point *at)
                                   .settled = count == 0};
     }
     TW_TRY(tw_allocated(run->scope));
-    s->matrix = (krylov){.run = run};
+    s->matrix = (krylov){.run = run, .at = *at};
     TW_TRY(tw_estimator_open(run, s->estimator, uses, &s->matrix.estimator));
-    s->at = *at;
-    s->at.tolerance =
-        s->bottom ? 0 : s->tolerance / 30; /* the smallest may be far below the norm */
-    TW_TRY(tw_estimator_update(s->matrix.estimator, &s->at));
+    /* The smallest eigenvalues may lie far below the norm that a product's error goes with. */
+    s->matrix.at.tolerance = s->bottom ? 0 : s->tolerance / 30;
+    TW_TRY(tw_estimator_update(s->matrix.estimator, &s->matrix.at));
     if (small)
         return decompose(s, run);
     for (size_t end = 0; end < 2; end++) {

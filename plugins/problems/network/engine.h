@@ -91,9 +91,10 @@ typedef struct tile {
     const size_t *order; /* the batch's rows, or NULL for all */
     size_t first, rows;  /* its part of them */
     size_t known;        /* all of them, with those upcoming */
-    bool sparse; /* the first layer reads sparse rows, and its weights lie as weights.c says */
-    bool packed; /* it reads the worker's packed bytes */
-    bool backward, rough; /* a gradient is wanted; TW_ROUGH will do */
+    bool sparse;      /* the first layer reads sparse rows, and its weights lie as weights.c says */
+    bool packed;      /* it reads the worker's packed bytes */
+    bool backward;    /* a gradient is wanted */
+    double tolerance; /* of the first layer's products */
     const tw_real *w;
     const tw_real *inputs; /* by rows, unless `sparse` or `packed` */
     size_t step;           /* from one of those rows to the next */

@@ -183,8 +183,8 @@ static void multiply_inputs(const tile *t, bool back, size_t units, const tw_rea
 #ifdef TW_SINGLE
     if (t->packed) {
         t->engine->bytes->multiply(&(tw_byte_product){units, n, k, a, k, t->worker->packed[back],
-                                                      (float)t->data->scale, bias, add, t->rough, c,
-                                                      n, &t->worker->ahead});
+                                                      (float)t->data->scale, bias, add,
+                                                      t->tolerance, c, n, &t->worker->ahead});
         return;
     }
 #endif

@@ -182,10 +182,10 @@ static void multiply_tiles(void *the_pass, thread_team team)
         const bool has_room = index < e->kept.room;
         t.memory = has_room ? tile_array(&t, e->kept.memory, index * e->height) : t.worker->memory;
         input_load(&t);
-        t.rough = false;
+        t.tolerance = 0;
         if (!has_room || e->kept.tile_rows != rows)
             tile_linearize(&t);
-        t.rough = p->tolerance >= TW_ROUGH;
+        t.tolerance = p->tolerance;
         tile_product(&t, 0, v, p->exact, t.worker->dw);
     }
     team_wait(team);

@@ -169,7 +169,7 @@ tw_status array_read(stream *in, const array_form *form, const tw_reading *readi
     const size_t count = table->rows * table->columns;
     const size_t text_size = is_text(form) ? form->bytes + sizeof(char *) : 0;
     TW_TRY(room_for_rows(in->scope, (double)count * (size + text_size), in->path));
-    table->values = tw_alloc(in->scope, count, size);
+    table->values = tw_resize(in->scope, NULL, count, size);
     TW_TRY(tw_allocated(in->scope));
 
     const bool as_stored = bytes || (form->kind == 'f' && form->bytes == size && is_native(form));

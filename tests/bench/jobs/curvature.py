@@ -60,10 +60,10 @@ class DenseHessian(Curvature):
 
 
 class GradientDifferences(Curvature):
-    """The Hessian from central differences of gradients."""
+    """The Hessian from central differences of gradients, with the same step for all contestants."""
 
-    tolerance = 1e-6
-    analysis = {"use": "hessian", "estimator": {"use": "finite-difference", "of": "gradients"}}
+    tolerance, step = 1e-6, 1e-5
+    analysis: Json = {"use": "hessian", "estimator": {"use": "finite-difference", "step": step}}
 
     def choose_sizes(self) -> None:
         self.rows, self.widths = self.size(200, 1000), (self.size(16, 32), self.size(8, 16), 10)
@@ -77,7 +77,7 @@ class GradientDifferences(Curvature):
         return lambda: norm_of(compiled(start, x, y).block_until_ready())
 
     def differences(self, jax: Any, f: Any, w: Any) -> Any:
-        step, gradient = 1e-5, jax.grad(f)
+        step, gradient = self.step, jax.grad(f)
         return jax.lax.map(lambda e: (gradient(w + e) - gradient(w - e)) / (2 * step),
                            step * jax.numpy.eye(len(w)), batch_size=32)
 
