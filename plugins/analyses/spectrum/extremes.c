@@ -386,6 +386,13 @@ static double weight_from(const search *s, size_t first)
     return weight;
 }
 
+/* Noise should grow in step with the products' tolerance. */
+static bool may_loosen(const search *s)
+{
+    const double blur = s->noise * loose / s->matrix->at.tolerance;
+    return blur * weight_from(s, s->m - 1) < slack(s, s->goal->wanted - 1) / 10;
+}
+
 /* Ends a short search. Loose products can be undone only by starting again. */
 static bool starts_again(search *s)
 {
@@ -414,21 +421,22 @@ static tw_status try_to_settle(search *s, size_t limit)
     finding found;
     TW_TRY(find_ritz_pairs(s));
     const double smudge = s->blur * weight_from(s, s->sharp);
-    if (s->starts && (s->p != 2 || any_repeats(s) || smudge > slack(s, wanted - 1) / 10) &&
+    if (s->starts && (s->p != 2 || any_repeats(s) || smudge > slack(s, wanted - 1) / 5) &&
         starts_again(s))
         return TW_OK;
-    if (s->starts && s->matrix->at.tolerance > 0 &&
-        loose * weight_from(s, s->m - 1) <= s->goal->tolerance / 10)
+    if (s->starts && may_loosen(s))
         s->sharp = tw_smaller(s->sharp, s->m);
     const ceiling tight = {wanted, s->lower[wanted - 1] + 0.8 * slack(s, wanted - 1)};
     ceiling c = s->starts ? tight : plausible_ceiling(s);
+    if (s->starts && !none_hides(s, c))
+        return TW_OK;
     TW_TRY(first_open(s, c, s->p > 1, &open));
     if (open < wanted) {
         aim(s, s->bordered + s->m + open * (s->m + s->p));
         return TW_OK;
     }
     if (s->starts)
-        return none_hides(s, c) ? settle(s, c, smudge) : TW_OK;
+        return settle(s, c, smudge);
     TW_TRY(set_more_aside(s, &c));
     keep_ritz_vectors(s, s->m);
     TW_TRY(test_ceiling(s, c, limit, &found));

@@ -50,7 +50,7 @@ static size_t rows_for_the_caches(const engine *e, size_t columns)
     const network *net = e->net;
     const size_t fewest = FEWEST_BYTES / sizeof(tw_real);
     if (columns && net->n * sizeof(tw_real) > CACHED_BYTES)
-        return 128;
+        return e->bytes ? 256 : 128;
     size_t rows = tw_smaller(256, INPUT_BYTES / sizeof(tw_real) / tw_larger(columns, 1));
     for (size_t i = 0; i < net->depth; i++)
         rows = tw_smaller(rows, ARRAY_BYTES / sizeof(tw_real) / net->stack[i].shape.outputs);
@@ -101,10 +101,10 @@ static tw_status allocate(engine *e, size_t columns)
         w->memory = reals(e, e->height * e->capacity);
         w->tangent = reals(e, e->height * e->capacity);
         w->inputs = reals(e, rows * columns);
-        if (e->bytes) {
-            w->packed[0] = TW_NEW(net->scope, uint8_t, e->bytes->packed_size(columns, rows));
-            w->packed[1] = TW_NEW(net->scope, uint8_t, e->bytes->packed_size(rows, columns));
-        }
+        if (e->bytes)
+            w->packed = TW_NEW(net->scope, uint8_t,
+                               tw_larger(e->bytes->packed_size(columns, rows),
+                                         e->bytes->packed_size(rows, columns)));
         w->losses = reals(e, e->capacity);
         w->scratch = reals(e, e->scratch * e->capacity + e->more_scratch);
         w->dw = reals(e, net->n);

@@ -40,7 +40,7 @@ typedef struct worker {
     _Alignas(64) tw_real *memory; /* a tile's arrays */
     tw_real *tangent;             /* their derivatives along a direction, at the same places */
     tw_real *inputs;              /* rows of data, converted */
-    uint8_t *packed[2];           /* or bytes, packed for the way forward and the way back */
+    uint8_t *packed;              /* or bytes, packed for the way forward or the way back */
     tw_bytes ahead;               /* what their products prefetch */
     tw_real *losses, *scratch;
     tw_real *dw;       /* [n] */
@@ -93,7 +93,6 @@ typedef struct tile {
     size_t known;        /* all of them, with those upcoming */
     bool sparse;      /* the first layer reads sparse rows, and its weights lie as weights.c says */
     bool packed;      /* it reads the worker's packed bytes */
-    bool backward;    /* a gradient is wanted */
     double tolerance; /* of the first layer's products */
     const tw_real *w;
     const tw_real *inputs; /* by rows, unless `sparse` or `packed` */
@@ -159,6 +158,7 @@ ENGINE_API void input_turn(tile *t, bool ready);
  */
 ENGINE_API void input_apply(const tile *t, size_t units, const tw_real *w, const tw_real *bias,
                             tw_real *y);
+ENGINE_API void input_turn_back(const tile *t); /* comes between the two */
 ENGINE_API void input_outer(const tile *t, size_t units, const tw_real *dy, bool add, tw_real *dw);
 /* The first layer's outputs for the parameters w, and its gradient from their slopes. */
 ENGINE_API void input_forward(const tile *t, const tw_real *w, tw_real *y);

@@ -95,10 +95,16 @@ static tw_bytes bytes_from(const tile *t, size_t first)
 static void pack_rows(const tile *t)
 {
     const tw_bytes x = bytes_from(t, t->first);
+    t->engine->bytes->pack_transposed(&x, t->worker->packed);
     t->worker->ahead = bytes_from(t, t->first + t->rows);
-    if (t->backward) /* first, as it reads in the order that memory serves best */
-        t->engine->bytes->pack(&x, t->worker->packed[1]);
-    t->engine->bytes->pack_transposed(&x, t->worker->packed[0]);
+}
+
+void input_turn_back(const tile *t)
+{
+    if (!t->packed)
+        return;
+    const tw_bytes x = bytes_from(t, t->first);
+    t->engine->bytes->pack(&x, t->worker->packed);
 }
 
 void input_load(tile *t)
@@ -182,7 +188,7 @@ static void multiply_inputs(const tile *t, bool back, size_t units, const tw_rea
     const size_t n = back ? inputs : t->rows, k = back ? t->rows : inputs;
 #ifdef TW_SINGLE
     if (t->packed) {
-        t->engine->bytes->multiply(&(tw_byte_product){units, n, k, a, k, t->worker->packed[back],
+        t->engine->bytes->multiply(&(tw_byte_product){units, n, k, a, k, t->worker->packed,
                                                       (float)t->data->scale, bias, add,
                                                       t->tolerance, c, n, &t->worker->ahead});
         return;
@@ -224,6 +230,7 @@ void input_backward(const tile *t, const tw_real *dy, tw_real *dw)
         kernels->transpose(outputs, t->rows, dy, t->rows, t->worker->scratch, outputs);
         sparse_backward(t, outputs, t->worker->scratch, dw);
     } else {
+        input_turn_back(t);
         input_outer(t, outputs, dy, true, dw);
     }
     kernels->multiply(1, outputs, t->rows, tw_by_rows(t->engine->ones, t->rows),

@@ -89,7 +89,6 @@ tile pass_join(const pass *p, thread_team team, size_t first)
     tile t = p->tile;
     t.worker = &e->workers[team.member];
     t.memory = t.worker->memory;
-    t.backward = p->out != NULL;
     t.w = weights_prepare(&t, team, first, p->x, e->w);
     t.worker->loss = (careful_sum){0};
     if (p->out)

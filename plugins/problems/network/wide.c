@@ -41,6 +41,7 @@ static void wide_backward(const pass *p, const tile *batch, span units)
     const tw_shape *shape = &e->net->stack->shape;
     const size_t inputs = shape->inputs, rows = p->rows;
     tw_real *dw = batch->worker->units, *db = dw + WIDE_UNITS * inputs;
+    input_turn_back(batch);
     for (size_t i = units.first; i < units.end; i += WIDE_UNITS) {
         const size_t count = tw_smaller(WIDE_UNITS, units.end - i);
         const size_t w = i * inputs, b = shape->weights + i;
