@@ -12,8 +12,9 @@ core_sources = files(
   'run/batches.c', 'run/differences.c', 'run/ending.c', 'run/estimator.c', 'run/evaluate.c',
   'run/loop.c', 'run/run.c', 'run/sets.c', 'run/stream.c', 'run/task.c', 'run/trace.c',
   'run/watch.c',
-  'verdict/curve.c', 'verdict/dense.c', 'verdict/fading.c', 'verdict/geometry.c', 'verdict/krylov.c', 'verdict/multipliers.c',
-  'verdict/probes.c', 'verdict/residuals.c', 'verdict/verdict.c',
+  'verdict/curve.c', 'verdict/dense.c', 'verdict/fading.c', 'verdict/geometry.c',
+  'verdict/krylov.c', 'verdict/multipliers.c', 'verdict/probes.c', 'verdict/residuals.c',
+  'verdict/verdict.c',
 )
 core = static_library('core', core_sources,
   c_args: ['-DTALWEG_VERSION="@0@"'.format(meson.project_version()),

@@ -7,7 +7,8 @@ sources = {
     'prune/prune.c', 'prune/remnant.c', 'prune/surgeon.c',
   ],
   'spectrum': [
-    'spectrum/extremes.c', 'spectrum/krylov.c', 'spectrum/samples.c', 'spectrum/spectrum.c',
+    'spectrum/basis.c', 'spectrum/extremes.c', 'spectrum/krylov.c', 'spectrum/samples.c',
+    'spectrum/short.c', 'spectrum/spectrum.c',
   ],
 }
 foreach name, source : sources

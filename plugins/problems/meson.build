@@ -9,8 +9,9 @@ sources = {
   ],
   'network': [
     'network/curvature.c', 'network/engine.c', 'network/hessian.c', 'network/input.c',
-    'network/model.c', 'network/network.c', 'network/pass.c', 'network/preconditioner.c',
-    'network/single.c', 'network/stack.c', 'network/tile.c', 'network/weights.c', 'network/wide.c',
+    'network/load.c', 'network/model.c', 'network/network.c', 'network/pass.c',
+    'network/preconditioner.c', 'network/single.c', 'network/stack.c', 'network/tile.c',
+    'network/weights.c', 'network/wide.c',
   ],
 }
 foreach name, source : sources

@@ -3,7 +3,8 @@
  *
  *   engine.c   memory
  *   weights.c  from the optimizer's doubles, and back
- *   input.c    rows of data, and the first layer on them
+ *   load.c     rows of data
+ *   input.c    the first layer on them
  *   tile.c     the other layers and the loss
  *   pass.c     all the tiles of a batch, on threads
  *   wide.c     a small batch through a wide first layer
@@ -96,9 +97,9 @@ typedef struct tile {
     double tolerance; /* of the first layer's products */
     const tw_real *w;
     const tw_real *inputs; /* by rows, unless `sparse` or `packed` */
-    size_t step;           /* from one of those rows to the next */
-    bool gapless;          /* that has to be a row's length */
     const tw_real *turned; /* the same by columns, or NULL */
+    size_t step;           /* from one row of `inputs` to the next */
+    bool gapless;          /* that has to be a row's length */
     tw_real *memory;
 } tile;
 
@@ -147,24 +148,26 @@ ENGINE_API void weights_convert(size_t count, const double *x, tw_real *w);
 ENGINE_API void weights_finish(size_t count, const tw_real *sum, double scale, double l2,
                                const double *x, double *out);
 
-/* input.c */
+/* load.c */
 ENGINE_API void input_load(tile *t);
 /* Shuffled rows are far apart, and memory serves only a few at once. So short ones are asked for a
  * tile ahead, one part of them before each layer. */
 ENGINE_API void input_prefetch(const tile *t, size_t part, size_t parts);
 /* Points a loaded tile of all the training rows to its transpose, which it makes unless `ready`. */
 ENGINE_API void input_turn(tile *t, bool ready);
-/* For some of the first layer's units, on rows that are not sparse: y = W x + b, and dw (+)= dy x'.
- */
+/* Packed rows must be packed anew between the way forward and the way back. */
+ENGINE_API void input_turn_back(const tile *t);
+/* Entry k of the data's stored values. */
+ENGINE_API double input_entry(const dataset *data, size_t k);
+
+/* input.c */
+/* For some of the first layer's units, on dense rows: y = W x + b, and dw (+)= dy x'. */
 ENGINE_API void input_apply(const tile *t, size_t units, const tw_real *w, const tw_real *bias,
                             tw_real *y);
-ENGINE_API void input_turn_back(const tile *t); /* comes between the two */
 ENGINE_API void input_outer(const tile *t, size_t units, const tw_real *dy, bool add, tw_real *dw);
 /* The first layer's outputs for the parameters w, and its gradient from their slopes. */
 ENGINE_API void input_forward(const tile *t, const tw_real *w, tw_real *y);
 ENGINE_API void input_backward(const tile *t, const tw_real *dy, tw_real *dw);
-/* Entry k of the data's stored values. */
-ENGINE_API double input_entry(const dataset *data, size_t k);
 
 /* tile.c. `from` is the lowest layer to take part; `order` is that of the derivatives needed. */
 ENGINE_API void tile_forward(const tile *t, size_t from, int order);

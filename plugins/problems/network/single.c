@@ -4,6 +4,7 @@
 // NOLINTBEGIN(bugprone-suspicious-include): compiled a second time on purpose
 #include "engine.c"
 #include "input.c"
+#include "load.c"
 #include "pass.c"
 #include "tile.c"
 #include "weights.c"

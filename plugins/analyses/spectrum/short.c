@@ -1,0 +1,104 @@
+/* A search that ends before its first restart needs no test from a fresh vector. It starts with two
+ * random vectors in F, follows one, and tilts each step a little towards the other, which seeds any
+ * copies at no cost in products. Going on a little longer, it can then bound the chance of a miss
+ * from its own coefficients. Those last products hardly move the values, so they may be loose
+ * (Simoncini, SIAM J. Numer. Anal. 43, 2005). */
+#include "search.h"
+
+/* The chance, at most, of missing a neighbour that leaves the last value just outside its
+ * tolerance. It falls in proportion to the error. */
+static const double slight_risk = 0.05;
+
+void short_begin(search *s)
+{
+    basis_admit_random(s);
+    basis_admit_random(s);
+    s->starts[0] = s->starts[s->capacity + 1] = 1;
+}
+
+static bool any_repeats(const search *s)
+{
+    for (size_t i = 1; i < s->goal->wanted; i++)
+        if (s->lower[i - 1] - s->lower[i] <= slack(s, i))
+            return true;
+    return false;
+}
+
+/* An eigenvector at lambda = theta_i + `above`, with the part f along F, has r_j'f / (lambda -
+ * theta_j) along each Ritz vector. So its length is at least |N f|, and its parts along the two
+ * starts are M f, which thus lie in an ellipse. By chance they are about 1 / sqrt(n) each. */
+static double chance_of_hiding(const search *s, size_t i, double above)
+{
+    const double *first = s->starts, *second = first + s->capacity;
+    double m[4] = {first[s->m], second[s->m], first[s->m + 1], second[s->m + 1]};
+    double n[3] = {1, 0, 1}; /* the upper triangle of N's QR factors */
+    for (size_t j = 0; j < s->m; j++) {
+        const double *y = s->ritz + j * s->m, *r = s->residuals + 2 * j;
+        const double along[] = {tw_dot(s->m, y, first), tw_dot(s->m, y, second)};
+        const double gap = s->lower[i] - s->lower[j] + above, a = r[0] / gap, b = r[1] / gap;
+        tw_axpy(2, a, along, m);
+        tw_axpy(2, b, along, m + 2);
+        const double length = hypot(n[0], a), cosine = n[0] / length, sine = a / length;
+        n[2] = hypot(n[2], cosine * b - sine * n[1]);
+        n[1] = cosine * n[1] + sine * b;
+        n[0] = length;
+    }
+    tw_scale(2, 1 / n[0], m, m); /* M N^-1 has the ellipse's axes as its singular values */
+    tw_axpy(2, -n[1], m, m + 2);
+    tw_scale(2, 1 / n[2], m + 2, m + 2);
+    const double width = 2 * fabs(m[0] * m[3] - m[1] * m[2]) / tw_norm(4, m);
+    return width * sqrt(s->n / M_PI);
+}
+
+bool short_none_hides(const search *s, double ceiling)
+{
+    const size_t last = s->goal->wanted - 1;
+    for (size_t i = 0; i < last; i++)
+        if (!(chance_of_hiding(s, i, 1e-8 * tw_norm(2, s->residuals + 2 * i)) <= RISK))
+            return false;
+    return chance_of_hiding(s, last, ceiling - s->lower[last]) <= slight_risk;
+}
+
+/* The most that a wanted Ritz vector has along the columns of V from `first` on. */
+static double weight_from(const search *s, size_t first)
+{
+    double weight = 0;
+    for (size_t i = 0; first < s->m && i < s->goal->wanted; i++)
+        weight = fmax(weight, tw_norm(s->m - first, s->ritz + i * s->m + first));
+    return weight;
+}
+
+/* Noise should grow in step with the products' tolerance. */
+static bool may_loosen(const search *s)
+{
+    const double blur = s->noise * LOOSE / s->matrix->at.tolerance;
+    return blur * weight_from(s, s->m - 1) < slack(s, s->goal->wanted - 1) / 10;
+}
+
+/* Loose products can be undone only by starting again. */
+bool short_gives_up(search *s)
+{
+    const bool blurred = s->blur > 2 * s->noise;
+    s->starts = NULL;
+    s->sharp = SIZE_MAX;
+    s->blur = 0;
+    if (blurred) {
+        tw_copy(s->goal->wanted, s->lower, s->goal->values); /* in case the products run out */
+        s->m = s->p = 0;
+    }
+    return blurred;
+}
+
+double short_smudge(const search *s)
+{
+    return s->blur * weight_from(s, s->sharp);
+}
+
+bool short_review(search *s)
+{
+    if (s->p != 2 || any_repeats(s) || short_smudge(s) > slack(s, s->goal->wanted - 1) / 5)
+        return short_gives_up(s);
+    if (may_loosen(s))
+        s->sharp = tw_smaller(s->sharp, s->m);
+    return false;
+}

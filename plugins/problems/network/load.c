@@ -1,0 +1,143 @@
+/* A tile's rows of data. The data keeps its compact form; rows are converted or packed when they
+ * are used, and not at all where they can be read in place. */
+#include "engine.h"
+
+enum { CACHE_LINE = 64, LONG_ROW = 256, PREFETCH_BYTES = 3072 };
+
+static size_t element_size(const dataset *data)
+{
+    return data->element == DATASET_F64   ? sizeof(double)
+           : data->element == DATASET_F32 ? sizeof(float)
+                                          : 1;
+}
+
+double input_entry(const dataset *data, size_t k)
+{
+    if (data->element == DATASET_F64)
+        return ((const double *)data->values)[k];
+    if (data->element == DATASET_F32)
+        return ((const float *)data->values)[k];
+    return data->scale * ((const uint8_t *)data->values)[k];
+}
+
+static void prefetch_row(const tile *t, size_t r)
+{
+    if (t->first + r >= t->known)
+        return;
+    const dataset *data = t->data;
+    const size_t row = tile_row(t, r), bytes = data->columns * element_size(data);
+    const char *values = (const char *)data->values + row * data->step * element_size(data);
+    for (size_t at = 0; at < bytes; at += CACHE_LINE)
+        __builtin_prefetch(values + at);
+    __builtin_prefetch(values + bytes - 1);
+    __builtin_prefetch(data->targets + row * data->target_width);
+    __asm__ volatile(""); /* or GCC drops the calls of a function that has no effect */
+}
+
+static bool has_long_rows(const dataset *data)
+{
+    return data->columns * element_size(data) > LONG_ROW;
+}
+
+void input_prefetch(const tile *t, size_t part, size_t parts)
+{
+    if (!t->order || t->data->row_starts || has_long_rows(t->data))
+        return;
+    const size_t each = (t->rows + parts - 1) / parts;
+    for (size_t r = part * each; r < (part + 1) * each; r++)
+        prefetch_row(t, t->rows + r);
+}
+
+TW_VECTORIZED static void convert_rows(const tile *t, tw_real *restrict out)
+{
+    const dataset *data = t->data;
+    const size_t columns = data->columns, bytes = columns * element_size(data);
+    const size_t ahead = t->order && has_long_rows(data) ? PREFETCH_BYTES / bytes : 0;
+    const tw_real scale = (tw_real)data->scale;
+    const char *values = data->values;
+    for (size_t r = 0; r < t->rows; r++, out += columns) {
+        if (ahead)
+            prefetch_row(t, r + ahead);
+        const void *row = values + tile_row(t, r) * data->step * element_size(data);
+        if (data->element == DATASET_U8) {
+            t->engine->kernels->from_bytes(columns, row, scale, out);
+        } else if (data->element == DATASET_F32) {
+            for (size_t j = 0; j < columns; j++)
+                out[j] = ((const float *)row)[j];
+        } else {
+            for (size_t j = 0; j < columns; j++)
+                out[j] = (tw_real)((const double *)row)[j];
+        }
+    }
+}
+
+static void spread_rows(const tile *t, tw_real *out)
+{
+    const dataset *data = t->data;
+    for (size_t r = 0; r < t->rows; r++, out += data->columns) {
+        const size_t row = tile_row(t, r);
+        for (size_t j = 0; j < data->columns; j++)
+            out[j] = data->shift ? (tw_real)-data->shift[j] : 0;
+        for (size_t k = data->row_starts[row]; k < data->row_starts[row + 1]; k++)
+            out[data->indices[k]] += (tw_real)input_entry(data, k);
+    }
+}
+
+static tw_bytes bytes_from(const tile *t, size_t first)
+{
+    const size_t columns = t->data->columns, rows = tw_smaller(t->rows, t->known - first);
+    const uint8_t *values = t->data->values;
+    return t->order ? (tw_bytes){values, t->order + first, rows, columns}
+                    : (tw_bytes){values + first * columns, NULL, rows, columns};
+}
+
+static void pack_rows(const tile *t)
+{
+    const tw_bytes x = bytes_from(t, t->first);
+    t->engine->bytes->pack_transposed(&x, t->worker->packed);
+    t->worker->ahead = bytes_from(t, t->first + t->rows);
+}
+
+void input_turn_back(const tile *t)
+{
+    if (!t->packed)
+        return;
+    const tw_bytes x = bytes_from(t, t->first);
+    t->engine->bytes->pack(&x, t->worker->packed);
+}
+
+static bool reads_in_place(const tile *t)
+{
+    const dataset *data = t->data;
+    return !t->order && !data->row_starts && element_size(data) == sizeof(tw_real) &&
+           !(t->gapless && data->step > data->columns);
+}
+
+void input_load(tile *t)
+{
+    const dataset *data = t->data;
+    const bool in_place = reads_in_place(t);
+    t->step = in_place ? data->step : data->columns;
+    t->inputs = in_place ? (const tw_real *)data->values + t->first * t->step : t->worker->inputs;
+    if (in_place || t->sparse)
+        return;
+    if (t->packed)
+        pack_rows(t);
+    else if (data->row_starts)
+        spread_rows(t, t->worker->inputs);
+    else if (!t->order && data->element == DATASET_U8)
+        t->engine->kernels->from_bytes(t->rows * data->columns,
+                                       (const uint8_t *)data->values + t->first * data->columns,
+                                       (tw_real)data->scale, t->worker->inputs);
+    else
+        convert_rows(t, t->worker->inputs);
+}
+
+void input_turn(tile *t, bool ready)
+{
+    const size_t columns = t->data->columns;
+    tw_real *turned = t->engine->turned + t->first * columns;
+    if (!ready)
+        t->engine->kernels->transpose(t->rows, columns, t->inputs, t->step, turned, t->rows);
+    t->turned = turned;
+}
