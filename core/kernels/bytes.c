@@ -130,7 +130,7 @@ typedef struct strip {
     split_row a[HEIGHT];
     tw_byte_product p;
     size_t top, first, terms;
-    uintptr_t line, end; /* what is left to prefetch of a row */
+    const uint8_t *line, *end; /* what is left to prefetch of a row */
 } strip;
 
 static void take_row_ahead(strip *s)
@@ -138,9 +138,9 @@ static void take_row_ahead(strip *s)
     tw_bytes *ahead = s->p.ahead;
     if (s->line < s->end || !ahead->rows)
         return;
-    s->line = (uintptr_t)row_of(ahead, 0);
+    s->line = row_of(ahead, 0);
     s->end = s->line + ahead->columns;
-    s->line -= s->line % LINE;
+    s->line -= (uintptr_t)s->line % LINE;
     ahead->rows--;
     if (ahead->order)
         ahead->order++;
@@ -166,7 +166,7 @@ INLINE void strip_tile(strip *s, size_t left, size_t height, size_t digits, size
             sum[i][j] = _mm512_setzero_si512();
     for (size_t q = 0; q < quads_in(s->terms); q++, b += (size_t)QUAD * PANEL) {
         if (s->line < s->end) {
-            __builtin_prefetch((const void *)s->line, 0, 2);
+            __builtin_prefetch(s->line, 0, 2);
             s->line += LINE;
         }
         UNROLLED_FOR (size_t j = 0; j < width; j++)
@@ -210,7 +210,7 @@ static void multiply(const tw_byte_product *p)
 {
     strip s;
     s.p = *p;
-    s.line = s.end = 0;
+    s.line = s.end = p->b;
     for (s.first = 0; s.first < p->k; s.first += DEPTH) {
         s.terms = tw_smaller(DEPTH, p->k - s.first);
         s.top = 0;

@@ -49,7 +49,8 @@ static tw_status refuse_optimizer(tw_scope *scope, const tw_node *spec, const ta
                           0) == TW_OK)
             names[fitting++] = names[i];
     TW_TRY(tw_allocated(scope));
-    return tw_refuse(scope, spec, "%s%s%s", reason, fitting ? "; these fit the problem: " : "",
+    return tw_refuse(scope, spec, "%s%s%s", reason,
+                     fitting ? "; with their defaults, these fit the problem: " : "",
                      message_list(scope, names, fitting, "and"));
 }
 

@@ -84,7 +84,9 @@ static tw_status open_curve(const model *m, curve *c)
 {
     judge *j = m->judge;
     *c = (curve){.judge = j, .place = TW_NEW(m->scope, size_t, j->m)};
-    for (size_t i = 0; c->place && i < j->m; i++)
+    if (!c->place)
+        return TW_NO_MEMORY;
+    for (size_t i = 0; i < j->m; i++)
         c->place[i] = j->y[i] != 0 ? c->count++ : SIZE_MAX;
     c->normals = tw_doubles(m->scope, m->n * c->count);
     c->later = tw_doubles(m->scope, m->n * c->count);

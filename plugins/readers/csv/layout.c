@@ -161,11 +161,12 @@ typedef struct {
     size_t numbers, words;
     bool fraction;  /* a number is not whole */
     bool numbering; /* they are whole and evenly spaced, like 0, 1, 2 or 2020, 2025, 2030 */
+    bool years;     /* they could be rising years */
 } evidence;
 
 static evidence examine(const sheet *s, const char *start, const int *tally)
 {
-    evidence e = {.numbering = true};
+    evidence e = {.numbering = true, .years = true};
     double last = 0, step = 0, value = 0;
     cursor c = sheet_row(s, start);
     span cell;
@@ -177,12 +178,14 @@ static evidence examine(const sheet *s, const char *start, const int *tally)
             continue;
         }
         e.fraction |= value != floor(value);
+        e.years &= value >= 1800 && value <= 2200 && (!e.numbers || value > last);
         if (e.numbers++ == 1)
             step = value - last;
         e.numbering &= e.numbers == 1 || (step > 0 && value - last == step);
         last = value;
     }
     e.numbering &= e.numbers >= 3 && !e.fraction;
+    e.years &= e.numbers >= 2 && !e.fraction;
     return e;
 }
 
@@ -234,13 +237,15 @@ static tw_status judge_numbers(tw_scope *scope, const sheet *s, const sample *ro
 {
     const evidence e = examine(s, rows->rows[first].start, tally);
     bool unlike = e.numbering && first + 1 < rows->count, fraction = false;
-    for (size_t i = first + 1; unlike && i < rows->count; i++) {
+    bool years = e.years && first + 1 < rows->count;
+    for (size_t i = first + 1; (unlike || years) && i < rows->count; i++) {
         const evidence below = examine(s, rows->rows[i].start, tally);
-        unlike = !below.numbering;
+        unlike &= !below.numbering;
+        years &= !below.years;
         fraction |= below.fraction;
     }
     *header = e.words > e.numbers;
-    if (!*header && (e.words || (unlike && (fraction || e.numbers >= 5))))
+    if (!*header && (e.words || years || (unlike && (fraction || e.numbers >= 5))))
         return refuse_doubt(scope, s, rows->rows[first].start);
     return TW_OK;
 }

@@ -67,6 +67,8 @@ static const struct {
     {"a;b\n1,5;2\n2.5;3\n", "t.csv:3:1:", "decimal"},
     {"a\n1,5\n2,25\n", "t.csv:1:1:", "decimal: comma"},
     {"0,1,2\n0.5,3,1\n2,2,7\n", "t.csv:1:1:", "header: true"},
+    {"2020,2025,2030\n1,2,3\n2,4,5\n", "t.csv:1:1:", "header: true"},
+    {"1990,2001\n7,2\n2,4\n", "t.csv:1:1:", "header: true"},
     {"8kg,cat\n3,dog\n5,cat\n", "t.csv:1:1:", "header: false"},
     {"8kg,2\n3,4\n5,6\n", "t.csv:1:1:", "header: false"},
     {"1,2\n3,4,5\n6,7,9\n", "t.csv:1:1:", "skip: 1"},
