@@ -51,8 +51,9 @@ static tw_status find_upper_bounds(search *s, ceiling c, bool vectors)
 static tw_status first_open(search *s, ceiling c, bool vectors, size_t *open)
 {
     TW_TRY(find_upper_bounds(s, c, vectors));
+    const double smudge = short_smudge(s);
     for (*open = 0; *open < s->goal->wanted; ++*open)
-        if (s->upper[*open] - s->lower[*open] > slack(s, *open))
+        if (s->upper[*open] - s->lower[*open] + smudge > slack(s, *open))
             break;
     return TW_OK;
 }
@@ -130,7 +131,8 @@ static tw_status try_to_settle(search *s, size_t limit)
     TW_TRY(basis_find_ritz_pairs(s));
     if (s->starts && short_review(s))
         return TW_OK;
-    const ceiling tight = {wanted, s->lower[wanted - 1] + 0.8 * slack(s, wanted - 1)};
+    const double room = slack(s, wanted - 1) - short_smudge(s);
+    const ceiling tight = {wanted, s->lower[wanted - 1] + 0.9 * room};
     ceiling c = s->starts ? tight : plausible_ceiling(s);
     if (s->starts && !short_none_hides(s, c.level))
         return TW_OK;

@@ -40,11 +40,11 @@ static inline double *column(const search *s, size_t j)
     return s->basis + j * s->n;
 }
 
-/* How far apart the bounds on value i may lie. */
+/* How far apart the bounds on value i may lie; the noise comes on top. */
 static inline double slack(const search *s, size_t i)
 {
     const double tolerance = s->goal->tolerance;
-    return fmax(tolerance / (1 + tolerance) * fabs(s->lower[i]), s->noise);
+    return fmax(tolerance / (1 + tolerance) * fabs(s->lower[i]) - s->noise, s->noise);
 }
 
 /* basis.c */

@@ -71,6 +71,24 @@ static tw_status decompose(spectrum *s, tw_run *run)
     return TW_OK;
 }
 
+static bool meets_tolerance(const extremes *e)
+{
+    for (size_t i = 0; i < e->wanted; i++)
+        if (e->errors[i] > e->tolerance * fabs(e->values[i]))
+            return false;
+    return true;
+}
+
+/* A product's error goes with the norm, which a wanted value may turn out to lie far below. */
+static tw_status find_end(krylov *matrix, extremes *e)
+{
+    TW_TRY(extremes_find(matrix, e));
+    if (matrix->at.tolerance == 0 || meets_tolerance(e))
+        return TW_OK;
+    matrix->at.tolerance = 0;
+    return extremes_find(matrix, e);
+}
+
 static tw_status find_ends(spectrum *s, tw_run *run, const tw_point *at)
 {
     const size_t n = run->n, wanted[] = {s->top, s->bottom};
@@ -89,7 +107,6 @@ static tw_status find_ends(spectrum *s, tw_run *run, const tw_point *at)
     TW_TRY(tw_allocated(run->scope));
     s->matrix = (krylov){.run = run, .at = *at};
     TW_TRY(tw_estimator_open(run, s->estimator, uses, &s->matrix.estimator));
-    /* The smallest eigenvalues may lie far below the norm that a product's error goes with. */
     s->matrix.at.tolerance = s->bottom ? 0 : s->tolerance / 30;
     TW_TRY(tw_estimator_update(s->matrix.estimator, &s->matrix.at));
     if (small)
@@ -97,7 +114,7 @@ static tw_status find_ends(spectrum *s, tw_run *run, const tw_point *at)
     for (size_t end = 0; end < 2; end++) {
         s->matrix.sign = end ? -1 : 1;
         if (!s->ends[end].settled)
-            TW_TRY(extremes_find(&s->matrix, &s->ends[end]));
+            TW_TRY(find_end(&s->matrix, &s->ends[end]));
         if (!s->ends[end].settled && whole)
             return decompose(s, run);
     }
@@ -123,6 +140,10 @@ static tw_status report_end(const extremes *e, tw_run *run, const char *word, co
                       "The %s eigenvalues have not settled, and the true ones may lie "
                       "further out; raise `products` or `tolerance`.",
                       word);
+    else if (!meets_tolerance(e))
+        tw_record_say(record,
+                      "Rounding leaves these uncertain by %.2g, more than `tolerance` of some.",
+                      e->errors[e->wanted - 1]);
     double ranks[DRAWN];
     for (size_t i = 0; i < drawn; i++)
         ranks[i] = i + 1.0;

@@ -107,6 +107,35 @@ TEST_EACH(finds_a_lone_copy_of_any_wanted_value, 5)
     }
 }
 
+/* At zero, softmax over c classes has the Hessian (I / c - 1 1' / c^2) (x) M, with M the inputs'
+ * second moments. Bright bytes put M's second eigenvalue 10,000 times below its first. */
+TEST(rounded_products_do_not_blur_a_small_value)
+{
+    enum { ROWS = 512, PIXELS = 80, N = PIXELS + 1 };
+    uint8_t *idx = TW_NEW(test_scope(), uint8_t, 12 + ROWS * PIXELS), *pixels = idx + 12;
+    double *labels = doubles(ROWS), *moments = doubles((size_t)N * N), values[N], row[N];
+    tw_random *random = test_random(5);
+    memcpy(idx, (uint8_t[]){0, 0, 8, 2, 0, 0, ROWS >> 8, 0, 0, 0, 0, PIXELS}, 12);
+    for (size_t r = 0; r < ROWS; r++) {
+        labels[r] = r % 3;
+        for (size_t j = 0; j < N; j++)
+            row[j] = j < PIXELS ? (*pixels++ = 200 + 50 * tw_uniform(random)) / 256.0 : 1;
+        for (size_t j = 0; j < N; j++)
+            tw_axpy(N, row[j] / ROWS, row, moments + j * N);
+    }
+    write_bytes("x.idx", idx, 12 + ROWS * PIXELS);
+    write_npy("y.npy", labels, ROWS, 1);
+    ck_assert_int_eq(LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', N, moments, N, values), 0);
+    const json_t *run = run_one(
+        "problem: {use: network, data: {path: x.idx, labels: y.npy, scale: 0.00390625},\n"
+        " layers: [{use: dense, units: 3}], loss: softmax, precision: float32}\noptimizer: gd\n"
+        "stop: {iterations: 0}\nanalyses: [{use: spectrum, top: 4, tolerance: 0.02, products: "
+        "999}]");
+    for (size_t i = 0; i < 4; i++)
+        assert_near(item(json_at(run, "analyses.0"), "eigenvalues", i), values[N - 1 - i / 2] / 3,
+                    0.02, 0);
+}
+
 TEST(a_looser_tolerance_takes_fewer_products)
 {
     enum { N = 2000 };
