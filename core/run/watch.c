@@ -192,7 +192,7 @@ tw_status watch_iterate(run *r, const tw_point *before)
         r->batches ? epoch_is_due(r) : chain_top(r)->iterations >= w->shared->next_row;
     /* Without the optimizer's multipliers, a look at constraints takes a least-squares solve. */
     const bool cheap = !r->public.m || r->at->has_multipliers;
-    if (row_due || (!r->batches && (cheap || run_has_goal(r)))) {
+    if (row_due || (!r->batches && (cheap || !r->public.steps || run_has_goal(r)))) {
         run_pause(r);
         const tw_status status = monitor(r, before, row_due);
         run_resume(r);

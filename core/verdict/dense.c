@@ -38,6 +38,26 @@ static tw_status objective_hessian(model *m)
     return tw_hessian(j->run, j->trial, m->w);
 }
 
+/* Two constraints' curvatures can cancel, as along a circle of minima, and leave only rounding.
+ * Under unequal shares of the multipliers they show their size. */
+static tw_status add_constraints_hessian(model *m)
+{
+    judge *j = m->judge;
+    const tw_pattern *pattern = &j->constraints->hessian_pattern;
+    double *entries = tw_doubles(m->scope, pattern->count), *shares = tw_doubles(m->scope, j->m);
+    double *sizes = tw_doubles(m->scope, pattern->count);
+    TW_TRY(tw_allocated(m->scope));
+    for (size_t i = 0; i < j->m; i++)
+        shares[i] = j->y[i] * cos(2.4 * (double)i);
+    TW_TRY(tw_constraint_hessian(j->run, j->point, j->y, entries));
+    TW_TRY(tw_constraint_hessian(j->run, j->point, shares, sizes));
+    for (size_t k = 0; k < pattern->count; k++)
+        sizes[k] = fmax(fabs(sizes[k]), fabs(entries[k]));
+    pattern_add_dense(pattern, entries, m->n, m->w);
+    pattern_add_dense(pattern, sizes, m->n, m->magnitude);
+    return TW_OK;
+}
+
 static tw_status form_hessian(model *m)
 {
     judge *j = m->judge;
@@ -47,15 +67,8 @@ static tw_status form_hessian(model *m)
         m->magnitude[k] = fabs(m->w[k]);
     for (size_t i = 0; i < n; i++)
         m->worth += j->size[i] * (fabs(j->point->g[i]) + tw_dot(n, m->magnitude + i * n, j->size));
-    if (j->m && tw_largest(j->m, j->y) > 0) {
-        const tw_pattern *pattern = &j->constraints->hessian_pattern;
-        double *entries = tw_doubles(m->scope, pattern->count);
-        TW_TRY(entries ? tw_constraint_hessian(j->run, j->point, j->y, entries) : TW_NO_MEMORY);
-        pattern_add_dense(pattern, entries, n, m->w);
-        for (size_t k = 0; k < pattern->count; k++)
-            entries[k] = fabs(entries[k]);
-        pattern_add_dense(pattern, entries, n, m->magnitude);
-    }
+    if (j->m && tw_largest(j->m, j->y) > 0)
+        TW_TRY(add_constraints_hessian(m));
     slope_terms(j, j->point, m->own_terms);
     tw_copy(n, m->own_terms, m->terms);
     for (size_t i = 0; i < n; i++)

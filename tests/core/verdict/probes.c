@@ -23,6 +23,11 @@ static const struct {
     {"x: 0, y: 0", "y", "y >= x^3", NAN},
     {"x: {start: 1, min: -1}, y: 2", "y", "y >= x^3", -1},
     {"x: 0, y: 0", "y", "y >= -x^4", NAN},
+    {"x: 0.3, y: 2", "y", "y >= x^3, 2*y >= 2*x^3", NAN},
+    {"x: 0, y: 0, w: 0", "y", "y >= x^3, w == x^2", NAN},
+    {"x: 1, y: 2", "x^3", "y == x^2", NAN},
+    {"x: 0.3, y: 2", "y + 1000", "y >= x^3", NAN},
+    {"x: 0, y: 2e-6", "1e9*y", "1e6*y >= (x/1e6)^3", NAN},
     {"x: 3, y: 20", "y", "y - 5 == (x - 1)^3", NAN},
     {"x: 1, y: 2", "y", "y >= x^3 + x^4", -27.0 / 256},
     {"x: {start: 1, min: 0.1}, y: 1", "1/x + y^2", "y == 1", NAN},
@@ -42,6 +47,21 @@ TEST_EACH(only_a_minimum_converges, TW_COUNT(traps))
     ck_assert_msg(strcmp(text_at(ended, "status"), "converged") != 0 ||
                       fabs(number_at(ended, "objective") - traps[_i].least) < 1e-6,
                   "%s", text_at(ended, "message"));
+}
+
+/* A circle of them, and one whose basin is small beside its place. */
+TEST(degenerate_minima_under_curved_constraints_converge)
+{
+    static const char *const cases[][2] = {
+        {"x: 1, y: 2, w: 0.5", "w >= x^2 + y^2 - 1, x^2 + y^2 >= 1"},
+        {"x: 100, w: 0", "w >= (x - 100)^4 - 2*(x - 100)^5"}};
+    for (size_t i = 0; i < TW_COUNT(cases); i++) {
+        const json_t *ended = run_one("problem: {use: formula, variables: {%s}, minimize: w + 1,\n"
+                                      " subject_to: [%s]}\noptimizer: kkt",
+                                      cases[i][0], cases[i][1]);
+        ck_assert_str_eq(text_at(ended, "status"), "converged");
+        assert_near(number_at(ended, "objective"), 1, 1e-9, 0);
+    }
 }
 
 /* With no width the peak is gone, and its height and place have no effect. */
