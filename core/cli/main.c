@@ -283,8 +283,7 @@ int main(int argc, char **argv)
     }
     int status = dispatch(context->scope, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        if (errno != EPIPE) /* as after `| head` */
-            fprintf(stderr, "talweg: cannot write to standard output: %s\n", strerror(errno));
+        fprintf(stderr, "talweg: cannot write to standard output: %s\n", strerror(errno));
         status = status ? status : EXIT_RUN_FAILED;
     }
     tw_context_free(context);

@@ -199,6 +199,8 @@ TEST(output_that_cannot_be_written_is_an_error)
     assert_contains(r.err, "cannot write to standard output");
     ck_assert_str_eq(text_at(results_in("out"), "runs.0.status"), "converged");
     assert_contains(shell("talweg run p.yaml >&-").err, "cannot write to standard output");
+    assert_contains(shell("mkfifo pipe; : <pipe & exec 3>pipe; wait; talweg run p.yaml >&3").err,
+                    "cannot write to standard output: Broken pipe");
     assert_contains(shell("talweg run p.yaml <&- 2>&-").out, "converged");
     assert_contains(shell("talweg run p.yaml --out p.yaml/out").err, "cannot make this folder");
 }
