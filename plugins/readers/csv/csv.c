@@ -8,9 +8,9 @@ enum { PARALLEL_CELLS = 1 << 13 };
 
 typedef struct {
     sheet sheet;
-    const char **starts; /* [rows] */
-    bool *unfinished;    /* [rows]: left for the last pass */
-    size_t comments;
+    const char **starts;      /* [rows] */
+    bool *unfinished;         /* [rows]: left for the last pass */
+    size_t comments, headers; /* among the rows */
 } csv;
 
 static tw_status refuse_quotes(tw_scope *scope, const sheet *s, const cursor *row)
@@ -41,13 +41,14 @@ static tw_status read_names(tw_scope *scope, const sheet *s, text_pool *pool, tw
     const row_shape shape = cells_measure(&row);
     if (row.misquoted)
         return refuse_quotes(scope, s, &row);
-    if (!cells_fit(shape, s->columns))
+    if (!cells_fit(shape, s->columns - s->row_names))
         return refuse_width(scope, s, s->header, shape);
     table->names = TW_NEW(scope, const char *, s->columns);
     TW_TRY(tw_allocated(scope));
     row = sheet_row(s, s->header);
     span cell;
-    for (size_t j = 0; j < s->columns && cells_next(&row, &cell); j++)
+    table->names[0] = "";
+    for (size_t j = s->row_names; j < s->columns && cells_next(&row, &cell); j++)
         TW_TRY(text_keep(pool, cell, &table->names[j]));
     return TW_OK;
 }
@@ -59,6 +60,13 @@ static tw_status grow_rows(csv *c, tw_scope *scope, tw_table *table, size_t capa
     c->unfinished = tw_resize(scope, c->unfinished, capacity, sizeof *c->unfinished);
     table->lines = tw_resize(scope, table->lines, capacity, sizeof *table->lines);
     return tw_allocated(scope);
+}
+
+/* As where files have been joined. */
+static bool repeats_header(const sheet *s, const char *line)
+{
+    const size_t length = s->header ? strcspn(s->header, "\r\n") : 0;
+    return length && strncmp(line, s->header, length) == 0 && strchr("\r\n", line[length]);
 }
 
 /* Skips empty rows and comments, and refuses a row too short for its cells before any memory is
@@ -77,6 +85,10 @@ static tw_status find_rows(csv *c, tw_scope *scope, size_t most, tw_table *table
             continue;
         }
         const bool plain = (unsigned)(*start - '0') < 10 || *start == '-';
+        if (!plain && repeats_header(s, start)) {
+            c->headers++;
+            continue;
+        }
         if (quoted || !plain || length + 1 < s->columns) {
             cursor row = sheet_row(s, start);
             const row_shape shape = cells_measure(&row);
@@ -206,6 +218,9 @@ static tw_status read_table(void *state, tw_scope *scope, const tw_reading *read
     if (c->sheet.titles > 1)
         tw_note(scope, "%s: took the %zu lines of text above the table for its title.",
                 reading->path, c->sheet.titles);
+    if (c->headers)
+        tw_note(scope, "%s: passed over %zu repeat%s of the header.", reading->path, c->headers,
+                c->headers == 1 ? "" : "s");
     if (c->comments)
         tw_note(scope, "%s: passed over %zu comment%s among the rows.", reading->path, c->comments,
                 c->comments == 1 ? "" : "s");
@@ -244,7 +259,7 @@ static void locate(void *state, tw_scope *scope, size_t i, size_t column, tw_pla
         place->advice = "it is too large for a float64";
     else if (i < 10 && s->columns > 1 && !has_number(s, c->starts[i]))
         place->advice =
-            tw_format(scope, "set %s`skip: %zu` if the header is this row",
+            tw_format(scope, "mend it, or set %s`skip: %zu` if the header is this row",
                       i ? "" : "`units: true` if this row holds units, or ", node.line - 1);
 }
 

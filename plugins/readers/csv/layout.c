@@ -295,6 +295,13 @@ static tw_status find_header(tw_scope *scope, const tw_layout *given, const shee
     return judge_words(scope, s, rows, *first, header);
 }
 
+/* R's write.table quotes names, and gives the column of row names no cell in the header. */
+static bool is_short_header(const sheet *s, const sampled_row *above, const sampled_row *data)
+{
+    return s->columns > 2 && above->shape.cells + 1 == s->columns && !above->numbers &&
+           *above->start == '"' && *data->start == '"' && !data->after_gap;
+}
+
 /* A row that is passed over must not be data, nor the header of a table that gets none. */
 static tw_status check_titles(tw_scope *scope, sheet *s, const sample *rows, size_t first,
                               bool header, bool comma_in_doubt)
@@ -388,6 +395,10 @@ tw_status layout_find(tw_scope *scope, const tw_layout *given, sheet *s)
     size_t first;
     bool header;
     TW_TRY(find_header(scope, given, s, rows, &first, &header));
+    s->row_names = first > 0 && given->header >= 0 && (!header || given->header) &&
+                   is_short_header(s, &rows->rows[first - 1], &rows->rows[first]);
+    header |= s->row_names;
+    first -= s->row_names;
     TW_TRY(
         check_titles(scope, s, rows, first, header,
                      !given->delimiter && !given->decimal && could_be_one_column(s, rows, first)));

@@ -12,6 +12,7 @@ typedef struct sheet {
     char decimal; /* 0 where the file leaves it open; a cell such as 1,234 is then not a number */
     size_t columns;
     const char *header; /* or NULL */
+    bool row_names;     /* the header has no cell for the first column */
     const char *body;   /* the first row of data */
     size_t titles;      /* lines of text above the table, comments aside */
 } sheet;
@@ -25,9 +26,12 @@ static inline cursor sheet_row(const sheet *s, const char *start)
 }
 
 /* A line that starts with # may be data, as #N/A and #ff0000 are; with a space after it, never.
- * Nor is the code fence round a table that was copied from a page. */
+ * Nor is the code fence round a table that was copied from a page, or a Markdown table's rule. */
 static inline bool is_comment(const char *line)
 {
+    if (line[0] == '|')
+        return strchr("\r\n", line[strspn(line, "|-: ")]) &&
+               strncmp(line + strspn(line, "|: "), "---", 3) == 0;
     return line[0] == '#' ? line[1] == ' ' || line[1] == '#' : strncmp(line, "```", 3) == 0;
 }
 

@@ -55,7 +55,8 @@ static void leave_out_unnamed(const data_file *file, role *roles)
 {
     const tw_table *t = &file->table;
     for (size_t j = 0; t->names && j < t->columns; j++) {
-        if (*t->names[j] || roles[j] != AS_NUMBER ||
+        const bool saved_again = j == 0 && strcmp(t->names[j], "Unnamed: 0") == 0; /* by pandas */
+        if ((*t->names[j] && !saved_again) || roles[j] != AS_NUMBER ||
             file->names.names[j] != file->headings.names[j])
             continue;
         const census c = take_census(file, j);

@@ -78,7 +78,10 @@ static bool respell(span cell, char decimal, char *out)
             return false;
         digits += decimals;
     }
-    if (skip(&s, "e") || skip(&s, "E")) {
+    /* Fortran writes 1.5D+00. Without its point and sign, that would more likely be a code. */
+    const bool fortran =
+        s.end - s.at > 2 && strchr("+-", s.at[1]) && memchr(first, '.', s.at - first);
+    if (skip(&s, "e") || skip(&s, "E") || (fortran && (skip(&s, "D") || skip(&s, "d")))) {
         *s.out++ = 'e';
         copy_sign(&s);
         if (!copy_digits(&s))

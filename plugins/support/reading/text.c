@@ -111,6 +111,9 @@ static const char *without_mark(const char *text)
 
 static tw_status refuse_encoding(const buffer *b, const char *at)
 {
+    if (strncmp(b->bytes, "PK\3\4", 4) == 0)
+        return tw_refuse(b->in.scope, IN_FILE(b->in.path, 0, 0),
+                         "this is a workbook or a zip archive; save its table as `CSV UTF-8`");
     const tw_node place = text_place(b->in.path, without_mark(b->bytes), at);
     return tw_refuse(b->in.scope, &place,
                      "this is not UTF-8 text (byte 0x%02X); save it with the encoding UTF-8, which "
