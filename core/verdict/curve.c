@@ -33,8 +33,7 @@ static void gather_normals(const curve *c, const double *jacobian, double *norma
     }
 }
 
-/* Fills the trial's gaps, and tells whether it is feasible with gaps that cost less than `margin`.
- */
+/* Fills the trial's gaps. True if it is feasible, with gaps that cost less than `margin`. */
 static bool measure_gaps(const curve *c, double margin)
 {
     const judge *j = c->judge;
@@ -102,6 +101,8 @@ static tw_status open_curve(const model *m, curve *c)
         c->place[i] = j->y[i] != 0 || j->constraints->lower[i] == j->constraints->upper[i]
                           ? c->count++
                           : SIZE_MAX;
+    if (!c->count || c->count > (size_t)2 * DENSE_VARIABLES) /* the cost goes as its cube */
+        return TW_UNFIT;
     c->normals = tw_doubles(m->scope, m->n * c->count);
     c->later = tw_doubles(m->scope, m->n * c->count);
     c->entries = tw_doubles(m->scope, j->constraints->jacobian_pattern.count);
@@ -139,7 +140,7 @@ bool curve_falls(const model *m)
 {
     const judge *j = m->judge;
     curve c;
-    if (!m->curved || !m->free || j->lenient || open_curve(m, &c) != TW_OK || !c.count)
+    if (!m->curved || !m->free || j->lenient || open_curve(m, &c) != TW_OK)
         return false;
     const double margin = j->value_noise + 10 * j->precision * m->worth;
     const double faint = 100 * (margin + j->precision * fabs(j->first_value - j->point->f));

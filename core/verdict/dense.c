@@ -412,7 +412,7 @@ static tw_status test_near(judge *j, double near, verdict *v)
     if (v->finding == FOUND_MINIMUM &&
         (probe_step(j, m.step) || curve_falls(&m) || has_faded_away(&m)))
         v->finding = FOUND_PLATEAU;
-    return TW_OK;
+    return tw_allocated(scope);
 }
 
 /* Far from the origin, constraints that are not active can seem so. An active-set method, which

@@ -1,8 +1,7 @@
 /* A search that ends before its first restart needs no test from a fresh vector. It starts with two
  * random vectors in F, follows one, and tilts each step a little towards the other, which seeds any
  * copies at no cost in products. Going on a little longer, it can then bound the chance of a miss
- * from its own coefficients. Those last products hardly move the values, so they may be loose
- * (Simoncini, SIAM J. Numer. Anal. 43, 2005). */
+ * from its own coefficients. Those last products hardly move the values, so they may be loose. */
 #include "search.h"
 
 /* The chance, at most, of missing a neighbour that leaves the last value just outside its
