@@ -95,7 +95,7 @@ double short_smudge(const search *s)
 
 bool short_review(search *s)
 {
-    if (s->p != 2 || any_repeats(s) || short_smudge(s) > slack(s, s->goal->wanted - 1) / 5)
+    if (s->p != 2 || any_repeats(s) || short_smudge(s) > 0.7 * slack(s, s->goal->wanted - 1))
         return short_gives_up(s);
     if (may_loosen(s))
         s->sharp = tw_smaller(s->sharp, s->m);
