@@ -50,14 +50,20 @@ INLINE void outer_tile(const product *p, size_t top, size_t height, size_t width
             UNROLLED_FOR (size_t j = 0; j < width; j++)
                 sum[i][j] += a[i * down] * row[j];
     }
-    const bool add = p->add;
+    /* All loads come first: one that overlaps a masked store of the row above would wait for it. */
+    if (p->add)
+        UNROLLED_FOR (size_t i = 0; i < height; i++)
+            UNROLLED_FOR (size_t j = 0; j < width; j++) {
+                const tw_real *from = c + i * step + j * LANES;
+                sum[i][j] += ragged && j == width - 1 ? load_part(from, part) : load(from);
+            }
     UNROLLED_FOR (size_t i = 0; i < height; i++)
         UNROLLED_FOR (size_t j = 0; j < width; j++) {
             tw_real *to = c + i * step + j * LANES;
             if (ragged && j == width - 1)
-                store_part(to, add ? sum[i][j] + load_part(to, part) : sum[i][j], part);
+                store_part(to, sum[i][j], part);
             else
-                store(to, add ? sum[i][j] + load(to) : sum[i][j]);
+                store(to, sum[i][j]);
         }
 }
 
