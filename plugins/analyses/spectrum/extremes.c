@@ -114,6 +114,17 @@ static tw_status test_ceiling(search *s, ceiling top, size_t limit, finding *fou
     return TW_OK;
 }
 
+/* Along the open bound's vector, unless that is a converged one, which a bound above has passed. */
+static void aim_at_bound(search *s, size_t open)
+{
+    const size_t size = s->m + s->p;
+    double *parts = s->bordered + s->m, *best = parts + open * size;
+    for (size_t i = open; i-- > 0 && s->lower[i] < s->upper[open] + slack(s, i);)
+        if (tw_norm(s->p, parts + i * size) > tw_norm(s->p, best))
+            best = parts + i * size;
+    basis_aim(s, best);
+}
+
 static tw_status settle(search *s, ceiling c)
 {
     TW_TRY(find_upper_bounds(s, c, false));
@@ -138,7 +149,7 @@ static tw_status try_to_settle(search *s, size_t limit)
         return TW_OK;
     TW_TRY(first_open(s, c, s->p > 1, &open));
     if (open < wanted) {
-        basis_aim(s, s->bordered + s->m + open * (s->m + s->p));
+        aim_at_bound(s, open);
         return TW_OK;
     }
     if (s->starts)
