@@ -180,9 +180,11 @@ tw_status quadratic_descent(quadratic *q, double *step)
     return TW_OK;
 }
 
+/* An estimator's errors can bend a flat direction by somewhat more than rounding does, and a search
+ * along that would run far out. */
 bool quadratic_saddle(const quadratic *q, double *direction)
 {
-    if (!q->decomposed || q->values[0] >= 0)
+    if (!q->decomposed || q->values[0] >= -fmax(q->flat, 1e-9 * tw_largest(q->n, q->values)))
         return false;
     unscale(q, q->b, direction);
     return true;
