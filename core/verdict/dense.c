@@ -180,7 +180,7 @@ static bool factor_shifted(size_t n, const double *a, double shift, double *fact
     return !fault;
 }
 
-/* At most minima no eigenvalue is small, which a factorization shows at a twentieth of the cost. */
+/* At most minima no eigenvalue is small, which a factorization shows far more cheaply. */
 static tw_status decompose(model *m)
 {
     const judge *j = m->judge;

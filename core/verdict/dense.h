@@ -15,7 +15,7 @@ typedef struct model {
     double *step;          /* [n] d */
     double *basis;         /* [n x free] Z, then Z times the eigenvectors */
     double *values;        /* [free] rising; infinite with `cholesky` */
-    double *cholesky; /* [free x free + 1] of Z'WZ, in place of eigenvectors where none is small */
+    double *cholesky; /* Z'WZ's factor and a spare column where no eigenvalue is small, or NULL */
     double worth;     /* what f changes by when x does by its size */
     double floor;     /* an eigenvalue this small is rounding */
     double *noise;    /* [n x NOISE_SAMPLES], or NULL until it is needed */

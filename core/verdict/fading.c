@@ -25,8 +25,7 @@ static bool has_faded_variable(const model *m)
     judge *j = m->judge;
     const double faint = j->value_noise + DBL_EPSILON * fabs(j->first_value - j->point->f);
     for (size_t i = 0, probed = 0; !j->lenient && i < m->n && probed < MOST_PROBED; i++) {
-        if (j->z[i] != 0 || m->magnitude[i + i * m->n] * j->size[i] * j->size[i] > faint ||
-            (j->run->lower && j->run->lower[i] == j->run->upper[i]))
+        if (is_held(j, i) || m->magnitude[i + i * m->n] * j->size[i] * j->size[i] > faint)
             continue;
         tw_fill(m->n, 0, m->step);
         m->step[i] = j->size[i];

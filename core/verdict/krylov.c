@@ -236,7 +236,7 @@ static tw_status test_free(model *m, verdict *v)
     judge *j = m->judge;
     size_t worst = 0;
     for (size_t i = 0; j->run->lower && i < m->n; i++)
-        if (j->z[i] != 0 || j->run->lower[i] == j->run->upper[i])
+        if (is_held(j, i))
             m->stiffness[i] = 0;
     TW_TRY(newton_step(m, NULL, &v->raw_distance, &worst));
     v->distance = v->raw_distance;

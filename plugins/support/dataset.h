@@ -68,6 +68,13 @@ typedef struct dataset {
     const dataset_coding *coding;
 } dataset;
 
+static inline size_t dataset_element_size(const dataset *data)
+{
+    return data->element == DATASET_F64   ? sizeof(double)
+           : data->element == DATASET_F32 ? sizeof(float)
+                                          : 1;
+}
+
 /* `where` is the `data` node, for messages. */
 tw_status dataset_load(tw_scope *scope, const dataset_source *source, const tw_node *where,
                        const dataset_request *request, dataset *data);

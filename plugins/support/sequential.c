@@ -44,7 +44,7 @@ static tw_status factor_sum(sequential *s, outer *source, tw_run *run, const tw_
 static void reflect_block(void *self, const double *b, size_t count)
 {
     sequential *s = self;
-    const size_t panel = s->size < PANEL ? s->size : PANEL;
+    const size_t panel = tw_smaller(s->size, PANEL);
     for (size_t j = 0; j < s->size; j++)
         for (size_t i = 0; i < count; i++)
             s->rows[i + j * count] = b[i * s->n + variable(s, j)];

@@ -49,7 +49,7 @@ TW_VECTORIZED static void reflect_slice(const void *job, size_t first, size_t en
     double fu[TILE];
     (void)sums;
     for (; first < end; first += TILE) {
-        const size_t rows = end - first < TILE ? end - first : TILE;
+        const size_t rows = tw_smaller(end - first, TILE);
         tw_fill(rows, 0, fu);
         for (size_t i = 0; i < s->p; i++)
             tw_axpy(rows, u[i], column(s, s->m + i) + first, fu);
@@ -141,7 +141,7 @@ void basis_keep_ritz_vectors(search *s, size_t kept)
 {
     const size_t m = s->m;
     for (size_t first = 0; first < s->n; first += TILE) {
-        const size_t rows = s->n - first < TILE ? s->n - first : TILE;
+        const size_t rows = tw_smaller(s->n - first, TILE);
         blas_gemm('N', 'N', rows, kept, m, 1, s->basis + first, s->n, s->ritz, m, 0, s->tile, TILE);
         for (size_t j = 0; j < kept; j++)
             tw_copy(rows, s->tile + j * TILE, column(s, j) + first);

@@ -59,7 +59,7 @@ TW_VECTORIZED static void sweep_slice(const void *job, size_t first, size_t end,
 {
     const sweep *s = job;
     for (; first < end; first += BLOCK) {
-        const size_t rows = end - first < BLOCK ? end - first : BLOCK;
+        const size_t rows = tw_smaller(end - first, BLOCK);
         if (s->parts)
             remove_parts(s, first, rows);
         sums[0] += tw_dot(rows, s->v + first, s->v + first);

@@ -4,11 +4,14 @@
 
 enum { CACHE_LINE = 64, LONG_ROW = 256, PREFETCH_BYTES = 3072 };
 
-static size_t element_size(const dataset *data)
+static size_t row_bytes(const dataset *data)
 {
-    return data->element == DATASET_F64   ? sizeof(double)
-           : data->element == DATASET_F32 ? sizeof(float)
-                                          : 1;
+    return data->columns * dataset_element_size(data);
+}
+
+static const void *dense_row(const dataset *data, size_t row)
+{
+    return (const char *)data->values + row * data->step * dataset_element_size(data);
 }
 
 double input_entry(const dataset *data, size_t k)
@@ -25,8 +28,8 @@ static void prefetch_row(const tile *t, size_t r)
     if (t->first + r >= t->known)
         return;
     const dataset *data = t->data;
-    const size_t row = tile_row(t, r), bytes = data->columns * element_size(data);
-    const char *values = (const char *)data->values + row * data->step * element_size(data);
+    const size_t row = tile_row(t, r), bytes = row_bytes(data);
+    const char *values = dense_row(data, row);
     for (size_t at = 0; at < bytes; at += CACHE_LINE)
         __builtin_prefetch(values + at);
     __builtin_prefetch(values + bytes - 1);
@@ -36,7 +39,7 @@ static void prefetch_row(const tile *t, size_t r)
 
 static bool has_long_rows(const dataset *data)
 {
-    return data->columns * element_size(data) > LONG_ROW;
+    return row_bytes(data) > LONG_ROW;
 }
 
 void input_prefetch(const tile *t, size_t part, size_t parts)
@@ -51,14 +54,13 @@ void input_prefetch(const tile *t, size_t part, size_t parts)
 TW_VECTORIZED static void convert_rows(const tile *t, tw_real *restrict out)
 {
     const dataset *data = t->data;
-    const size_t columns = data->columns, bytes = columns * element_size(data);
-    const size_t ahead = t->order && has_long_rows(data) ? PREFETCH_BYTES / bytes : 0;
+    const size_t columns = data->columns;
+    const size_t ahead = t->order && has_long_rows(data) ? PREFETCH_BYTES / row_bytes(data) : 0;
     const tw_real scale = (tw_real)data->scale;
-    const char *values = data->values;
     for (size_t r = 0; r < t->rows; r++, out += columns) {
         if (ahead)
             prefetch_row(t, r + ahead);
-        const void *row = values + tile_row(t, r) * data->step * element_size(data);
+        const void *row = dense_row(data, tile_row(t, r));
         if (data->element == DATASET_U8) {
             t->engine->kernels->from_bytes(columns, row, scale, out);
         } else if (data->element == DATASET_F32) {
@@ -109,7 +111,7 @@ void input_turn_back(const tile *t)
 static bool reads_in_place(const tile *t)
 {
     const dataset *data = t->data;
-    return !t->order && !data->row_starts && element_size(data) == sizeof(tw_real) &&
+    return !t->order && !data->row_starts && dataset_element_size(data) == sizeof(tw_real) &&
            !(t->gapless && data->step > data->columns);
 }
 
@@ -118,7 +120,7 @@ void input_load(tile *t)
     const dataset *data = t->data;
     const bool in_place = reads_in_place(t);
     t->step = in_place ? data->step : data->columns;
-    t->inputs = in_place ? (const tw_real *)data->values + t->first * t->step : t->worker->inputs;
+    t->inputs = in_place ? dense_row(data, t->first) : t->worker->inputs;
     if (in_place || t->sparse)
         return;
     if (t->packed)
@@ -126,8 +128,7 @@ void input_load(tile *t)
     else if (data->row_starts)
         spread_rows(t, t->worker->inputs);
     else if (!t->order && data->element == DATASET_U8)
-        t->engine->kernels->from_bytes(t->rows * data->columns,
-                                       (const uint8_t *)data->values + t->first * data->columns,
+        t->engine->kernels->from_bytes(t->rows * data->columns, dense_row(data, t->first),
                                        (tw_real)data->scale, t->worker->inputs);
     else
         convert_rows(t, t->worker->inputs);

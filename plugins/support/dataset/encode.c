@@ -59,14 +59,9 @@ static inline bool store(void *values, dataset_element element, size_t at, doubl
     return fabs(x) <= (element == DATASET_F32 ? FLT_MAX : DBL_MAX);
 }
 
-static size_t element_size(const dataset *data)
-{
-    return data->element == DATASET_U8 ? 1 : data->element == DATASET_F32 ? 4 : 8;
-}
-
 static tw_status allocate_values(tw_scope *scope, double count, dataset *data, void **values)
 {
-    const size_t size = element_size(data);
+    const size_t size = dataset_element_size(data);
     TW_TRY(room_for_rows(scope, count * size, data->path));
     data->values = *values = tw_alloc(scope, (size_t)count, size);
     return tw_allocated(scope);
@@ -182,7 +177,7 @@ static bool is_bulk_of_table(const selection *s, const dataset *data)
 static void close_up_rows(const selection *s, dataset *data)
 {
     const tw_table *t = &s->inputs.table;
-    const size_t size = element_size(data), row = data->columns * size;
+    const size_t size = dataset_element_size(data), row = data->columns * size;
     char *values = t->values;
     for (size_t i = 0; data->columns < t->columns && i < t->rows; i++)
         memmove(values + i * row, values + (i * t->columns + input_column(s, 0)) * size, row);
@@ -213,7 +208,7 @@ static tw_status encode_inputs(tw_scope *scope, const dataset_coding *coding,
     if (bytes || !request->compact) {
         close_up_rows(s, data);
     } else {
-        data->values = (const char *)t->values + input_column(s, 0) * element_size(data);
+        data->values = (const char *)t->values + input_column(s, 0) * dataset_element_size(data);
         data->step = t->columns;
     }
     return TW_OK;
