@@ -1,4 +1,4 @@
-project('talweg', 'c', version: '0.1.0', license: 'GPL-3.0-or-later', meson_version: '>=0.61',
+project('talweg', 'c', version: '0.2.0', license: 'GPL-3.0-or-later', meson_version: '>=0.61',
         default_options: ['c_std=c11', 'warning_level=3', 'buildtype=release', 'b_ndebug=false'])
 
 cc = meson.get_compiler('c')

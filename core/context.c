@@ -12,8 +12,8 @@ tw_context *tw_context_new(void)
     context->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     context->scope = scope_new(context);
     if (context->scope) {
-        context->folders = scope_keep(context->scope, json_array());
-        context->hashes = scope_keep(context->scope, json_object());
+        context->folders = json_keep(context->scope, json_array());
+        context->hashes = json_keep(context->scope, json_object());
     }
     if (context->locale && context->folders && context->hashes)
         return context;
@@ -54,7 +54,7 @@ const char *tw_version(void)
 
 json_t *journal_new(tw_scope *scope)
 {
-    return scope_keep(scope, json_pack("{s:[], s:{}}", "notes", "inputs"));
+    return json_keep(scope, json_pack("{s:[], s:{}}", "notes", "inputs"));
 }
 
 json_t *journal_begin(tw_scope *scope, json_t *journal)
@@ -68,7 +68,7 @@ void journal_add_input(tw_scope *scope, const char *path)
 {
     json_t *inputs = json_object_get(context_of(scope)->journal, "inputs");
     if (inputs)
-        json_object_set_new(inputs, path, json_true());
+        json_put(scope, inputs, bytes_escape(scope, path), json_true());
 }
 
 double clock_seconds(void)

@@ -2,7 +2,8 @@
 #ifndef CORE_CONTEXT_H
 #define CORE_CONTEXT_H
 
-#include <jansson.h>
+#include "json.h"
+
 #include <locale.h>
 #include <stdatomic.h>
 #include <talweg/plugin.h>
@@ -14,13 +15,14 @@ struct tw_context {
     struct known_settings *settings; /* tw_solve's latest */
     struct library *libraries;
     json_t *folders;        /* of plugins, beyond the built-in ones */
-    json_t *hashes;         /* of input files, by path */
+    json_t *hashes;         /* by the escaped real path of each input: its hash, or null so far */
     json_t *machine;        /* see machine_describe */
     json_t *journal;        /* where notes and inputs go now, or NULL; see journal_new */
     locale_t locale;        /* "C" */
     double loading_seconds; /* spent on finding and loading plugins */
     atomic_bool interrupted;
     bool starved;      /* a failure for lack of memory has been explained */
+    bool json_failed;  /* see json_put */
     bool reported;     /* `error` explains the failure under way */
     const char *cause; /* `error` without its place */
     char error[4096];
@@ -34,17 +36,11 @@ tw_context *context_of(const tw_scope *scope);
 /* Makes sure that a status other than TW_OK has its message, and returns it. */
 tw_status explain(tw_scope *scope, tw_status status);
 
-/* Keeps a JSON value until the scope closes. NULL, and a starved scope, without memory. */
-json_t *scope_keep(tw_scope *scope, json_t *json);
-
-/* {"notes": [sentences], "inputs": {path: true}}: what a problem or a run said and read. */
+/* {"notes": [sentences], "inputs": {escaped path: true}}: what a problem or a run said and read. */
 json_t *journal_new(tw_scope *scope);
 /* Makes it the one that is written to, and returns the one that was. */
 json_t *journal_begin(tw_scope *scope, json_t *journal);
 void journal_add_input(tw_scope *scope, const char *path);
-
-/* A JSON string, with `?` for bytes that are not UTF-8, as in a message that was cut short. */
-json_t *json_text(const char *text);
 
 tw_scope *scope_open(tw_scope *parent);
 void scope_close(tw_scope *scope);
@@ -53,7 +49,7 @@ void scope_release(tw_scope *scope, void *bytes);
 double scope_bytes(const tw_scope *scope);
 tw_status scope_allocated(tw_scope *scope);
 tw_status scope_defer(tw_scope *scope, void (*call)(void *), void *argument);
-tw_status scope_room(tw_scope *scope, double bytes, const char *what, const char *advice);
+void scope_fail_allocation(tw_scope *scope);
 /* The nearest plugin that the user wrote, from this scope outwards, or NULL. */
 const tw_node *scope_place(const tw_scope *scope);
 

@@ -4,8 +4,6 @@
 #include "results/results.h"
 #include "run/ending.h"
 
-#include <stdlib.h>
-
 /* Each call has a scope for what it returns, and numbers as C writes them. */
 static tw_scope *begin_call(tw_context *context, locale_t *outer)
 {
@@ -14,7 +12,7 @@ static tw_scope *begin_call(tw_context *context, locale_t *outer)
     json_object_clear(context->hashes);
     context->error[0] = 0;
     context->cause = context->error;
-    context->reported = false;
+    context->reported = context->json_failed = false;
     return context->call = tw_scope_open(context->scope);
 }
 
@@ -25,13 +23,6 @@ static tw_status end_call(tw_context *context, locale_t outer, tw_status status)
     atomic_store(&context->interrupted, false);
     uselocale(outer);
     return status;
-}
-
-static tw_status keep_text(tw_scope *scope, const json_t *json, const char **text)
-{
-    char *dumped = json_dumps(json, JSON_COMPACT);
-    *text = dumped;
-    return dumped ? tw_defer(scope, free, dumped) : TW_NO_MEMORY;
 }
 
 /* A program that solves many small problems gives the same settings each time. */
@@ -77,7 +68,7 @@ static tw_status solve_recorded(tw_scope *scope, const job *j, const task *t, ru
     if (!*r)
         return tw_fail(scope, "%s", json_string_value(json_object_get(json, "message")));
     *notes = json_object_get(json, "notes");
-    return keep_text(scope, json, text);
+    return json_write(scope, json, JSON_COMPACT, text);
 }
 
 static tw_status solve_plainly(tw_scope *scope, const job *j, const task *t, run **r)
@@ -128,6 +119,7 @@ static tw_status solve(tw_scope *scope, const tw_problem *problem, const char *y
                           .bound_multipliers = r->at->z,
                           .notes = join_lines(scope, notes),
                           .json = json};
+    TW_TRY(json_intact(scope));
     return tw_allocated(scope);
 }
 
@@ -151,15 +143,14 @@ static tw_status run_problem(tw_scope *scope, const plan *p, size_t number, cons
     const size_t count = p->run_count / p->problem_list.count;
     double box[4] = EMPTY_BOX;
     json_t *entry = results_problem(&p->problem_list.items[number], t);
-    if (json_array_append_new(json_object_get(results, "problems"), entry))
-        return TW_NO_MEMORY;
+    json_add(scope, json_object_get(results, "problems"), entry);
+    TW_TRY(json_intact(scope));
     for (size_t i = 0; i < count && !atomic_load(&context_of(scope)->interrupted); i++) {
         const job j = plan_job(p, number * count + i);
         tw_scope *own = tw_scope_open(scope);
         json_t *json;
         TW_TRY(own ? job_run(own, &j, t, w, &json, NULL) : TW_NO_MEMORY);
-        if (json_array_append(json_object_get(results, "runs"), json))
-            return TW_NO_MEMORY;
+        json_add(scope, json_object_get(results, "runs"), json_incref(json));
         landscape_widen_box(json, box);
         tw_scope_close(own);
     }
@@ -179,7 +170,7 @@ tw_status pipeline_run(tw_scope *scope, const char *path, const char *folder, js
         TW_TRY(job_check_task(tasks[k]->scope, &p, tasks[k]));
     }
     if (folder)
-        TW_TRY(results_claim_folder(scope, folder, false));
+        TW_TRY(folder_claim(scope, folder, FOLDER_EMPTY));
     for (size_t k = 0; k < p.problem_list.count; k++) {
         TW_TRY(run_problem(scope, &p, k, tasks[k], &w, *results));
         tw_scope_close(tasks[k]->scope);
@@ -197,10 +188,12 @@ tw_status tw_run_pipeline(tw_context *context, const char *path, const char *fol
     if (!context)
         return TW_NO_MEMORY;
     tw_scope *scope = begin_call(context, &outer);
-    tw_status status = scope ? pipeline_run(scope, path, folder, &results) : TW_NO_MEMORY;
+    tw_scope *work = scope ? tw_scope_open(scope) : NULL; /* holds the folder's lock */
+    tw_status status = work ? pipeline_run(work, path, folder, &results) : TW_NO_MEMORY;
     if (status == TW_OK && folder)
-        status = results_finish(scope, results, folder);
+        status = results_finish(work, results, folder);
     if (status == TW_OK && json)
-        status = keep_text(scope, results, json);
+        status = json_write(scope, results, JSON_COMPACT, json);
+    tw_scope_close(work);
     return end_call(context, outer, status);
 }

@@ -1,6 +1,7 @@
 #include "kernels/kernels.h"
 #include "pipeline/tree.h"
 #include "plugin/instance.h"
+#include "resources.h"
 #include "results/record.h"
 #include "run/estimator.h"
 #include "run/evaluate.h"
@@ -17,7 +18,7 @@ const tw_host host = {
     .scope_bytes = scope_bytes,
     .allocated = scope_allocated,
     .defer = scope_defer,
-    .room = scope_room,
+    .room = memory_check,
     .format = message_format,
     .fail = message_fail,
     .note = message_note,

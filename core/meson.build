@@ -1,13 +1,14 @@
 core_includes = [public, include_directories('.')]
-core_dependencies = [libm, openmp, libdl, blas, lapacke, gsl, libyaml, jansson, xxhash, sleef]
+core_dependencies = [libm, openmp, libdl, blas, lapacke, gsl, libyaml, jansson, xxhash, sleef,
+                     unistring]
 
 subdir('kernels')
 
 core_sources = files(
-  'context.c', 'embed.c', 'host.c', 'message.c', 'scope.c',
+  'context.c', 'embed.c', 'host.c', 'json.c', 'message.c', 'resources.c', 'scope.c',
   'pipeline/node.c', 'pipeline/plan.c', 'pipeline/sweep.c', 'pipeline/tree.c', 'pipeline/yaml.c',
   'plugin/instance.c', 'plugin/loader.c', 'plugin/options.c',
-  'results/files.c', 'results/job.c', 'results/landscape.c', 'results/machine.c',
+  'results/files.c', 'results/folder.c', 'results/job.c', 'results/landscape.c', 'results/machine.c',
   'results/record.c', 'results/results.c', 'results/solution.c',
   'run/batches.c', 'run/differences.c', 'run/ending.c', 'run/estimator.c', 'run/evaluate.c',
   'run/loop.c', 'run/run.c', 'run/sets.c', 'run/stream.c', 'run/task.c', 'run/trace.c',

@@ -52,20 +52,6 @@ const char *message_error(tw_scope *scope)
     return context_of(scope)->cause;
 }
 
-json_t *json_text(const char *text)
-{
-    json_t *json = json_string(text);
-    char *plain = json || !text ? NULL : strdup(text);
-    if (!plain)
-        return json;
-    for (char *c = plain; *c; c++)
-        if (*c & 0x80)
-            *c = '?';
-    json = json_string(plain);
-    free(plain);
-    return json;
-}
-
 void message_note(tw_scope *scope, const char *format, va_list arguments)
 {
     enum { MOST_NOTES = 50 };
@@ -77,7 +63,7 @@ void message_note(tw_scope *scope, const char *format, va_list arguments)
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (strcmp(json_string_value(json_array_get(notes, i)), text) == 0)
             return;
-    json_array_append_new(notes, json_text(text));
+    json_add(scope, notes, json_text(text));
 }
 
 enum { LONGEST_WORD = 63 };

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 enum { ALIGNMENT = 64, PAGE = 4096, HUGE_BLOCK = 4 << 20 };
 
@@ -185,50 +184,7 @@ tw_status scope_defer(tw_scope *scope, void (*call)(void *), void *argument)
     return TW_OK;
 }
 
-static void drop_json(void *json)
+void scope_fail_allocation(tw_scope *scope)
 {
-    json_decref(json);
-}
-
-json_t *scope_keep(tw_scope *scope, json_t *json)
-{
-    ((owner *)scope)->starved |= !json;
-    return json && scope_defer(scope, drop_json, json) == TW_OK ? json : NULL;
-}
-
-/* The number after `label` in a file of the kernel's, or infinity. */
-static double kernel_number(const char *path, const char *label)
-{
-    FILE *file = fopen(path, "re");
-    double number = INFINITY;
-    for (char line[128], *end; file && isinf(number) && fgets(line, sizeof line, file);) {
-        const char *digits = line + strlen(label);
-        if (strncmp(line, label, strlen(label)) == 0) {
-            const double value = strtod(digits, &end);
-            number = end == digits ? INFINITY : value;
-        }
-    }
-    if (file)
-        fclose(file);
-    return number;
-}
-
-static double free_bytes(void)
-{
-    double bytes = fmin(1024 * kernel_number("/proc/meminfo", "MemAvailable:"),
-                        kernel_number("/sys/fs/cgroup/memory.max", ""));
-    struct rlimit cap;
-    if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY)
-        bytes = fmin(bytes,
-                     (double)cap.rlim_cur - 1024 * kernel_number("/proc/self/status", "VmSize:"));
-    return bytes;
-}
-
-tw_status scope_room(tw_scope *scope, double bytes, const char *what, const char *advice)
-{
-    const double available = bytes < 3e7 ? INFINITY : free_bytes();
-    if (bytes <= 0.9 * available)
-        return TW_OK;
-    return tw_unfit(scope, "%s needs %.*f GB, and %.1f GB are free%s%s", what, bytes < 1e10,
-                    bytes / 1e9, available / 1e9, advice ? "; " : "", advice ? advice : "");
+    ((owner *)scope)->starved = true;
 }

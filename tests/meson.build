@@ -10,9 +10,10 @@ subdir('fixtures')
 
 # One program holds every suite: `build/tests/suites NAME` runs one.
 test_sources = files(
-  'cli/check.c', 'cli/limits.c', 'cli/new.c', 'cli/plugins.c', 'cli/run.c', 'cli/stored.c',
-  'core/embed.c', 'core/kernels.c',
-  'core/pipeline/plan.c',
+  'cli/check.c', 'cli/folder.c', 'cli/machine.c',
+  'cli/limits.c', 'cli/new.c', 'cli/plugins.c', 'cli/run.c', 'cli/stored.c',
+  'core/embed.c', 'core/json.c', 'core/kernels.c', 'core/resources.c',
+  'core/pipeline/plan.c', 'core/pipeline/yaml.c',
   'core/plugin/loader.c',
   'core/run/differences.c', 'core/run/loop.c',
   'core/verdict/constrained.c', 'core/verdict/probes.c', 'core/verdict/verdict.c',

@@ -24,20 +24,14 @@ json_t *channel_receive(FILE *channel)
     return message;
 }
 
-json_t *channel_pack(const char *bytes, size_t most)
+json_t *channel_pack(tw_scope *scope, const char *bytes)
 {
-    json_t *numbers = json_array();
-    for (; most-- && *bytes; bytes++)
-        json_array_append_new(numbers, json_integer((unsigned char)*bytes));
-    return numbers;
+    return json_string(bytes_escape(scope, bytes));
 }
 
 const char *channel_unpack(tw_scope *scope, const json_t *packed)
 {
-    char *bytes = tw_alloc(scope, json_array_size(packed) + 1, 1);
-    for (size_t i = 0; bytes && i < json_array_size(packed); i++)
-        bytes[i] = (char)json_integer_value(json_array_get(packed, i));
-    return bytes;
+    return bytes_unescape(scope, json_string_value(packed));
 }
 
 static tw_context *listener;

@@ -1,6 +1,6 @@
 /* What a supervisor and its worker say to each other: one line of JSON a message.
  *
- *   {"path", "text", "set", "folders", "threads", "shared"}   first, and not answered
+ *   {"path", "text", "set", "folders", "shared"}              first, and not answered
  *   {"check": PROBLEM}                      gives {"problem": its entry, "inputs": {path: true}}
  *   {"run": NUMBER, "folder"}               leaves the run's record in the folder
  *   {"draw": PROBLEM, "folder", "box"}      gives {"problem": its entry, with the landscape}
@@ -21,8 +21,8 @@ bool channel_send(int channel, json_t *message);
 /* NULL at the channel's end. */
 json_t *channel_receive(FILE *channel);
 
-/* Paths are bytes and JSON is Unicode, so they travel as lists of numbers. */
-json_t *channel_pack(const char *bytes, size_t most);
+/* For paths and messages, which may not be UTF-8. */
+json_t *channel_pack(tw_scope *scope, const char *bytes);
 const char *channel_unpack(tw_scope *scope, const json_t *packed);
 
 /* Makes SIGINT and SIGTERM interrupt the context, and counts them. */

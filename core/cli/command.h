@@ -3,6 +3,7 @@
 #define CLI_COMMAND_H
 
 #include "pipeline/plan.h"
+#include "results/folder.h"
 
 enum { EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
 
@@ -29,7 +30,7 @@ int command_worker(tw_scope *scope);
 int command_exit(tw_scope *scope, tw_status status);
 
 /* `wanted`, or with NULL a new folder results/NAME/TIME. */
-tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, bool reuse,
+tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, folder_use use,
                          const char **folder);
 
 #endif

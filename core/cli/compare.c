@@ -43,7 +43,7 @@ TW_PRINTF(2, 3) static void warn(merger *m, const char *format, ...)
     json_array_foreach (warnings, i, earlier)
         repeated |= json_equal(earlier, warning);
     if (!repeated)
-        json_array_append(warnings, warning);
+        json_add(m->scope, warnings, json_incref(warning));
     json_decref(warning);
 }
 
@@ -82,13 +82,13 @@ static json_t *identity_of(merger *m, const json_t *stored)
     json_t *hash, *inputs = json_object_get(stored, "inputs");
     if (!inputs || !option_of(stored, "problem"))
         return NULL;
-    json_t *identity = scope_keep(m->scope, json_copy(option_of(stored, "problem")));
+    json_t *identity = json_keep(m->scope, json_copy(option_of(stored, "problem")));
     json_object_del(identity, "label");
     json_object_del(identity, "optimum");
     json_object_foreach (inputs, path, hash)
         if (json_is_string(hash) &&
             (strlen(path) < 3 || strcmp(path + strlen(path) - 3, ".so") != 0))
-            json_object_set_new(identity, json_string_value(hash), json_true());
+            json_put(m->scope, identity, json_string_value(hash), json_true());
     return identity;
 }
 
@@ -120,7 +120,7 @@ static tw_status place_problem(merger *m, merged_run *r)
         if (!known && json_equal(identity, json_object_get(each, "identity")) &&
             (size_t)json_integer_value(json_object_get(each, "source")) != r->source) {
             known = each;
-            json_object_set_new(r->json, "problem", json_string(name));
+            json_put(m->scope, r->json, "problem", json_string(name));
         }
     name = text_of(r->json, "problem");
     if (!known)
@@ -139,9 +139,9 @@ static tw_status place_problem(merger *m, merged_run *r)
 /* The methods that two folders both ran on one problem and seed, or with other options. */
 static json_t *find_clashes(merger *m)
 {
-    json_t *clashes = scope_keep(m->scope, json_object()),
-           *seen = scope_keep(m->scope, json_object());
-    json_t *options = scope_keep(m->scope, json_object());
+    json_t *clashes = json_keep(m->scope, json_object()),
+           *seen = json_keep(m->scope, json_object());
+    json_t *options = json_keep(m->scope, json_object());
     for (const merged_run *r = m->runs; r < m->runs + m->count; r++) {
         const char *label = text_of(r->json, "optimizer");
         const char *key =
@@ -150,9 +150,10 @@ static json_t *find_clashes(merger *m)
         const json_t *earlier = json_object_get(options, label);
         if (json_object_get(seen, key) ||
             (earlier && !same(earlier, option_of(r->json, "optimizer"))))
-            json_object_set_new(clashes, text_of(r->json, "method"), json_true());
-        json_object_set_new(seen, key, json_true());
-        json_object_set(options, label, option_of(r->json, "optimizer"));
+            json_put(m->scope, clashes, text_of(r->json, "method"), json_true());
+        json_put(m->scope, seen, key, json_true());
+        if (option_of(r->json, "optimizer"))
+            json_put(m->scope, options, label, json_incref(option_of(r->json, "optimizer")));
     }
     return clashes;
 }
@@ -160,18 +161,17 @@ static json_t *find_clashes(merger *m)
 static tw_status name_optimizers(merger *m)
 {
     const json_t *clashes = find_clashes(m);
-    json_t *numbers = scope_keep(m->scope, json_object());
+    json_t *numbers = json_keep(m->scope, json_object());
     for (merged_run *r = m->runs; r < m->runs + m->count; r++) {
         static const char *const keys[] = {"optimizer", "method"};
         const bool clashing = json_object_get(clashes, text_of(r->json, "method")) != NULL;
         for (size_t k = 0; clashing && k < TW_COUNT(keys); k++)
-            json_object_set_new(r->json, keys[k],
-                                json_text(tw_format(m->scope, "%s [%s]", text_of(r->json, keys[k]),
-                                                    m->arguments->operands[r->source])));
+            json_put(m->scope, r->json, keys[k],
+                     json_text(tw_format(m->scope, "%s [%s]", text_of(r->json, keys[k]),
+                                         m->arguments->operands[r->source])));
         const char *label = text_of(r->json, "optimizer");
         if (!json_object_get(numbers, label))
-            json_object_set_new(numbers, label,
-                                json_integer((json_int_t)json_object_size(numbers)));
+            json_put(m->scope, numbers, label, json_integer((json_int_t)json_object_size(numbers)));
         r->optimizer = (size_t)json_integer_value(json_object_get(numbers, label));
     }
     return tw_allocated(m->scope);
@@ -219,29 +219,31 @@ static int by_problem_optimizer_seed(const void *left, const void *right)
 static tw_status read_sources(merger *m)
 {
     const arguments *a = m->arguments;
-    const char *out = a->out ? file_real_path(m->scope, a->out) : NULL;
-    json_t *seen = scope_keep(m->scope, json_object());
+    const char *out = a->out ? bytes_escape(m->scope, file_real_path(m->scope, a->out)) : NULL;
+    json_t *seen = json_keep(m->scope, json_object());
     size_t total = 0;
     m->sources = TW_NEW(m->scope, json_t *, a->operand_count);
     TW_TRY(tw_allocated(m->scope));
     for (size_t k = 0; k < a->operand_count; k++) {
         TW_TRY(results_read(m->scope, a->operands[k], &m->sources[k]));
-        const char *whole = file_real_path(m->scope, a->operands[k]);
+        const char *whole = bytes_escape(m->scope, file_real_path(m->scope, a->operands[k]));
         if (whole && (json_object_get(seen, whole) || (out && strcmp(out, whole) == 0)))
             return tw_refuse(m->scope, &(tw_node){.file = a->operands[k]},
                              "this folder is named twice");
-        json_object_set_new_nocheck(seen, whole, json_true());
+        json_put(m->scope, seen, whole, json_true());
         total += json_array_size(json_object_get(m->sources[k], "runs"));
     }
     m->runs = TW_NEW(m->scope, merged_run, total);
-    m->problems = scope_keep(m->scope, json_object());
+    m->problems = json_keep(m->scope, json_object());
     const char *rank_by = text_of(m->sources[0], "rank_by");
     const plan p = {.name = "comparison",
                     .rank_by = *rank_by ? rank_by : "seconds",
                     .text = text_of(m->sources[0], "pipeline")};
     m->results = results_new(m->scope, &p);
     TW_TRY(tw_allocated(m->scope));
-    json_object_set(m->results, "machine", json_object_get(m->sources[0], "machine"));
+    if (json_object_get(m->sources[0], "machine"))
+        json_put(m->scope, m->results, "machine",
+                 json_incref(json_object_get(m->sources[0], "machine")));
     return TW_OK;
 }
 
@@ -249,7 +251,8 @@ static tw_status merge(merger *m)
 {
     const arguments *a = m->arguments;
     TW_TRY(read_sources(m));
-    TW_TRY(command_folder(m->scope, a->out, "comparison", a->force, &m->folder));
+    TW_TRY(command_folder(m->scope, a->out, "comparison", a->force ? FOLDER_FORCE : FOLDER_EMPTY,
+                          &m->folder));
     for (size_t k = 0; k < a->operand_count; k++) {
         json_t *stored;
         size_t i;
@@ -257,10 +260,12 @@ static tw_status merge(merger *m)
             merged_run *r = &m->runs[m->count++];
             *r = (merged_run){.json = stored, .source = k};
             if (!json_object_get(stored, "source")) /* where its other files' paths start */
-                json_object_set_new(stored, "source",
-                                    json_text(file_real_path(m->scope, a->operands[k])));
+                json_put(
+                    m->scope, stored, "source",
+                    json_string(bytes_escape(m->scope, file_real_path(m->scope, a->operands[k]))));
             if (!json_is_string(json_object_get(stored, "method")))
-                json_object_set(stored, "method", json_object_get(stored, "optimizer"));
+                json_put(m->scope, stored, "method",
+                         json_incref(json_object_get(stored, "optimizer")));
             TW_TRY(place_problem(m, r));
             TW_TRY(carry_file(m, k, stored, "trace"));
         }

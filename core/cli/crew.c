@@ -50,13 +50,18 @@ static void hold_standard_descriptors(void)
             open("/dev/null", O_RDONLY);
 }
 
-tw_status crew_open(tw_scope *scope, json_t *briefing, size_t count, crew **opened)
+tw_status crew_open(tw_scope *scope, json_t *briefing, char **environment, size_t count,
+                    crew **opened)
 {
     crew *c = *opened = TW_NEW(scope, crew, 1);
     hand *hands = TW_NEW(scope, hand, count);
-    if (!c || !hands || !briefing)
+    if (!c || !hands || !briefing || !environment)
         return TW_NO_MEMORY;
-    *c = (crew){.scope = scope, .briefing = briefing, .hands = hands, .count = count};
+    *c = (crew){.scope = scope,
+                .briefing = briefing,
+                .environment = environment,
+                .hands = hands,
+                .count = count};
     hold_standard_descriptors();
     signal(SIGCHLD, SIG_DFL); /* were it ignored, no worker would leave a status */
     return tw_defer(scope, crew_close, c);
@@ -86,7 +91,7 @@ static bool share_trace(hand *h)
 }
 
 /* Returns an errno. What a plugin prints goes to standard error, so that --json stays whole. */
-static int spawn(hand *h, const char *program, int channel)
+static int spawn(const crew *c, hand *h, const char *program, int channel)
 {
     posix_spawn_file_actions_t actions;
     char *const argv[] = {"talweg", "--worker", NULL};
@@ -97,7 +102,7 @@ static int spawn(hand *h, const char *program, int channel)
                     posix_spawn_file_actions_adddup2(&actions, h->memory, WORKER_TRACE) ||
                     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO)
                 ? ENOMEM
-                : posix_spawn(&h->process, program, &actions, NULL, argv, environ);
+                : posix_spawn(&h->process, program, &actions, NULL, argv, c->environment);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
@@ -119,7 +124,7 @@ static tw_status hire(crew *c, hand *h)
     const char *link = "/proc/self/exe", *path = file_real_path(c->scope, link);
     h->trace->attached = false;
     h->channel = fdopen(ends[0], "r");
-    const int error = h->channel ? spawn(h, path ? path : link, theirs) : ENOMEM;
+    const int error = h->channel ? spawn(c, h, path ? path : link, theirs) : ENOMEM;
     close(theirs);
     if (error) {
         h->channel ? fclose(h->channel) : close(ends[0]);

@@ -19,6 +19,7 @@ typedef struct hand {
 typedef struct crew {
     tw_scope *scope;
     json_t *briefing; /* a worker's first message */
+    char **environment;
     hand *hands;
     size_t count;
     int interrupts; /* that have been passed on */
@@ -26,7 +27,8 @@ typedef struct crew {
 } crew;
 
 /* The workers end when the scope closes. */
-tw_status crew_open(tw_scope *scope, json_t *briefing, size_t count, crew **opened);
+tw_status crew_open(tw_scope *scope, json_t *briefing, char **environment, size_t count,
+                    crew **opened);
 
 /* Takes over the request. Starts the worker if need be. */
 tw_status crew_ask(crew *c, hand *h, size_t duty, json_t *request);

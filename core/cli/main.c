@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include "cli/table.h"
+#include "cli/threads.h"
 #include "results/files.h"
 #include "results/results.h"
 
@@ -204,12 +205,12 @@ int command_exit(tw_scope *scope, tw_status status)
     return status == TW_BAD_INPUT || status == TW_UNFIT ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
 }
 
-tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, bool reuse,
+tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, folder_use use,
                          const char **folder)
 {
     *folder = wanted;
     if (wanted)
-        return results_claim_folder(scope, wanted, reuse);
+        return folder_claim(scope, wanted, use);
     char now[32];
     struct tm local;
     strftime(now, sizeof now, "%Y-%m-%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
@@ -221,7 +222,7 @@ tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, 
         if (!*folder)
             return TW_NO_MEMORY;
         if (mkdir(*folder, 0777) == 0)
-            return TW_OK;
+            return folder_claim(scope, *folder, FOLDER_EMPTY);
         if (errno != EEXIST)
             return tw_fail(scope, "cannot make %s: %s", *folder, strerror(errno));
     }
@@ -232,6 +233,7 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
     const char *name = argc > 1 ? argv[1] : "", *names[TW_COUNT(commands)];
     if (strcmp(name, "--worker") == 0)
         return command_worker(scope);
+    threads_start();
     if (strcmp(name, "--manual") == 0) {
         print_manual();
         return 0;
@@ -259,7 +261,7 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
                                          tw_suggest(scope, name, names, TW_COUNT(names))));
 }
 
-/* For Jansson, so that no unchecked append can leave a result with a part missing. */
+/* For Jansson, whose reader cannot tell a lack of memory from bad input. */
 static void *allocate_or_exit(size_t size)
 {
     void *block = malloc(size);

@@ -1,7 +1,7 @@
 cli_sources = files(
   'catalog.c', 'channel.c', 'compare.c', 'crew.c', 'main.c', 'new.c', 'plugins.c', 'predict.c',
-  'progress.c', 'ranks.c', 'resume.c', 'room.c', 'run.c', 'schema.c', 'show.c', 'table.c',
-  'worker.c',
+  'progress.c', 'ranks.c', 'resume.c', 'run.c', 'schema.c', 'show.c', 'table.c',
+  'threads.c', 'worker.c',
 )
 cli_dependencies = [unistring]
 subdir('check')

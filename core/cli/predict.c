@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/table.h"
 #include "pipeline/tree.h"
+#include "resources.h"
 #include "results/files.h"
 #include "results/results.h"
 
@@ -29,7 +30,8 @@ static tw_status only_model(tw_scope *scope, const char *folder, const char **pa
     models found = {0};
     TW_TRY(results_read(scope, folder, &results));
     json_array_foreach (json_object_get(results, "runs"), i, stored) {
-        const char *source = json_string_value(json_object_get(stored, "source"));
+        const char *source =
+            bytes_unescape(scope, json_string_value(json_object_get(stored, "source")));
         add_model(scope, source ? source : folder, stored, &found);
         json_array_foreach (json_object_get(stored, "analyses"), k, analysis)
             add_model(scope, source ? source : folder, analysis, &found);
@@ -63,6 +65,7 @@ static tw_status model_predict(tw_scope *scope, const char *path, const char *da
     TW_TRY(library_find(scope, TW_KIND_PROBLEM, use, &l));
     if (!l->plugin.problem.predict)
         return tw_refuse(scope, model, "`%s` cannot predict", l->name);
+    TW_TRY(blas_reserve(scope));
     context_of(scope)->reported = false;
     return l->plugin.problem.predict(scope, model, data, out);
 }

@@ -3,11 +3,11 @@
 #ifndef CLI_RANKS_H
 #define CLI_RANKS_H
 
-#include "context.h"
+#include "cli/command.h"
 
 typedef struct ranks {
     int rank, count;
-    bool crowded; /* another rank is on this machine */
+    size_t on_this_machine, on_these_cores; /* the launcher's ranks, this one too */
     /* The largest of all ranks' values. */
     int (*agree)(int value);
     /* Rank 0's bytes, to all. */
@@ -15,7 +15,7 @@ typedef struct ranks {
     void (*leave)(void);
 } ranks;
 
-/* A single rank, unless a launcher started several. */
-tw_status ranks_join(tw_scope *scope, ranks *r);
+/* A single rank, unless a launcher started several with the same command. */
+tw_status ranks_join(tw_scope *scope, const arguments *a, ranks *r);
 
 #endif

@@ -3,8 +3,6 @@
 #include "results/files.h"
 #include "results/job.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
 #include <unistd.h>
 
 json_t *resume_read(tw_scope *scope, const char *folder, const job *j)
@@ -39,40 +37,37 @@ static bool strike_off(tw_scope *scope, const json_t *files, const json_t *store
 static bool inputs_stand(tw_scope *scope, const job *j, const json_t *stored,
                          const json_t *problem_inputs)
 {
-    json_t *left = scope_keep(scope, json_copy((json_t *)stored));
+    json_t *left = json_keep(scope, json_copy((json_t *)stored));
     bool same = left && strike_off(scope, problem_inputs, stored, left) &&
                 strike_off(scope, json_object_get(j->optimizer->journal, "inputs"), stored, left);
     for (size_t i = 0; same && i < j->plan->analysis_list.count; i++)
         same = strike_off(scope, json_object_get(j->plan->analysis_list.items[i].journal, "inputs"),
                           stored, left);
     /* What is left was loaded on the way, such as the methods that `auto` chose. */
-    return same && strike_off(scope, scope_keep(scope, json_copy(left)), stored, left);
+    return same && strike_off(scope, json_keep(scope, json_copy(left)), stored, left);
+}
+
+static bool files_exist(tw_scope *scope, const char *folder, const json_t *files)
+{
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *name = json_string_value(json_array_get(files, i));
+        const char *path = name ? tw_format(scope, "%s/%s", folder, name) : NULL;
+        if (!path || access(path, R_OK) != 0)
+            return false;
+    }
+    return true;
 }
 
 bool resume_stands(tw_scope *scope, const char *folder, const job *j, const json_t *stored,
                    const json_t *problem_inputs)
 {
-    const char *version, *path = NULL;
+    const char *version;
     json_t *options, *inputs;
-    if (json_unpack((json_t *)stored, "{s:{s:s}, s:o, s:o, s?s}", "machine", "version", &version,
-                    "options", &options, "inputs", &inputs, "trace", &path))
+    if (json_unpack((json_t *)stored, "{s:{s:s}, s:o, s:o}", "machine", "version", &version,
+                    "options", &options, "inputs", &inputs))
         return false;
-    const char *trace_path = path ? tw_format(scope, "%s/%s", folder, path) : NULL;
     return !job_is_unfinished(stored) && strcmp(version, tw_version()) == 0 &&
-           (!path || (trace_path && access(trace_path, R_OK) == 0)) &&
-           json_equal(options, scope_keep(scope, job_options(j))) &&
+           files_exist(scope, folder, json_object_get(stored, "files")) &&
+           json_equal(options, json_keep(scope, job_options(scope, j))) &&
            inputs_stand(scope, j, inputs, problem_inputs);
-}
-
-void resume_tidy(tw_scope *scope, const char *folder, const job *j)
-{
-    const char *prefix = job_prefix(scope, j);
-    const char *path = prefix ? tw_format(scope, "%s/%s", folder, prefix) : NULL;
-    DIR *files = path ? opendir(path) : NULL;
-
-    for (const struct dirent *file; files && (file = readdir(files));)
-        if (fnmatch("*.[0-9]*.part", file->d_name, 0) == 0 || strcmp(file->d_name, "run.json") == 0)
-            unlinkat(dirfd(files), file->d_name, 0);
-    if (files)
-        closedir(files);
 }

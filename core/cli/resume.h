@@ -12,7 +12,4 @@ json_t *resume_read(tw_scope *scope, const char *folder, const job *j);
 bool resume_stands(tw_scope *scope, const char *folder, const job *j, const json_t *stored,
                    const json_t *problem_inputs);
 
-/* Before a job runs again: removes its record, and the drafts that a killed writer left. */
-void resume_tidy(tw_scope *scope, const char *folder, const job *j);
-
 #endif

@@ -5,6 +5,8 @@
 #include "cli/ranks.h"
 #include "cli/resume.h"
 #include "cli/show.h"
+#include "cli/threads.h"
+#include "results/files.h"
 #include "results/landscape.h"
 #include "results/results.h"
 
@@ -26,33 +28,26 @@ typedef struct supervisor {
     size_t kept;     /* by --resume */
 } supervisor;
 
-static json_t *pack_all(const char *const *texts, size_t count)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, channel_pack(texts[i], SIZE_MAX));
-    return list;
-}
-
 static tw_status open_crew(supervisor *s)
 {
     const arguments *a = s->arguments;
     const json_t *added = context_of(s->scope)->folders;
-    const size_t wanted = a->jobs < s->plan.run_count ? a->jobs : s->plan.run_count;
-    const size_t jobs = wanted ? wanted : 1;
-    const size_t share = (size_t)omp_get_max_threads() / jobs;
-    const int threads = a->threads ? (int)a->threads : share ? (int)share : 1;
-    json_t *folders = json_array();
+    const size_t jobs = tw_larger(tw_smaller(a->jobs, s->plan.run_count), 1);
+    const int threads = a->threads ? (int)a->threads : threads_share(jobs, s->ranks.on_these_cores);
+    json_t *folders = json_array(), *set = json_array();
     for (size_t i = 0; i < json_array_size(added); i++)
-        json_array_append_new(folders,
-                              channel_pack(json_string_value(json_array_get(added, i)), SIZE_MAX));
-    s->shared = jobs > 1 || s->ranks.crowded;
+        json_add(s->scope, folders,
+                 channel_pack(s->scope, json_string_value(json_array_get(added, i))));
+    for (size_t i = 0; i < a->assignment_count; i++)
+        json_add(s->scope, set, channel_pack(s->scope, a->assignments[i]));
+    s->shared = jobs > 1 || s->ranks.on_this_machine > 1;
     omp_set_num_threads(threads); /* for the record of a lost run */
     json_t *briefing =
-        json_pack("{s:o, s:s, s:o, s:o, s:i, s:b}", "path", channel_pack(a->operands[0], SIZE_MAX),
-                  "text", s->plan.text, "set", pack_all(a->assignments, a->assignment_count),
-                  "folders", folders, "threads", threads, "shared", s->shared);
-    return crew_open(s->scope, scope_keep(s->scope, briefing), jobs, &s->crew);
+        json_pack("{s:o, s:s, s:o, s:o, s:b}", "path", channel_pack(s->scope, a->operands[0]),
+                  "text", s->plan.text, "set", set, "folders", folders, "shared", s->shared);
+    char **environment = threads_environment(s->scope, threads, jobs * s->ranks.on_these_cores > 1);
+    TW_TRY(json_intact(s->scope));
+    return crew_open(s->scope, json_keep(s->scope, briefing), environment, jobs, &s->crew);
 }
 
 /* Asks the first worker. The answer, which the scope keeps, is NULL if the worker is lost. */
@@ -64,7 +59,7 @@ static tw_status consult(supervisor *s, json_t *request, progress *shown, json_t
         TW_TRY(crew_wait(s->crew, &r));
         progress_draw(shown, s->crew, NULL);
     }
-    *answer = r.answer ? scope_keep(s->scope, r.answer) : NULL;
+    *answer = r.answer ? json_keep(s->scope, r.answer) : NULL;
     return tw_allocated(s->scope);
 }
 
@@ -79,9 +74,15 @@ static tw_status check_problems(supervisor *s, progress *shown)
         json_t *entry =
             answer ? json_incref(json_object_get(answer, "problem"))
                    : json_pack("{s:o}", "name", json_text(s->plan.problem_list.items[k].label));
-        if (json_array_append_new(json_object_get(s->results, "problems"), entry) ||
-            json_array_append(s->inputs, answer ? json_object_get(answer, "inputs") : json_null()))
-            return TW_NO_MEMORY;
+        json_t *inputs = answer ? json_object_get(answer, "inputs") : json_null(), *value;
+        const char *key;
+        json_add(s->scope, json_object_get(s->results, "problems"), entry);
+        json_add(s->scope, s->inputs, json_incref(inputs));
+        json_object_foreach (inputs, key, value) {
+            const char *path = bytes_unescape(s->scope, key);
+            TW_TRY(tw_allocated(s->scope));
+            file_mark_input(s->scope, path);
+        }
     }
     return TW_OK;
 }
@@ -96,15 +97,14 @@ static tw_status prepare(supervisor *s)
     const plan_source source = {a->operands[0], NULL, a->assignments, a->assignment_count};
     TW_TRY(plan_read(s->scope, &source, &s->plan));
     s->results = results_new(s->scope, &s->plan);
-    s->inputs = scope_keep(s->scope, json_array());
-    s->records = scope_keep(s->scope, json_array());
+    s->inputs = json_keep(s->scope, json_array());
+    s->records = json_keep(s->scope, json_array());
     TW_TRY(tw_allocated(s->scope));
-    json_object_set_new(s->results, "set", json_array());
+    json_put(s->scope, s->results, "set", json_array());
     for (size_t i = 0; i < a->assignment_count; i++)
-        json_array_append_new(json_object_get(s->results, "set"), json_text(a->assignments[i]));
+        json_add(s->scope, json_object_get(s->results, "set"), json_text(a->assignments[i]));
     for (size_t i = 0; i < s->plan.run_count; i++)
-        if (json_array_append(s->records, json_null()))
-            return TW_NO_MEMORY;
+        json_add(s->scope, s->records, json_null());
     TW_TRY(open_crew(s));
     progress shown = progress_begin(a->quiet || s->ranks.rank, 0);
     const tw_status status = check_problems(s, &shown);
@@ -112,12 +112,21 @@ static tw_status prepare(supervisor *s)
     return status;
 }
 
-static tw_status open_folder(supervisor *s)
+static tw_status claim_folder(supervisor *s)
 {
     const arguments *a = s->arguments;
-    tw_status status = TW_OK;
-    if (s->ranks.rank == 0)
-        status = command_folder(s->scope, a->out, s->plan.name, a->resume || a->force, &s->folder);
+    const folder_use use = a->resume ? FOLDER_RESUME : a->force ? FOLDER_FORCE : FOLDER_EMPTY;
+    TW_TRY(command_folder(s->scope, a->out, s->plan.name, use, &s->folder));
+    if (s->plan.run_count > 1)
+        return TW_OK;
+    const job only = plan_job(&s->plan, 0);
+    const char *prefix = job_prefix(s->scope, &only);
+    return prefix ? folder_clear_top(s->scope, s->folder, prefix) : TW_NO_MEMORY;
+}
+
+static tw_status open_folder(supervisor *s)
+{
+    const tw_status status = s->ranks.rank == 0 ? claim_folder(s) : TW_OK;
     if (s->ranks.count == 1)
         return status;
     char name[PATH_MAX] = "";
@@ -152,15 +161,15 @@ static tw_status collect(supervisor *s, size_t number, bool checked)
     if (!scope)
         return TW_NO_MEMORY;
     json_t *stored = resume_read(scope, s->folder, &j);
+    bool starved = !stored && errno == ENOMEM;
     if (stored && (!checked || resume_stands(scope, s->folder, &j, stored,
                                              json_array_get(s->inputs, j.problem_number)))) {
         /* A sweep may have grown since. */
         if (j.optimizer->edges)
-            json_object_set(stored, "sweep_edges", j.optimizer->edges);
-        json_array_set(s->records, number, stored);
+            json_put(scope, stored, "sweep_edges", json_incref(j.optimizer->edges));
+        starved = json_array_set(s->records, number, stored) != 0;
         s->kept += checked;
     }
-    const bool starved = !stored && errno == ENOMEM;
     json_decref(stored);
     tw_scope_close(scope);
     return starved ? TW_NO_MEMORY : TW_OK;
@@ -169,13 +178,15 @@ static tw_status collect(supervisor *s, size_t number, bool checked)
 static tw_status start_run(supervisor *s, hand *h, size_t number)
 {
     const job j = plan_job(&s->plan, number);
-    tw_scope *scope = s->arguments->resume || s->arguments->force ? tw_scope_open(s->scope) : NULL;
-    if (scope)
-        resume_tidy(scope, s->folder, &j);
-    tw_scope_close(scope);
+    if (s->arguments->resume || s->arguments->force) {
+        tw_scope *scope = tw_scope_open(s->scope);
+        const char *prefix = scope ? job_prefix(scope, &j) : NULL;
+        TW_TRY(prefix ? folder_remove_run(scope, s->folder, prefix) : TW_NO_MEMORY);
+        tw_scope_close(scope);
+    }
     return crew_ask(s->crew, h, number,
                     json_pack("{s:I, s:o}", "run", (json_int_t)number, "folder",
-                              channel_pack(s->folder, SIZE_MAX)));
+                              channel_pack(s->scope, s->folder)));
 }
 
 static tw_status finish_run(supervisor *s, const reply *r)
@@ -249,11 +260,11 @@ static tw_status draw_landscape(supervisor *s, size_t problem, const double box[
     TW_TRY(
         consult(s,
                 json_pack("{s:I, s:o, s:[f, f, f, f]}", "draw", (json_int_t)problem, "folder",
-                          channel_pack(s->folder, SIZE_MAX), "box", box[0], box[1], box[2], box[3]),
+                          channel_pack(s->scope, s->folder), "box", box[0], box[1], box[2], box[3]),
                 &hidden, &answer));
-    if (answer)
-        json_array_set(json_object_get(s->results, "problems"), problem,
-                       json_object_get(answer, "problem"));
+    if (answer && json_array_set(json_object_get(s->results, "problems"), problem,
+                                 json_object_get(answer, "problem")))
+        return TW_NO_MEMORY;
     return TW_OK;
 }
 
@@ -269,16 +280,15 @@ static tw_status gather(supervisor *s, bool *succeeded)
             json_t *stored = json_array_get(s->records, i);
             unstarted += is_in_shard(s, i) && is_missing(s, i);
             *succeeded &= !is_in_shard(s, i) || job_succeeded(stored);
-            if (!is_missing(s, i) && json_array_append(json_object_get(s->results, "runs"), stored))
-                return TW_NO_MEMORY;
+            if (!is_missing(s, i))
+                json_add(s->scope, json_object_get(s->results, "runs"), json_incref(stored));
             landscape_widen_box(stored, box);
         }
         TW_TRY(draw_landscape(s, k, box));
     }
     if (unstarted)
-        json_array_append_new(
-            json_object_get(s->results, "warnings"),
-            json_sprintf("%zu of the runs did not start; --resume makes them.", unstarted));
+        json_add(s->scope, json_object_get(s->results, "warnings"),
+                 json_sprintf("%zu of the runs did not start; --resume makes them.", unstarted));
     return results_finish(s->scope, s->results, s->folder);
 }
 
@@ -308,11 +318,9 @@ static int supervise(supervisor *s)
 int command_run(tw_scope *scope, const arguments *a)
 {
     supervisor s = {.scope = scope, .arguments = a};
-    const tw_status status = ranks_join(scope, &s.ranks);
-    if (status != TW_OK)
-        return command_exit(scope, status);
+    const tw_status status = ranks_join(scope, a, &s.ranks);
     interrupts_catch(context_of(scope));
-    const int exit_status = supervise(&s);
+    const int exit_status = status == TW_OK ? supervise(&s) : command_exit(scope, status);
     fflush(stdout);
     if (s.ranks.leave)
         s.ranks.leave();

@@ -37,8 +37,14 @@ static json_t *choice(tw_scope *scope, const tw_option *row)
     const char **words;
     size_t count;
     json_t *list = option_words(scope, row, &words, &count) == TW_OK ? json_array() : NULL;
-    for (size_t i = 0; list && i < count; i++)
-        json_array_append_new(list, json_text(words[i]));
+    for (size_t i = 0; list && i < count; i++) {
+        /* Unquoted, a word such as `true` or `32` is not text to other YAML readers. */
+        json_t *value = json_loads(words[i], JSON_DECODE_ANY, NULL);
+        const int flag = option_flag(words[i]);
+        json_add(scope, list, json_text(words[i]));
+        if (value || flag >= 0)
+            json_add(scope, list, value ? value : json_boolean(flag));
+    }
     return json_pack("{s:o}", "enum", list);
 }
 
@@ -82,16 +88,19 @@ static json_t *value(tw_scope *scope, const tw_option *row, size_t row_size, boo
 
 static json_t *sweep_of(json_t *each)
 {
-    return json_pack("{s:[o], s:{s:{s:o}}}", "allOf", reference("sweep"), "properties", "sweep",
-                     "items", either(each, reference("include")));
+    return json_pack(
+        "{s:[o], s:{s:{s:o}}}", "allOf", reference("sweep"), "properties", "sweep", "items",
+        json_pack("{s:[o, o, {s:s}]}", "anyOf", each, reference("include"), "type", "null"));
 }
 
 static json_t *property(tw_scope *scope, const tw_option *row, size_t row_size, bool swept)
 {
     const char *initial = option_default(scope, row), *doc = row->doc ? row->doc : "";
     json_t *plain = value(scope, row, row_size, swept), *forms = json_pack("[o]", plain);
+    if (!option_required(row))
+        json_add(scope, forms, json_pack("{s:s}", "type", "null"));
     if (swept && forms)
-        json_array_append_new(forms, sweep_of(json_incref(plain)));
+        json_add(scope, forms, sweep_of(json_incref(plain)));
     return json_pack("{s:o, s:o}", "description",
                      json_text(initial ? tw_format(scope, "%s Default: %s.", doc, initial) : doc),
                      "anyOf", forms);
@@ -106,9 +115,9 @@ static json_t *mapping(tw_scope *scope, const option_table *tables, size_t count
         for (size_t i = 0; option_row(t, i, &row); i++) {
             if (json_object_get(properties, row.name))
                 continue;
-            json_object_set_new(properties, row.name, property(scope, &row, t->row_size, swept));
+            json_put(scope, properties, row.name, property(scope, &row, t->row_size, swept));
             if (option_required(&row))
-                json_array_append_new(required, json_text(row.name));
+                json_add(scope, required, json_text(row.name));
         }
     return json_pack("{s:s, s:o, s:o, s:b}", "type", "object", "properties", properties, "required",
                      required, "additionalProperties", false);
@@ -125,13 +134,15 @@ static json_t *plugin_of_kind(tw_scope *scope, const catalog *c, tw_kind kind)
             continue;
         const option_table tables[] = {catalog_options(l),
                                        catalog_core_options(common_options(kind))};
-        json_array_append_new(names, json_pack("{s:o, s:o*}", "const", json_text(l->name),
-                                               "description", json_text(l->plugin.common.doc)));
-        json_array_append_new(rules, json_pack("{s:{s:{s:{s:o}}, s:[s]}, s:o}", "if", "properties",
-                                               "use", "const", json_text(l->name), "required",
-                                               "use", "then", mapping(scope, tables, 2, true)));
+        json_add(scope, names,
+                 json_pack("{s:o, s:o*}", "const", json_text(l->name), "description",
+                           json_text(l->plugin.common.doc)));
+        json_add(scope, rules,
+                 json_pack("{s:{s:{s:{s:o}}, s:[s]}, s:o}", "if", "properties", "use", "const",
+                           json_text(l->name), "required", "use", "then",
+                           mapping(scope, tables, 2, true)));
     }
-    json_t *name = scope_keep(scope, json_pack("{s:o}", "anyOf", names));
+    json_t *name = json_keep(scope, json_pack("{s:o}", "anyOf", names));
     json_t *whole =
         json_pack("{s:{s:o}, s:o}", "properties", "use",
                   either(json_incref(name), sweep_of(json_incref(name))), "allOf", rules);
@@ -155,21 +166,29 @@ static json_t *definitions(tw_scope *scope, const catalog *c)
         const char *one = kind_name(kind);
         json_t *several = json_pack("{s:s, s:o}", "type", "array", "items",
                                     either(reference(one), reference("include")));
-        json_object_set_new(all, one, plugin_of_kind(scope, c, kind));
-        json_object_set_new(all, kind_folder(kind), either(several, reference(one)));
+        json_put(scope, all, one, plugin_of_kind(scope, c, kind));
+        json_put(scope, all, kind_folder(kind), either(several, reference(one)));
     }
     return all;
+}
+
+static json_t *given(const char *key)
+{
+    return json_pack("{s:[s], s:{s:{s:{s:s}}}}", "required", key, "properties", key, "not", "type",
+                     "null");
 }
 
 json_t *catalog_schema(tw_scope *scope, const catalog *c)
 {
     const option_table keys = catalog_core_options(pipeline_options);
     json_t *schema =
-        json_pack("{s:s, s:s, s:{s:{}}, s:[{s:[s]}, {s:[s]}], s:{s:[s, s]}}", "$schema",
+        json_pack("{s:s, s:s, s:{s:{}}, s:[o, o], s:{s:[o, o]}}", "$schema",
                   "http://json-schema.org/draft-07/schema#", "title", "A talweg pipeline",
-                  "patternProperties", "^x-", "oneOf", "required", "problem", "required",
-                  "problems", "not", "required", "optimizer", "optimizers");
-    json_object_update(schema, scope_keep(scope, mapping(scope, &keys, 1, false)));
-    json_object_set_new(schema, "definitions", definitions(scope, c));
-    return scope_keep(scope, schema);
+                  "patternProperties", "^x-", "oneOf", given("problem"), given("problems"), "not",
+                  "allOf", given("optimizer"), given("optimizers"));
+    json_put(scope, schema, "definitions", definitions(scope, c));
+    json_keep(scope, schema);
+    const bool failed =
+        json_object_update(schema, json_keep(scope, mapping(scope, &keys, 1, false))) != 0;
+    return failed || json_intact(scope) != TW_OK ? NULL : schema;
 }

@@ -6,7 +6,6 @@
 #include "results/results.h"
 
 #include <errno.h>
-#include <omp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -51,7 +50,6 @@ static tw_status set_up(worker *w, const json_t *message)
     TW_TRY(unpack_all(w->scope, set, &assignments));
     for (size_t i = 0; i < json_array_size(folders); i++)
         TW_TRY(tw_context_add_path(context_of(w->scope), paths[i]));
-    omp_set_num_threads((int)json_integer_value(json_object_get(message, "threads")));
     w->place.shared = json_is_true(json_object_get(message, "shared"));
     w->place.trace = mmap(NULL, sizeof(trace), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_TRACE, 0);
     if (w->place.trace == MAP_FAILED)
@@ -96,9 +94,9 @@ static tw_status describe(worker *w, tw_scope *scope, const json_t *message, jso
     const task *t;
     TW_TRY(find_task(w, number, &t));
     json_t *entry = results_problem(&w->plan.problem_list.items[number], t);
-    if (json_object_set_new(answer, "problem", entry) ||
-        json_object_set(answer, "inputs", json_object_get(t->journal, "inputs")))
-        return TW_NO_MEMORY;
+    json_put(scope, answer, "problem", entry);
+    json_put(scope, answer, "inputs", json_incref(json_object_get(t->journal, "inputs")));
+    TW_TRY(json_intact(scope));
     if (check)
         return job_check_task(scope, &w->plan, t);
     double box[4] = EMPTY_BOX;
@@ -138,7 +136,7 @@ int command_worker(tw_scope *scope)
     prctl(PR_SET_NAME, "talweg");
     interrupts_catch(context);
     FILE *channel = fdopen(WORKER_CHANNEL, "r");
-    json_t *message = channel ? scope_keep(scope, channel_receive(channel)) : NULL;
+    json_t *message = channel ? json_keep(scope, channel_receive(channel)) : NULL;
     if (!message)
         return errno == ENOMEM ? WORKER_STARVED : EXIT_BAD_INPUT;
     tw_status status = set_up(&w, message);
@@ -148,11 +146,13 @@ int command_worker(tw_scope *scope)
         if (status == TW_OK)
             status = own && answer ? serve(&w, own, message, answer) : TW_NO_MEMORY;
         if (explain(scope, status) != TW_OK) {
-            json_object_set_new(answer, "status", json_integer(status));
-            const size_t placed = (size_t)(context->cause - context->error); /* with ": " */
-            json_object_set_new(answer, "place",
-                                channel_pack(context->error, placed ? placed - 2 : 0));
-            json_object_set_new(answer, "error", channel_pack(context->cause, SIZE_MAX));
+            const int placed = (int)(context->cause - context->error); /* with ": " */
+            const char *place = tw_format(scope, "%.*s", placed ? placed - 2 : 0, context->error);
+            json_put(scope, answer, "status", json_integer(status));
+            json_put(scope, answer, "place", channel_pack(scope, place));
+            json_put(scope, answer, "error", channel_pack(scope, context->cause));
+            if (!json_object_get(answer, "error") || !place)
+                _exit(WORKER_STARVED);
         }
         tw_scope_close(own);
         json_decref(message);

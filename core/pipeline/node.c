@@ -1,8 +1,9 @@
 /* Making nodes, and reading values from them. */
 #include "pipeline/tree.h"
 
+#include "results/files.h"
+
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -78,8 +79,12 @@ const tw_node *node_with(tw_scope *scope, const tw_node *mapping, const char *ke
 
 const tw_node *node_from_json(tw_scope *scope, const json_t *json, const tw_node *place)
 {
-    if (json_is_string(json))
-        return node_scalar(scope, json_string_value(json), place);
+    if (json_is_string(json)) {
+        tw_node *node = node_scalar(scope, json_string_value(json), place);
+        if (node)
+            node->quoted = true;
+        return node;
+    }
     if (!json_is_array(json) && !json_is_object(json)) {
         char text[40] = "";
         json_dumpb(json, text, sizeof text - 1, JSON_ENCODE_ANY);
@@ -104,7 +109,7 @@ const tw_node *node_from_json(tw_scope *scope, const json_t *json, const tw_node
 
 json_t *node_to_json(const tw_node *node)
 {
-    if (!node)
+    if (!node || tw_node_is_null(node))
         return json_null();
     if (node->form == TW_SCALAR)
         return json_text(node->text);
@@ -162,8 +167,7 @@ tw_status node_path(tw_scope *scope, const tw_node *node, const char **path)
         return tw_refuse(scope, node, "cannot read %s: %s", *path, strerror(errno));
     if (S_ISDIR(about.st_mode))
         return tw_refuse(scope, node, "%s is a folder, not a file", *path);
-    char whole[PATH_MAX];
-    if (S_ISREG(about.st_mode) && realpath(*path, whole))
-        journal_add_input(scope, whole);
+    const char *whole = file_mark_input(scope, *path);
+    journal_add_input(scope, whole ? whole : *path); /* a pipe has no real path, and gets no hash */
     return TW_OK;
 }

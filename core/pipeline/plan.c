@@ -44,7 +44,7 @@ static const char *with_options(tw_scope *scope, const char *name, const tw_node
         const char *text = spec->items[i]->text;
         const tw_node *use = tw_node_get(spec->items[i], "use");
         text = use ? use->text : text;
-        if (text && strlen(text) <= 24 && strcmp(key, "use") != 0)
+        if (text && *text && strlen(text) <= 24 && strcmp(key, "use") != 0)
             name = tw_format(scope, "%s %s=%s", name, key, text);
     }
     return name;
@@ -62,7 +62,7 @@ static size_t tally(json_t *counts, const char *name)
 static tw_status name_methods(tw_scope *scope, const tw_node *const *specs, size_t count,
                               const char *otherwise, const char **names)
 {
-    json_t *written = scope_keep(scope, json_object()), *taken = scope_keep(scope, json_object());
+    json_t *written = json_keep(scope, json_object()), *taken = json_keep(scope, json_object());
     for (size_t i = 0; i < count; i++) {
         names[i] = written_name(scope, specs[i], otherwise);
         if (!tally(written, names[i]))
@@ -85,7 +85,7 @@ static tw_status name_methods(tw_scope *scope, const tw_node *const *specs, size
 
 static tw_status check_variants(tw_scope *scope, tw_kind kind, variants *list)
 {
-    json_t *labels = scope_keep(scope, json_object());
+    json_t *labels = json_keep(scope, json_object());
     for (size_t i = 0; i < list->count; i++) {
         variant *v = &list->items[i];
         const size_t times = tally(labels, v->label);
@@ -94,7 +94,7 @@ static tw_status check_variants(tw_scope *scope, tw_kind kind, variants *list)
         if (times > 1)
             return tw_refuse(scope, v->spec, "`%s` comes twice; does a sweep repeat a value?",
                              v->label);
-        v->options = scope_keep(scope, json_object());
+        v->options = json_keep(scope, json_object());
         v->journal = journal_new(scope);
         TW_TRY(tw_allocated(scope));
         json_t *outer = journal_begin(scope, v->journal);
@@ -197,6 +197,7 @@ tw_status plan_read(tw_scope *scope, const plan_source *source, plan *p)
     size_t size = text ? strlen(text) : 0;
     if (!text)
         TW_TRY(file_read_text(scope, source->path, TREE_MAX_BYTES, &text, &size));
+    file_mark_input(scope, source->path);
     *p = (plan){.text = text};
     TW_TRY(tree_read(scope, source->path, text, size, &p->root));
     for (size_t i = 0; i < source->assignment_count; i++)

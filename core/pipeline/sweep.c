@@ -129,16 +129,19 @@ static tw_status choose(tw_scope *scope, const sweep *s, size_t index, variant *
     const tw_node *value = s->values->items[index];
     double number = NAN;
     const bool numeric = value->text && text_number(scope, value->text, &number);
-    const char *text = value->text ? value->text : tw_format(scope, "#%zu", index + 1);
+    const char *text = tw_node_is_null(value) ? "null"
+                       : value->text          ? value->text
+                                              : tw_format(scope, "#%zu", index + 1);
     if (numeric && strlen(text) > 11 && is_distinct(scope, s->values, index, number))
         text = tw_format(scope, "%.6g", number);
     v->spec = replace(scope, v->spec, s->node, value);
     v->label = text ? tw_format(scope, "%s %s=%s", v->label, s->name, text) : NULL;
     TW_TRY(tw_allocated(scope));
     if (number == s->least || number == s->greatest)
-        json_array_append_new(v->edges, json_text(s->name));
+        json_add(scope, v->edges, json_text(s->name));
     json_t *json = numeric && isfinite(number) ? json_real(number) : json_text(text);
-    return json_object_set_new(v->setting, s->name, json) ? TW_NO_MEMORY : TW_OK;
+    json_put(scope, v->setting, s->name, json);
+    return json_intact(scope);
 }
 
 tw_status sweep_expand(tw_scope *scope, const tw_node *spec, const char *method, variant *settings,
@@ -151,8 +154,8 @@ tw_status sweep_expand(tw_scope *scope, const tw_node *spec, const char *method,
         variant *v = &settings[i];
         *v = (variant){.spec = spec, .method = method, .label = method};
         if (g.count) {
-            v->setting = scope_keep(scope, json_object());
-            v->edges = scope_keep(scope, json_array());
+            v->setting = json_keep(scope, json_object());
+            v->edges = json_keep(scope, json_array());
             TW_TRY(tw_allocated(scope));
         }
         for (size_t k = 0, stride = g.settings; k < g.count; k++) {

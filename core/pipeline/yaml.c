@@ -20,6 +20,7 @@ typedef struct parser {
     size_t anchor_count;
     const tw_node **stack; /* the items of the collections that are open */
     size_t top, room, nodes;
+    bool at_key; /* the next node is a mapping's key, which is always a name */
 } parser;
 
 static tw_node place_of(const parser *p, yaml_mark_t mark)
@@ -132,6 +133,7 @@ static tw_status parse_collection(parser *p, size_t level, const tw_node *place,
     TW_TRY(advance(p));
     while (p->event.type != YAML_SEQUENCE_END_EVENT && p->event.type != YAML_MAPPING_END_EVENT) {
         subtree item;
+        p->at_key = !list && (p->top - base) % 2 == 0;
         TW_TRY(parse_node(p, level + 1, &item));
         TW_TRY(push(p, item.node));
         tree->nodes += item.nodes;
@@ -157,15 +159,47 @@ static tw_status parse_collection(parser *p, size_t level, const tw_node *place,
     return tree->node ? TW_OK : TW_NO_MEMORY;
 }
 
+static bool is_one_of(const char *text, const char *const *words)
+{
+    while (*words && strcmp(text, *words) != 0)
+        words++;
+    return *words;
+}
+
+/* YAML's core schema has several spellings of null and of infinity; nodes have one of each. */
+static const char *respell(tw_scope *scope, const char *text)
+{
+    const int sign = *text == '-' || *text == '+';
+    if (is_one_of(text + sign, (const char *[]){".Inf", ".INF", NULL}))
+        return tw_format(scope, "%.*s.inf", sign, text);
+    return is_one_of(text, (const char *[]){"~", "null", "Null", "NULL", NULL}) ? "" : text;
+}
+
+/* A tag would be dropped in silence, and with it the `!` of a formula. */
+static tw_status check_tag(parser *p, const tw_node *place, const char *tag)
+{
+    static const char *const known[] = {YAML_STR_TAG,  YAML_INT_TAG, YAML_FLOAT_TAG, YAML_BOOL_TAG,
+                                        YAML_NULL_TAG, YAML_SEQ_TAG, YAML_MAP_TAG,   NULL};
+    if (!tag || is_one_of(tag, known))
+        return TW_OK;
+    return tw_refuse(p->scope, place,
+                     "YAML takes a value that starts with `!` for a tag; put the value in quotes, "
+                     "and in a condition write `not` for `!`");
+}
+
 static tw_status parse_scalar(parser *p, const tw_node *place, subtree *tree)
 {
     const char *text = (const char *)p->event.data.scalar.value;
     if (strlen(text) != p->event.data.scalar.length)
         return tw_refuse(p->scope, place, "this text holds a NUL character");
-    tw_node *node = node_scalar(p->scope, text, place);
+    const char *tag = (const char *)p->event.data.scalar.tag;
+    const bool quoted = p->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
+                        (tag && strcmp(tag, YAML_STR_TAG) == 0);
+    tw_node *node =
+        node_scalar(p->scope, quoted || p->at_key ? text : respell(p->scratch, text), place);
     if (!node)
         return TW_NO_MEMORY;
-    node->quoted = p->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    node->quoted = quoted;
     tree->node = node;
     tree->nodes += p->event.data.scalar.length / 64; /* so that long text cannot multiply either */
     return TW_OK;
@@ -200,11 +234,14 @@ static tw_status parse_node(parser *p, size_t level, subtree *tree)
     const yaml_event_t *event = &p->event;
     const tw_node place = place_of(p, event->start_mark);
     const bool alias = event->type == YAML_ALIAS_EVENT, scalar = event->type == YAML_SCALAR_EVENT;
-    const yaml_char_t *name = alias    ? NULL
-                              : scalar ? event->data.scalar.anchor
-                              : event->type == YAML_MAPPING_START_EVENT
-                                  ? event->data.mapping_start.anchor
-                                  : event->data.sequence_start.anchor;
+    const bool mapping = event->type == YAML_MAPPING_START_EVENT;
+#define PROPERTY(name)                                                                             \
+    (const char *)(alias     ? NULL                                                                \
+                   : scalar  ? event->data.scalar.name                                             \
+                   : mapping ? event->data.mapping_start.name                                      \
+                             : event->data.sequence_start.name)
+    const char *name = PROPERTY(anchor);
+    TW_TRY(check_tag(p, &place, PROPERTY(tag)));
     const char *anchor = name ? tw_format(p->scratch, "%s", name) : NULL;
     const size_t nodes_before = p->nodes;
     *tree = (subtree){.nodes = 1};
@@ -225,11 +262,6 @@ static tw_status parse_node(parser *p, size_t level, subtree *tree)
     return advance(p);
 }
 
-static bool is_empty(const tw_node *node)
-{
-    return node->form == TW_SCALAR && !node->quoted && !*node->text;
-}
-
 static tw_status parse_stream(parser *p, const tw_node **root)
 {
     *root = NULL;
@@ -237,14 +269,15 @@ static tw_status parse_stream(parser *p, const tw_node **root)
     TW_TRY(advance(p));
     while (p->event.type == YAML_DOCUMENT_START_EVENT) {
         subtree document;
+        p->at_key = false;
         TW_TRY(advance(p));
         TW_TRY(parse_node(p, 0, &document));
-        if (*root && !is_empty(document.node))
+        const bool first = !*root || tw_node_is_null(*root);
+        if (!first && !tw_node_is_null(document.node))
             return tw_refuse(
                 p->scope, document.node,
                 "a second document starts here; a file holds one, so remove the `---`");
-        if (!is_empty(document.node))
-            *root = document.node;
+        *root = first ? document.node : *root;
         TW_TRY(advance(p));
     }
     const tw_node start = {.file = p->file, .line = 1, .column = 1};
@@ -255,7 +288,7 @@ tw_status tree_parse(tw_scope *scope, const char *file, const char *text, size_t
                      const tw_node **root)
 {
     parser p = {.scope = scope, .scratch = tw_scope_open(scope), .file = file, .text = text};
-    p.anchor_numbers = p.scratch ? scope_keep(p.scratch, json_object()) : NULL;
+    p.anchor_numbers = p.scratch ? json_keep(p.scratch, json_object()) : NULL;
     tw_status status = TW_NO_MEMORY;
     if (p.anchor_numbers && yaml_parser_initialize(&p.yaml)) {
         yaml_parser_set_input_string(&p.yaml, (const unsigned char *)text, size);

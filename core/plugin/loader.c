@@ -221,7 +221,7 @@ static void add_names(tw_scope *scope, const char *folder, tw_kind kind, bool mi
         library *l;
         if (path && name && names_shared_object(path) &&
             (!mixed || (load(scope, path, NULL, &l) == TW_OK && l->plugin.common.kind == kind)))
-            json_object_set_new(names, name, json_true());
+            json_put(scope, names, name, json_true());
     }
     if (files)
         closedir(files);
@@ -231,7 +231,7 @@ tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size
 {
     const char **folders, *name;
     size_t folder_count;
-    json_t *set = scope_keep(scope, json_object()), *value;
+    json_t *set = json_keep(scope, json_object()), *value;
     TW_TRY(search_path(scope, &folders, &folder_count));
     for (size_t i = 0; i < folder_count; i++) {
         add_names(scope, tw_format(scope, "%s/%s", folders[i], kinds[kind].folder), kind, false,

@@ -68,6 +68,15 @@ tw_status option_words(tw_scope *scope, const tw_option *row, const char ***word
     return TW_OK;
 }
 
+int option_flag(const char *text)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; text && i < TW_COUNT(words); i++)
+        if (strcasecmp(words[i], text) == 0)
+            return (int)(i % 2);
+    return -1;
+}
+
 /* One value on its way into one member. */
 typedef struct assignment {
     tw_scope *scope;
@@ -122,7 +131,8 @@ static tw_status read_choice(const assignment *a, int *choice)
     size_t count;
     TW_TRY(option_words(a->scope, a->row, &words, &count));
     for (size_t i = 0; a->node->text && i < count; i++)
-        if (strcmp(words[i], a->node->text) == 0) {
+        if (strcmp(words[i], a->node->text) == 0 ||
+            (option_flag(words[i]) >= 0 && option_flag(words[i]) == option_flag(a->node->text))) {
             *choice = (int)i;
             return resolve(a, json_string(words[i]));
         }
@@ -134,13 +144,9 @@ static tw_status read_choice(const assignment *a, int *choice)
 
 static tw_status read_bool(const assignment *a)
 {
-    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
-    for (size_t i = 0; a->node->text && i < TW_COUNT(words); i++)
-        if (strcasecmp(words[i], a->node->text) == 0) {
-            *(bool *)a->member = i % 2;
-            return resolve(a, json_boolean(i % 2));
-        }
-    return expected(a, "true or false", "");
+    const int flag = option_flag(a->node->text);
+    *(bool *)a->member = flag > 0;
+    return flag < 0 ? expected(a, "true or false", "") : resolve(a, json_boolean(flag));
 }
 
 static tw_status read_plugins(const assignment *a)
@@ -160,7 +166,7 @@ static tw_status read_plugins(const assignment *a)
     *(const tw_node **)a->member = several ? node : a->node;
     if (!a->resolved) /* a plan checks all the way down; later, each is checked when created */
         return TW_OK;
-    json_t *list = scope_keep(a->scope, json_array());
+    json_t *list = json_keep(a->scope, json_array());
     for (size_t i = 0; i < node->count; i++) {
         if (json_array_append_new(list, json_object()))
             return TW_NO_MEMORY;
@@ -179,7 +185,7 @@ static tw_status read_group(const assignment *a)
         return expected(a, "a mapping with keys such as ", first.name);
     if (node->form == TW_SCALAR)
         node = node_with(a->scope, node_empty(a->scope, TW_MAPPING, node), first.name, node);
-    json_t *group = a->resolved ? scope_keep(a->scope, json_object()) : NULL;
+    json_t *group = a->resolved ? json_keep(a->scope, json_object()) : NULL;
     TW_TRY(tw_allocated(a->scope));
     TW_TRY(options_read(a->scope, a->row->name, node, &table, 1, group));
     return resolve(a, json_incref(group));
@@ -198,7 +204,7 @@ static tw_status read_value(const assignment *a)
     case TW_BOOL:
         return read_bool(a);
     case TW_TEXT:
-        if (!a->node->text || (!*a->node->text && !a->node->quoted))
+        if (!a->node->text)
             return expected(a, "text", "");
         *(const char **)a->member = a->node->text;
         return resolve(a, json_text(a->node->text));

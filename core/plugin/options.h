@@ -27,6 +27,9 @@ typedef struct interval {
 interval option_interval(const tw_scope *scope, const tw_option *row);
 tw_status option_words(tw_scope *scope, const tw_option *row, const char ***words, size_t *count);
 
+/* 1 for a word that means true in YAML 1.1, 0 for false, and otherwise -1. */
+int option_flag(const char *text);
+
 /* A key goes to the first table that has it. `node` is a mapping, or NULL for all defaults.
  * `owner` starts each message, and `resolved` gets every value; either may be NULL. */
 tw_status options_read(tw_scope *scope, const char *owner, const tw_node *node,

@@ -55,7 +55,7 @@ tw_status file_read_json(tw_scope *scope, const char *path, json_t **json)
     *json = json_loadb(bytes, size, JSON_REJECT_DUPLICATES, &error);
     tw_release(scope, bytes);
     if (*json)
-        return scope_keep(scope, *json) ? TW_OK : TW_NO_MEMORY;
+        return json_keep(scope, *json) ? TW_OK : TW_NO_MEMORY;
     const tw_node place = {.file = path,
                            .line = error.line > 0 ? (size_t)error.line : 0,
                            .column = error.column > 0 ? (size_t)error.column : 0};
@@ -77,10 +77,38 @@ tw_status folder_make(tw_scope *scope, const char *path)
                      strerror(errno));
 }
 
+const char *file_mark_input(tw_scope *scope, const char *path)
+{
+    const char *whole = file_real_path(scope, path), *key = bytes_escape(scope, whole);
+    if (whole && !json_object_get(context_of(scope)->hashes, key))
+        json_put(scope, context_of(scope)->hashes, key, json_null());
+    return whole;
+}
+
+tw_status file_check_not_input(tw_scope *scope, const char *path)
+{
+    const char *key = path ? bytes_escape(scope, file_real_path(scope, path)) : NULL;
+    if (key && json_object_get(context_of(scope)->hashes, key))
+        return tw_refuse(scope, &(tw_node){.file = path},
+                         "the results would replace this file, which the pipeline reads; move it, "
+                         "or name another folder for the results");
+    return path ? tw_allocated(scope) : TW_NO_MEMORY;
+}
+
+tw_status file_remove(tw_scope *scope, const char *path)
+{
+    TW_TRY(file_check_not_input(scope, path));
+    if (unlink(path) == 0 || errno == ENOENT)
+        return TW_OK;
+    return TW_REPORT(TW_FAILED, scope, &(tw_node){.file = path}, "cannot remove it: %s",
+                     strerror(errno));
+}
+
 tw_status file_write(tw_scope *scope, const char *path, const void *head, size_t head_size,
                      const void *body, size_t body_size)
 {
-    const char *draft = path ? tw_format(scope, "%s.%d.part", path, (int)gettid()) : NULL;
+    TW_TRY(file_check_not_input(scope, path));
+    const char *draft = tw_format(scope, "%s.%d.part", path, (int)gettid());
     if (!draft)
         return TW_NO_MEMORY;
     FILE *file = fopen(draft, "we");
@@ -101,11 +129,9 @@ tw_status file_write(tw_scope *scope, const char *path, const void *head, size_t
 
 tw_status file_write_json(tw_scope *scope, const char *path, const json_t *json)
 {
-    char *text = json_dumps(json, JSON_INDENT(1));
-    const tw_status status =
-        text ? file_write(scope, path, text, strlen(text), "\n", 1) : TW_NO_MEMORY;
-    free(text);
-    return status;
+    const char *text;
+    TW_TRY(json_write(scope, json, JSON_INDENT(1), &text));
+    return file_write(scope, path, text, strlen(text), "\n", 1);
 }
 
 static json_t *hash_contents(int file, XXH3_state_t *state)
@@ -115,23 +141,26 @@ static json_t *hash_contents(int file, XXH3_state_t *state)
     XXH3_64bits_reset(state);
     while ((size = read(file, buffer, sizeof buffer)) > 0)
         XXH3_64bits_update(state, buffer, (size_t)size);
-    return size < 0 ? NULL : json_sprintf("%016llx", (unsigned long long)XXH3_64bits_digest(state));
+    return size < 0 ? json_null()
+                    : json_sprintf("%016llx", (unsigned long long)XXH3_64bits_digest(state));
 }
 
-const char *file_hash(tw_scope *scope, const char *path)
+const char *file_hash(tw_scope *scope, const char *key)
 {
     json_t *hashes = context_of(scope)->hashes;
+    const char *path =
+        json_is_string(json_object_get(hashes, key)) ? NULL : bytes_unescape(scope, key);
     struct stat about;
-    if (!json_object_get(hashes, path) && stat(path, &about) == 0 && S_ISREG(about.st_mode)) {
+    if (path && stat(path, &about) == 0 && S_ISREG(about.st_mode)) {
         const int file = open(path, O_RDONLY | O_CLOEXEC);
         XXH3_state_t *state = XXH3_createState();
-        if (file >= 0 && state)
-            json_object_set_new(hashes, path, hash_contents(file, state));
+        if (file >= 0)
+            json_put(scope, hashes, key, state ? hash_contents(file, state) : NULL);
         XXH3_freeState(state);
         if (file >= 0)
             close(file);
     }
-    return json_string_value(json_object_get(hashes, path));
+    return json_string_value(json_object_get(hashes, key));
 }
 
 const char *file_real_path(tw_scope *scope, const char *path)

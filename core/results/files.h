@@ -10,14 +10,21 @@ tw_status file_read_text(tw_scope *scope, const char *path, size_t most, char **
 /* The scope keeps the value. */
 tw_status file_read_json(tw_scope *scope, const char *path, json_t **json);
 
+/* Keeps file_write and file_remove from this file. Returns its real path, or NULL. */
+const char *file_mark_input(tw_scope *scope, const char *path);
+tw_status file_check_not_input(tw_scope *scope, const char *path);
+/* A file that is not there is no error. */
+tw_status file_remove(tw_scope *scope, const char *path);
+
 /* Makes the folders on the way, and leaves the whole file or none. `head` may be empty. */
 tw_status file_write(tw_scope *scope, const char *path, const void *head, size_t head_size,
                      const void *body, size_t body_size);
 tw_status file_write_json(tw_scope *scope, const char *path, const json_t *json);
 tw_status folder_make(tw_scope *scope, const char *path);
 
-/* XXH3 of the contents, in hexadecimal, found once for each path; NULL if it cannot be read. */
-const char *file_hash(tw_scope *scope, const char *path);
+/* XXH3 of the contents, in hexadecimal, found once for each escaped path; NULL if it is not a
+ * regular file that can be read. */
+const char *file_hash(tw_scope *scope, const char *key);
 
 /* NULL too where there is no such file. */
 const char *file_real_path(tw_scope *scope, const char *path);

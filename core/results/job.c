@@ -22,17 +22,17 @@ const char *job_prefix(tw_scope *scope, const job *j)
                      (unsigned)XXH3_64bits(labels, strlen(labels)));
 }
 
-json_t *job_options(const job *j)
+json_t *job_options(tw_scope *scope, const job *j)
 {
     const plan *p = j->plan;
     json_t *analyses = json_array(), *stop = json_object();
     tw_option row;
     for (size_t i = 0; i < p->analysis_list.count; i++)
-        json_array_append(analyses, p->analysis_list.items[i].options);
+        json_add(scope, analyses, json_incref(p->analysis_list.items[i].options));
     for (size_t i = 0; option_row(&(option_table){limit_options, sizeof row, NULL}, i, &row); i++) {
         const double limit = *(const double *)((const char *)&p->stop + row.offset);
         if (!isnan(limit))
-            json_object_set_new(stop, row.name, json_number(limit));
+            json_put(scope, stop, row.name, json_number(limit));
     }
     return json_pack("{s:O?, s:O, s:o, s:o, s:o}", "problem", j->problem->options, "optimizer",
                      j->optimizer->options, "stop", stop, "scatter", json_number(p->scatter),
@@ -161,7 +161,7 @@ static tw_status record_origin(record *into, const job *j, const workplace *w)
     tw_record_number(r, "threads", omp_get_max_threads());
     tw_record_flag(r, "shared", w->shared);
     record_set(into, "machine", json_incref(machine_describe(s->scope)));
-    record_set(into, "options", job_options(j));
+    record_set(into, "options", job_options(s->scope, j));
     if (s->results) {
         tw_record_text(r, "folder", "%.*s", (int)strlen(s->prefix) - 1, s->prefix);
         if (w->trace->count)
@@ -173,12 +173,10 @@ static tw_status record_origin(record *into, const job *j, const workplace *w)
 static tw_status store(const record *whole)
 {
     const shelf *s = whole->shelf;
-    if (s->starved)
-        return TW_NO_MEMORY;
     return s->results ? file_write_json(s->scope,
                                         tw_format(s->scope, "%s/%srun.json", s->results, s->prefix),
                                         whole->json)
-                      : TW_OK;
+                      : json_intact(s->scope);
 }
 
 static tw_status analyse(const run *done, const variant *v, record *into)
@@ -220,7 +218,7 @@ static tw_status record_failure(record *whole, record *part, tw_status status)
 /* The record as it stands if the process ends during the analyses. */
 static tw_status store_unanalysed(const record *whole)
 {
-    record draft = record_on(whole->shelf, scope_keep(whole->shelf->scope, json_copy(whole->json)));
+    record draft = record_on(whole->shelf, json_keep(whole->shelf->scope, json_copy(whole->json)));
     tw_record_flag(&draft.public, "succeeded", false);
     tw_record_flag(&draft.public, "unfinished", true);
     return store(&draft);
@@ -230,14 +228,14 @@ static tw_status record_analyses(record *into, const job *j, const run *r)
 {
     shelf *s = into->shelf;
     const char *own_prefix = s->prefix;
-    TW_TRY(store_unanalysed(into));
-    s->prefix = j->plan->run_count == 1 ? "" : own_prefix;
     tw_status status = TW_OK;
     for (size_t i = 0; status == TW_OK && i < j->plan->analysis_list.count; i++) {
+        TW_TRY(store_unanalysed(into));
+        s->prefix = j->plan->run_count == 1 ? "" : own_prefix;
         record *part = (record *)tw_record_add_group(&into->public, "analyses");
         status = record_failure(into, part, analyse(r, &j->plan->analysis_list.items[i], part));
+        s->prefix = own_prefix;
     }
-    s->prefix = own_prefix;
     tw_record_flag(&into->public, "deterministic", !r->session->seed_used);
     return status;
 }
@@ -284,7 +282,7 @@ static tw_status begin_record(tw_scope *scope, const job *j, const workplace *w,
                               record *into)
 {
     *s = (shelf){.scope = scope, .results = w->results, .prefix = job_prefix(scope, j)};
-    *into = record_on(s, scope_keep(scope, json_object()));
+    *into = record_on(s, json_keep(scope, json_object()));
     record_names(into, j);
     return tw_allocated(scope);
 }

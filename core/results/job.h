@@ -15,7 +15,7 @@ typedef struct workplace {
 /* "runs/NAME/": the same for the same problem, optimizer and seed in any pipeline. */
 const char *job_prefix(tw_scope *scope, const job *j);
 /* All that the pipeline says of a job, with the defaults. */
-json_t *job_options(const job *j);
+json_t *job_options(tw_scope *scope, const job *j);
 
 /* Refuses a task with which the plan cannot work: its only optimizer or an analysis does not fit,
  * or `rank_by` names nothing. */

@@ -84,5 +84,6 @@ tw_status landscape_record(tw_scope *scope, const task *t, const double box[4], 
                                          tw_record_group(&into.public, "landscape"))
                                 : TW_NO_MEMORY;
     tw_scope_close(r->scope);
-    return s.starved ? TW_NO_MEMORY : status;
+    TW_TRY(json_intact(scope));
+    return status;
 }

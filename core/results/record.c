@@ -2,33 +2,27 @@
 
 #include "pipeline/tree.h"
 #include "results/files.h"
+#include "results/folder.h"
 #include "run/run.h"
 
 #include <stdlib.h>
 
 record record_on(shelf *on, json_t *json)
 {
-    return (record){{&host}, on, json};
+    on->owner = on->owner ? on->owner : json;
+    return (record){{&host}, on, json, false};
 }
 
 void record_set(record *r, const char *key, json_t *value)
 {
-    r->shelf->starved |= json_object_set_new(r->json, key, value) != 0;
+    json_put(r->shelf->scope, r->json, key, value);
 }
 
 static void record_append(record *r, const char *key, json_t *value)
 {
     if (!json_is_array(json_object_get(r->json, key)))
         record_set(r, key, json_array());
-    r->shelf->starved |= json_array_append_new(json_object_get(r->json, key), value) != 0;
-}
-
-json_t *json_number(double value)
-{
-    if (!isfinite(value))
-        return json_null();
-    return value == floor(value) && fabs(value) < 1e15 ? json_integer((json_int_t)value)
-                                                       : json_real(value);
+    json_add(r->shelf->scope, json_object_get(r->json, key), value);
 }
 
 void record_number(tw_record *r, const char *key, double value)
@@ -40,7 +34,7 @@ void record_numbers(tw_record *r, const char *key, const double *values, size_t 
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        ((record *)r)->shelf->starved |= json_array_append_new(list, json_number(values[i])) != 0;
+        json_add(((record *)r)->shelf->scope, list, json_number(values[i]));
     record_set((record *)r, key, list);
 }
 
@@ -67,31 +61,42 @@ tw_record *record_group(tw_record *r, const char *key, bool append)
     record *parent = (record *)r, *group = TW_NEW(parent->shelf->scope, record, 1);
     json_t *json = json_object_get(parent->json, key);
     if (append || !json_is_object(json)) {
-        json = scope_keep(parent->shelf->scope, json_object());
+        json = json_keep(parent->shelf->scope, json_object());
         (append ? record_append : record_set)(parent, key, json_incref(json));
     }
     if (!group || !json) {
-        parent->shelf->starved = true; /* so the record is dropped, whatever is written next */
+        record_set(parent, key, NULL); /* so the record is dropped, whatever is written next */
         return r;
     }
-    *group = record_on(parent->shelf, json);
+    *group = *parent;
+    group->json = json;
     return &group->public;
 }
 
-/* Two analyses may want one name. The second gets STEM-2.ENDING, and none gets one of ours. */
-static const char *free_name(shelf *s, const char *name)
+static bool is_taken(const shelf *s, const char *name, const char *path)
 {
-    if (!s->taken)
-        s->taken = scope_keep(s->scope, s->reports ? json_object()
-                                                   : json_pack("{s:n, s:n, s:n}", "results.json",
-                                                               "summary.csv", "report.html"));
+    const json_t *files = json_object_get(s->owner, "files");
+    bool taken = strcmp(name, "run.json") == 0;
+    for (const char *const *own = folder_own_files; *own && !s->reports; own++)
+        taken |= strcmp(path, *own) == 0;
+    for (size_t i = 0; i < json_array_size(files); i++)
+        taken |= strcmp(path, json_string_value(json_array_get(files, i))) == 0;
+    return taken;
+}
+
+/* Lists a file under `files`. Two analyses may want one name: the second gets STEM-2.ENDING. */
+static const char *take_name(shelf *s, const char *name)
+{
     const char *dot = strrchr(name, '.'), *candidate = name;
     dot = dot && !strchr(dot, '/') ? dot : name + strlen(name);
     for (int number = 2; candidate; number++) {
         const char *path = tw_format(s->scope, "%s%s", s->prefix, candidate);
-        if (!json_object_get(s->taken, path) && strcmp(candidate, "run.json") != 0)
-            return json_object_set_new_nocheck(s->taken, path, json_null()) ? NULL : candidate;
-        candidate = tw_format(s->scope, "%.*s-%d%s", (int)(dot - name), name, number, dot);
+        if (path && !is_taken(s, candidate, path)) {
+            record_append(&(record){.shelf = s, .json = s->owner}, "files", json_text(path));
+            return candidate;
+        }
+        candidate =
+            path ? tw_format(s->scope, "%.*s-%d%s", (int)(dot - name), name, number, dot) : NULL;
     }
     return NULL;
 }
@@ -106,7 +111,7 @@ static tw_status store(record *r, const char *key, const char *name, const void 
         return tw_refuse(s->scope, NULL, "`%s` must name a file inside the results folder", name);
     if (!s->results)
         return TW_OK;
-    name = free_name(s, name);
+    name = take_name(s, name);
     if (!name)
         return TW_NO_MEMORY;
     const double began = clock_seconds();
@@ -116,7 +121,7 @@ static tw_status store(record *r, const char *key, const char *name, const void 
     s->seconds += clock_seconds() - began;
     s->write_failed |= status != TW_OK;
     if (status == TW_OK && key)
-        tw_record_text(&r->public, key, "%s%s", s->prefix, name);
+        tw_record_text(&r->public, key, "%s%s", r->local_paths ? "" : s->prefix, name);
     return status;
 }
 
@@ -148,31 +153,23 @@ tw_status record_array(tw_record *r, const char *key, const char *name, const do
 tw_status record_model(tw_record *r, tw_run *public, const char *name, const double *x)
 {
     const task *t = ((run *)public)->task;
-    shelf *outer = ((record *)r)->shelf;
-    if (!t->problem.save || !t->use || !outer->results)
+    shelf *s = ((record *)r)->shelf;
+    if (!t->problem.save || !t->use || !s->results)
         return TW_OK;
-    const double began = clock_seconds();
-    /* A model names its files from its own folder, so that it can be moved. */
-    tw_scope *scope = outer->scope;
-    const char *file = tw_format(scope, "%s.json", name);
-    file = file ? free_name(outer, file) : NULL;
-    name = file ? tw_format(scope, "%.*s", (int)(strlen(file) - strlen(".json")), file) : NULL;
-    shelf own = {.scope = scope,
-                 .results = tw_format(scope, "%s/%s", outer->results, outer->prefix),
-                 .prefix = ""};
+    const double began = clock_seconds(), before = s->seconds;
+    const char *file = tw_format(s->scope, "%s.json", name);
+    file = file ? take_name(s, file) : NULL;
+    name = file ? tw_format(s->scope, "%.*s", (int)(strlen(file) - strlen(".json")), file) : NULL;
     record model =
-        record_on(&own, scope_keep(scope, json_pack("{s:i}", "format", (int)RESULTS_FORMAT)));
-    TW_TRY(tw_allocated(scope));
+        record_on(s, json_keep(s->scope, json_pack("{s:i}", "format", (int)RESULTS_FORMAT)));
+    TW_TRY(tw_allocated(s->scope));
+    model.local_paths = true;
     record_set(&model, "use", json_text(t->use));
-    const tw_status status = t->problem.save(t->problem.self, x, name, &model.public);
-    outer->write_failed |= own.write_failed;
-    TW_TRY(status);
-    if (own.starved)
-        return TW_NO_MEMORY;
-    const tw_status written =
-        file_write_json(scope, tw_format(scope, "%s%s", own.results, file), model.json);
-    outer->write_failed |= written != TW_OK;
-    outer->seconds += clock_seconds() - began;
-    tw_record_text(r, "model", "%s%s", outer->prefix, file);
+    TW_TRY(t->problem.save(t->problem.self, x, name, &model.public));
+    const tw_status written = file_write_json(
+        s->scope, tw_format(s->scope, "%s/%s%s", s->results, s->prefix, file), model.json);
+    s->write_failed |= written != TW_OK;
+    s->seconds = before + clock_seconds() - began;
+    tw_record_text(r, "model", "%s%s", s->prefix, file);
     return written;
 }

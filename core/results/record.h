@@ -14,22 +14,21 @@ typedef struct shelf {
     const char *prefix;  /* of files' names from there: "" or "runs/NAME/" */
     bool reports;        /* it may write the results folder's own files */
     double seconds;      /* spent on writing files */
-    bool starved, write_failed;
-    json_t *taken; /* the paths written so far, or NULL */
+    bool write_failed;
+    json_t *owner; /* the record that lists the paths written as `files` */
 } shelf;
 
 typedef struct record {
     tw_record public;
     shelf *shelf;
     json_t *json;
+    bool local_paths; /* it names files from its own folder, as a model does, so that it can move */
 } record;
 
-/* `json` stays the caller's. */
+/* `json` stays the caller's. The first record on a shelf is its owner. */
 record record_on(shelf *on, json_t *json);
 /* Takes over `value`. */
 void record_set(record *r, const char *key, json_t *value);
-/* An integer where it is one, and null unless finite. */
-json_t *json_number(double value);
 
 void record_number(tw_record *r, const char *key, double value);
 void record_numbers(tw_record *r, const char *key, const double *values, size_t count);

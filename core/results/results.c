@@ -5,9 +5,6 @@
 #include "results/machine.h"
 #include "results/record.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,12 +13,12 @@ json_t *results_new(tw_scope *scope, const plan *p)
     char created[32];
     struct tm utc;
     strftime(created, sizeof created, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
-    return scope_keep(scope,
-                      json_pack("{s:i, s:o, s:s, s:s, s:o, s:O, s:o, s:[], s:[], s:[]}", "format",
-                                (int)RESULTS_FORMAT, "name", json_text(p->name), "version",
-                                tw_version(), "created", created, "rank_by", json_text(p->rank_by),
-                                "machine", machine_describe(scope), "pipeline",
-                                json_text(p->text ? p->text : ""), "warnings", "problems", "runs"));
+    return json_keep(scope,
+                     json_pack("{s:i, s:o, s:s, s:s, s:o, s:O, s:o, s:[], s:[], s:[]}", "format",
+                               (int)RESULTS_FORMAT, "name", json_text(p->name), "version",
+                               tw_version(), "created", created, "rank_by", json_text(p->rank_by),
+                               "machine", machine_describe(scope), "pipeline",
+                               json_text(p->text ? p->text : ""), "warnings", "problems", "runs"));
 }
 
 json_t *results_problem(const variant *v, const task *t)
@@ -30,32 +27,32 @@ json_t *results_problem(const variant *v, const task *t)
     json_t *entry = json_pack("{s:o, s:I, s:b}", "name", json_text(v->label), "variables",
                               (json_int_t)p->n, "maximize", p->maximize);
     if (!isnan(t->optimum))
-        json_object_set_new(entry, "optimum", json_number(t->optimum));
+        json_put(t->scope, entry, "optimum", json_number(t->optimum));
     if (p->n == 2)
-        json_object_set_new(entry, "axes",
-                            json_pack("[o, o]", json_text(task_variable_name(t->scope, p, 0)),
-                                      json_text(task_variable_name(t->scope, p, 1))));
+        json_put(t->scope, entry, "axes",
+                 json_pack("[o, o]", json_text(task_variable_name(t->scope, p, 0)),
+                           json_text(task_variable_name(t->scope, p, 1))));
     return entry;
 }
 
 /* A copy for the reports to parse, without what they have no use for and may be huge. */
-static json_t *without_bulk(const json_t *json)
+static json_t *without_bulk(tw_scope *scope, const json_t *json)
 {
     enum { LONGEST_LIST = 2000 };
     const char *key;
     json_t *value, *copy = json_object();
     json_object_foreach ((json_t *)json, key, value) {
         if (json_array_size(value) > LONGEST_LIST || !strcmp(key, "options") ||
-            !strcmp(key, "inputs") || !strcmp(key, "machine"))
+            !strcmp(key, "inputs") || !strcmp(key, "files") || !strcmp(key, "machine"))
             continue;
         if (strcmp(key, "constraints") == 0) {
             json_t *list = json_array();
             for (size_t i = 0; i < json_array_size(value); i++)
-                json_array_append_new(list, without_bulk(json_array_get(value, i)));
-            json_object_set_new(copy, key, list);
+                json_add(scope, list, without_bulk(scope, json_array_get(value, i)));
+            json_put(scope, copy, key, list);
         } else {
-            json_object_set_new(copy, key,
-                                json_is_object(value) ? without_bulk(value) : json_incref(value));
+            json_put(scope, copy, key,
+                     json_is_object(value) ? without_bulk(scope, value) : json_incref(value));
         }
     }
     return copy;
@@ -65,19 +62,18 @@ static tw_status write_report(tw_scope *scope, const char *name, const char *fol
                               json_t *results)
 {
     tw_instance i;
-    char *text = json_dumps(results, JSON_COMPACT);
-    TW_TRY(text ? tw_defer(scope, free, text) : TW_NO_MEMORY);
+    const char *text;
+    TW_TRY(json_write(scope, results, JSON_COMPACT, &text));
     TW_TRY(tw_create(scope, TW_KIND_REPORT, node_scalar(scope, name, NULL), &i));
     shelf s = {.scope = scope, .results = folder, .prefix = "", .reports = true};
-    record into = record_on(&s, scope_keep(scope, json_object()));
+    record into = record_on(&s, json_keep(scope, json_object()));
     TW_TRY(tw_allocated(scope));
     const tw_report_plugin *plugin = i.plugin;
     context_of(scope)->reported = false;
     TW_TRY(
         explain(scope, plugin->write(i.state, i.scope, &(tw_results){folder, text}, &into.public)));
-    return s.starved || json_object_set(json_object_get(results, "reports"), name, into.json)
-               ? TW_NO_MEMORY
-               : TW_OK;
+    json_put(scope, json_object_get(results, "reports"), name, json_incref(into.json));
+    return TW_OK;
 }
 
 static tw_status write_reports(tw_scope *scope, json_t *results, const char *folder)
@@ -85,13 +81,11 @@ static tw_status write_reports(tw_scope *scope, json_t *results, const char *fol
     static const char *const names[] = {"ranking", "summary", "page"};
     const json_t *runs = json_object_get(results, "runs");
     json_t *light_runs = json_array();
-    if (json_object_set_new(results, "reports", json_object()))
-        return TW_NO_MEMORY;
-    json_t *light = scope_keep(scope, json_copy(results));
+    json_put(scope, results, "reports", json_object());
+    json_t *light = json_keep(scope, json_copy(results));
     for (size_t i = 0; i < json_array_size(runs); i++)
-        json_array_append_new(light_runs, without_bulk(json_array_get(runs, i)));
-    if (json_object_set_new(light, "runs", light_runs))
-        return TW_NO_MEMORY;
+        json_add(scope, light_runs, without_bulk(scope, json_array_get(runs, i)));
+    json_put(scope, light, "runs", light_runs);
     for (size_t i = 0; i < TW_COUNT(names) && json_array_size(runs); i++)
         TW_TRY(write_report(scope, names[i], folder, light));
     return TW_OK;
@@ -146,25 +140,4 @@ tw_status results_read(tw_scope *scope, const char *folder, json_t **results)
     return sound ? TW_OK
                  : tw_refuse(scope, &(tw_node){.file = path},
                              "expected `runs`, each with its problem, optimizer, seed and status");
-}
-
-tw_status results_claim_folder(tw_scope *scope, const char *folder, bool reuse)
-{
-    const tw_node place = {.file = folder};
-    if (folder_make(scope, folder) != TW_OK)
-        return TW_BAD_INPUT;
-    DIR *files = opendir(folder);
-    if (!files)
-        return tw_refuse(scope, &place, "cannot use it for the results: %s", strerror(errno));
-    bool empty = true;
-    for (const struct dirent *file; empty && (file = readdir(files));)
-        empty = strcmp(file->d_name, ".") == 0 || strcmp(file->d_name, "..") == 0;
-    closedir(files);
-    if (access(folder, W_OK | X_OK) != 0)
-        return tw_refuse(scope, &place, "cannot write the results there: %s", strerror(errno));
-    if (!empty && !reuse)
-        return tw_refuse(scope, &place,
-                         "this folder is not empty; name another, or add --force to write over its "
-                         "results (or to `talweg run`, --resume to keep its finished runs)");
-    return TW_OK;
 }

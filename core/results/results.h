@@ -2,6 +2,7 @@
 #ifndef CORE_RESULTS_H
 #define CORE_RESULTS_H
 
+#include "results/folder.h"
 #include "results/job.h"
 
 /* With empty lists of problems and runs. The scope keeps it; NULL without memory. */
@@ -19,8 +20,5 @@ tw_status results_finish(tw_scope *parent, json_t *results, const char *folder);
 tw_status results_read(tw_scope *scope, const char *folder, json_t **results);
 /* Refuses stored results or a stored model of a format that this version does not know. */
 tw_status results_check_format(tw_scope *scope, const char *path, const json_t *stored);
-
-/* Makes the folder; unless `reuse`, refuses one that holds anything. */
-tw_status results_claim_folder(tw_scope *scope, const char *folder, bool reuse);
 
 #endif

@@ -33,8 +33,7 @@ static void record_family(const run *r, const tw_family *family, size_t first, r
     }
     json_t *active = json_array();
     for (size_t i = first; i < first + family->count; i++)
-        into->shelf->starved |=
-            json_array_append(active, json_boolean(judge_is_active(r->judge, at, i))) != 0;
+        json_add(r->scope, active, json_boolean(judge_is_active(r->judge, at, i)));
     tw_record_numbers(entry, "value", at->c + first, family->count);
     record_set(into, "active", active);
     tw_record_numbers(entry, "multiplier", at->y + first, family->count);

@@ -1,6 +1,7 @@
 #include "run/task.h"
 
 #include "pipeline/tree.h"
+#include "resources.h"
 #include "run/sets.h"
 #include "run/stream.h"
 
@@ -128,6 +129,7 @@ static task *task_new(tw_scope *parent)
 
 tw_status task_open(tw_scope *scope, const tw_node *spec, task **opened)
 {
+    TW_TRY(blas_reserve(scope));
     task *t = task_new(scope);
     if (!t)
         return TW_NO_MEMORY;
@@ -146,6 +148,7 @@ tw_status task_wrap(tw_scope *scope, const tw_problem *problem, const problem_se
 {
     if (problem->size < offsetof(tw_problem, value))
         return tw_refuse(scope, NULL, "set the problem's `size` to sizeof(tw_problem)");
+    TW_TRY(blas_reserve(scope));
     task *t = *wrapped = task_new(scope);
     if (!t)
         return TW_NO_MEMORY;

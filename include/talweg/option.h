@@ -21,12 +21,18 @@ struct tw_node {
     bool quoted; /* the text starts after `column`: a quote or a block mark is there */
 };
 
-/* A mapping's value, or NULL; `node` may be NULL or of another form. */
+/* YAML's null, however it is spelt, is a scalar without text or quotes. */
+static inline bool tw_node_is_null(const tw_node *node)
+{
+    return node->text && !node->text[0] && !node->quoted;
+}
+
+/* A mapping's value; NULL if it is absent or null. `node` may be NULL or of another form. */
 static inline const tw_node *tw_node_get(const tw_node *node, const char *key)
 {
     for (size_t i = 0; node && node->form == TW_MAPPING && i < node->count; i++)
         if (strcmp(node->keys[i]->text, key) == 0)
-            return node->items[i];
+            return tw_node_is_null(node->items[i]) ? NULL : node->items[i];
     return NULL;
 }
 

@@ -64,6 +64,20 @@ TEST(a_cap_too_low_for_the_blas_is_an_error_and_no_hang)
     assert_contains(r.err, "out of memory");
 }
 
+/* Under the lower caps the Hessian would fit, but not a buffer for the BLAS after it. */
+TEST_EACH(data_cannot_take_the_room_of_the_blas, 5)
+{
+    write_text("p.yaml",
+               "problem: {use: formula, variables: {z: {size: 1900, start: 1}}, "
+               "minimize: 'sum((z[i] - i)^4 for i in 1..1900)'}\n"
+               "optimizer: {use: newton, hessian: finite-difference}\nstop: {iterations: 1}");
+    const shell_result r = shell("ulimit -d %d; ulimit -t 10; OMP_NUM_THREADS=1 talweg run p.yaml",
+                                 300000 + 30000 * _i);
+    ck_assert_msg(r.status == 0 ||
+                      (_i < 4 && (strstr(r.err, "out of memory") || strstr(r.err, "GB are free"))),
+                  "status %d: %s%s", r.status, r.err, r.out);
+}
+
 #define WIDE_SWEEP "{sweep: {from: 1, to: 2, count: 100000}}"
 
 TEST(too_many_runs_are_refused_before_any_is_planned)

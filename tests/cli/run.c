@@ -1,11 +1,6 @@
 /* `talweg run` as a process: exit statuses, the folder, and faults. */
 #include "support/cases.h"
 
-static json_t *results_in(const char *folder)
-{
-    return parsed(read_text(tw_format(test_scope(), "%s/results.json", folder)));
-}
-
 TEST(one_run_prints_its_result_and_fills_a_new_folder)
 {
     write_text("bowl.yaml", "problem: " BOWL);
@@ -241,15 +236,12 @@ TEST(jobs_and_shards_give_one_processs_numbers)
 TEST(two_ranks_give_one_processs_numbers)
 {
     write_text("p.yaml", GRID);
-    /* MPI itself leaks, and talks only through this machine's memory here. */
-    const char *mpirun = "ASAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root --oversubscribe "
-                         "--mca btl self,vader --mca oob_tcp_if_include lo -n 2";
     const shell_result r = shell("talweg run p.yaml --threads 1 --out one --quiet && "
                                  "%s talweg run p.yaml --threads 1 --out ranks --json",
-                                 mpirun);
+                                 MPIRUN);
     ck_assert_msg(r.status == 0, "%s", r.err);
     assert_same_numbers(results_in("one"), parsed(r.out));
-    ck_assert_int_eq(shell("%s talweg run p.yaml --out ranks", mpirun).status, 2);
+    ck_assert_int_eq(shell("%s talweg run p.yaml --out ranks", MPIRUN).status, 2);
 }
 #endif
 

@@ -62,6 +62,7 @@ void harness_ok(const char *file, int line, const char *what, tw_status status)
 
 void write_bytes(const char *name, const void *bytes, size_t size)
 {
+    json_object_clear(context_of(test_scope())->hashes); /* an earlier pipeline may have read it */
     assert_ok(file_write(test_scope(), name, NULL, 0, bytes, size));
 }
 
@@ -74,7 +75,8 @@ void write_text(const char *name, const char *format, ...)
 void write_npy(const char *name, const double *values, size_t rows, size_t columns)
 {
     shelf here = {.scope = test_scope(), .results = ".", .prefix = ""};
-    record nowhere = record_on(&here, NULL);
+    record nowhere = record_on(&here, keep_json(json_object()));
+    json_object_clear(context->hashes);
     assert_ok(tw_record_array(&nowhere.public, NULL, name, values, rows, columns));
 }
 
@@ -160,7 +162,7 @@ json_t *json_at(const json_t *json, const char *path)
 
 json_t *keep_json(json_t *json)
 {
-    return scope_keep(test_scope(), json);
+    return json_keep(test_scope(), json);
 }
 
 const char *json_shown(const json_t *json)

@@ -339,7 +339,7 @@ tw_status derivatives_check(tw_scope *scope, const task *t, size_t seed, bool ob
               point_new(&r->public),
               point_new(&r->public),
               .objective = objective,
-              .compared = scope_keep(scope, json_object())};
+              .compared = json_keep(scope, json_object())};
     s.y = draw_normals(scope, r->public.random, r->public.m, 1);
     s.scratch = tw_doubles(scope, p->constraints ? p->constraints->jacobian_pattern.count : 0);
     if (!random || !s.at || !s.moved || !s.y || !s.scratch || !s.compared)

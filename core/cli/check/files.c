@@ -29,7 +29,7 @@ static tw_status write_twice(subject *s, const char *function, writer *write, vo
     for (size_t k = 0; k < 2; k++) {
         tw_instance i;
         shelf on = {.scope = s->scope, .prefix = "", .reports = true};
-        records[k] = scope_keep(s->scope, json_object());
+        records[k] = json_keep(s->scope, json_object());
         TW_TRY(tw_create(s->scope, s->instance.library->plugin.common.kind, s->spec, &i));
         TW_TRY(tw_allocated(s->scope));
         record into = record_on(&on, records[k]);

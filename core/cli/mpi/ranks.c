@@ -2,6 +2,7 @@
 #include "cli/ranks.h"
 
 #include <mpi.h>
+#include <sched.h>
 #include <time.h>
 
 /* A blocking call would spin, and take a core from the runs that are still being timed. */
@@ -26,6 +27,21 @@ static void leave(void)
     MPI_Finalize();
 }
 
+/* A launcher may have bound each rank to cores of its own, to a socket, or not at all. */
+static size_t ranks_on_these_cores(MPI_Comm machine, int count)
+{
+    cpu_set_t mine = {0};
+    size_t sharing = 0;
+    sched_getaffinity(0, sizeof mine, &mine);
+    for (int rank = 0; rank < count; rank++) {
+        cpu_set_t theirs = mine;
+        MPI_Bcast(&theirs, sizeof theirs, MPI_BYTE, rank, machine);
+        CPU_AND(&theirs, &theirs, &mine);
+        sharing += CPU_COUNT(&theirs) > 0;
+    }
+    return tw_larger(sharing, 1);
+}
+
 static void join(ranks *r)
 {
     MPI_Comm machine;
@@ -36,8 +52,9 @@ static void join(ranks *r)
     MPI_Comm_size(MPI_COMM_WORLD, &r->count);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_size(machine, &neighbours);
+    r->on_this_machine = (size_t)neighbours;
+    r->on_these_cores = ranks_on_these_cores(machine, neighbours);
     MPI_Comm_free(&machine);
-    r->crowded = neighbours > 1;
 }
 
 __attribute__((visibility("default"))) void (*const talweg_ranks_join)(ranks *) = join;

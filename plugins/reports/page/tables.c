@@ -181,7 +181,7 @@ static double median_of(const section *s, const study_entry *entry,
 }
 
 /* Each status that its reported runs ended with, once, and how often if they differ. */
-static void put_statuses(const section *s, const study_entry *entry, json_t *tally)
+static tw_status put_statuses(const section *s, const study_entry *entry, json_t *tally)
 {
     size_t r;
     json_t *run;
@@ -190,19 +190,21 @@ static void put_statuses(const section *s, const study_entry *entry, json_t *tal
     json_array_foreach (entry->runs, r, run)
         if (section_reports(s, entry, run)) {
             status = text_of(run, "status");
-            if (!json_object_get(tally, status))
-                json_object_set_new(tally, status, json_array());
-            json_array_append(json_object_get(tally, status), run);
+            if ((!json_object_get(tally, status) &&
+                 json_object_set_new(tally, status, json_array())) ||
+                json_array_append(json_object_get(tally, status), run))
+                return TW_NO_MEMORY;
         }
     json_t *runs;
     json_object_foreach (tally, status, runs) {
         put(s->sheet->out, json_object_size(tally) > 1 ? " %z&nbsp;" : "", json_array_size(runs));
         put_status(s->sheet->out, json_array_get(runs, 0));
     }
+    return TW_OK;
 }
 
-static void put_entry(const section *s, const study_entry *entry, const metric_list *metrics,
-                      json_t *tally, double *work)
+static tw_status put_entry(const section *s, const study_entry *entry, const metric_list *metrics,
+                           json_t *tally, double *work)
 {
     FILE *out = s->sheet->out;
     const json_t *standing = section_standing(s, entry);
@@ -217,7 +219,7 @@ static void put_entry(const section *s, const study_entry *entry, const metric_l
         put(out, "<span class=\"swatch\"></span>");
     put(out, chosen && entry->setting ? "<b>%t</b>" : "%t", entry->optimizer);
     put(out, "</td><td class=\"name\">");
-    put_statuses(s, entry, tally);
+    TW_TRY(put_statuses(s, entry, tally));
     put(out, "</td><td>%s</td>",
         phrase_number(median_of(s, entry, number_of, "objective", work), 7).text);
     for (size_t k = 0; k < metrics->count; k++)
@@ -228,6 +230,7 @@ static void put_entry(const section *s, const study_entry *entry, const metric_l
         phrase_seconds(median_of(s, entry, number_of, "seconds", work)).text);
     put_amounts(s, standing);
     put(out, "</tr>\n");
+    return TW_OK;
 }
 
 tw_status put_entries(const section *s)
@@ -251,7 +254,7 @@ tw_status put_entries(const section *s)
     for (size_t e = 0; e < s->problem->entry_count; e++) {
         const study_entry *entry = &s->problem->entries[e];
         if (e < MOST_ROWS || flag_of(section_standing(s, entry), "chosen")) {
-            put_entry(s, entry, &metrics, tally, work);
+            TW_TRY(put_entry(s, entry, &metrics, tally, work));
             shown++;
         }
     }

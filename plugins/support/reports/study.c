@@ -84,8 +84,8 @@ void quartiles_of(double *values, size_t count, double quartiles[3])
 /* The member `key`, made by `make` if need be. Jansson's objects keep their order. */
 static json_t *member(json_t *object, const char *key, json_t *(*make)(void))
 {
-    if (!json_object_get(object, key))
-        json_object_set_new(object, key, make());
+    if (!json_object_get(object, key) && json_object_set_new(object, key, make()) != 0)
+        return NULL;
     return json_object_get(object, key);
 }
 
