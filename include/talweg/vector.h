@@ -11,11 +11,13 @@
 #define TW_PARALLEL_MIN 32768
 
 /* Compiles a function once for each instruction set, and picks one when the plugin loads. Keep
- * OpenMP regions outside it. */
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
+ * OpenMP regions outside it. Before version 12, GCC can choose by features but not by levels. */
+#if !defined(__x86_64__) || !defined(__GNUC__) || defined(__clang__)
+#define TW_VECTORIZED
+#elif __GNUC__ >= 12
 #define TW_VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
-#define TW_VECTORIZED
+#define TW_VECTORIZED __attribute__((target_clones("avx512f", "fma", "default")))
 #endif
 
 static inline void tw_copy(size_t n, const double *x, double *y)
