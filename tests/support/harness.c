@@ -53,6 +53,13 @@ void harness_contains(const char *file, int line, const char *text, const char *
         FAIL_AT(file, line, "\"%.1500s\" does not contain \"%s\"", text ? text : "(null)", part);
 }
 
+void harness_status(const char *file, int line, const json_t *ended, const char *statuses)
+{
+    const char *status = text_at(ended, "status");
+    ck_assert_msg(strstr(statuses, status), "%s:%d: %s ended `%s`, expected %s: %s", file, line,
+                  text_at(ended, "optimizer"), status, statuses, text_at(ended, "message"));
+}
+
 void harness_ok(const char *file, int line, const char *what, tw_status status)
 {
     if (status != TW_OK)

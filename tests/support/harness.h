@@ -63,6 +63,9 @@ json_t *keep_json(json_t *json);
 const char *json_shown(const json_t *json);
 double number_at(const json_t *json, const char *path);
 const char *text_at(const json_t *json, const char *path);
+/* The run's status is one of those listed, such as "stalled limit". */
+#define assert_status(run, statuses) harness_status(__FILE__, __LINE__, run, statuses)
+void harness_status(const char *file, int line, const json_t *ended, const char *statuses);
 
 /* A live run without a budget, on a pipeline's first problem or on callbacks, for calling
  * tw_evaluate, estimators and searches directly. */

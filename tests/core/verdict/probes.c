@@ -5,37 +5,41 @@
 #define MANY "z: {size: 400, start: 0}"
 #define SQUARES "sum((z[i] - 2)^2 for i in 1..400)"
 #define PLANE "'sum(z[i] for i in 1..400) == 400'"
+#define NO_MINIMUM NAN, "stalled limit unbounded"
 
-/* `least` is the only local minimum's value, or NaN where there is none. */
+/* `least` is the only local minimum's value, or NaN where there is none. Two runs may stop short
+ * of theirs: one starts on a kink, and one approaches an inflection. */
 static const struct {
     const char *variables, *formula, *constraints;
     double least;
+    const char *statuses;
 } traps[] = {
-    {"x: 0", "x^2 - abs(x)", "", -0.25},
-    {"x: 0, y: 0, w: 0", "x*y*w", "", NAN},
-    {"x: 0, y: 0", "(y - x^2)*(y - 2*x^2)", "", NAN},
-    {"x: 0, y: 2", "y", "y >= exp(-x)", NAN},
-    {"x: 0, y: 0, w: 0", "-x*y*w", "x >= 0, y >= 0, w >= 0, x*y + y*w + x*w <= 3", -1},
-    {"x: 1, y: 1", "x^3 + y^2", "y == 1", NAN},
-    {"x: 1, y: 1", "x^3 + y^2", "x >= -2", -8},
-    {"x: 0, y: 1, w: 0", "x^3 + y", "y^2 + w^2 == 1", NAN},
-    {"x: 1, y: 2", "y", "y >= x^3", NAN},
-    {"x: 0, y: 0", "y", "y >= x^3", NAN},
-    {"x: {start: 1, min: -1}, y: 2", "y", "y >= x^3", -1},
-    {"x: 0, y: 0", "y", "y >= -x^4", NAN},
-    {"x: 0.3, y: 2", "y", "y >= x^3, 2*y >= 2*x^3", NAN},
-    {"x: 0, y: 0, w: 0", "y", "y >= x^3, w == x^2", NAN},
-    {"x: 1, y: 2", "x^3", "y == x^2", NAN},
-    {"x: 0.3, y: 2", "y + 1000", "y >= x^3", NAN},
-    {"x: 0, y: 2e-6", "1e9*y", "1e6*y >= (x/1e6)^3", NAN},
-    {"x: 3, y: 20", "y", "y - 5 == (x - 1)^3", NAN},
-    {"x: 1, y: 2", "y", "y >= x^3 + x^4", -27.0 / 256},
-    {"x: {start: 1, min: 0.1}, y: 1", "1/x + y^2", "y == 1", NAN},
-    {"x: 0, " MANY, "x^3 + " SQUARES, "", NAN},
-    {"x: 0, " MANY, "-x^4 + " SQUARES, "", NAN},
-    {"x: 0, " MANY, "exp(x) + " SQUARES, PLANE, NAN},
-    {"x: {start: 1, min: 0.1}, " MANY, "1/x + " SQUARES, PLANE, NAN},
-    {"z: {size: 400, start: 0, min: 0, max: 1}", "-sum(z[i]^2 for i in 1..400)", "", -400},
+    {"x: 0", "x^2 - abs(x)", "", -0.25, "stalled limit converged"},
+    {"x: 0, y: 0, w: 0", "x*y*w", "", NO_MINIMUM},
+    {"x: 0, y: 0", "(y - x^2)*(y - 2*x^2)", "", NO_MINIMUM},
+    {"x: 0, y: 2", "y", "y >= exp(-x)", NO_MINIMUM},
+    {"x: 0, y: 0, w: 0", "-x*y*w", "x >= 0, y >= 0, w >= 0, x*y + y*w + x*w <= 3", -1, "converged"},
+    {"x: 1, y: 1", "x^3 + y^2", "y == 1", NO_MINIMUM},
+    {"x: 1, y: 1", "x^3 + y^2", "x >= -2", -8, "stalled limit converged"},
+    {"x: 0, y: 1, w: 0", "x^3 + y", "y^2 + w^2 == 1", NO_MINIMUM},
+    {"x: 1, y: 2", "y", "y >= x^3", NO_MINIMUM},
+    {"x: 0, y: 0", "y", "y >= x^3", NO_MINIMUM},
+    {"x: {start: 1, min: -1}, y: 2", "y", "y >= x^3", -1, "converged"},
+    {"x: 0, y: 0", "y", "y >= -x^4", NO_MINIMUM},
+    {"x: 0.3, y: 2", "y", "y >= x^3, 2*y >= 2*x^3", NO_MINIMUM},
+    {"x: 0, y: 0, w: 0", "y", "y >= x^3, w == x^2", NO_MINIMUM},
+    {"x: 1, y: 2", "x^3", "y == x^2", NO_MINIMUM},
+    {"x: 0.3, y: 2", "y + 1000", "y >= x^3", NO_MINIMUM},
+    {"x: 0, y: 2e-6", "1e9*y", "1e6*y >= (x/1e6)^3", NO_MINIMUM},
+    {"x: 3, y: 20", "y", "y - 5 == (x - 1)^3", NO_MINIMUM},
+    {"x: 1, y: 2", "y", "y >= x^3 + x^4", -27.0 / 256, "converged"},
+    {"x: {start: 1, min: 0.1}, y: 1", "1/x + y^2", "y == 1", NO_MINIMUM},
+    {"x: 0, " MANY, "x^3 + " SQUARES, "", NO_MINIMUM},
+    {"x: 0, " MANY, "-x^4 + " SQUARES, "", NO_MINIMUM},
+    {"x: 0, " MANY, "exp(x) + " SQUARES, PLANE, NO_MINIMUM},
+    {"x: {start: 1, min: 0.1}, " MANY, "1/x + " SQUARES, PLANE, NO_MINIMUM},
+    {"z: {size: 400, start: 0, min: 0, max: 1}", "-sum(z[i]^2 for i in 1..400)", "", -400,
+     "converged"},
 };
 
 TEST_EACH(only_a_minimum_converges, TW_COUNT(traps))
@@ -44,9 +48,9 @@ TEST_EACH(only_a_minimum_converges, TW_COUNT(traps))
                                   " subject_to: [%s]}\nstop: {iterations: %d}",
                                   traps[_i].variables, traps[_i].formula, traps[_i].constraints,
                                   strchr(traps[_i].formula, '[') ? 200 : 800);
-    ck_assert_msg(strcmp(text_at(ended, "status"), "converged") != 0 ||
-                      fabs(number_at(ended, "objective") - traps[_i].least) < 1e-6,
-                  "%s", text_at(ended, "message"));
+    assert_status(ended, traps[_i].statuses);
+    if (strcmp(text_at(ended, "status"), "converged") == 0)
+        assert_near(number_at(ended, "objective"), traps[_i].least, 1e-9, 0);
 }
 
 /* A circle of them, and one whose basin is small beside its place. */
@@ -106,5 +110,5 @@ TEST_EACH(separable_classes_have_no_minimum, 2)
         run_one("problem: {use: network, data: apart.csv, layers: [{use: dense, units: 1}],\n"
                 " loss: sigmoid, precision: float%d}",
                 _i ? 32 : 64);
-    ck_assert_str_ne(text_at(ended, "status"), "converged");
+    assert_status(ended, "stalled limit");
 }

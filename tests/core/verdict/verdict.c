@@ -62,8 +62,7 @@ TEST_EACH(runs_end_as_they_should, TW_COUNT(runs))
     const json_t *ended =
         run_one("problem: {use: formula, variables: %s, minimize: '%s'}\noptimizer: %s",
                 runs[_i].variables, runs[_i].formula, runs[_i].optimizer);
-    ck_assert_msg(strcmp(text_at(ended, "status"), runs[_i].status) == 0, "%s",
-                  text_at(ended, "message"));
+    assert_status(ended, runs[_i].status);
 }
 
 static const struct {
@@ -85,9 +84,6 @@ TEST_EACH(what_has_no_minimum_never_converges, TW_COUNT(without_minimum))
         run_all("problem: {use: formula, variables: %s, minimize: '%s'}\nstop: {iterations: 1200}\n"
                 "optimizers: [newton-cg, trust-region, lbfgs, cg]",
                 without_minimum[_i].variables, without_minimum[_i].formula);
-    for (size_t k = 0; k < 4; k++) {
-        const json_t *ended = json_array_get(json_at(all, "runs"), k);
-        ck_assert_msg(strcmp(text_at(ended, "status"), "converged") != 0, "%s: %s",
-                      text_at(ended, "optimizer"), text_at(ended, "message"));
-    }
+    for (size_t k = 0; k < 4; k++)
+        assert_status(json_array_get(json_at(all, "runs"), k), "stalled limit unbounded");
 }

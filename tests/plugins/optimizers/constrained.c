@@ -10,12 +10,6 @@ static json_t *run_formula(int method, const char *body)
     return run_one("optimizer: %s\nproblem: {use: formula, %s}", methods[method % 2], body);
 }
 
-static void assert_status(const json_t *run, const char *status)
-{
-    ck_assert_msg(strcmp(text_at(run, "status"), status) == 0, "%s: %s", text_at(run, "status"),
-                  text_at(run, "message"));
-}
-
 static double item(const json_t *run, const char *path, size_t k)
 {
     return json_number_value(json_array_get(json_at(run, path), k));

@@ -47,8 +47,9 @@ TEST_EACH(momentum_follows_its_recurrence, 2)
     assert_near(number_at(run, "variables.y"), y + ahead * v, 1e-13, 1);
 }
 
-TEST(a_step_that_diverges_is_not_converged)
+TEST(a_step_that_diverges_fails_and_says_why)
 {
     const json_t *run = run_one(BOWL "optimizer: {use: gd, step: 1}");
-    ck_assert_str_ne(text_at(run, "status"), "converged");
+    assert_status(run, "failed");
+    assert_contains(text_at(run, "message"), "a shorter step may help");
 }

@@ -15,7 +15,7 @@ static json_t *fit(const char *variables, const char *model, const char *options
     json_t *run = run_one("{problem: {use: fit, data: d.csv, variables: {%s}, model: '%s'}, "
                           "optimizer: {use: levenberg-marquardt, %s}}",
                           variables, model, options);
-    ck_assert_msg(strcmp(text_at(run, "status"), "converged") == 0, "%s", text_at(run, "message"));
+    assert_status(run, "converged");
     return run;
 }
 

@@ -32,7 +32,7 @@ TEST(the_textbook_step_heads_for_a_maximum)
 {
     json_t *run = minimize("{use: newton, safeguard: false}", "x: 0.1", "x^4 - 2*x^2");
     assert_near(number_at(run, "variables.x"), 0, 1e-8, 1);
-    ck_assert_str_ne(text_at(run, "status"), "converged");
+    assert_status(run, "stalled");
 }
 
 TEST_EACH(saddles_and_maxima_are_left, TW_COUNT(methods))
