@@ -10,6 +10,8 @@ enum {
 };
 
 #define MOST_FULL_BATCH 2e7 /* weights x rows */
+#define FEASIBLE 1e-8       /* a violation over its row's terms, as in the trace's `feasible` */
+#define LEAST_SIZE 1e-6     /* of the largest variable, whose rounding reaches the others */
 
 typedef struct {
     bool fallback;
@@ -116,16 +118,6 @@ static plan choose(const tw_problem *p, bool batch)
     return p->rows ? plan_network(p) : p->n <= MOST_DENSE ? plan_small(p) : plan_large(p);
 }
 
-static double violation(const tw_run *run, const tw_point *point)
-{
-    double worst = 0;
-    for (size_t j = 0; j < run->m; j++) {
-        const tw_constraints *set = run->problem->constraints;
-        worst = fmax(worst, fmax(set->lower[j] - point->c[j], point->c[j] - set->upper[j]));
-    }
-    return worst;
-}
-
 /* A method that has used up the default limit gets a successor only where steps are cheap. So does
  * one that finds linear constraints infeasible, as their violation has no false minimum. */
 static bool settles(const tw_problem *p, const tw_outcome *outcome)
@@ -138,31 +130,66 @@ static bool settles(const tw_problem *p, const tw_outcome *outcome)
             p->constraints->linear);
 }
 
-/* A point that has converged yields only to a feasible one that is lower by more than rounding. */
-static bool improves(const tw_run *run, const tw_point *point, const tw_outcome *outcome,
-                     const tw_point *best, double first_f)
+static double violation(const tw_run *run, const tw_point *point, size_t i)
 {
-    const double epsilon = run->problem->epsilon;
-    const double off = violation(run, point), best_off = violation(run, best);
-    if (outcome->stop == TW_STOP_CONVERGED || outcome->stop == TW_STOP_UNBOUNDED)
-        return best_off > off || point->f <= best->f + sqrt(epsilon) * fabs(best->f) +
-                                                 epsilon * epsilon * fabs(first_f);
-    return best_off > 0 || off > 0 ? off < best_off / 2 : point->f < best->f;
+    const tw_constraints *set = run->problem->constraints;
+    return fmax(0, fmax(set->lower[i] - point->c[i], point->c[i] - set->upper[i]));
 }
 
-/* A run that ends at the user's goal for the gradient must end at the point that met it. */
-static bool may_meet_goal(const tw_run *run, const tw_point *point, const tw_point *best)
+/* The largest violation, leaving out those that are negligible beside their row's terms. */
+static double infeasibility(const tw_run *run, const tw_point *point, double *work)
 {
-    return run->m || run->lower || tw_largest(run->n, point->g) < tw_largest(run->n, best->g);
+    const tw_constraints *set = run->problem->constraints;
+    if (!point->has_value || !run->m)
+        return point->has_value ? 0 : INFINITY;
+    const tw_pattern *pattern = &set->jacobian_pattern;
+    const double least =
+        LEAST_SIZE * fmax(tw_largest(run->n, point->x), tw_largest(run->n, run->start));
+    double *terms = work, *jacobian = work + run->m, worst = 0;
+    tw_fill(run->m, 0, terms);
+    /* Not tw_jacobian, which refuses once the budget is spent. */
+    if (set->jacobian(set->self, point->x, jacobian) == TW_OK)
+        for (size_t k = 0; k < pattern->count; k++)
+            terms[pattern->rows[k]] +=
+                fabs(jacobian[k]) * fmax(fabs(point->x[pattern->columns[k]]), least);
+    for (size_t i = 0; i < run->m; i++)
+        if (!isfinite(terms[i]) || violation(run, point, i) > FEASIBLE * terms[i])
+            worst = fmax(worst, violation(run, point, i));
+    return worst;
+}
+
+/* How much lower a point beside a minimum can be, through rounding and by violating constraints.
+ * An exact penalty's weights exceed the multipliers: Nocedal and Wright, Theorem 17.3. */
+static double margin(const tw_run *run, const tw_point *minimum, const tw_point *other,
+                     double first_f)
+{
+    const double epsilon = run->problem->epsilon;
+    double sum = sqrt(epsilon) * fabs(other->f) + epsilon * epsilon * fabs(first_f);
+    for (size_t i = 0; minimum->has_multipliers && i < run->m; i++)
+        sum += 2 * fabs(minimum->y[i]) * violation(run, other, i);
+    return sum;
 }
 
 typedef struct {
     tw_point *start, *best, *trial;
+    double *work;
     tw_outcome outcome; /* the best point's */
     const char *winner; /* the method that found it, or NULL before the first */
     bool settled;
     bool stopped; /* the whole run has ended, by its budget or its goal */
 } contest;
+
+/* The point nearer to feasible is better, and of two feasible ones the lower. */
+static bool trial_is_better(const tw_run *run, const contest *c, tw_stop stop)
+{
+    const bool verified = stop == TW_STOP_CONVERGED || stop == TW_STOP_UNBOUNDED;
+    const double now = verified ? 0 : infeasibility(run, c->trial, c->work);
+    const double before = infeasibility(run, c->best, c->work);
+    if (now != before)
+        return now < before;
+    return verified ? c->trial->f <= c->best->f + margin(run, c->trial, c->best, c->start->f)
+                    : c->trial->f < c->best->f;
+}
 
 static void explain(tw_run *run, const contest *c, const char *name, bool afresh, bool better)
 {
@@ -187,8 +214,7 @@ static tw_status attempt(tw_run *run, contest *c, const method *m, const tw_nest
     if (status != TW_STOPPED)
         TW_TRY(status);
 
-    const bool better = !c->winner || improves(run, to, &outcome, c->best, c->start->f) ||
-                        (status == TW_STOPPED && may_meet_goal(run, to, c->best));
+    const bool better = !c->winner || trial_is_better(run, c, outcome.stop);
     const bool cut_short =
         m->iterations && outcome.stop == TW_STOP_LIMIT && outcome.iterations == m->iterations;
     outcome.requested &= !cut_short;
@@ -211,8 +237,9 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     const plan chosen = choose(run->problem, run->batch);
     const bool alone = !a->fallback || run->batch;
     contest c = {.start = tw_point_new(run), .best = next, .trial = tw_point_new(run)};
-    if (!c.start || !c.trial)
-        return TW_NO_MEMORY;
+    if (run->m)
+        c.work = tw_doubles(run->scope, run->m + run->problem->constraints->jacobian_pattern.count);
+    TW_TRY(tw_allocated(run->scope));
     tw_point_copy(run, c.start, at); /* `at` changes when a nested run is stopped */
 
     for (const method *m = chosen.methods; m->spec && !c.settled && !(alone && c.winner); m++) {

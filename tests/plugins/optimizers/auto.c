@@ -74,6 +74,45 @@ TEST(a_fit_falls_back_on_newton_at_a_saddle)
     ck_assert_str_eq(text_at(run_one(pipeline, "false"), "status"), "stalled");
 }
 
+/* The least value is 0, at the kink x = 1, where a method stalls. A smooth minimum at x = -1 is 1.
+ * kkt finds the first, and sqp from the start the second, with less rounding in the constraint. */
+TEST(of_two_feasible_results_the_lower_is_kept)
+{
+    json_t *run =
+        run_one("problem: {use: formula, variables: {x: -3, y: -2},\n"
+                " minimize: 'min(abs(x - 1), 1 + (x + 1)^2)', subject_to: [y == exp(x)]}\n"
+                "stop: {iterations: 1000}");
+    assert_contains(note(run, 1), "tried sqp from the start, and kept the earlier result");
+    assert_near(number_at(run, "objective"), 0, 1e-9, 1);
+    assert_status(run, "stalled limit");
+}
+
+/* Each first method stalls at a kink, where f is `least`, and the next begins again far above. */
+static const struct {
+    const char *problem;
+    double least;
+} kinks[] = {
+    {"variables: {x: -3, y: -2}, minimize: abs(x - 1) + 2*abs(y - 1), "
+     "subject_to: [x^2 + y^2 == 3]",
+     M_SQRT2 - 1},
+    {"variables: {x: 30}, minimize: 'sqrt(1 + abs(x^2 - 2))'", 1},
+};
+
+TEST_EACH(a_budget_that_ends_a_later_method_loses_nothing, TW_COUNT(kinks))
+{
+    const char *pipeline = "problem: {use: formula, %s}\noptimizer: {use: auto, fallback: %s}\n"
+                           "stop: {iterations: %g}";
+    json_t *first = run_one(pipeline, kinks[_i].problem, "false", 1e4);
+    ck_assert_str_eq(text_at(first, "status"), "stalled");
+    for (int more = 1; more <= 3; more++) {
+        json_t *run =
+            run_one(pipeline, kinks[_i].problem, "true", number_at(first, "iterations") + more);
+        ck_assert_str_eq(text_at(run, "status"), "limit");
+        assert_near(number_at(run, "objective"), kinks[_i].least, 1e-8, 0);
+        ck_assert_double_le(number_at(run, "violation"), 1e-8);
+    }
+}
+
 static tw_status bowl(void *self, const tw_point *at, double *f)
 {
     (void)self;
