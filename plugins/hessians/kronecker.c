@@ -5,6 +5,7 @@
  * outer product's diagonal. A vector's part for a layer is laid out here as the matrix V = [W b]',
  * with a column for each output, on which the block acts as A V G. */
 #include "support/blas.h"
+#include "support/eigen.h"
 #include "support/outer.h"
 #include <lapacke.h>
 
@@ -41,12 +42,15 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
     if (!blocks || !tw_extension(problem, TW_CURVATURE))
         return tw_unfit(scope, "Kronecker factors need a model made of layers, such as `network`; "
                                "use `exact`, or for a sum of squares `outer-product`");
+    const bool solves = uses & (TW_USE_SOLVE | TW_USE_INVERSE);
+    const char *advice = "use `diagonal`, or the products of `outer-product`";
     double entries = 0;
-    for (size_t k = 0; k < blocks->count; k++)
-        if (blocks->blocks[k].affine)
-            entries += pow(blocks->blocks[k].inputs + 1.0, 2) + pow(blocks->blocks[k].outputs, 2);
-    return tw_room(scope, 8 * entries * (uses & (TW_USE_SOLVE | TW_USE_INVERSE) ? 5 : 1),
-                   "the Kronecker factors", "use `diagonal`, or the products of `outer-product`");
+    for (const tw_block *b = blocks->blocks; b < blocks->blocks + blocks->count; b++) {
+        if (b->affine && solves)
+            TW_TRY(eigen_fits(scope, (size_t)fmax(b->inputs + 1.0, b->outputs), advice));
+        entries += b->affine ? pow(b->inputs + 1.0, 2) + pow(b->outputs, 2) : 0;
+    }
+    return tw_room(scope, 8 * entries * (solves ? 5 : 1), "the Kronecker factors", advice);
 }
 
 static void open_layer(layer *l, tw_scope *scope, const tw_block *block, bool solves)

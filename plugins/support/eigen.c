@@ -3,8 +3,22 @@
 #include <lapacke.h>
 #include <talweg/vector.h>
 
+/* dsyevd and dsygvd count their workspace of 2n^2 + 6n + 1 entries in an int. */
+enum { MOST_EIGENVECTORS = 32766 };
+
+tw_status eigen_fits(tw_scope *scope, size_t n, const char *advice)
+{
+    if (n <= MOST_EIGENVECTORS)
+        return TW_OK;
+    return tw_unfit(scope,
+                    "LAPACK finds eigenvectors for at most %d rows, and the matrix has %zu; %s",
+                    MOST_EIGENVECTORS, n, advice);
+}
+
 tw_status eigen_decompose(tw_scope *scope, size_t n, double *a, bool vectors, double *values)
 {
+    if (vectors)
+        TW_TRY(eigen_fits(scope, n, "ask for fewer"));
     const lapack_int info =
         n ? LAPACKE_dsyevd(LAPACK_COL_MAJOR, vectors ? 'V' : 'N', 'L', n, a, n, values) : 0;
     if (info == LAPACK_WORK_MEMORY_ERROR)

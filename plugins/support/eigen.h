@@ -4,6 +4,9 @@
 
 #include <talweg/scope.h>
 
+/* TW_UNFIT where LAPACK cannot count the workspace for n eigenvectors. For `fits`. */
+tw_status eigen_fits(tw_scope *scope, size_t n, const char *advice);
+
 /* The values ascend. Reads the lower triangle of `a`, and overwrites it: with `vectors`, by a
  * column for each value. */
 tw_status eigen_decompose(tw_scope *scope, size_t n, double *a, bool vectors, double *values);

@@ -4,6 +4,7 @@
  * factor, is the precision of a Gaussian prior; parameters that it spares have a flat one. */
 #include "posterior.h"
 #include "support/blas.h"
+#include "support/eigen.h"
 #include "support/outer.h"
 
 enum { LISTED = 20 }; /* parameters in the summary */
@@ -48,8 +49,9 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
     if (!isnan(s->noise) && !count_observations(problem))
         return tw_refuse(scope, tw_given(scope, "noise"),
                          "`noise` belongs to a squared loss, which this problem lacks; remove it");
-    TW_TRY(tw_room(scope, 24.0 * problem->n * problem->n, "the posterior's covariance",
-                   "the analysis `spectrum` needs no matrix"));
+    const char *advice = "the analysis `spectrum` needs no matrix";
+    TW_TRY(eigen_fits(scope, problem->n, advice));
+    TW_TRY(tw_room(scope, 24.0 * problem->n * problem->n, "the posterior's covariance", advice));
     return tw_fits(scope, TW_KIND_HESSIAN, s->estimator, problem, TW_USE_MATRIX);
 }
 

@@ -1,4 +1,5 @@
 #include "../hessians/models.h"
+#include "support/eigen.h"
 
 /* y = 1.1 + 1.1 t leaves RSS = 2.7; the mean of t is 1.5, and its sum of squares about that is 5.
  */
@@ -98,4 +99,13 @@ TEST(a_variable_on_a_bound_is_held_there)
     ck_assert(isnan(number_at(run, "analyses.0.standard_errors.x")));
     assert_near(number_at(run, "analyses.0.standard_errors.y"), 0.5, 1e-12, 0);
     assert_contains(summary_of(run), "on a bound");
+}
+
+/* 2n^2 + 6n + 1 passes 2^31 - 1 at n = 32767. */
+TEST(a_matrix_whose_workspace_lapack_cannot_count_is_refused)
+{
+    assert_contains(refusal("problem: {use: formula, variables: {z: {size: 32767}}, "
+                            "minimize: 'sum(z[i]^2 for i in 1..32767)'}\n" LAPLACE),
+                    "at most 32766 rows");
+    ck_assert_int_eq(eigen_decompose(test_scope(), 32767, NULL, true, NULL), TW_UNFIT);
 }

@@ -36,3 +36,10 @@ TEST(refuses_a_problem_without_layers)
                             "optimizer: {use: newton, hessian: kronecker}"),
                     "`exact`");
 }
+
+TEST(a_layer_whose_workspace_lapack_cannot_count_is_refused)
+{
+    assert_contains(refusal("%soptimizer: {use: newton-cg, preconditioner: kronecker}",
+                            network(SQUARED, 32767, 4, "")),
+                    "at most 32766 rows");
+}
