@@ -172,7 +172,7 @@ static double margin(const tw_run *run, const tw_point *minimum, const tw_point 
 
 typedef struct {
     tw_point *start, *best, *trial;
-    double *work;
+    double *work;       /* [m + the Jacobian's entries] */
     tw_outcome outcome; /* the best point's */
     const char *winner; /* the method that found it, or NULL before the first */
     bool settled;
@@ -237,8 +237,8 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     const plan chosen = choose(run->problem, run->batch);
     const bool alone = !a->fallback || run->batch;
     contest c = {.start = tw_point_new(run), .best = next, .trial = tw_point_new(run)};
-    if (run->m)
-        c.work = tw_doubles(run->scope, run->m + run->problem->constraints->jacobian_pattern.count);
+    const size_t entries = run->m ? run->problem->constraints->jacobian_pattern.count : 0;
+    c.work = tw_doubles(run->scope, run->m + entries);
     TW_TRY(tw_allocated(run->scope));
     tw_point_copy(run, c.start, at); /* `at` changes when a nested run is stopped */
 
