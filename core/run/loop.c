@@ -164,6 +164,11 @@ static tw_status take_step(run *r)
         TW_TRY(complete(r, next));
     else if (status == TW_OK && !next->has_value)
         return TW_STOPPED;
+    if (r->cause == BY_GRADIENT_GOAL && r->delegated && !point_same(r, r->at, next)) {
+        r->cause = STILL_RUNNING;
+        run_end(r, BY_STALL, "%s kept a lower point than the one that met the goal",
+                r->optimizer.public.name);
+    }
     r->next = r->at;
     r->at = next;
     r->public.steps++;

@@ -76,15 +76,16 @@ TEST(a_fit_falls_back_on_newton_at_a_saddle)
 
 /* The least value is 0, at the kink x = 1, where a method stalls. A smooth minimum at x = -1 is 1.
  * kkt finds the first, and sqp from the start the second, with less rounding in the constraint. */
-TEST(of_two_feasible_results_the_lower_is_kept)
+TEST_EACH(of_two_feasible_results_the_lower_is_kept, 2)
 {
     json_t *run =
         run_one("problem: {use: formula, variables: {x: -3, y: -2},\n"
                 " minimize: 'min(abs(x - 1), 1 + (x + 1)^2)', subject_to: [y == exp(x)]}\n"
-                "stop: {iterations: 1000}");
+                "stop: {%s}",
+                _i ? "gradient: 1e-8" : "iterations: 1000");
     assert_contains(note(run, 1), "tried sqp from the start, and kept the earlier result");
     assert_near(number_at(run, "objective"), 0, 1e-9, 1);
-    assert_status(run, "stalled limit");
+    assert_status(run, _i ? "stalled" : "stalled limit");
 }
 
 /* Each first method stalls at a kink, where f is `least`, and the next begins again far above. */
