@@ -49,12 +49,13 @@ foreach name, ends : paths
   path_defines += {name: '-D@0@="@1@"'.format(name.to_upper(), path)}
 endforeach
 
-subdir('templates')
+subdir('kit')
 subdir('core')
+subdir('cli')
 subdir('plugins')
 
 exports = meson.project_source_root() / 'core/exports.map'
-libtalweg = shared_library('talweg', link_whole: core, dependencies: core_dependencies,
+libtalweg = shared_library('talweg', link_whole: core, dependencies: [core_dependencies, sleef],
                            link_args: '-Wl,--version-script=' + exports, link_depends: exports,
                            version: '1.0.0', build_rpath: blas_path, install_rpath: blas_path,
                            install: true)
@@ -73,7 +74,7 @@ install_subdir('include/talweg', install_dir: get_option('includedir'))
 install_subdir('pipelines', install_dir: shared_folder)
 install_subdir('examples', install_dir: shared_folder, exclude_files: 'meson.build')
 install_subdir('docs', install_dir: get_option('datadir') / 'doc/talweg', strip_directory: true)
-install_data('core/cli/talweg.bash', rename: 'talweg',
+install_data('cli/talweg.bash', rename: 'talweg',
              install_dir: get_option('datadir') / 'bash-completion/completions')
 if meson.can_run_host_binaries()
   custom_target('manual', command: [talweg, '--manual'], output: 'talweg.1', capture: true,

@@ -1,13 +1,15 @@
-#include "context.h"
+/* The calls of talweg.h that make and configure a context. */
+#include "host.h"
+#include "plugin/loader.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 tw_context *tw_context_new(void)
 {
     tw_context *context = calloc(1, sizeof *context);
     if (!context)
         return NULL;
+    context->host = &host;
     context->cause = context->error;
     context->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     context->scope = scope_new(context);
@@ -37,6 +39,18 @@ tw_status tw_context_add_path(tw_context *context, const char *folder)
                                                                                 : TW_OK;
 }
 
+tw_status tw_context_add_plugin(tw_context *context, const void *descriptor)
+{
+    context->reported = false;
+    return explain(context->scope, library_add(context->scope, descriptor));
+}
+
+void tw_context_set_callback(tw_context *context, tw_callback *callback, void *self)
+{
+    context->callback = callback;
+    context->callback_self = self;
+}
+
 const char *tw_context_error(const tw_context *context)
 {
     return context ? context->error : "out of memory";
@@ -50,30 +64,4 @@ void tw_context_interrupt(tw_context *context)
 const char *tw_version(void)
 {
     return TALWEG_VERSION;
-}
-
-json_t *journal_new(tw_scope *scope)
-{
-    return json_keep(scope, json_pack("{s:[], s:{}}", "notes", "inputs"));
-}
-
-json_t *journal_begin(tw_scope *scope, json_t *journal)
-{
-    json_t *outer = context_of(scope)->journal;
-    context_of(scope)->journal = journal;
-    return outer;
-}
-
-void journal_add_input(tw_scope *scope, const char *path)
-{
-    json_t *inputs = json_object_get(context_of(scope)->journal, "inputs");
-    if (inputs)
-        json_put(scope, inputs, bytes_escape(scope, path), json_true());
-}
-
-double clock_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }

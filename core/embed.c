@@ -1,8 +1,8 @@
 /* The calls of talweg.h that run something, all in the caller's process. */
-#include "pipeline/tree.h"
+#include "base/node.h"
 #include "results/landscape.h"
 #include "results/results.h"
-#include "run/ending.h"
+#include "run/termination.h"
 
 /* Each call has a scope for what it returns, and numbers as C writes them. */
 static tw_scope *begin_call(tw_context *context, locale_t *outer)
@@ -19,7 +19,7 @@ static tw_scope *begin_call(tw_context *context, locale_t *outer)
 static tw_status end_call(tw_context *context, locale_t outer, tw_status status)
 {
     explain(context->scope, status);
-    context->journal = NULL;
+    context->provenance = NULL;
     atomic_store(&context->interrupted, false);
     uselocale(outer);
     return status;
@@ -62,7 +62,7 @@ static tw_status solve_recorded(tw_scope *scope, const job *j, const task *t, ru
                                 const char **text, const json_t **notes)
 {
     json_t *json;
-    const workplace w = {.trace = TW_NEW(scope, trace, 1)};
+    const job_setup w = {.trace = TW_NEW(scope, trace, 1)};
     TW_TRY(job_check_task(scope, j->plan, t));
     TW_TRY(w.trace ? job_run(scope, j, t, &w, &json, r) : TW_NO_MEMORY);
     if (!*r)
@@ -100,8 +100,8 @@ static tw_status solve(tw_scope *scope, const tw_problem *problem, const char *y
     task *t;
     run *r;
     scope->spec = p->root;
-    journal_begin(scope, journal_new(scope));
-    const json_t *notes = json_object_get(context->journal, "notes");
+    provenance_begin(scope, provenance_new(scope));
+    const json_t *notes = json_object_get(context->provenance, "notes");
     TW_TRY(task_wrap(scope, problem, &context->settings->problem, &t));
     TW_TRY(p->analyses ? solve_recorded(scope, &j, t, &r, &json, &notes)
                        : solve_plainly(scope, &j, t, &r));
@@ -118,7 +118,9 @@ static tw_status solve(tw_scope *scope, const tw_problem *problem, const char *y
                           .multipliers = r->at->y,
                           .bound_multipliers = r->at->z,
                           .notes = join_lines(scope, notes),
-                          .json = json};
+                          .json = json,
+                          .n = r->public.n,
+                          .m = r->public.m};
     TW_TRY(json_intact(scope));
     return tw_allocated(scope);
 }
@@ -138,7 +140,7 @@ tw_status tw_solve(tw_context *context, const tw_problem *problem, const char *s
 }
 
 static tw_status run_problem(tw_scope *scope, const plan *p, size_t number, const task *t,
-                             const workplace *w, json_t *results)
+                             const job_setup *w, json_t *results)
 {
     const size_t count = p->run_count / p->problem_list.count;
     double box[4] = EMPTY_BOX;
@@ -157,12 +159,14 @@ static tw_status run_problem(tw_scope *scope, const plan *p, size_t number, cons
     return w->results ? landscape_record(scope, t, box, w->results, number, entry) : TW_OK;
 }
 
-tw_status pipeline_run(tw_scope *scope, const char *path, const char *folder, json_t **results)
+tw_status pipeline_run(tw_scope *scope, const char *path, const char *folder, bool reported,
+                       json_t **results)
 {
     plan p;
-    TW_TRY(plan_read(scope, &(plan_source){.path = path}, &p));
+    TW_TRY(plan_parse(scope, path, NULL, &p));
+    TW_TRY(plan_expand(scope, path, &p));
     task **tasks = TW_NEW(scope, task *, p.problem_list.count);
-    const workplace w = {.results = folder, .trace = TW_NEW(scope, trace, 1)};
+    const job_setup w = {.results = folder, .trace = TW_NEW(scope, trace, 1)};
     *results = results_new(scope, &p);
     TW_TRY(tw_allocated(scope));
     for (size_t k = 0; k < p.problem_list.count; k++) {
@@ -175,7 +179,7 @@ tw_status pipeline_run(tw_scope *scope, const char *path, const char *folder, js
         TW_TRY(run_problem(scope, &p, k, tasks[k], &w, *results));
         tw_scope_close(tasks[k]->scope);
     }
-    return TW_OK;
+    return reported ? results_finish(scope, *results, folder, p.reports) : TW_OK;
 }
 
 tw_status tw_run_pipeline(tw_context *context, const char *path, const char *folder,
@@ -189,9 +193,7 @@ tw_status tw_run_pipeline(tw_context *context, const char *path, const char *fol
         return TW_NO_MEMORY;
     tw_scope *scope = begin_call(context, &outer);
     tw_scope *work = scope ? tw_scope_open(scope) : NULL; /* holds the folder's lock */
-    tw_status status = work ? pipeline_run(work, path, folder, &results) : TW_NO_MEMORY;
-    if (status == TW_OK && folder)
-        status = results_finish(work, results, folder);
+    tw_status status = work ? pipeline_run(work, path, folder, folder, &results) : TW_NO_MEMORY;
     if (status == TW_OK && json)
         status = json_write(scope, results, JSON_COMPACT, json);
     tw_scope_close(work);

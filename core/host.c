@@ -1,15 +1,34 @@
-#include "kernels/kernels.h"
-#include "pipeline/tree.h"
+#include "host.h"
+
+#include "base/node.h"
+#include "base/resources.h"
+#include "kit/curvature/estimator.h"
+#include "kit/kernels/kernels.h"
 #include "plugin/instance.h"
-#include "resources.h"
 #include "results/record.h"
-#include "run/estimator.h"
 #include "run/evaluate.h"
 #include "run/loop.h"
+
+/* The core has no named ability yet. */
+static const void *extension(const char *id)
+{
+    (void)id;
+    return NULL;
+}
+
+static tw_status estimator_open(tw_run *r, const tw_node *spec, unsigned uses,
+                                tw_estimator **opened)
+{
+    instance i;
+    TW_TRY(instance_create(r->scope, TW_KIND_HESSIAN, spec, NULL, &i));
+    TW_TRY(instance_suits(&i, r->problem, uses));
+    return estimator_wrap(r, &i.public, uses, opened);
+}
 
 const tw_host host = {
     .size = sizeof(tw_host),
     .kernels = kernels_for_this_cpu,
+    .extension = extension,
 
     .scope_open = scope_open,
     .scope_close = scope_close,
@@ -24,6 +43,7 @@ const tw_host host = {
     .note = message_note,
     .error = message_error,
     .suggest = message_suggest,
+    .join = message_join,
     .clock = clock_seconds,
 
     .parse = tree_parse_composed,
@@ -37,8 +57,12 @@ const tw_host host = {
     .uniform = stream_uniform,
     .normal = stream_normal,
 
+    .variable_name = task_variable_name,
+    .constraint_name = task_constraint_name,
+
     .point_new = point_new,
     .evaluate = evaluate_point,
+    .values = evaluate_values,
     .product = evaluate_product,
     .hessian = evaluate_hessian,
     .hessian_pattern = evaluate_hessian_pattern,

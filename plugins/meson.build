@@ -1,6 +1,6 @@
 # Plugins see the public headers and support/, never the core. The linker drops what one leaves unused.
 plugin_includes = [public, include_directories('.')]
-plugin_dependencies = [libm, openmp, blas, lapacke, gsl, zlib, libcsv, unistring, jansson, suitesparse]
+plugin_dependencies = [libm, openmp, blas, lapacke, gsl, zlib, libcsv, unistring, jansson, suitesparse, kit]
 
 support_sources = files(
   'support/bfgs.c', 'support/borrowed.c', 'support/cell.c', 'support/eigen.c', 'support/filter.c',
@@ -42,3 +42,4 @@ subdir('hessians')
 subdir('analyses')
 subdir('readers')
 subdir('reports')
+subdir('verdicts')

@@ -1,7 +1,7 @@
 #include "pipeline/plan.h"
 
-#include "pipeline/tree.h"
-#include "results/files.h"
+#include "base/files.h"
+#include "pipeline/include.h"
 
 /* The range of a TW_NODE here tells the schema which plugins it holds. */
 const tw_option pipeline_options[] = {
@@ -17,6 +17,9 @@ const tw_option pipeline_options[] = {
     TW_OPTION(plan, optimizers, TW_NODE, TW_UNSET, "optimizers", "Several methods, to compare."),
     TW_OPTION_GROUP(plan, stop, TW_UNSET, limit_options, "When a run ends."),
     TW_OPTION(plan, analyses, TW_NODE, TW_UNSET, "analyses", "Made at each run's last point."),
+    TW_OPTION(plan, reports, TW_PLUGINS, TW_UNSET, "report", "Made after the built-in reports."),
+    TW_OPTION(plan, verdict, TW_PLUGIN, TW_UNSET, "verdict",
+              "Decides `converged` for every run, in place of the built-in one."),
     TW_OPTION(plan, rank_by, TW_TEXT, seconds, NULL,
               "The cost to rank by: seconds, evaluations, passes or a counter; or else objective, "
               "or a metric such as test_accuracy."),
@@ -95,11 +98,11 @@ static tw_status check_variants(tw_scope *scope, tw_kind kind, variants *list)
             return tw_refuse(scope, v->spec, "`%s` comes twice; does a sweep repeat a value?",
                              v->label);
         v->options = json_keep(scope, json_object());
-        v->journal = journal_new(scope);
+        v->provenance = provenance_new(scope);
         TW_TRY(tw_allocated(scope));
-        json_t *outer = journal_begin(scope, v->journal);
+        json_t *outer = provenance_begin(scope, v->provenance);
         const tw_status status = instance_check(scope, kind, v->spec, v->options);
-        journal_begin(scope, outer);
+        provenance_begin(scope, outer);
         TW_TRY(status);
     }
     return TW_OK;
@@ -155,7 +158,7 @@ static tw_status expand_runs(tw_scope *scope, const tw_node *problems, plan *p)
     const tw_node *optimizers;
     TW_TRY(one_or_several(scope, "optimizer", p->optimizer, p->optimizers, &optimizers));
     if (!optimizers)
-        optimizers = node_scalar(scope, "auto", p->root);
+        optimizers = node_scalar(scope, default_plugins.optimizer, p->root);
     if (problems)
         TW_TRY(count_variants(scope, problems, &p->problem_list));
     TW_TRY(optimizers ? count_variants(scope, optimizers, &p->optimizer_list) : TW_NO_MEMORY);
@@ -166,6 +169,10 @@ static tw_status expand_runs(tw_scope *scope, const tw_node *problems, plan *p)
     if (problems)
         TW_TRY(expand(scope, TW_KIND_PROBLEM, problems, p->name, &p->problem_list));
     TW_TRY(expand(scope, TW_KIND_OPTIMIZER, optimizers, NULL, &p->optimizer_list));
+    p->verdict = p->verdict ? p->verdict : node_scalar(scope, default_plugins.verdict, p->root);
+    TW_TRY(instance_check(scope, TW_KIND_VERDICT, p->verdict, NULL));
+    for (size_t i = 0; p->reports && i < p->reports->count; i++)
+        TW_TRY(instance_check(scope, TW_KIND_REPORT, p->reports->items[i], NULL));
     if (!p->analyses)
         return TW_OK;
     TW_TRY(count_variants(scope, p->analyses, &p->analysis_list));
@@ -191,20 +198,21 @@ static tw_status read_keys(tw_scope *scope, const option_table *tables, size_t c
     return options_read(scope, NULL, ours, tables, count, NULL);
 }
 
-tw_status plan_read(tw_scope *scope, const plan_source *source, plan *p)
+tw_status plan_parse(tw_scope *scope, const char *path, const char *text, plan *p)
 {
-    char *text = (char *)source->text;
     size_t size = text ? strlen(text) : 0;
     if (!text)
-        TW_TRY(file_read_text(scope, source->path, TREE_MAX_BYTES, &text, &size));
-    file_mark_input(scope, source->path);
+        TW_TRY(file_read_text(scope, path, TREE_MAX_BYTES, (char **)&text, &size));
+    file_mark_input(scope, path);
     *p = (plan){.text = text};
-    TW_TRY(tree_read(scope, source->path, text, size, &p->root));
-    for (size_t i = 0; i < source->assignment_count; i++)
-        TW_TRY(tree_assign(scope, source->assignments[i], &p->root));
+    return tree_read(scope, path, text, size, &p->root);
+}
+
+tw_status plan_expand(tw_scope *scope, const char *path, plan *p)
+{
     TW_TRY(read_keys(scope, &(option_table){pipeline_options, sizeof(tw_option), p}, 1, p));
     if (!p->name)
-        p->name = file_stem(scope, source->path);
+        p->name = file_stem(scope, path);
     const tw_node *problems;
     TW_TRY(tw_allocated(scope));
     TW_TRY(one_or_several(scope, "problem", p->problem, p->problems, &problems));

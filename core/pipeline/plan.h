@@ -10,7 +10,7 @@ typedef struct plan {
     const char *name;
     size_t seed, repeats;
     double scatter;
-    const tw_node *problem, *problems, *optimizer, *optimizers, *analyses;
+    const tw_node *problem, *problems, *optimizer, *optimizers, *analyses, *reports, *verdict;
     limits stop;
     const char *rank_by;
 
@@ -30,15 +30,10 @@ typedef struct job {
     size_t seed;
 } job;
 
-typedef struct plan_source {
-    const char *path;
-    const char *text;               /* the file's, or NULL to read it */
-    const char *const *assignments; /* as for --set */
-    size_t assignment_count;
-} plan_source;
-
-/* Loads every plugin that the pipeline names and checks its options, but reads no data. */
-tw_status plan_read(tw_scope *scope, const plan_source *source, plan *p);
+/* Fills `root` and `text`. With NULL for the text, it reads the file. */
+tw_status plan_parse(tw_scope *scope, const char *path, const char *text, plan *p);
+/* Then loads every plugin that the pipeline names and checks its options, but reads no data. */
+tw_status plan_expand(tw_scope *scope, const char *path, plan *p);
 
 /* Likewise for a tree with no problem in it: the caller brings one. */
 tw_status plan_for_callbacks(tw_scope *scope, const tw_node *root, plan *p,

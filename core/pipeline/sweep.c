@@ -1,6 +1,6 @@
 #include "pipeline/sweep.h"
 
-#include "pipeline/tree.h"
+#include "base/node.h"
 
 enum { MOST_SWEEPS = 16 };
 

@@ -10,10 +10,10 @@ typedef struct variant {
     const tw_node *spec; /* without sweeps */
     const char *method;  /* the label before the swept values */
     const char *label;
-    json_t *setting; /* the swept values by name, or NULL */
-    json_t *edges;   /* the names of those at an end of their range */
-    json_t *options; /* all of them, with their defaults */
-    json_t *journal; /* the plugins and files that they name */
+    json_t *setting;    /* the swept values by name, or NULL */
+    json_t *edges;      /* the names of those at an end of their range */
+    json_t *options;    /* all of them, with their defaults */
+    json_t *provenance; /* the plugins and files that they name */
 } variant;
 
 typedef struct variants {

@@ -1,7 +1,7 @@
 #include "plugin/instance.h"
 
-#include "pipeline/tree.h"
-#include "run/estimator.h"
+#include "base/node.h"
+#include "kit/curvature/estimator.h"
 
 const tw_option limit_options[] = {
     TW_OPTION(
@@ -167,8 +167,10 @@ static tw_status optimizer_suits(const instance *i, const tw_problem *problem)
         if (!constraints->project)
             return tw_unfit(scope, "%s needs a projection, and these constraints have none", name);
     }
-    if ((problem->lower || problem->upper) && !plugin->honours)
+    if ((problem->lower || problem->upper) && !(plugin->honours & ~TW_NONSMOOTH))
         return tw_unfit(scope, "%s cannot honour bounds", name);
+    if (problem->nonsmooth && !(plugin->honours & TW_NONSMOOTH))
+        return tw_unfit(scope, "%s cannot honour a non-smooth part", name);
     if (plugin->needs & TW_RESIDUALS && !problem->residual_count)
         return tw_unfit(scope, "%s needs a least-squares problem, such as a fit", name);
     if (i->settings.optimizer.batch && !problem->rows)
@@ -186,7 +188,8 @@ tw_status instance_suits(const instance *i, const tw_problem *problem, unsigned 
         TW_TRY(optimizer_suits(i, problem));
     if (plugin->fits)
         TW_TRY(plugin->fits(i->public.state, i->public.scope, problem, uses));
-    return plugin->kind == TW_KIND_HESSIAN ? estimator_room(i, problem, uses) : TW_OK;
+    return plugin->kind == TW_KIND_HESSIAN ? estimator_check_memory(&i->public, problem, uses)
+                                           : TW_OK;
 }
 
 tw_status instance_fits(tw_scope *scope, tw_kind kind, const tw_node *spec,

@@ -1,7 +1,7 @@
 #include "plugin/loader.h"
 
-#include "pipeline/tree.h"
-#include "results/files.h"
+#include "base/files.h"
+#include "base/node.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -10,6 +10,9 @@
 #include <link.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+const struct default_plugins default_plugins = {
+    "auto", "optimality", "subject-to", {"ranking", "summary", "page"}};
 
 #define KIND_ROW(code, name, folder) {name, folder},
 static const struct {
@@ -96,7 +99,7 @@ static tw_status check_descriptor(tw_scope *scope, const tw_plugin *plugin, cons
         return tw_refuse(
             scope, where,
             "%s was built for ABI version %u.%u, and this talweg has %d.%d; rebuild it "
-            "with this talweg's headers",
+            "with this talweg's headers, as by `make -B` in its folder",
             path, plugin->abi_major, plugin->abi_minor, TW_ABI_MAJOR, TW_ABI_MINOR);
     if (plugin->size < sizeof *plugin || plugin->kind >= TW_KIND_COUNT ||
         (!plugin->name && !plugin->state_name))
@@ -123,6 +126,8 @@ static const char *missing_function(const library *l)
         return l->plugin.analysis.analyse ? NULL : "analyse";
     case TW_KIND_REPORT:
         return l->plugin.report.write ? NULL : "write";
+    case TW_KIND_VERDICT:
+        return l->plugin.verdict.test && l->plugin.verdict.measure ? NULL : "test or measure";
     default:
         return NULL; /* the plugin that nests a layer, a loss or a reader checks it */
     }
@@ -149,6 +154,37 @@ static bool is_cut_short(const char *path)
     return cut;
 }
 
+/* A table of a layer's or a loss's functions starts with its size. */
+static const void *padded(tw_scope *scope, const void *table, size_t size)
+{
+    void *copy = table ? tw_alloc(scope, 1, size) : NULL;
+    return copy ? memcpy(copy, table, tw_smaller(*(const size_t *)table, size)) : NULL;
+}
+
+/* Copies a descriptor, with zeros for what its headers lacked. `shown` names it in messages. */
+static tw_status adopt(tw_scope *scope, const tw_plugin *plugin, const char *shown,
+                       const tw_node *where, library **found)
+{
+    tw_scope *lasting = context_of(scope)->scope;
+    TW_TRY(check_descriptor(scope, plugin, shown, where));
+    library *l = *found = TW_NEW(lasting, library, 1);
+    if (!l)
+        return TW_NO_MEMORY;
+    memcpy(&l->plugin, plugin, tw_smaller(plugin->size, sizeof l->plugin));
+    if (missing_function(l))
+        return tw_refuse(scope, where, "%s has no %s function", shown, missing_function(l));
+    if (plugin->kind == TW_KIND_LAYER) {
+        l->plugin.layer.f64 = padded(lasting, l->plugin.layer.f64, sizeof(tw_layer_functions_f64));
+        l->plugin.layer.f32 = padded(lasting, l->plugin.layer.f32, sizeof(tw_layer_functions_f32));
+    } else if (plugin->kind == TW_KIND_LOSS) {
+        l->plugin.loss.f64 = padded(lasting, l->plugin.loss.f64, sizeof(tw_loss_functions_f64));
+        l->plugin.loss.f32 = padded(lasting, l->plugin.loss.f32, sizeof(tw_loss_functions_f32));
+    }
+    l->name = plugin->name ? plugin->name : plugin->state_name;
+    l->next = context_of(scope)->libraries;
+    return tw_allocated(lasting);
+}
+
 static tw_status load(tw_scope *scope, const char *path, const tw_node *where, library **found)
 {
     tw_context *context = context_of(scope);
@@ -157,7 +193,7 @@ static tw_status load(tw_scope *scope, const char *path, const tw_node *where, l
     if (!whole)
         return tw_refuse(scope, where, "there is no plugin file %s", path);
     for (*found = context->libraries; *found; *found = (*found)->next)
-        if (strcmp((*found)->path, whole) == 0)
+        if ((*found)->path && strcmp((*found)->path, whole) == 0)
             return TW_OK;
 
     if (is_cut_short(whole))
@@ -171,19 +207,10 @@ static tw_status load(tw_scope *scope, const char *path, const tw_node *where, l
         return tw_refuse(scope, where, "%s is not a library that can be loaded: %s", path,
                          dlerror());
     TW_TRY(tw_defer(context->scope, unload, handle));
-    const tw_plugin *plugin = dlsym(handle, "talweg_plugin");
-    TW_TRY(check_descriptor(scope, plugin, path, where));
-    library *l = TW_NEW(context->scope, library, 1);
     whole = tw_format(context->scope, "%s", whole);
-    if (!l || !whole)
-        return TW_NO_MEMORY;
-    memcpy(&l->plugin, plugin, plugin->size < sizeof l->plugin ? plugin->size : sizeof l->plugin);
-    if (missing_function(l))
-        return tw_refuse(scope, where, "%s has no %s function", path, missing_function(l));
-    l->path = whole;
-    l->name = plugin->name ? plugin->name : plugin->state_name;
-    l->next = context->libraries;
-    *found = context->libraries = l;
+    TW_TRY(adopt(scope, dlsym(handle, "talweg_plugin"), path, where, found));
+    (*found)->path = whole;
+    context->libraries = *found;
     return TW_OK;
 }
 
@@ -238,6 +265,9 @@ tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size
                   set);
         add_names(scope, folders[i], kind, true, set);
     }
+    for (const library *l = context_of(scope)->libraries; l; l = l->next)
+        if (!l->path && l->plugin.common.kind == kind)
+            json_put(scope, set, l->name, json_true());
     *names = TW_NEW(scope, const char *, json_object_size(set));
     TW_TRY(tw_allocated(scope));
     *count = 0;
@@ -272,7 +302,7 @@ static tw_status refuse_name(tw_scope *scope, tw_kind kind, const tw_node *use,
     TW_TRY(library_names(scope, kind, &names, &count));
     return tw_refuse(scope, use, "there is no %s `%s`%s (searched %s)", kinds[kind].name, use->text,
                      tw_suggest(scope, use->text, names, count),
-                     message_list(scope, folders, folder_count, "and"));
+                     tw_join(scope, folders, folder_count, "and"));
 }
 
 static tw_status search(tw_scope *scope, tw_kind kind, const tw_node *use, library **found)
@@ -316,6 +346,20 @@ static tw_status find(tw_scope *scope, tw_kind kind, const tw_node *use, library
     return is == kind ? TW_OK : refuse_kind(scope, use, is, kind);
 }
 
+tw_status library_add(tw_scope *scope, const tw_plugin *plugin)
+{
+    library *l;
+    const char **names;
+    size_t count;
+    TW_TRY(adopt(scope, plugin, "the plugin", NULL, &l));
+    TW_TRY(library_names(scope, plugin->kind, &names, &count));
+    if (bsearch(&l->name, names, count, sizeof *names, compare_names))
+        return tw_refuse(scope, NULL, "the name `%s` is taken; choose another", l->name);
+    l->by_name = true;
+    context_of(scope)->libraries = l;
+    return TW_OK;
+}
+
 tw_status library_find(tw_scope *scope, tw_kind kind, const tw_node *use, const library **found)
 {
     library *l = context_of(scope)->libraries;
@@ -330,7 +374,8 @@ tw_status library_find(tw_scope *scope, tw_kind kind, const tw_node *use, const 
         if (status != TW_OK || !l)
             return status == TW_OK ? TW_FAILED : status;
     }
-    journal_add_input(scope, l->path);
+    if (l->path)
+        provenance_add_input(scope, l->path);
     *found = l;
     return TW_OK;
 }

@@ -2,14 +2,14 @@
 #ifndef CORE_LOADER_H
 #define CORE_LOADER_H
 
-#include "context.h"
+#include "base/context.h"
 
 /* A loaded plugin; it lives as long as its context. */
 typedef struct library {
     struct library *next;
-    const char *path, *name;
-    bool by_name; /* found on the search path */
-    union {       /* a copy, with zeros for the members that the plugin was built without */
+    const char *path, *name; /* the first is NULL for a plugin that is not a file */
+    bool by_name;            /* found on the search path */
+    union { /* a copy, with zeros for the members that the plugin was built without */
         tw_plugin common;
         tw_problem_plugin problem;
         tw_optimizer_plugin optimizer;
@@ -18,9 +18,17 @@ typedef struct library {
         tw_hessian_plugin hessian;
         tw_analysis_plugin analysis;
         tw_report_plugin report;
-        void *room_for_any_kind[64];
+        tw_verdict_plugin verdict;
+        tw_layer_plugin layer;
+        tw_loss_plugin loss;
+        tw_reader_plugin reader;
     } plugin;
 } library;
+
+/* The only plugins that the core knows by name. */
+extern const struct default_plugins {
+    const char *optimizer, *verdict, *formula_constraints, *reports[3];
+} default_plugins;
 
 const char *kind_name(tw_kind kind);
 const char *kind_folder(tw_kind kind);
@@ -30,6 +38,9 @@ tw_kind kind_named(const char *name);
 /* Whether `use` has a slash or ends in .so; if not, it is a name. */
 bool library_is_path(const char *use);
 tw_status library_find(tw_scope *scope, tw_kind kind, const tw_node *use, const library **found);
+
+/* A descriptor in the program's own memory. */
+tw_status library_add(tw_scope *scope, const tw_plugin *plugin);
 
 /* A file of any kind. */
 tw_status library_open(tw_scope *scope, const char *path, const library **found);

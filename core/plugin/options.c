@@ -1,6 +1,6 @@
 #include "plugin/options.h"
 
-#include "pipeline/tree.h"
+#include "base/node.h"
 #include "plugin/instance.h"
 
 #include <stdlib.h>
@@ -138,7 +138,7 @@ static tw_status read_choice(const assignment *a, int *choice)
         }
     const char *guess = a->node->text ? tw_suggest(a->scope, a->node->text, words, count) : "";
     const char *what = tw_format(a->scope, "%s%s", a->row->type == TW_CHOICE ? "" : "a number, ",
-                                 message_list(a->scope, words, count, "or"));
+                                 tw_join(a->scope, words, count, "or"));
     return what ? expected(a, what, strchr(guess, '?') ? guess : "") : TW_NO_MEMORY;
 }
 

@@ -2,7 +2,7 @@
 #ifndef CORE_OPTIONS_H
 #define CORE_OPTIONS_H
 
-#include "context.h"
+#include "base/context.h"
 
 typedef struct option_table {
     const tw_option *rows; /* or NULL */

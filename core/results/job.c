@@ -1,12 +1,12 @@
 #include "results/job.h"
 
-#include "pipeline/tree.h"
-#include "results/files.h"
+#include "base/files.h"
+#include "base/node.h"
 #include "results/landscape.h"
 #include "results/machine.h"
 #include "results/solution.h"
-#include "run/ending.h"
 #include "run/loop.h"
+#include "run/termination.h"
 
 #include <omp.h>
 #include <xxhash.h>
@@ -34,9 +34,11 @@ json_t *job_options(tw_scope *scope, const job *j)
         if (!isnan(limit))
             json_put(scope, stop, row.name, json_number(limit));
     }
-    return json_pack("{s:O?, s:O, s:o, s:o, s:o}", "problem", j->problem->options, "optimizer",
-                     j->optimizer->options, "stop", stop, "scatter", json_number(p->scatter),
-                     "analyses", analyses);
+    const tw_node *verdict = tw_node_get(p->root, "verdict");
+    return json_pack("{s:O?, s:O, s:o, s:o, s:o, s:o*}", "problem", j->problem->options,
+                     "optimizer", j->optimizer->options, "stop", stop, "scatter",
+                     json_number(p->scatter), "analyses", analyses, "verdict",
+                     verdict ? node_to_json(verdict) : NULL);
 }
 
 static tw_status refuse_optimizer(tw_scope *scope, const tw_node *spec, const task *t)
@@ -51,7 +53,7 @@ static tw_status refuse_optimizer(tw_scope *scope, const tw_node *spec, const ta
     TW_TRY(tw_allocated(scope));
     return tw_refuse(scope, spec, "%s%s%s", reason,
                      fitting ? "; with their defaults, these fit the problem: " : "",
-                     message_list(scope, names, fitting, "and"));
+                     tw_join(scope, names, fitting, "and"));
 }
 
 static tw_status check_rank_by(tw_scope *scope, const plan *p, const task *t)
@@ -122,37 +124,37 @@ static const trace_row *last_row(const trace *t)
     return t->count ? &t->rows[t->count - 1] : &nothing;
 }
 
-static void record_journal(record *into, const json_t *journal)
+static void record_provenance(record *into, const json_t *provenance)
 {
-    tw_scope *scope = into->shelf->scope;
+    tw_scope *scope = into->destination->scope;
     record *inputs = (record *)tw_record_group(&into->public, "inputs");
-    const json_t *notes = json_object_get(journal, "notes"), *value;
+    const json_t *notes = json_object_get(provenance, "notes"), *value;
     const char *path;
     for (size_t i = 0; i < json_array_size(notes); i++)
         tw_record_add_text(&into->public, "notes", "%s",
                            json_string_value(json_array_get(notes, i)));
-    if (into->shelf->results)
-        json_object_foreach (json_object_get(journal, "inputs"), path, value) {
+    if (into->destination->results)
+        json_object_foreach (json_object_get(provenance, "inputs"), path, value) {
             const char *hash = file_hash(scope, path);
             record_set(inputs, path, hash ? json_string(hash) : json_null());
         }
 }
 
-static void record_journals(record *into, const job *j, const task *t, const json_t *own)
+static void record_provenances(record *into, const job *j, const task *t, const json_t *own)
 {
     json_object_del(into->json, "notes");
-    record_journal(into, j->optimizer->journal);
+    record_provenance(into, j->optimizer->provenance);
     for (size_t i = 0; i < j->plan->analysis_list.count; i++)
-        record_journal(into, j->plan->analysis_list.items[i].journal);
-    record_journal(into, t->journal);
-    record_journal(into, own);
+        record_provenance(into, j->plan->analysis_list.items[i].provenance);
+    record_provenance(into, t->provenance);
+    record_provenance(into, own);
 }
 
 /* What a later reader needs to know of where a run came from. */
-static tw_status record_origin(record *into, const job *j, const workplace *w)
+static tw_status record_origin(record *into, const job *j, const job_setup *w)
 {
     tw_record *r = &into->public;
-    const shelf *s = into->shelf;
+    const destination *s = into->destination;
     record_set(into, "method", json_text(j->optimizer->method));
     if (j->optimizer->setting) {
         record_set(into, "setting", json_incref(j->optimizer->setting));
@@ -172,7 +174,7 @@ static tw_status record_origin(record *into, const job *j, const workplace *w)
 
 static tw_status store(const record *whole)
 {
-    const shelf *s = whole->shelf;
+    const destination *s = whole->destination;
     return s->results ? file_write_json(s->scope,
                                         tw_format(s->scope, "%s/%srun.json", s->results, s->prefix),
                                         whole->json)
@@ -183,9 +185,10 @@ static tw_status analyse(const run *done, const variant *v, record *into)
 {
     instance i;
     run *r;
-    shelf *s = into->shelf;
+    destination *s = into->destination;
     TW_TRY(run_new(s->scope, session_new(s->scope, done->session->seed, NULL), done->task, &r));
     TW_TRY(instance_create(r->scope, TW_KIND_ANALYSIS, v->spec, NULL, &i));
+    r->session->verdict = done->session->verdict;
     r->public.scope = i.public.scope;
     r->public.start = done->public.start;
     r->public.analysing = true;
@@ -207,10 +210,10 @@ static tw_status analyse(const run *done, const variant *v, record *into)
 /* A plugin's failure here is part of the record; one to write a file ends the command. */
 static tw_status record_failure(record *whole, record *part, tw_status status)
 {
-    if (status == TW_OK || part->shelf->write_failed)
+    if (status == TW_OK || part->destination->write_failed)
         return status;
-    explain(whole->shelf->scope, status);
-    tw_record_text(&part->public, "error", "%s", tw_error(whole->shelf->scope));
+    explain(whole->destination->scope, status);
+    tw_record_text(&part->public, "error", "%s", tw_error(whole->destination->scope));
     tw_record_flag(&whole->public, "succeeded", false);
     return TW_OK;
 }
@@ -218,7 +221,8 @@ static tw_status record_failure(record *whole, record *part, tw_status status)
 /* The record as it stands if the process ends during the analyses. */
 static tw_status store_unanalysed(const record *whole)
 {
-    record draft = record_on(whole->shelf, json_keep(whole->shelf->scope, json_copy(whole->json)));
+    record draft =
+        record_on(whole->destination, json_keep(whole->destination->scope, json_copy(whole->json)));
     tw_record_flag(&draft.public, "succeeded", false);
     tw_record_flag(&draft.public, "unfinished", true);
     return store(&draft);
@@ -226,7 +230,7 @@ static tw_status store_unanalysed(const record *whole)
 
 static tw_status record_analyses(record *into, const job *j, const run *r)
 {
-    shelf *s = into->shelf;
+    destination *s = into->destination;
     const char *own_prefix = s->prefix;
     tw_status status = TW_OK;
     for (size_t i = 0; status == TW_OK && i < j->plan->analysis_list.count; i++) {
@@ -245,6 +249,7 @@ tw_status job_solve(tw_scope *scope, const job *j, const task *t, trace *tr, run
     session *s = session_new(scope, j->seed, tr);
     *made = NULL;
     TW_TRY(run_new(scope, s, t, made));
+    s->verdict = j->plan->verdict;
     double *start = tw_doubles(scope, t->problem.n);
     tw_random *random = stream_new(scope, j->seed, STREAM_START, 0, &s->seed_used);
     TW_TRY(tw_allocated(scope));
@@ -256,7 +261,7 @@ tw_status job_solve(tw_scope *scope, const job *j, const task *t, trace *tr, run
 
 static tw_status optimize(record *into, const job *j, const task *t, trace *tr, run **finished)
 {
-    tw_scope *scope = into->shelf->scope;
+    tw_scope *scope = into->destination->scope;
     run *r;
     trace_begin(tr, &t->problem);
     const tw_status status = explain(scope, job_solve(scope, j, t, tr, &r));
@@ -278,57 +283,58 @@ static tw_status optimize(record *into, const job *j, const task *t, trace *tr, 
     return TW_OK;
 }
 
-static tw_status begin_record(tw_scope *scope, const job *j, const workplace *w, shelf *s,
+static tw_status begin_record(tw_scope *scope, const job *j, const job_setup *w, destination *s,
                               record *into)
 {
-    *s = (shelf){.scope = scope, .results = w->results, .prefix = job_prefix(scope, j)};
+    *s = (destination){.scope = scope, .results = w->results, .prefix = job_prefix(scope, j)};
     *into = record_on(s, json_keep(scope, json_object()));
     record_names(into, j);
     return tw_allocated(scope);
 }
 
-static tw_status perform(record *into, const job *j, const task *t, const workplace *w,
+static tw_status perform(record *into, const job *j, const task *t, const job_setup *w,
                          run **finished)
 {
-    tw_context *context = context_of(into->shelf->scope);
-    context->starved = false;
+    tw_context *context = context_of(into->destination->scope);
+    context->out_of_memory = false;
     w->trace->count = 0;
     TW_TRY(optimize(into, j, t, w->trace, finished));
-    record_journals(into, j, t, context->journal);
+    record_provenances(into, j, t, context->provenance);
     TW_TRY(record_origin(into, j, w));
     const run *r = *finished;
     if (j->plan->analysis_list.count && r && r->at->has_gradient &&
         r->outcome.stop != TW_STOP_INTERRUPTED) {
         w->trace->analysing = true;
         TW_TRY(record_analyses(into, j, r));
-        record_journals(into, j, t, context->journal);
+        record_provenances(into, j, t, context->provenance);
     }
-    if (!job_succeeded(into->json) && (context->starved || atomic_load(&context->interrupted)))
+    if (!job_succeeded(into->json) &&
+        (context->out_of_memory || atomic_load(&context->interrupted)))
         tw_record_flag(&into->public, "unfinished", true);
     return store(into);
 }
 
-tw_status job_run(tw_scope *scope, const job *j, const task *t, const workplace *w, json_t **json,
+tw_status job_run(tw_scope *scope, const job *j, const task *t, const job_setup *w, json_t **json,
                   run **finished)
 {
-    shelf s;
+    destination s;
     record into;
     run *r = NULL;
-    json_t *journal = journal_new(scope);
+    json_t *provenance = provenance_new(scope);
     TW_TRY(begin_record(scope, j, w, &s, &into));
-    json_t *outer = journal_begin(scope, journal);
+    json_t *outer = provenance_begin(scope, provenance);
     const tw_status status = perform(&into, j, t, w, &r);
-    journal_begin(scope, outer);
+    provenance_begin(scope, outer);
     *json = into.json;
     if (finished)
         *finished = r;
     return status;
 }
 
-tw_status job_record_lost(tw_scope *scope, const job *j, const workplace *w, tw_stop stop,
+tw_status job_record_lost(tw_scope *scope, const job *j, const job_setup *w, tw_stop stop,
                           const char *message, json_t *left)
 {
-    shelf s;
+    destination s;
     record into;
     tw_outcome outcome = {.stop = stop};
     snprintf(outcome.message, sizeof outcome.message, "%s", message);

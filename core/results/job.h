@@ -6,11 +6,11 @@
 #include "run/run.h"
 
 /* Where and how jobs run. */
-typedef struct workplace {
+typedef struct job_setup {
     const char *results; /* the results folder, or NULL to write nothing */
     trace *trace;
     bool shared; /* other runs are timed beside this one */
-} workplace;
+} job_setup;
 
 /* "runs/NAME/": the same for the same problem, optimizer and seed in any pipeline. */
 const char *job_prefix(tw_scope *scope, const job *j);
@@ -26,12 +26,12 @@ tw_status job_solve(tw_scope *scope, const job *j, const task *t, trace *tr, run
 
 /* Runs it and its analyses, and stores the record in its folder. The scope keeps the record and
  * `finished`, which may be NULL. A run that fails is still TW_OK. */
-tw_status job_run(tw_scope *scope, const job *j, const task *t, const workplace *w, json_t **json,
+tw_status job_run(tw_scope *scope, const job *j, const task *t, const job_setup *w, json_t **json,
                   run **finished);
 
 /* Stores the record of a run whose process ended. That `left` its trace and, if it came as far as
  * the analyses, a record. */
-tw_status job_record_lost(tw_scope *scope, const job *j, const workplace *w, tw_stop stop,
+tw_status job_record_lost(tw_scope *scope, const job *j, const job_setup *w, tw_stop stop,
                           const char *message, json_t *left);
 
 /* Whether a crash, an interrupt or a lack of memory cut it short, so that it is worth remaking. */

@@ -12,7 +12,7 @@ void landscape_record_box(const trace *path, bool maximize, tw_record *into)
 {
     const trace_row *first = path->rows;
     double box[4] = EMPTY_BOX;
-    if (!path->planar)
+    if (!path->two_variables)
         return;
     for (const trace_row *row = first; row < first + path->count; row++)
         if ((maximize ? row->objective >= first->objective : row->objective <= first->objective) ||
@@ -76,9 +76,9 @@ tw_status landscape_record(tw_scope *scope, const task *t, const double box[4], 
         return TW_OK;
     run *r;
     TW_TRY(run_new(scope, session_new(scope, 0, NULL), t, &r));
-    shelf s = {.scope = r->scope,
-               .results = folder,
-               .prefix = tw_format(r->scope, "landscapes/%zu-", number + 1)};
+    destination s = {.scope = r->scope,
+                     .results = folder,
+                     .prefix = tw_format(r->scope, "landscapes/%zu-", number + 1)};
     record into = record_on(&s, entry);
     tw_status status = s.prefix ? sample(&r->public, rows > 500 ? 21 : 65, box,
                                          tw_record_group(&into.public, "landscape"))

@@ -1,6 +1,6 @@
 #include "results/machine.h"
 
-#include "kernels/kernels.h"
+#include "kit/kernels/kernels.h"
 
 #include <omp.h>
 #include <sys/utsname.h>

@@ -2,7 +2,7 @@
 #ifndef CORE_MACHINE_H
 #define CORE_MACHINE_H
 
-#include "context.h"
+#include "base/context.h"
 
 /* {cpu, cores, blas, instructions, system, version}. The context keeps it; NULL without memory. */
 json_t *machine_describe(tw_scope *scope);

@@ -1,28 +1,28 @@
 #include "results/record.h"
 
-#include "pipeline/tree.h"
-#include "results/files.h"
+#include "base/files.h"
+#include "base/node.h"
 #include "results/folder.h"
 #include "run/run.h"
 
 #include <stdlib.h>
 
-record record_on(shelf *on, json_t *json)
+record record_on(destination *on, json_t *json)
 {
     on->owner = on->owner ? on->owner : json;
-    return (record){{&host}, on, json, false};
+    return (record){{on->scope->host}, on, json, false};
 }
 
 void record_set(record *r, const char *key, json_t *value)
 {
-    json_put(r->shelf->scope, r->json, key, value);
+    json_put(r->destination->scope, r->json, key, value);
 }
 
 static void record_append(record *r, const char *key, json_t *value)
 {
     if (!json_is_array(json_object_get(r->json, key)))
         record_set(r, key, json_array());
-    json_add(r->shelf->scope, json_object_get(r->json, key), value);
+    json_add(r->destination->scope, json_object_get(r->json, key), value);
 }
 
 void record_number(tw_record *r, const char *key, double value)
@@ -34,7 +34,7 @@ void record_numbers(tw_record *r, const char *key, const double *values, size_t 
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        json_add(((record *)r)->shelf->scope, list, json_number(values[i]));
+        json_add(((record *)r)->destination->scope, list, json_number(values[i]));
     record_set((record *)r, key, list);
 }
 
@@ -45,7 +45,7 @@ void record_flag(tw_record *r, const char *key, bool value)
 
 void record_text(tw_record *r, const char *key, bool append, const char *format, va_list arguments)
 {
-    tw_scope *scope = ((record *)r)->shelf->scope;
+    tw_scope *scope = ((record *)r)->destination->scope;
     char *text = message_format(scope, format, arguments);
     (append ? record_append : record_set)((record *)r, key, json_text(text));
     tw_release(scope, text);
@@ -58,10 +58,10 @@ void record_node(tw_record *r, const char *key, const tw_node *node)
 
 tw_record *record_group(tw_record *r, const char *key, bool append)
 {
-    record *parent = (record *)r, *group = TW_NEW(parent->shelf->scope, record, 1);
+    record *parent = (record *)r, *group = TW_NEW(parent->destination->scope, record, 1);
     json_t *json = json_object_get(parent->json, key);
     if (append || !json_is_object(json)) {
-        json = json_keep(parent->shelf->scope, json_object());
+        json = json_keep(parent->destination->scope, json_object());
         (append ? record_append : record_set)(parent, key, json_incref(json));
     }
     if (!group || !json) {
@@ -73,7 +73,7 @@ tw_record *record_group(tw_record *r, const char *key, bool append)
     return &group->public;
 }
 
-static bool is_taken(const shelf *s, const char *name, const char *path)
+static bool is_taken(const destination *s, const char *name, const char *path)
 {
     const json_t *files = json_object_get(s->owner, "files");
     bool taken = strcmp(name, "run.json") == 0;
@@ -85,14 +85,14 @@ static bool is_taken(const shelf *s, const char *name, const char *path)
 }
 
 /* Lists a file under `files`. Two analyses may want one name: the second gets STEM-2.ENDING. */
-static const char *take_name(shelf *s, const char *name)
+static const char *take_name(destination *s, const char *name)
 {
     const char *dot = strrchr(name, '.'), *candidate = name;
     dot = dot && !strchr(dot, '/') ? dot : name + strlen(name);
     for (int number = 2; candidate; number++) {
         const char *path = tw_format(s->scope, "%s%s", s->prefix, candidate);
         if (path && !is_taken(s, candidate, path)) {
-            record_append(&(record){.shelf = s, .json = s->owner}, "files", json_text(path));
+            record_append(&(record){.destination = s, .json = s->owner}, "files", json_text(path));
             return candidate;
         }
         candidate =
@@ -104,7 +104,7 @@ static const char *take_name(shelf *s, const char *name)
 static tw_status store(record *r, const char *key, const char *name, const void *head,
                        size_t head_size, const void *body, size_t body_size)
 {
-    shelf *s = r->shelf;
+    destination *s = r->destination;
     if (!name)
         return TW_NO_MEMORY;
     if (file_leaves_folder(name))
@@ -153,7 +153,7 @@ tw_status record_array(tw_record *r, const char *key, const char *name, const do
 tw_status record_model(tw_record *r, tw_run *public, const char *name, const double *x)
 {
     const task *t = ((run *)public)->task;
-    shelf *s = ((record *)r)->shelf;
+    destination *s = ((record *)r)->destination;
     if (!t->problem.save || !t->use || !s->results)
         return TW_OK;
     const double began = clock_seconds(), before = s->seconds;

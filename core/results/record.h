@@ -2,13 +2,13 @@
 #ifndef CORE_RECORD_H
 #define CORE_RECORD_H
 
-#include "context.h"
+#include "base/context.h"
 
 /* The version of results.json and of stored models. */
 enum { RESULTS_FORMAT = 1 };
 
 /* What a record and those inside it share. */
-typedef struct shelf {
+typedef struct destination {
     tw_scope *scope;
     const char *results; /* the results folder, or NULL to write no files */
     const char *prefix;  /* of files' names from there: "" or "runs/NAME/" */
@@ -16,17 +16,17 @@ typedef struct shelf {
     double seconds;      /* spent on writing files */
     bool write_failed;
     json_t *owner; /* the record that lists the paths written as `files` */
-} shelf;
+} destination;
 
 typedef struct record {
     tw_record public;
-    shelf *shelf;
+    destination *destination;
     json_t *json;
     bool local_paths; /* it names files from its own folder, as a model does, so that it can move */
 } record;
 
-/* `json` stays the caller's. The first record on a shelf is its owner. */
-record record_on(shelf *on, json_t *json);
+/* `json` stays the caller's. The first record on a destination is its owner. */
+record record_on(destination *on, json_t *json);
 /* Takes over `value`. */
 void record_set(record *r, const char *key, json_t *value);
 

@@ -1,7 +1,5 @@
 #include "results/solution.h"
 
-#include "verdict/verdict.h"
-
 /* A scalar as a number and a vector as a list. With `bounded`, only those that have a bound. */
 static void record_by_variable(const tw_problem *p, const double *values, bool bounded,
                                tw_record *into)
@@ -27,13 +25,13 @@ static void record_family(const run *r, const tw_family *family, size_t first, r
     tw_record_text(entry, "text", "%s", family->text);
     if (family->count == 1 && !family->index) {
         tw_record_number(entry, "value", at->c[first]);
-        tw_record_flag(entry, "active", judge_is_active(r->judge, at, first));
+        tw_record_flag(entry, "active", r->verdict->is_active(r->verdict_state, at, first));
         tw_record_number(entry, "multiplier", at->y[first]);
         return;
     }
     json_t *active = json_array();
     for (size_t i = first; i < first + family->count; i++)
-        json_add(r->scope, active, json_boolean(judge_is_active(r->judge, at, i)));
+        json_add(r->scope, active, json_boolean(r->verdict->is_active(r->verdict_state, at, i)));
     tw_record_numbers(entry, "value", at->c + first, family->count);
     record_set(into, "active", active);
     tw_record_numbers(entry, "multiplier", at->y + first, family->count);

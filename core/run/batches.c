@@ -4,6 +4,7 @@ struct batches {
     size_t rows, size, taken;
     size_t *order, *earlier;
     tw_random *random;
+    uint64_t given; /* batches so far */
 };
 
 batches *batches_new(tw_scope *scope, size_t rows, size_t size, tw_random *random)
@@ -12,7 +13,7 @@ batches *batches_new(tw_scope *scope, size_t rows, size_t size, tw_random *rando
     size_t *orders = TW_NEW(scope, size_t, 2 * rows);
     if (!b || !orders || !random)
         return NULL;
-    *b = (batches){rows, size, rows, orders, orders + rows, random};
+    *b = (batches){rows, size, rows, orders, orders + rows, random, 0};
     return b;
 }
 
@@ -30,7 +31,10 @@ tw_batch batches_next(batches *b)
         }
     }
     const size_t left = b->rows - b->taken, count = tw_smaller(left, b->size);
-    const tw_batch batch = {b->order + b->taken, count, tw_smaller(left - count, b->size)};
+    const tw_batch batch = {.rows = b->order + b->taken,
+                            .count = count,
+                            .upcoming = tw_smaller(left - count, b->size),
+                            .seed = stream_seed(b->random, b->given++)};
     b->taken += count;
     return batch;
 }

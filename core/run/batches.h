@@ -2,7 +2,7 @@
 #ifndef CORE_BATCHES_H
 #define CORE_BATCHES_H
 
-#include "run/stream.h"
+#include "run/random.h"
 
 typedef struct batches batches;
 

@@ -1,9 +1,9 @@
 #include "run/evaluate.h"
 
-#include "run/differences.h"
-#include "run/sets.h"
+#include "run/constraints.h"
+#include <talweg/kit/differences.h>
 
-#include <lapacke.h>
+#include <talweg/kit/matrices.h>
 
 enum { VALUE_AND_GRADIENT = -1 };
 
@@ -24,7 +24,7 @@ static tw_status reserve(run *r, double **block, size_t count)
 {
     if (!*block) {
         TW_TRY(tw_room(r->scope, 8 * (double)count, "a derivative that the problem does not give",
-                       "use a method that needs only gradients, such as lbfgs"));
+                       "use a method that needs only gradients"));
         *block = tw_doubles(r->scope, count);
     }
     return *block ? TW_OK : TW_NO_MEMORY;
@@ -40,7 +40,7 @@ static tw_status check_bounds(run *r, const double *x)
             return run_end(r, BY_FAILURE,
                            "%s left the bounds: it asked for %s = %.17g, outside [%g, %g]",
                            r->optimizer.public.name ? r->optimizer.public.name : "A plugin",
-                           task_variable_name(r->scope, p, i), x[i], p->lower[i], p->upper[i]);
+                           tw_variable_name(r->scope, p, i), x[i], p->lower[i], p->upper[i]);
     }
     return TW_OK;
 }
@@ -66,8 +66,8 @@ static tw_status value_at(run *r, const tw_point *at, double *f)
         return p->value(p->self, at, f);
     if (!p->gradient)
         return from_residuals(r, at, f, NULL);
-    TW_TRY(reserve(r, &r->slopes, p->n));
-    return p->gradient(p->self, at, f, r->slopes);
+    TW_TRY(reserve(r, &r->spare, p->n));
+    return p->gradient(p->self, at, f, r->spare);
 }
 
 /* The problem as a function of x alone, on one batch, for differences. */
@@ -82,11 +82,11 @@ static tw_status value_of(void *self, const double *x, double *f)
     return value_at(on->run, &(tw_point){.x = (double *)x, .batch = on->batch}, f);
 }
 
-/* Room for differences of values, and after it for differences of those gradients. */
+/* Workspace for differences of values, and after it for differences of those gradients. */
 static tw_status reserve_work(run *r)
 {
     const size_t n = r->public.n;
-    return reserve(r, &r->work, differences_work(n, 1) + differences_work(n, n));
+    return reserve(r, &r->work, tw_differences_work(n, 1) + tw_differences_work(n, n));
 }
 
 static tw_status gradient_at(run *r, const tw_point *at, double *f, double *g)
@@ -100,8 +100,9 @@ static tw_status gradient_at(run *r, const tw_point *at, double *f, double *g)
         tw_note(r->scope, "The gradient comes from differences of values.");
     TW_TRY(reserve_work(r));
     TW_TRY(finite_or_undefined(value_at(r, at, f), 1, f));
-    return differences(r->task, &(function){value_of, &(on_batch){r, at->batch}, 1}, at->x,
-                       r->stretch, r->work, g);
+    const tw_differenced value = {value_of, &(on_batch){r, at->batch}, 1,
+                                  p,        r->task->typical_size,     r->difference_factor};
+    return tw_differences(&value, at->x, r->work, g);
 }
 
 static tw_status gradient_of(void *self, const double *x, double *g)
@@ -112,11 +113,14 @@ static tw_status gradient_of(void *self, const double *x, double *g)
 }
 
 /* Completes an evaluation that gave `status`: the constraints, the checks and the point's flags. */
-static tw_status settle(run *r, tw_status status, tw_point *point, bool gradient)
+static tw_status finish_point(run *r, tw_status status, tw_point *point, bool gradient)
 {
-    const tw_constraints *c = r->task->problem.constraints;
+    const tw_problem *p = &r->task->problem;
+    const tw_constraints *c = p->constraints;
     if (status == TW_OK && c)
         status = finite_or_undefined(c->values(c->self, point->x, point->c), c->count, point->c);
+    if (status == TW_OK && p->nonsmooth)
+        point->f += p->nonsmooth(p->self, point->x);
     status = finite_or_undefined(status, 1, &point->f);
     /* A minibatch step is too short for this scan; a bad gradient shows in the next value. */
     if (gradient && !point->batch.rows)
@@ -135,11 +139,53 @@ tw_status evaluate_point(tw_run *public, tw_point *point, bool gradient)
     if (status == TW_OK)
         status =
             gradient ? gradient_at(r, point, &point->f, point->g) : value_at(r, point, &point->f);
-    return settle(r, status, point, gradient);
+    return finish_point(r, status, point, gradient);
 }
 
-/* Differences of differences need longer steps. */
-static double second_stretch(const run *r)
+/* Those of the points that lie inside the bounds and the budget, in one call of the problem's. */
+static tw_status values_together(run *r, tw_point *const *points, size_t count, tw_point **paid,
+                                 double *f)
+{
+    const tw_problem *p = &r->task->problem;
+    tw_status ended = TW_OK;
+    size_t taken = 0;
+    for (size_t k = 0; k < count && ended == TW_OK; k++) {
+        const tw_status inside = check_bounds(r, points[k]->x);
+        ended = inside == TW_OK          ? charge(r, TW_VALUES, points[k])
+                : inside == TW_UNDEFINED ? TW_OK
+                                         : inside;
+        if (inside == TW_OK && ended == TW_OK)
+            paid[taken++] = points[k];
+    }
+    TW_TRY(taken ? p->values(p->self, (const tw_point *const *)paid, taken, f) : TW_OK);
+    for (size_t k = 0; k < taken; k++) {
+        paid[k]->f = f[k];
+        finish_point(r, TW_OK, paid[k], false);
+    }
+    return ended;
+}
+
+tw_status evaluate_values(tw_run *public, tw_point *const *points, size_t count)
+{
+    run *r = (run *)public;
+    tw_status status = TW_OK;
+    for (size_t k = 0; k < count; k++)
+        points[k]->has_value = points[k]->has_gradient = false;
+    if (public->problem->values) {
+        tw_point **paid = TW_NEW(r->scope, tw_point *, count);
+        double *f = tw_doubles(r->scope, count);
+        status = paid && f ? values_together(r, points, count, paid, f) : TW_NO_MEMORY;
+        tw_release(r->scope, paid);
+        tw_release(r->scope, f);
+        return status;
+    }
+    for (size_t k = 0; k < count && (status == TW_OK || status == TW_UNDEFINED); k++)
+        status = evaluate_point(public, points[k], false);
+    return status == TW_UNDEFINED ? TW_OK : status;
+}
+
+/* A differenced gradient is good to epsilon^(2/3), so its own step is epsilon^(2/9), not ^(1/3). */
+static double second_difference_factor(const run *r)
 {
     return task_is_differenced(r->task) ? pow(r->task->problem.epsilon, -1.0 / 9) : 1;
 }
@@ -155,36 +201,9 @@ tw_status evaluate_product(tw_run *public, const tw_point *at, const double *v, 
     if (!r->session->monitoring)
         tw_note(r->scope, "Hessian products come from differences of gradients.");
     TW_TRY(reserve_work(r));
-    return differences_along(r->task, &(function){gradient_of, &(on_batch){r, at->batch}, p->n},
-                             at->x, v, second_stretch(r), r->work + differences_work(p->n, 1), hv);
-}
-
-void pattern_add_product(const tw_pattern *pattern, const double *entries, const double *v,
-                         double *out)
-{
-    for (size_t k = 0; k < pattern->count; k++) {
-        const size_t i = pattern->rows[k], j = pattern->columns[k];
-        out[i] += entries[k] * v[j];
-        if (i != j)
-            out[j] += entries[k] * v[i];
-    }
-}
-
-void pattern_add_dense(const tw_pattern *pattern, const double *entries, size_t n, double *dense)
-{
-    for (size_t k = 0; k < pattern->count; k++) {
-        const size_t i = pattern->rows[k], j = pattern->columns[k];
-        dense[i + j * n] += entries[k];
-        if (i != j)
-            dense[j + i * n] += entries[k];
-    }
-}
-
-void matrix_symmetrize(size_t n, double *a)
-{
-    for (size_t j = 0; j < n; j++)
-        for (size_t i = j + 1; i < n; i++)
-            a[i + j * n] = a[j + i * n] = (a[i + j * n] + a[j + i * n]) / 2;
+    const tw_differenced gradient = {gradient_of,           &(on_batch){r, at->batch},  p->n, p,
+                                     r->task->typical_size, second_difference_factor(r)};
+    return tw_differences_along(&gradient, at->x, v, r->work + tw_differences_work(p->n, 1), hv);
 }
 
 static tw_status hessian_from_entries(run *r, const tw_pattern *pattern, const tw_point *at,
@@ -196,7 +215,7 @@ static tw_status hessian_from_entries(run *r, const tw_pattern *pattern, const t
         entries ? evaluate_hessian_entries(&r->public, at, entries) : TW_NO_MEMORY;
     tw_fill(n * n, 0, h);
     if (status == TW_OK)
-        pattern_add_dense(pattern, entries, n, h);
+        tw_symmetric_add_dense(pattern, entries, n, h);
     tw_release(r->scope, entries);
     return status;
 }
@@ -213,7 +232,7 @@ static tw_status hessian_by_columns(run *r, const tw_point *at, double *h)
         r->unit[j] = 0;
         TW_TRY(status);
     }
-    matrix_symmetrize(n, h);
+    tw_symmetrize(n, h);
     return TW_OK;
 }
 
@@ -279,21 +298,11 @@ tw_status evaluate_residuals(tw_run *public, const tw_point *at, double *values,
 
 static tw_status factor_residuals(run *r, tw_point *point, double *triangle, double *qtr)
 {
-    const size_t m = r->task->problem.residual_count, n = r->public.n, rank = m < n ? m : n;
+    const size_t m = r->task->problem.residual_count, n = r->public.n;
     TW_TRY(from_residuals(r, point, &point->f, point->g));
-    TW_TRY(reserve(r, &r->slopes, n));
-    double *jacobian = r->residuals + m, *tau = r->slopes;
+    TW_TRY(reserve(r, &r->spare, n));
     TW_TRY(finite_or_undefined(TW_OK, m * (n + 1), r->residuals));
-    if (LAPACKE_dgeqrf(LAPACK_COL_MAJOR, (int)m, (int)n, jacobian, (int)m, tau) ||
-        LAPACKE_dormqr(LAPACK_COL_MAJOR, 'L', 'T', (int)m, 1, (int)rank, jacobian, (int)m, tau,
-                       r->residuals, (int)m))
-        return TW_NO_MEMORY;
-    for (size_t j = 0; j < n; j++) {
-        qtr[j] = j < rank ? r->residuals[j] : 0;
-        for (size_t i = 0; i < n; i++)
-            triangle[i + j * n] = i <= j && i < rank ? jacobian[i + j * m] : 0;
-    }
-    return TW_OK;
+    return tw_qr_reduce(m, n, r->residuals + m, r->residuals, r->spare, triangle, qtr);
 }
 
 tw_status evaluate_factor(tw_run *public, tw_point *point, double *triangle, double *qtr)
@@ -308,7 +317,7 @@ tw_status evaluate_factor(tw_run *public, tw_point *point, double *triangle, dou
     if (status == TW_OK)
         status = p->factor ? p->factor(p->self, point, &point->f, point->g, triangle, qtr)
                            : factor_residuals(r, point, triangle, qtr);
-    return settle(r, finite_or_undefined(status, p->n * p->n, triangle), point, true);
+    return finish_point(r, finite_or_undefined(status, p->n * p->n, triangle), point, true);
 }
 
 tw_status evaluate_jacobian(tw_run *public, const tw_point *at, double *entries)

@@ -5,6 +5,7 @@
 #include "run/run.h"
 
 tw_status evaluate_point(tw_run *public, tw_point *point, bool gradient);
+tw_status evaluate_values(tw_run *public, tw_point *const *points, size_t count);
 tw_status evaluate_product(tw_run *public, const tw_point *at, const double *v, double *hv);
 tw_status evaluate_hessian(tw_run *public, const tw_point *at, double *h);
 tw_status evaluate_hessian_pattern(tw_run *public, tw_pattern *pattern);
@@ -14,12 +15,5 @@ tw_status evaluate_factor(tw_run *public, tw_point *point, double *triangle, dou
 tw_status evaluate_jacobian(tw_run *public, const tw_point *at, double *entries);
 tw_status evaluate_constraint_hessian(tw_run *public, const tw_point *at, const double *y,
                                       double *entries);
-
-/* out += S v, for a symmetric matrix given as one triangle. */
-void pattern_add_product(const tw_pattern *pattern, const double *entries, const double *v,
-                         double *out);
-/* Adds it to a dense n x n matrix. */
-void pattern_add_dense(const tw_pattern *pattern, const double *entries, size_t n, double *dense);
-void matrix_symmetrize(size_t n, double *a);
 
 #endif

@@ -1,9 +1,8 @@
 #include "run/loop.h"
 
 #include "run/batches.h"
-#include "run/ending.h"
-#include "run/watch.h"
-#include "verdict/verdict.h"
+#include "run/monitor.h"
+#include "run/termination.h"
 
 enum { DEFAULT_EPOCHS = 100 };
 
@@ -55,6 +54,22 @@ static void override(double *limit, double own)
     *limit = isnan(own) ? *limit : own;
 }
 
+static tw_status open_verdict(run *r)
+{
+    if (r->outer) {
+        r->verdict = r->outer->verdict;
+        r->verdict_state = r->outer->verdict_state;
+        return TW_OK;
+    }
+    tw_instance i;
+    const tw_node *spec = r->session->verdict;
+    TW_TRY(tw_create(r->scope, TW_KIND_VERDICT,
+                     spec ? spec : &(tw_node){.text = default_plugins.verdict}, &i));
+    r->verdict = i.plugin;
+    r->verdict_state = i.state;
+    return r->verdict->init ? r->verdict->init(i.state, &r->public) : TW_OK;
+}
+
 static tw_status prepare(run *r, const tw_node *optimizer, const double *x)
 {
     TW_TRY(instance_create(r->scope, TW_KIND_OPTIMIZER, optimizer, NULL, &r->optimizer));
@@ -82,9 +97,9 @@ static tw_status prepare(run *r, const tw_node *optimizer, const double *x)
         TW_TRY(c->project(c->self, start));
     tw_copy(r->public.n, start, r->at->x);
     r->public.start = start;
-    r->judge = r->outer ? r->outer->judge : judge_new(r);
-    r->watch = r->judge ? watch_new(r) : NULL;
-    return r->watch ? TW_OK : TW_NO_MEMORY;
+    TW_TRY(open_verdict(r));
+    r->monitor = monitor_new(r);
+    return r->monitor ? TW_OK : TW_NO_MEMORY;
 }
 
 static double steps_in_epoch(const run *r)
@@ -164,7 +179,7 @@ static tw_status take_step(run *r)
         TW_TRY(complete(r, next));
     else if (status == TW_OK && !next->has_value)
         return TW_STOPPED;
-    if (r->cause == BY_GRADIENT_GOAL && r->delegated && !point_same(r, r->at, next)) {
+    if (r->cause == BY_GRADIENT_GOAL && r->delegated && !same_x(r, r->at, next)) {
         r->cause = STILL_RUNNING;
         run_end(r, BY_STALL, "%s kept a lower point than the one that met the goal",
                 r->optimizer.public.name);
@@ -172,7 +187,7 @@ static tw_status take_step(run *r)
     r->next = r->at;
     r->at = next;
     r->public.steps++;
-    if (!r->delegated && (status == TW_OK || !point_same(r, r->at, r->next)))
+    if (!r->delegated && (status == TW_OK || !same_x(r, r->at, r->next)))
         count_iteration(r);
     return status;
 }
@@ -188,7 +203,7 @@ static tw_status iterate(run *r)
     if (free_start)
         run_resume(r);
     TW_TRY(started);
-    TW_TRY(watch_iterate(r, NULL));
+    TW_TRY(monitor_iterate(r, NULL));
     if (plugin_of(r)->init)
         TW_TRY(plugin_of(r)->init(r->optimizer.public.state, &r->public));
 
@@ -199,7 +214,7 @@ static tw_status iterate(run *r)
         if (step)
             *step = full_step * schedule_factor(r, planned);
         TW_TRY(take_step(r));
-        TW_TRY(watch_iterate(r, r->next));
+        TW_TRY(monitor_iterate(r, r->next));
     }
 }
 
@@ -208,7 +223,7 @@ static tw_status drive(run *r)
     r->evaluations_before = run_evaluations(r);
     r->seconds_before = run_seconds(r);
     r->session->context->reported = false;
-    return ending_settle(r, iterate(r));
+    return termination_finish(r, iterate(r));
 }
 
 tw_status loop_run(run *r, const tw_node *optimizer, const limits *stop, const double *start)
@@ -225,27 +240,28 @@ tw_status loop_run(run *r, const tw_node *optimizer, const limits *stop, const d
 static tw_status run_nested(run *parent, run *r, const tw_nested *nested, const tw_point *from)
 {
     r->parent = parent;
-    r->outer = nested->problem || !parent->judge ? NULL : parent;
+    r->outer = nested->problem || !parent->verdict ? NULL : parent;
     r->counted = parent->counted && !nested->problem;
     r->public.random = parent->public.random;
     r->public.analysing = false;
     r->limits.gradient = nested->gradient > 0 ? nested->gradient : NAN;
     r->limits.iterations = nested->iterations ? (double)nested->iterations : NAN;
-    r->trusting = nested->gradient > 0;
+    r->without_verdict = nested->gradient > 0;
     TW_TRY(prepare(r, nested->optimizer, from->x));
-    if (r->outer && !from->batch.rows && point_same(r, from, r->at))
+    if (r->outer && !from->batch.rows && same_x(r, from, r->at))
         tw_point_copy(&r->public, r->at, from); /* for its multipliers */
     forget(r->at,
            r->at->batch); /* monitoring may have filled the rest, which is not the method's */
     if (r->outer && parent->iterations > 0 && !parent->outer &&
-        point_same(r, r->at, &(tw_point){.x = (double *)parent->public.start}))
-        judge_restart(r->judge);
+        same_x(r, r->at, &(tw_point){.x = (double *)parent->public.start}))
+        r->verdict->follow(r->verdict_state, NULL);
     if (r->outer)
         parent->delegated = parent->nests = true;
     return drive(r);
 }
 
-static void hand_back(run *parent, const run *r, const tw_nested *nested, tw_point *to, bool ended)
+static void return_point(run *parent, const run *r, const tw_nested *nested, tw_point *to,
+                         bool ended)
 {
     if (nested->problem) {
         tw_copy(r->public.n, r->at->x, to->x);
@@ -281,8 +297,8 @@ tw_status loop_minimize(tw_run *public, const tw_nested *given, const tw_point *
     if (status == TW_OK)
         status = run_nested(parent, r, &nested, from);
     if (status == TW_OK) {
-        status = ending_is_above(r) ? TW_STOPPED : TW_OK;
-        hand_back(parent, r, &nested, to, status == TW_STOPPED);
+        status = termination_of_parent(r) ? TW_STOPPED : TW_OK;
+        return_point(parent, r, &nested, to, status == TW_STOPPED);
         if (outcome)
             *outcome = r->outcome;
     }
@@ -293,7 +309,7 @@ tw_status loop_minimize(tw_run *public, const tw_nested *given, const tw_point *
 tw_status loop_advance(tw_run *public, const tw_point *point)
 {
     run *r = (run *)public;
-    if (!r->watch || !point->has_value)
+    if (!r->monitor || !point->has_value)
         return tw_fail(public->scope,
                        "tw_advance takes an evaluated point, in an optimizer's step");
     if (r->cause != STILL_RUNNING)
@@ -302,7 +318,7 @@ tw_status loop_advance(tw_run *public, const tw_point *point)
     public->steps++;
     r->delegated = true;
     count_iteration(r);
-    return watch_iterate(r, NULL);
+    return monitor_iterate(r, NULL);
 }
 
 tw_status loop_conclude(tw_run *public, const tw_outcome *outcome)

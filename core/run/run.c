@@ -34,7 +34,7 @@ tw_status run_new(tw_scope *parent, session *s, const task *t, run **made)
                .counted = true,
                .limits = NO_LIMITS,
                .own_steps = NAN,
-               .stretch = 1};
+               .difference_factor = 1};
     if (s->runs++ == 0 && p->forget)
         p->forget(p->self);
     return tw_allocated(scope);
@@ -55,12 +55,27 @@ tw_point *point_new(tw_run *r)
     return p->x && p->g && p->c && p->y && (p->z || !r->lower) ? p : NULL;
 }
 
-bool point_same(const run *r, const tw_point *a, const tw_point *b)
+bool same_x(const run *r, const tw_point *a, const tw_point *b)
 {
     for (size_t i = 0; i < r->public.n; i++)
         if (a->x[i] != b->x[i])
             return false;
     return true;
+}
+
+tw_status run_test(run *r, const tw_point *point, bool goal_met, tw_finding *finding)
+{
+    run *owner = r;
+    while (owner->outer)
+        owner = owner->outer;
+    tw_random *random = stream_new(r->scope, 0, STREAM_VERDICT, 0, NULL);
+    owner->difference_factor = 0.4;
+    const tw_status status =
+        random ? r->verdict->test(r->verdict_state, point, goal_met, random, finding)
+               : TW_NO_MEMORY;
+    owner->difference_factor = 1;
+    tw_release(r->scope, random);
+    return status;
 }
 
 double run_seconds(const run *r)
@@ -164,7 +179,7 @@ tw_status run_charge(tw_run *public, int counter, double count, double passes)
         if (interrupted)
             run_end(each, BY_INTERRUPT, "It was interrupted");
         check_budget(each, r->counted ? (counter < 0 ? 2 : 1) * count : 0);
-        ended |= each->cause != STILL_RUNNING && !each->settling;
+        ended |= each->cause != STILL_RUNNING && !each->finishing;
     }
     if (ended)
         return TW_STOPPED;

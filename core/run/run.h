@@ -1,9 +1,9 @@
 /* The core's side of a run. Runs nest: all those under one root share a session, and a chain of
- * them on one problem shares its iterations and its judge. */
+ * them on one problem shares its iterations and its verdict. */
 #ifndef CORE_RUN_H
 #define CORE_RUN_H
 
-#include "run/stream.h"
+#include "run/random.h"
 #include "run/task.h"
 #include "run/trace.h"
 
@@ -13,18 +13,13 @@ typedef struct session {
     bool seed_used;
     double counts[TW_COUNTER_COUNT], passes;
     double began, paused, pause_began, loading; /* see run_seconds */
-    int monitoring; /* while above 0, nothing is counted, timed or limited */
-    bool closing;   /* a last point is being evaluated */
-    trace *trace;   /* or NULL */
+    int monitoring;         /* while above 0, nothing is counted, timed or limited */
+    bool closing;           /* a last point is being evaluated */
+    const tw_node *verdict; /* NULL for the default */
+    trace *trace;           /* or NULL */
 } session;
 
-/* The KKT conditions at a point, in the user's units; the largest entry of each. */
-typedef struct residuals {
-    double stationarity, violation, sign, complementarity;
-    bool feasible; /* whatever the units */
-} residuals;
-
-/* Why a run's loop ended; ending.c turns that into its status. */
+/* Why a run's loop ended; termination.c turns that into its status. */
 typedef enum cause {
     STILL_RUNNING,
     BY_VERDICT,
@@ -33,7 +28,7 @@ typedef enum cause {
     BY_LIMIT,
     BY_STALL,
     BY_CLAIM, /* tw_conclude */
-    BY_RUNAWAY,
+    BY_UNBOUNDED,
     BY_FAILURE,
     BY_INTERRUPT,
     BY_PARENT
@@ -49,18 +44,19 @@ struct run {
     run *outer;   /* the parent, if it works on the same problem */
     bool counted; /* on the user's problem; a subproblem is counted where it calls that one */
     instance optimizer;
-    struct judge *judge;
+    const tw_verdict_plugin *verdict;
+    void *verdict_state;
 
     limits limits;
-    bool trusting;      /* its gradient goal ends it without a verdict */
-    bool default_limit; /* `own_steps` or `limits.epochs` is ours, not the user's */
-    double own_steps;   /* the most that this optimizer takes itself */
+    bool without_verdict; /* its gradient goal ends it without a verdict */
+    bool default_limit;   /* `own_steps` or `limits.epochs` is ours, not the user's */
+    double own_steps;     /* the most that this optimizer takes itself */
     double iterations, epochs;
     double evaluations_before, seconds_before;
     cause cause;
-    bool settling; /* its own end no longer stops evaluations: the last point is being judged */
+    bool finishing; /* its own end no longer stops evaluations: the last point is being judged */
     tw_outcome outcome;
-    residuals measured; /* at the last point */
+    tw_kkt measured; /* at the last point */
     double seconds;
 
     tw_point *at, *next;
@@ -68,10 +64,10 @@ struct run {
     struct batches *batches;
     bool delegated; /* a nested run or tw_advance has taken this step's iterations */
     bool nests;     /* on its own problem, so what it concludes may be a nested run's outcome */
-    struct watch *watch;
+    struct monitor *monitor;
 
     /* For the fallbacks in evaluate.c. */
-    double stretch, *work, *slopes, *unit, *residuals, *dense;
+    double difference_factor, *work, *spare, *unit, *residuals, *dense;
     tw_pattern triangle;
 };
 
@@ -80,7 +76,9 @@ tw_status run_new(tw_scope *parent, session *s, const task *t, run **made);
 session *session_new(tw_scope *scope, size_t seed, trace *t);
 
 tw_point *point_new(tw_run *r);
-bool point_same(const run *r, const tw_point *a, const tw_point *b);
+bool same_x(const run *r, const tw_point *a, const tw_point *b);
+/* The verdict's full test. */
+tw_status run_test(run *r, const tw_point *point, bool goal_met, tw_finding *finding);
 
 /* The optimization's own time: without monitoring, and without loading plugins. */
 double run_seconds(const run *r);

@@ -1,9 +1,9 @@
 #include "run/task.h"
 
-#include "pipeline/tree.h"
-#include "resources.h"
-#include "run/sets.h"
-#include "run/stream.h"
+#include "base/node.h"
+#include "base/resources.h"
+#include "run/constraints.h"
+#include "run/random.h"
 
 #include <float.h>
 
@@ -49,6 +49,8 @@ static tw_status check_problem(tw_scope *scope, const tw_problem *p)
         return tw_refuse(scope, NULL, "the problem gives none of value, gradient and residuals");
     if (!p->residuals != !p->residual_count)
         return tw_refuse(scope, NULL, "the problem needs both residuals and residual_count");
+    if (!p->nonsmooth != !p->prox)
+        return tw_refuse(scope, NULL, "the problem needs both nonsmooth and prox");
     if (named && named != p->n)
         return tw_refuse(scope, NULL, "the problem names %zu of its %zu variables", named, p->n);
     if (p->metric_count > TW_MAX_METRICS || (p->metric_count && !(p->metrics && p->metric_names)))
@@ -59,7 +61,7 @@ static tw_status check_problem(tw_scope *scope, const tw_problem *p)
     return TW_OK;
 }
 
-/* Formulas on a problem's variables are one more set, by the plugin `subject-to`. */
+/* Formulas on a problem's variables are one more set, by a plugin. */
 static tw_status formula_set(tw_scope *scope, const tw_node *spec, const problem_settings *settings,
                              const tw_node **set)
 {
@@ -69,7 +71,7 @@ static tw_status formula_set(tw_scope *scope, const tw_node *spec, const problem
     if (!place)
         return TW_OK;
     *set = node_with(scope, node_empty(scope, TW_MAPPING, place), "use",
-                     node_scalar(scope, "subject-to", place));
+                     node_scalar(scope, default_plugins.formula_constraints, place));
     if (settings->subject_to)
         *set = node_with(scope, *set, "subject_to", settings->subject_to);
     if (settings->variables)
@@ -79,17 +81,17 @@ static tw_status formula_set(tw_scope *scope, const tw_node *spec, const problem
     return *set ? TW_OK : TW_NO_MEMORY;
 }
 
-static tw_status find_extent(task *t)
+static tw_status find_typical_sizes(task *t)
 {
     const tw_problem *p = &t->problem;
-    double *extent = tw_doubles(t->scope, p->n);
-    for (size_t i = 0; extent && i < p->n; i++) {
+    double *typical_size = tw_doubles(t->scope, p->n);
+    for (size_t i = 0; typical_size && i < p->n; i++) {
         const bool fixed = t->fixed_start && !isnan(t->fixed_start[i]);
         const double start = fabs(fixed ? t->fixed_start[i] : p->start ? p->start[i] : 0);
-        extent[i] = start > 0 && start < 1 && !p->draw_start ? start : 1;
+        typical_size[i] = start > 0 && start < 1 && !p->draw_start ? start : 1;
     }
-    t->extent = extent;
-    return extent ? TW_OK : TW_NO_MEMORY;
+    t->typical_size = typical_size;
+    return typical_size ? TW_OK : TW_NO_MEMORY;
 }
 
 static tw_status assemble(task *t, const problem_settings *settings)
@@ -102,8 +104,8 @@ static tw_status assemble(task *t, const problem_settings *settings)
     t->optimum = settings ? settings->optimum : NAN;
     if (settings)
         TW_TRY(formula_set(t->scope, t->scope->spec, settings, &formulas));
-    TW_TRY(sets_combine(t, formulas, settings ? settings->constraints : NULL));
-    return find_extent(t);
+    TW_TRY(constraints_combine(t, formulas, settings ? settings->constraints : NULL));
+    return find_typical_sizes(t);
 }
 
 static tw_status open_instance(task *t, const tw_node *spec)
@@ -123,8 +125,8 @@ static task *task_new(tw_scope *parent)
     tw_scope *scope = tw_scope_open(parent);
     task *t = scope ? TW_NEW(scope, task, 1) : NULL;
     if (t)
-        *t = (task){.scope = scope, .journal = journal_new(scope)};
-    return t && t->journal ? t : NULL;
+        *t = (task){.scope = scope, .provenance = provenance_new(scope)};
+    return t && t->provenance ? t : NULL;
 }
 
 tw_status task_open(tw_scope *scope, const tw_node *spec, task **opened)
@@ -133,10 +135,10 @@ tw_status task_open(tw_scope *scope, const tw_node *spec, task **opened)
     task *t = task_new(scope);
     if (!t)
         return TW_NO_MEMORY;
-    json_t *outer = journal_begin(scope, t->journal);
+    json_t *outer = provenance_begin(scope, t->provenance);
     context_of(scope)->reported = false;
     const tw_status status = open_instance(t, spec);
-    journal_begin(scope, outer);
+    provenance_begin(scope, outer);
     if (status != TW_OK)
         tw_scope_close(t->scope);
     *opened = status == TW_OK ? t : NULL;

@@ -7,11 +7,12 @@
 typedef struct task {
     tw_scope *scope;
     tw_problem problem;
-    const char *use;      /* what a stored model names; NULL for callbacks */
-    double optimum;       /* NaN unless stated */
-    double *fixed_start;  /* [n] or NULL: entries other than NaN replace the problem's */
-    const double *extent; /* [n] each variable's size for differences, where x itself is small */
-    json_t *journal;
+    const char *use;     /* what a stored model names; NULL for callbacks */
+    double optimum;      /* NaN unless stated */
+    double *fixed_start; /* [n] or NULL: entries other than NaN replace the problem's */
+    const double
+        *typical_size; /* [n] each variable's size for differences, where x itself is small */
+    json_t *provenance;
 } task;
 
 /* Reads the problem's data. The task lives until its scope is closed. */
@@ -27,7 +28,6 @@ void task_start(const task *t, tw_random *random, double scatter, double *x);
 /* Whether the gradient comes from differences of values. */
 bool task_is_differenced(const task *t);
 
-/* "x", "z[3]" or "variable 7", and "`a <= b`" or "`a[i] <= b` at i = 3". Never NULL. */
 const char *task_variable_name(tw_scope *scope, const tw_problem *problem, size_t index);
 const char *task_constraint_name(tw_scope *scope, const tw_problem *problem, size_t row);
 

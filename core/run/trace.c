@@ -10,7 +10,7 @@ void trace_begin(trace *t, const tw_problem *problem)
 {
     t->count = 0;
     t->deadline = t->done = 0;
-    t->planar = problem->n == 2;
+    t->two_variables = problem->n == 2;
     t->metric_count = problem->metric_count;
     for (size_t k = 0; k < t->metric_count; k++) {
         snprintf(t->metric_names[k], TRACE_NAME, "%s", problem->metric_names[k]);
@@ -20,7 +20,7 @@ void trace_begin(trace *t, const tw_problem *problem)
     }
 }
 
-void trace_mend(trace *t)
+void trace_repair(trace *t)
 {
     t->count = t->count <= TRACE_ROWS ? t->count : 0;
     t->metric_count = t->metric_count <= TW_MAX_METRICS ? t->metric_count : 0;
@@ -59,7 +59,7 @@ static void write_row(FILE *out, const trace *t, const trace_row *row)
     write_cell(out, row->feasible, 1);
     for (size_t k = 0; k < t->metric_count; k++)
         write_cell(out, row->metrics[k], 17);
-    for (size_t k = 0; t->planar && k < 2; k++)
+    for (size_t k = 0; t->two_variables && k < 2; k++)
         write_cell(out, row->x[k], 17);
     putc('\n', out);
 }
@@ -77,7 +77,7 @@ tw_status trace_write(const trace *t, tw_record *into)
     fputs(",passes,objective,gradient_norm,violation,feasible", out);
     for (size_t k = 0; k < t->metric_count; k++)
         fprintf(out, ",%s", t->metric_names[k]);
-    fputs(t->planar ? ",x1,x2\n" : "\n", out);
+    fputs(t->two_variables ? ",x1,x2\n" : "\n", out);
     for (size_t i = 0; i < t->count; i++)
         write_row(out, t, &t->rows[i]);
     const bool whole = !ferror(out);

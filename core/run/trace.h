@@ -3,7 +3,7 @@
 #ifndef CORE_TRACE_H
 #define CORE_TRACE_H
 
-#include "context.h"
+#include "base/context.h"
 
 /* The first hundred iterations each get a row, and later rows are 3% apart. */
 enum { TRACE_ROWS = 1900, TRACE_NAME = 48 };
@@ -18,7 +18,7 @@ typedef struct trace_row {
 typedef struct trace {
     size_t count, metric_count;
     char metric_names[TW_MAX_METRICS][TRACE_NAME];
-    bool planar; /* two variables, which the rows hold */
+    bool two_variables; /* two variables, which the rows hold */
     /* For whoever watches: */
     volatile double deadline; /* on clock_seconds; a run that passes it hangs. 0 for none */
     volatile double done;     /* the share of its budget that is spent, or 0 */
@@ -29,7 +29,7 @@ typedef struct trace {
 
 void trace_begin(trace *t, const tw_problem *problem);
 /* Makes one that a crashing process may have written over safe to read. */
-void trace_mend(trace *t);
+void trace_repair(trace *t);
 /* The row for an iteration: the last one again, or a new one. */
 trace_row *trace_row_for(trace *t, double iteration);
 tw_status trace_write(const trace *t, tw_record *into);

@@ -8,8 +8,13 @@
 #include <stdint.h>
 
 /* A plugin loads when its major equals the core's and its minor is not newer. */
-#define TW_ABI_MAJOR 1
+#define TW_ABI_MAJOR 2
 #define TW_ABI_MINOR 0
+
+/* Structs only grow at their ends, and a zero member means "as before". One that only the core
+ * makes grows freely, and one with a `size` is read up to it. One that plugins declare, copy or
+ * embed ends with this instead, and its new members take their space from here. Leave it zero. */
+#define TW_RESERVED(words) uint64_t reserved[words]
 
 #define TW_PRINTF(string, first) __attribute__((format(printf, string, first)))
 #define TW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -57,7 +62,8 @@ typedef enum tw_status { TW_STATUSES(TW_ENUMERATOR) } tw_status;
     X(TW_KIND_HESSIAN, "hessian", "hessians")                                                      \
     X(TW_KIND_ANALYSIS, "analysis", "analyses")                                                    \
     X(TW_KIND_READER, "reader", "readers")                                                         \
-    X(TW_KIND_REPORT, "report", "reports")
+    X(TW_KIND_REPORT, "report", "reports")                                                         \
+    X(TW_KIND_VERDICT, "verdict", "verdicts")
 
 typedef enum tw_kind { TW_KINDS(TW_ENUMERATOR) TW_KIND_COUNT } tw_kind;
 

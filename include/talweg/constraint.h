@@ -6,7 +6,11 @@
 
 /* What a constraint plugin fills; any part may stay empty. */
 typedef struct tw_set {
-    tw_constraints constraints; /* `size` and `self` are set; `project` respects the bounds below */
+    union {
+        /* `size` and `self` are set; `project` respects the bounds below. */
+        tw_constraints constraints;
+        TW_RESERVED(32);
+    };
     const double *lower, *upper; /* [n] or NULL; they narrow the problem's bounds */
     const double *start;         /* [n] or NULL; entries other than NaN replace the start's */
 } tw_set;

@@ -19,7 +19,8 @@
     const char *state_name, *name, *doc;                                                           \
     const tw_option *options;                                                                      \
     tw_status (*fits)(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses);     \
-    const void *(*extension)(const char *id)
+    const void *(*extension)(const char *id);                                                      \
+    TW_RESERVED(8)
 
 typedef struct tw_plugin {
     TW_PLUGIN_MEMBERS;
@@ -49,7 +50,14 @@ struct tw_instance {
     const char *label; /* the user's, or else the name */
     void *state;
     tw_scope *scope; /* a child of the creator's; closing it ends the instance */
+    TW_RESERVED(4);
 };
+
+/* A table for a named ability of the core, or NULL for an unknown id; see extension.h. */
+static inline const void *tw_host_extension(const tw_scope *scope, const char *id)
+{
+    return scope->host->extension(id);
+}
 
 /* Loads the plugin that `spec` names: a TW_PLUGIN option, an item of TW_PLUGINS, or tw_parse's. */
 static inline tw_status tw_create(tw_scope *scope, tw_kind kind, const tw_node *spec,

@@ -1,10 +1,11 @@
-/* What only some problems offer, through tw_extension. Each function takes problem->self, works on
+/* Abilities that few have, each a table with a versioned id. TW_CHECKPOINT is an optimizer's. The
+ * others are a problem's, through tw_extension. Each function takes problem->self, works on
  * at->batch unless it is given rows, and is paid for by its caller with tw_charge. Matrices that
  * are not symmetric are stored by rows here: a row is one contiguous vector. */
 #ifndef TALWEG_EXTENSION_H
 #define TALWEG_EXTENSION_H
 
-#include <talweg/problem.h>
+#include <talweg/run.h>
 
 /* The outer-product (Gauss-Newton) form of a mean loss: H ~ sum of b b', plus the penalty. The
  * vectors b are the columns of J_n' S_n^(1/2) / sqrt(N), with J_n the Jacobian of row n's outputs
@@ -33,10 +34,10 @@ typedef struct tw_blocks {
     size_t count; /* of layers with parameters */
     const tw_block *blocks;
     /* For each affine block k, means over the rows: inputs[k] of h h', with h the layer's input
-     * and then a 1; and slopes[k] of K' S K, with K the Jacobian of the network's outputs in the
+     * and then a 1; and gradients[k] of K' S K, with K the Jacobian of the network's outputs in the
      * layer's. Their Kronecker product approximates the block's outer-product matrix. */
     tw_status (*moments)(void *self, const tw_point *at, double *const *inputs,
-                         double *const *slopes);
+                         double *const *gradients);
 } tw_blocks;
 
 /* A positive definite M near the Hessian, scale included, that is cheap to solve with. */
@@ -60,5 +61,19 @@ typedef struct tw_predictions {
     tw_status (*predict)(void *self, const double *x, bool test, size_t first, size_t count,
                          double *z, double *jacobian);
 } tw_predictions;
+
+/* Saves an optimizer's state, or restores it: one list of the state's parts serves both. */
+typedef struct tw_archive tw_archive;
+struct tw_archive {
+    void (*transfer)(tw_archive *archive, void *bytes, size_t size);
+};
+
+/* From the descriptor's `extension`. */
+#define TW_CHECKPOINT "talweg.checkpoint/1"
+typedef struct tw_checkpoint {
+    /* Between steps, after `init`: transfers all that later steps depend on, but for `at` and what
+     * tw_run holds. No pointers. */
+    void (*transfer)(void *state, const tw_run *run, tw_archive *archive);
+} tw_checkpoint;
 
 #endif

@@ -8,6 +8,7 @@
 struct tw_host {
     size_t size;
     const tw_kernels *(*kernels)(void);
+    const void *(*extension)(const char *id);
 
     /* scope.h */
     tw_scope *(*scope_open)(tw_scope *parent);
@@ -25,6 +26,8 @@ struct tw_host {
     const char *(*error)(tw_scope *scope);
     const char *(*suggest)(tw_scope *scope, const char *word, const char *const *names,
                            size_t count);
+    const char *(*join)(tw_scope *scope, const char *const *names, size_t count,
+                        const char *conjunction);
     double (*clock)(void);
 
     /* option.h */
@@ -43,9 +46,14 @@ struct tw_host {
     double (*uniform)(tw_random *random);
     double (*normal)(tw_random *random);
 
+    /* problem.h */
+    const char *(*variable_name)(tw_scope *scope, const tw_problem *problem, size_t index);
+    const char *(*constraint_name)(tw_scope *scope, const tw_problem *problem, size_t row);
+
     /* run.h */
     tw_point *(*point_new)(tw_run *run);
     tw_status (*evaluate)(tw_run *run, tw_point *point, bool gradient);
+    tw_status (*values)(tw_run *run, tw_point *const *points, size_t count);
     tw_status (*product)(tw_run *run, const tw_point *at, const double *v, double *hv);
     tw_status (*hessian)(tw_run *run, const tw_point *at, double *h);
     tw_status (*hessian_pattern)(tw_run *run, tw_pattern *pattern);

@@ -5,13 +5,6 @@
 
 #include <talweg/scope.h>
 
-/* y[i] = name(x[i]), within a few units in the last place. */
-// clang-format off
-#define TW_UNARY_KERNELS(X, real) \
-    X(exp, real) X(expm1, real) X(log, real) X(log1p, real) X(sin, real) X(cos, real) \
-    X(tan, real) X(atan, real) X(tanh, real) X(erf, real) X(sigmoid, real) X(softplus, real)
-// clang-format on
-
 /* A view of a matrix, whose entry (i, j) is at[i * down + j * across]. */
 typedef struct tw_matrix_f64 {
     const double *at;
@@ -23,19 +16,25 @@ typedef struct tw_matrix_f32 {
     size_t down, across;
 } tw_matrix_f32;
 
-/* multiply   C = A B, or with `add` C += A B, for A m x k and B k x n. C is stored by rows, `step`
- *            apart, and overlaps neither. B has a stride of 1, best across. Unless it is NULL,
- *            bias[i] is added to row i. Made for operands that fit in cache, however narrow.
- * transpose  B = A', for A m x n; both are stored by rows.
- * from_bytes y[i] = scale * x[i]. */
-#define TW_UNARY_MEMBER(name, real) void (*name)(size_t count, const real *x, real *y);
+/* exp to softplus  y[i] = f(x[i]), within a few units in the last place.
+ * multiply    C = A B, or with `add` C += A B, for A m x k and B k x n. C is stored by rows, `step`
+ *             apart, and overlaps neither. B has a stride of 1, best across. Unless it is NULL,
+ *             bias[i] is added to row i. Made for operands that fit in cache, however narrow.
+ * transpose   B = A', for A m x n; both are stored by rows.
+ * from_bytes  y[i] = scale * x[i].
+ *
+ * New kernels go last. */
 #define TW_KERNEL_MEMBERS(real, matrix)                                                            \
-    TW_UNARY_KERNELS(TW_UNARY_MEMBER, real)                                                        \
+    tw_##real##_function *exp, *expm1, *log, *log1p, *sin, *cos, *tan, *atan, *tanh, *erf;         \
+    tw_##real##_function *sigmoid, *softplus;                                                      \
     void (*pow)(size_t count, const real *x, const real *exponent, real *y);                       \
     void (*multiply)(size_t m, size_t n, size_t k, matrix a, matrix b, const real *bias, bool add, \
                      real *c, size_t step);                                                        \
     void (*transpose)(size_t m, size_t n, const real *a, size_t a_step, real *b, size_t b_step);   \
     void (*from_bytes)(size_t count, const uint8_t *x, real scale, real *y)
+
+typedef void tw_double_function(size_t count, const double *x, double *y);
+typedef void tw_float_function(size_t count, const float *x, float *y);
 
 typedef struct tw_kernels_f64 {
     TW_KERNEL_MEMBERS(double, tw_matrix_f64);
@@ -45,42 +44,10 @@ typedef struct tw_kernels_f32 {
     TW_KERNEL_MEMBERS(float, tw_matrix_f32);
 } tw_kernels_f32;
 
-/* A matrix of bytes, whose row i starts at at[order[i] * columns]; without `order`, rows follow
- * one another. */
-typedef struct tw_bytes {
-    const uint8_t *at;
-    const size_t *order;
-    size_t rows, columns;
-} tw_bytes;
-
-/* C = scale A B, plus the bias and with `add` C, as for `multiply`. A is stored by rows. */
-typedef struct tw_byte_product {
-    size_t m, n, k;
-    const float *a;
-    size_t a_step;
-    const uint8_t *b; /* packed */
-    float scale;
-    const float *bias;
-    bool add;
-    double tolerance; /* an entry of A may err by this, or FLT_EPSILON, times its row's largest */
-    float *c;
-    size_t step;
-    tw_bytes *ahead; /* rows to bring into the cache meanwhile; those done are taken off it */
-} tw_byte_product;
-
-/* Products with bytes in integer arithmetic. B is packed first, from x or from its transpose. */
-typedef struct tw_byte_kernels {
-    size_t (*packed_size)(size_t k, size_t n);
-    void (*pack)(const tw_bytes *x, uint8_t *packed);
-    void (*pack_transposed)(const tw_bytes *x, uint8_t *packed);
-    void (*multiply)(const tw_byte_product *p);
-} tw_byte_kernels;
-
 struct tw_kernels {
     const char *instructions; /* such as "avx2" */
     const tw_kernels_f64 *f64;
     const tw_kernels_f32 *f32;
-    const tw_byte_kernels *bytes; /* NULL where from_bytes and multiply are faster */
 };
 
 static inline const tw_kernels *tw_kernels_get(const tw_scope *scope)

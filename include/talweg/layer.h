@@ -16,8 +16,8 @@
 
 /* An activation, which treats each entry alone, gives only
  *
- * activate          y = f(x), and f'(x) and f''(x) where `slope` and `bend` are not NULL. There is
- *                   no `bend` without `slope`.
+ * activate          y = f(x), and f'(x) and f''(x) where their arrays are not NULL. The second
+ *                   is never asked for without the first.
  *
  * Any other layer gives the next two, and for exact Hessian products the last two as well. There
  * rw and rx are a direction in w and x.
@@ -38,11 +38,15 @@
         real *y;                                                                                   \
         const real *ones; /* [rows] */                                                             \
         real *scratch;    /* as much as the shape asks; not kept between calls */                  \
+        bool training;    /* on a minibatch; never for metrics, the verdict or predictions */      \
+        uint64_t seed;    /* for tw_uniform_at: its own for each layer, tile and minibatch */      \
+        TW_RESERVED(4);                                                                            \
     } tw_layer_tile_##precision;                                                                   \
                                                                                                    \
     typedef struct tw_layer_functions_##precision {                                                \
+        size_t size; /* TW_LAYER_FUNCTIONS sets it */                                              \
         void (*activate)(const void *state, const tw_kernels_##precision *kernels, size_t count,   \
-                         const real *x, real *y, real *slope, real *bend);                         \
+                         const real *x, real *y, real *derivative, real *second_derivative);       \
         void (*forward)(const void *state, const tw_layer_tile_##precision *tile);                 \
         void (*backward)(const void *state, const tw_layer_tile_##precision *tile, const real *dy, \
                          real *dx, real *dw);                                                      \
@@ -58,11 +62,19 @@ TW_LAYER_TYPES(float, f32);
 typedef TW_REAL(tw_layer_tile) tw_layer_tile;
 typedef TW_REAL(tw_layer_functions) tw_layer_functions;
 
+/* Units as an image, stored by channel, then row, then column; zeros where they are not one. */
+typedef struct tw_image {
+    size_t channels, height, width;
+} tw_image;
+
 typedef struct tw_shape {
     size_t inputs, outputs;
     size_t parameters;
     size_t weights; /* the first so many parameters are penalized by `l2` */
     size_t scratch; /* numbers for each row of a tile */
+    /* The second starts as the first, and counts only while it has `outputs` entries. */
+    tw_image input_image, output_image;
+    TW_RESERVED(4);
 } tw_shape;
 
 typedef struct tw_layer_plugin {
@@ -92,13 +104,13 @@ typedef char tw_stateless;
 #ifdef TW_SINGLE
 #define TW_FUNCTIONS(functions, ...)                                                               \
     TW_SINGLE_TABLE(functions);                                                                    \
-    const functions##_f32 talweg_f32 = {__VA_ARGS__}
+    const functions##_f32 talweg_f32 = {.size = sizeof(functions##_f32), __VA_ARGS__}
 #define TW_REAL_DESCRIPTOR(type, its_kind, state, ...)                                             \
     __attribute__((unused)) static const type talweg_unused = {__VA_ARGS__}
 #else
 #define TW_FUNCTIONS(functions, ...)                                                               \
     TW_SINGLE_TABLE(functions);                                                                    \
-    static const functions##_f64 talweg_f64 = {__VA_ARGS__}
+    static const functions##_f64 talweg_f64 = {.size = sizeof(functions##_f64), __VA_ARGS__}
 #define TW_REAL_DESCRIPTOR(type, its_kind, state, ...)                                             \
     TW_DESCRIPTOR(type, its_kind, state, __VA_ARGS__, .f64 = &talweg_f64, .f32 = &talweg_f32)
 #endif

@@ -29,11 +29,13 @@ typedef enum tw_target {
         const real *z, *targets;                                                                   \
         real *curvature;                                                                           \
         real *scratch; /* outputs x rows; not kept between calls */                                \
+        TW_RESERVED(4);                                                                            \
     } tw_loss_tile_##precision;                                                                    \
                                                                                                    \
     typedef struct tw_loss_functions_##precision {                                                 \
+        size_t size; /* TW_LOSS_FUNCTIONS sets it */                                               \
         void (*evaluate)(const void *state, const tw_loss_tile_##precision *tile, real *loss,      \
-                         real *slope);                                                             \
+                         real *gradient);                                                          \
         void (*predict)(const void *state, const tw_loss_tile_##precision *tile, real *out);       \
         void (*product)(const void *state, const tw_loss_tile_##precision *tile, const real *v,    \
                         real *out);                                                                \

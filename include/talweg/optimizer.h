@@ -15,8 +15,9 @@ enum {
 /* What an optimizer honours. It is never run on a problem that has more. */
 enum {
     TW_BOUNDS = 1,
-    TW_PROJECTION = 2, /* bounds, and constraints that have a projection; the start is projected */
-    TW_CONSTRAINTS = 4 /* bounds and any constraints */
+    TW_PROJECTION = 2,  /* bounds, and constraints that have a projection; the start is projected */
+    TW_CONSTRAINTS = 4, /* bounds and any constraints */
+    TW_NONSMOOTH = 8    /* a problem's `nonsmooth` part, through its `prox` */
 };
 
 typedef struct tw_optimizer_plugin {
@@ -31,6 +32,9 @@ typedef struct tw_optimizer_plugin {
      * next->batch = at->batch; the core then evaluates the fresh one after the step.
      * A `schedule` rewrites the numeric option called `step` before each call. */
     tw_status (*step)(void *state, tw_run *run, const tw_point *at, tw_point *next);
+    /* It searches beyond a local minimum, so only a goal, a limit or its own `step` ends its run.
+     */
+    bool global;
 } tw_optimizer_plugin;
 
 #define TW_OPTIMIZER(state, ...)                                                                   \
@@ -54,7 +58,9 @@ struct tw_outcome {
     tw_stop stop;
     bool requested; /* a limit that the pipeline set */
     size_t iterations;
-    char message[480];
+    char message[1024];
+    bool feasible; /* the last point, by the verdict's test */
+    TW_RESERVED(4);
 };
 
 /* A nested run. It shares the caller's budget and counters, and frees its memory on return.

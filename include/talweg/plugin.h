@@ -16,5 +16,6 @@
 #include <talweg/report.h>
 #include <talweg/search.h>
 #include <talweg/vector.h>
+#include <talweg/verdict.h>
 
 #endif

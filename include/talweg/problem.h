@@ -20,6 +20,8 @@ struct tw_batch {
     const size_t *rows; /* [count + upcoming], or NULL for all rows */
     size_t count;
     size_t upcoming; /* a later batch's rows, which a problem may prefetch */
+    uint64_t seed;   /* for a problem's own random numbers: new in each minibatch, else 0 */
+    TW_RESERVED(2);
 };
 
 /* The Lagrangian is f + y'c + z'x, so a multiplier is positive at an upper bound. */
@@ -34,10 +36,11 @@ struct tw_point {
     double tolerance;             /* the relative error that a product here may have, or 0 */
     bool has_value, has_gradient; /* kept by the core */
     bool has_multipliers;         /* set by an optimizer that fills y and z */
+    TW_RESERVED(4);
 };
 
 /* Where a sparse matrix has entries, in any order; repeated places add up. A symmetric matrix
- * lists one triangle, with row >= column. */
+ * lists one triangle, with row >= column. This and the next two never grow. */
 struct tw_pattern {
     size_t count;
     const uint32_t *rows, *columns;
@@ -126,6 +129,19 @@ struct tw_problem {
     const void *(*extension)(void *self, const char *id);
     /* A run or an analysis begins: drop cached work, so that each pays for its own. */
     void (*forget)(void *self);
+
+    double noise; /* the standard deviation of a random error in each value, or 0 */
+    /* Each call counts, so the core's own calls stay within stop.evaluations too. tw_solve sets it.
+     */
+    bool costly;
+    /* Optional: the values at several points, which may be found side by side; NaN where undefined.
+     */
+    tw_status (*values)(void *self, const tw_point *const *at, size_t count, double *f);
+    /* A convex part h(x) without derivatives; give both or neither. The functions above leave it
+     * out, and the core adds it to a point's f. `prox` replaces x by the u inside the bounds that
+     * minimizes h(u) + |u - x|^2 / (2 step). */
+    double (*nonsmooth)(void *self, const double *x);
+    void (*prox)(void *self, double step, double *x);
 };
 
 #define TW_MAX_METRICS 6
@@ -133,6 +149,17 @@ struct tw_problem {
 static inline const void *tw_extension(const tw_problem *problem, const char *id)
 {
     return problem->extension ? problem->extension(problem->self, id) : NULL;
+}
+
+/* For messages: "x", "z[3]" or "variable 7", and "`a[i] <= b` at i = 3". Never NULL. */
+static inline const char *tw_variable_name(tw_scope *scope, const tw_problem *problem, size_t index)
+{
+    return scope->host->variable_name(scope, problem, index);
+}
+
+static inline const char *tw_constraint_name(tw_scope *scope, const tw_problem *problem, size_t row)
+{
+    return scope->host->constraint_name(scope, problem, row);
 }
 
 typedef struct tw_problem_plugin {

@@ -78,6 +78,14 @@ static inline tw_status tw_value(tw_run *run, tw_point *point)
     return run->scope->host->evaluate(run, point, false);
 }
 
+/* As tw_value for each point, in one call where the problem has `values`. A point that is
+ * undefined, or that the budget does not reach, is left without `has_value`; only the second is an
+ * error. */
+static inline tw_status tw_values(tw_run *run, tw_point *const *points, size_t count)
+{
+    return run->scope->host->values(run, points, count);
+}
+
 /* The objective's Hessian times v. */
 static inline tw_status tw_product(tw_run *run, const tw_point *at, const double *v, double *hv)
 {

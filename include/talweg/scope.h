@@ -125,6 +125,13 @@ static inline const char *tw_suggest(tw_scope *scope, const char *word, const ch
     return scope->host->suggest(scope, word, names, count);
 }
 
+/* "a, b and c", with "and" as the conjunction. Never NULL. */
+static inline const char *tw_join(tw_scope *scope, const char *const *names, size_t count,
+                                  const char *conjunction)
+{
+    return scope->host->join(scope, names, count, conjunction);
+}
+
 /* Monotonic seconds. */
 static inline double tw_clock(tw_scope *scope)
 {

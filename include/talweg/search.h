@@ -9,6 +9,7 @@ typedef struct tw_line {
     double step;             /* the first length to try; on return, the one taken */
     double longest;          /* or 0 for no limit */
     double curvature; /* the |slope| to reach, relative to the first; 0 for the search's default */
+    TW_RESERVED(4);
 } tw_line;
 
 typedef struct tw_search_plugin {

@@ -21,6 +21,7 @@ typedef struct tw_result {
     const double *bound_multipliers; /* [n], or NULL without bounds */
     const char *notes;               /* what was chosen or approximated, a sentence a line */
     const char *json; /* the run's whole record where the settings have `analyses`, else NULL */
+    size_t n, m;      /* variables and constraints */
 } tw_result;
 
 TW_API const char *tw_version(void);
@@ -31,6 +32,15 @@ TW_API void tw_context_free(tw_context *context);
 
 /* One more folder to look for plugins in, beside TALWEG_PLUGIN_PATH and the built-in ones. */
 TW_API tw_status tw_context_add_path(tw_context *context, const char *folder);
+
+/* Makes a plugin in the program's own memory known by its name. `descriptor` is such as
+ * `talweg_plugin`, which TW_OPTIMIZER and its kin define, and outlives the context. */
+TW_API tw_status tw_context_add_plugin(tw_context *context, const void *descriptor);
+
+/* Has `callback` called after each iteration, outside the run's time; NULL for none. `at` lasts
+ * only for the call, and f there has the sign that is minimized. */
+typedef void tw_callback(void *self, size_t iteration, const tw_point *at);
+TW_API void tw_context_set_callback(tw_context *context, tw_callback *callback, void *self);
 
 /* Why the latest call failed. */
 TW_API const char *tw_context_error(const tw_context *context);

@@ -8,7 +8,7 @@ sources = {
     'least-squares/least-squares.c', 'least-squares/system.c',
   ],
   'network': [
-    'network/curvature.c', 'network/engine.c', 'network/hessian.c', 'network/input.c',
+    'network/bytes.c', 'network/curvature.c', 'network/engine.c', 'network/hessian.c', 'network/input.c',
     'network/load.c', 'network/model.c', 'network/network.c', 'network/pass.c',
     'network/preconditioner.c', 'network/single.c', 'network/stack.c', 'network/tile.c',
     'network/weights.c', 'network/wide.c',

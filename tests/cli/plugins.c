@@ -66,7 +66,7 @@ TEST(the_schema_has_each_plugins_options)
 TEST(completion_offers_commands_flags_and_plugins)
 {
     write_text("try.bash",
-               ". '%s/core/cli/talweg.bash'\n"
+               ". '%s/cli/talweg.bash'\n"
                "try() { COMP_WORDS=(talweg \"$@\") COMP_CWORD=$#; _talweg talweg; echo "
                "\"${COMPREPLY[*]}\"; }\ntry p; try run --re; try plugins soft; try new o\n",
                SOURCE_FOLDER);

@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_DATA_H
 #define TESTS_FUZZ_DATA_H
 
-#include "context.h"
+#include "base/context.h"
 #include "support/dataset.h"
 
 #include <stdlib.h>

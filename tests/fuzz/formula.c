@@ -1,7 +1,7 @@
 /* A libFuzzer target for the formula compiler. The input's first line is read as an objective, a
  * constraint and a condition, and its other lines are the parts p, q and r of `define`. Whatever
  * compiles is evaluated with all its derivatives. */
-#include "context.h"
+#include "base/context.h"
 #include "support/formula/objective.h"
 #include "support/formula/variables.h"
 

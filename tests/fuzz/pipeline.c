@@ -1,5 +1,5 @@
 /* A pipeline from its text to its plan. Its last line, if it starts with `#set `, is a --set. */
-#include "pipeline/plan.h"
+#include "cli/set.h"
 
 #include <stdlib.h>
 
@@ -15,8 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     plan p;
     /* No path, so that nothing outside the empty folder is read or loaded. */
     if (!strchr(text, '/') && !strchr(text, '\\') &&
-        plan_read(scope, &(plan_source){"nowhere/fuzz.yaml", text, &assignment, set != NULL}, &p) ==
-            TW_OK &&
+        plan_read_with(scope, "nowhere/fuzz.yaml", text, &assignment, set != NULL, &p) == TW_OK &&
         (!p.run_count || !plan_job(&p, p.run_count - 1).optimizer->label))
         abort();
     tw_scope_close(scope);

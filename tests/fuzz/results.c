@@ -1,7 +1,7 @@
 /* Stored results through all the reports: results.json, then after a NUL the file trace.csv. */
-#include "results/results.h"
+#include "cli/stored.h"
 
-#include "results/files.h"
+#include "base/files.h"
 
 #include <stdlib.h>
 
@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         file_write(scope, "stored/trace.csv", NULL, 0, bytes + rest, size - rest) != TW_OK)
         abort();
     if (results_read(scope, "stored", &results) == TW_OK)
-        results_finish(scope, results, "stored");
+        results_finish(scope, results, "stored", NULL);
     tw_scope_close(scope);
     return 0;
 }

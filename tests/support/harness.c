@@ -1,6 +1,6 @@
 #include "support/harness.h"
 
-#include "results/files.h"
+#include "base/files.h"
 #include "results/record.h"
 #include "results/results.h"
 
@@ -81,7 +81,7 @@ void write_text(const char *name, const char *format, ...)
 
 void write_npy(const char *name, const double *values, size_t rows, size_t columns)
 {
-    shelf here = {.scope = test_scope(), .results = ".", .prefix = ""};
+    destination here = {.scope = test_scope(), .results = ".", .prefix = ""};
     record nowhere = record_on(&here, keep_json(json_object()));
     json_object_clear(context->hashes);
     assert_ok(tw_record_array(&nowhere.public, NULL, name, values, rows, columns));
@@ -106,21 +106,21 @@ double *read_npy(const char *name, size_t count)
     return (double *)(bytes + header);
 }
 
-static tw_status run_text(const char *text, json_t **results)
+static tw_status run_text(const char *text, bool reported, json_t **results)
 {
     static int folders;
     write_bytes("test.yaml", text, strlen(text));
     results_folder = tw_format(test_scope(), "results-%d", ++folders);
     context->reported = false;
-    return explain(test_scope(), pipeline_run(test_scope(), "test.yaml", results_folder, results));
+    return explain(test_scope(),
+                   pipeline_run(test_scope(), "test.yaml", results_folder, reported, results));
 }
 
 json_t *run_all(const char *format, ...)
 {
     FORMATTED(text, format);
     json_t *results;
-    assert_ok(run_text(text, &results));
-    assert_ok(results_finish(test_scope(), results, results_folder));
+    assert_ok(run_text(text, true, &results));
     return results;
 }
 
@@ -128,14 +128,14 @@ json_t *run_one(const char *format, ...)
 {
     FORMATTED(text, format);
     json_t *results;
-    assert_ok(run_text(text, &results));
+    assert_ok(run_text(text, false, &results));
     return json_at(results, "runs.0");
 }
 
 json_t *run_reports(json_t *results)
 {
     results_folder = ".";
-    assert_ok(results_finish(test_scope(), results, results_folder));
+    assert_ok(results_finish(test_scope(), results, results_folder, NULL));
     return results;
 }
 
@@ -148,7 +148,7 @@ const char *refusal(const char *format, ...)
 {
     FORMATTED(text, format);
     json_t *results;
-    const tw_status status = run_text(text, &results);
+    const tw_status status = run_text(text, false, &results);
     ck_assert_msg(status == TW_BAD_INPUT || status == TW_UNFIT, "not refused (%d): %.1000s", status,
                   text);
     return tw_format(test_scope(), "%s", context->error);
@@ -210,7 +210,8 @@ tw_run *open_run(const char *format, ...)
     write_bytes("test.yaml", text, strlen(text));
     plan p;
     task *t;
-    assert_ok(plan_read(test_scope(), &(plan_source){.path = "test.yaml"}, &p));
+    assert_ok(plan_parse(test_scope(), "test.yaml", NULL, &p));
+    assert_ok(plan_expand(test_scope(), "test.yaml", &p));
     assert_ok(task_open(test_scope(), p.problem_list.items[0].spec, &t));
     return open_task(t, p.seed);
 }
@@ -228,6 +229,21 @@ tw_point *point_at(tw_run *r, const double *x)
     tw_copy(r->n, x ? x : r->start, point->x);
     assert_ok(tw_evaluate(r, point));
     return point;
+}
+
+tw_finding verdict_at(tw_run *r, const double *x)
+{
+    tw_instance i;
+    tw_finding found;
+    assert_ok(
+        tw_create(r->scope, TW_KIND_VERDICT, &(tw_node){.text = default_plugins.verdict}, &i));
+    const tw_verdict_plugin *verdict = i.plugin;
+    const tw_point *point = point_at(r, x);
+    assert_ok(verdict->init(i.state, r));
+    verdict->follow(i.state, point_at(r, NULL));
+    verdict->follow(i.state, point);
+    assert_ok(verdict->test(i.state, point, false, test_random(0), &found));
+    return found;
 }
 
 const tw_result *solve(const tw_problem *problem, const char *format, ...)

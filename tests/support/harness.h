@@ -74,6 +74,9 @@ tw_run *open_run_on(const tw_problem *problem);
 /* A new evaluated point; NULL stands for the start. */
 tw_point *point_at(tw_run *run, const double *x);
 
+/* What the built-in verdict finds at x, after a run from the start. NULL stands for the start. */
+tw_finding verdict_at(tw_run *run, const double *x);
+
 /* tw_solve. */
 TW_PRINTF(2, 3) const tw_result *solve(const tw_problem *problem, const char *format, ...);
 

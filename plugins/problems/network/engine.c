@@ -129,7 +129,7 @@ tw_status engine_open(const network *net, size_t rows, engine **opened)
 #ifdef TW_SINGLE
     TW_TRY(engine_adapt(e));
     if (e->direct && net->train.element == DATASET_U8 && !net->train.row_starts)
-        e->bytes = tw_kernels_get(net->scope)->bytes;
+        e->bytes = byte_kernels_for(tw_kernels_get(net->scope));
 #endif
     /* Only a study, which names its rows, wants sparse rows written out. */
     const bool all_sparse =

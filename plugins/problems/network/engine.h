@@ -14,6 +14,7 @@
 #ifndef NETWORK_ENGINE_H
 #define NETWORK_ENGINE_H
 
+#include "bytes.h"
 #include "network.h"
 #include "team.h"
 
@@ -42,7 +43,7 @@ typedef struct worker {
     tw_real *tangent;             /* their derivatives along a direction, at the same places */
     tw_real *inputs;              /* rows of data, converted */
     uint8_t *packed;              /* or bytes, packed for the way forward or the way back */
-    tw_bytes ahead;               /* what their products prefetch */
+    byte_matrix ahead;            /* what their products prefetch */
     tw_real *losses, *scratch;
     tw_real *dw;       /* [n] */
     tw_real *unwanted; /* another, for layers that are promised one when it is not needed */
@@ -65,7 +66,7 @@ typedef struct kept_tiles {
 typedef struct TW_REAL(engine) {
     const network *net;
     const tw_real_kernels *kernels;
-    const tw_byte_kernels *bytes; /* for a float32 first layer on bytes, or NULL */
+    const byte_kernels *bytes; /* for a float32 first layer on bytes, or NULL */
     stage *stages;
     const tw_loss_functions *loss;
     const void *loss_state;

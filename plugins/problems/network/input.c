@@ -52,9 +52,9 @@ static void multiply_inputs(const tile *t, bool back, size_t units, const tw_rea
     const size_t n = back ? inputs : t->rows, k = back ? t->rows : inputs;
 #ifdef TW_SINGLE
     if (t->packed) {
-        t->engine->bytes->multiply(&(tw_byte_product){units, n, k, a, k, t->worker->packed,
-                                                      (float)t->data->scale, bias, add,
-                                                      t->tolerance, c, n, &t->worker->ahead});
+        t->engine->bytes->multiply(&(byte_product){units, n, k, a, k, t->worker->packed,
+                                                   (float)t->data->scale, bias, add, t->tolerance,
+                                                   c, n, &t->worker->ahead});
         return;
     }
 #endif

@@ -85,17 +85,17 @@ static void spread_rows(const tile *t, tw_real *out)
     }
 }
 
-static tw_bytes bytes_from(const tile *t, size_t first)
+static byte_matrix bytes_from(const tile *t, size_t first)
 {
     const size_t columns = t->data->columns, rows = tw_smaller(t->rows, t->known - first);
     const uint8_t *values = t->data->values;
-    return t->order ? (tw_bytes){values, t->order + first, rows, columns}
-                    : (tw_bytes){values + first * columns, NULL, rows, columns};
+    return t->order ? (byte_matrix){values, t->order + first, rows, columns}
+                    : (byte_matrix){values + first * columns, NULL, rows, columns};
 }
 
 static void pack_rows(const tile *t)
 {
-    const tw_bytes x = bytes_from(t, t->first);
+    const byte_matrix x = bytes_from(t, t->first);
     t->engine->bytes->pack_transposed(&x, t->worker->packed);
     t->worker->ahead = bytes_from(t, t->first + t->rows);
 }
@@ -104,7 +104,7 @@ void input_turn_back(const tile *t)
 {
     if (!t->packed)
         return;
-    const tw_bytes x = bytes_from(t, t->first);
+    const byte_matrix x = bytes_from(t, t->first);
     t->engine->bytes->pack(&x, t->worker->packed);
 }
 

@@ -180,9 +180,12 @@ tw_status engine_adapt(engine *e)
         if (s->run)
             continue;
         adapters[i].layer = s->layer;
-        adapters[i].layer_functions =
-            (tw_layer_functions){activation ? adapt_activate : NULL, adapt_forward, adapt_backward,
-                                 adapt_forward_tangent, adapt_backward_tangent};
+        adapters[i].layer_functions = (tw_layer_functions){sizeof(tw_layer_functions),
+                                                           activation ? adapt_activate : NULL,
+                                                           adapt_forward,
+                                                           adapt_backward,
+                                                           adapt_forward_tangent,
+                                                           adapt_backward_tangent};
         s->run = &adapters[i].layer_functions;
         s->state = &adapters[i];
         e->scratch = tw_larger(e->scratch,
@@ -192,8 +195,8 @@ tw_status engine_adapt(engine *e)
     if (!e->loss) {
         adapter *a = &adapters[net->depth];
         a->loss_functions = (tw_loss_functions){
-            adapt_evaluate, net->likelihood->f64->predict ? adapt_predict : NULL, adapt_product,
-            NULL};
+            sizeof(tw_loss_functions), adapt_evaluate,
+            net->likelihood->f64->predict ? adapt_predict : NULL, adapt_product, NULL};
         e->loss = &a->loss_functions;
         e->loss_state = a;
         e->scratch = tw_larger(e->scratch, 12 * net->outputs);

@@ -12,11 +12,11 @@ static void copy_columns(size_t units, size_t rows, const tw_real *from, size_t 
 }
 
 /* The weights of the units after those from i, to be prefetched. */
-static tw_bytes weights_after(const pass *p, size_t i, span units)
+static byte_matrix weights_after(const pass *p, size_t i, span units)
 {
     const size_t inputs = p->tile.data->columns, next = tw_smaller(i + WIDE_UNITS, units.end);
-    return (tw_bytes){(const uint8_t *)(p->x + next * inputs), NULL, 1,
-                      tw_smaller(WIDE_UNITS, units.end - next) * inputs * sizeof *p->x};
+    return (byte_matrix){(const uint8_t *)(p->x + next * inputs), NULL, 1,
+                         tw_smaller(WIDE_UNITS, units.end - next) * inputs * sizeof *p->x};
 }
 
 static void wide_forward(const pass *p, const tile *batch, span units)
@@ -24,7 +24,7 @@ static void wide_forward(const pass *p, const tile *batch, span units)
     const engine *e = batch->engine;
     const size_t inputs = batch->data->columns, outputs = e->net->stack->shape.outputs;
     tw_real *w = batch->worker->units, *bias = w + WIDE_UNITS * inputs;
-    const tw_bytes next_batch = batch->worker->ahead;
+    const byte_matrix next_batch = batch->worker->ahead;
     for (size_t i = units.first; i < units.end; i += WIDE_UNITS) {
         const size_t count = tw_smaller(WIDE_UNITS, units.end - i);
         weights_convert(count * inputs, p->x + i * inputs, w);

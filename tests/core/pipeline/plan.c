@@ -1,4 +1,4 @@
-#include "pipeline/plan.h"
+#include "cli/set.h"
 
 #include "support/cases.h"
 
@@ -46,7 +46,7 @@ static const struct {
     {"problem: " BOWL "\noptimizer: gd\noptimizers: [gd]", "not both"},
     {"problem: " BOWL "\noptimizers: [{use: gd, label: a}, {use: cg, label: a}]", "used twice"},
     {"problem: " BOWL "\nrepeats: 1.5", "expected a whole number"},
-    {"problem: " BOWL "\nstop:", "expected a mapping"},
+    {"problem: " BOWL "\nstop: 5", "expected a mapping"},
     {"problem: " BOWL "\nstop: {iterations:5}", "put a space after the colon"},
     {"problem: " BOWL "\nstop: {iterations: {sweep: [1, 2]}}", "cannot be swept here"},
     {"problem: " BOWL "\nrank_by: iterations", "cannot rank by `iterations`"},
@@ -82,8 +82,7 @@ TEST(nesting_and_aliases_are_bounded)
 static plan planned(const char *text, const char *const *assignments, size_t count)
 {
     plan p;
-    assert_ok(
-        plan_read(test_scope(), &(plan_source){"sub/test.yaml", text, assignments, count}, &p));
+    assert_ok(plan_read_with(test_scope(), "sub/test.yaml", text, assignments, count, &p));
     return p;
 }
 
@@ -144,7 +143,7 @@ TEST(mangled_pipelines_are_refused_with_a_place)
                 slips[(size_t)(tw_uniform(random) * (sizeof slips - 1))];
         plan p;
         tw_scope *scope = tw_scope_open(test_scope());
-        if (plan_read(scope, &(plan_source){.path = "test.yaml", .text = text}, &p) != TW_OK) {
+        if (plan_read_with(scope, "test.yaml", text, NULL, 0, &p) != TW_OK) {
             ck_assert_msg(strncmp(context_of(scope)->error, "test.yaml:", 10) == 0 &&
                               strchr("123456789", context_of(scope)->error[10]),
                           "%s", context_of(scope)->error);

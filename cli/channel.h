@@ -1,0 +1,32 @@
+/* What a supervisor and its worker say to each other: one line of JSON a message.
+ *
+ *   {"path", "text", "set", "folders", "shared"}              first, and not answered
+ *   {"check": PROBLEM}                      gives {"problem": its entry, "inputs": {path: true}}
+ *   {"run": NUMBER, "folder"}               leaves the run's record in the folder
+ *   {"draw": PROBLEM, "folder", "box"}      gives {"problem": its entry, with the landscape}
+ *
+ * An answer with "status", "place" and "error" ends the command. */
+#ifndef CLI_CHANNEL_H
+#define CLI_CHANNEL_H
+
+#include "base/context.h"
+
+/* A worker's descriptors: its end of the channel, and the memory of its trace. */
+enum { WORKER_CHANNEL = 3, WORKER_TRACE = 4 };
+/* The exit status of a worker that has no memory left to answer with. */
+enum { WORKER_STARVED = 112 };
+
+/* Takes over the message, which may be NULL. */
+bool channel_send(int channel, json_t *message);
+/* NULL at the channel's end. */
+json_t *channel_receive(FILE *channel);
+
+/* For paths and messages, which may not be UTF-8. */
+json_t *channel_pack(tw_scope *scope, const char *bytes);
+const char *channel_unpack(tw_scope *scope, const json_t *packed);
+
+/* Makes SIGINT and SIGTERM interrupt the context, and counts them. */
+void interrupts_catch(tw_context *context);
+int interrupts_caught(void);
+
+#endif

@@ -1,0 +1,329 @@
+/* The trials of a layer, on tiles of several sizes. */
+#include "cli/check/slopes.h"
+#include "cli/check/tiles.h"
+#include "run/random.h"
+
+typedef struct bench {
+    tw_scope *scope;
+    const precision *precision;
+    const tw_layer_functions_f64 *has;
+    layer_call call;
+    size_t n, count; /* of u and of y */
+    const double *u; /* where derivatives are wanted */
+    double *kept;    /* [n + count] */
+} bench;
+
+static void call(bench *b, const double *u, const double *ru, layer_function function)
+{
+    b->call.u = u;
+    b->call.ru = ru;
+    tw_fill(b->n, 0, b->call.du);
+    b->precision->layer(&b->call, function);
+}
+
+static tw_status outputs_of(void *self, const double *u, double *y)
+{
+    bench *b = self;
+    call(b, u, NULL, CALL_FORWARD);
+    tw_copy(b->count, b->call.y, y);
+    return TW_OK;
+}
+
+static tw_status slopes_of(void *self, const double *u, double *slope)
+{
+    bench *b = self;
+    call(b, u, NULL, CALL_FORWARD);
+    tw_copy(b->count, b->call.slope, slope);
+    return TW_OK;
+}
+
+/* The loss dy'y, whose gradient `backward` gives. */
+static tw_status loss_of(void *self, const double *u, double *loss)
+{
+    bench *b = self;
+    call(b, u, NULL, CALL_FORWARD);
+    *loss = tw_dot(b->count, b->call.dy, b->call.y);
+    return TW_OK;
+}
+
+static tw_status gradient_of(void *self, const double *u, double *du)
+{
+    bench *b = self;
+    call(b, u, NULL, CALL_BACKWARD);
+    tw_copy(b->n, b->call.du, du);
+    return TW_OK;
+}
+
+static tw_status along_diagonal(void *self, const double *v, double *out)
+{
+    const bench *b = self;
+    for (size_t i = 0; i < b->n; i++)
+        out[i] = v[i] != 0 ? b->kept[i] * v[i] : 0;
+    return TW_OK;
+}
+
+static tw_status along_gradient(void *self, const double *v, double *out)
+{
+    const bench *b = self;
+    *out = 0;
+    for (size_t j = 0; j < b->n; j++)
+        *out += v[j] != 0 ? b->kept[j] * v[j] : 0;
+    return TW_OK;
+}
+
+static tw_status along_forward(void *self, const double *v, double *ry)
+{
+    bench *b = self;
+    call(b, b->u, v, CALL_FORWARD_TANGENT);
+    tw_copy(b->count, b->call.ry, ry);
+    return TW_OK;
+}
+
+static tw_status along_backward(void *self, const double *v, double *du)
+{
+    bench *b = self;
+    call(b, b->u, v, CALL_BACKWARD_TANGENT);
+    tw_copy(b->n, b->call.du, du);
+    return TW_OK;
+}
+
+/* "dw[2]" or "dx[7] (unit 1, row 2)", for an entry of du and the letter d. */
+static const char *entry_of(const bench *b, char letter, size_t j)
+{
+    const size_t p = b->call.shape.parameters, rows = b->call.rows;
+    const char *name = j < p ? tw_format(b->scope, "%cw[%zu]", letter, j)
+                             : tw_format(b->scope, "%cx[%zu] (unit %zu, row %zu)", letter, j - p,
+                                         (j - p) / rows, (j - p) % rows);
+    return name ? name : "an entry";
+}
+
+static const char *slope_entry(void *self, size_t i, size_t j)
+{
+    const bench *b = self;
+    return tw_format(b->scope, "slope[%zu], where x[%zu] = %.7g", i, j, b->u[j]);
+}
+
+static const char *bend_entry(void *self, size_t i, size_t j)
+{
+    const bench *b = self;
+    return tw_format(b->scope, "bend[%zu], where x[%zu] = %.7g", i, j, b->u[j]);
+}
+
+static const char *gradient_entry(void *self, size_t i, size_t j)
+{
+    (void)i;
+    return entry_of(self, 'd', j);
+}
+
+static const char *forward_entry(void *self, size_t i, size_t j)
+{
+    return tw_format(((bench *)self)->scope, "ry[%zu], along %s", i, entry_of(self, 'r', j));
+}
+
+static const char *backward_entry(void *self, size_t i, size_t j)
+{
+    return tw_format(((bench *)self)->scope, "%s, along %s", entry_of(self, 'd', i),
+                     entry_of(self, 'r', j));
+}
+
+static tw_status compare(bench *b, size_t count, comparison c)
+{
+    c.self = b;
+    c.n = b->n;
+    c.count = count;
+    c.x = b->u;
+    c.epsilon = b->precision->epsilon;
+    return slopes_compare(b->scope, &c);
+}
+
+static const char *forward_name(const bench *b)
+{
+    return b->has->activate ? "activate" : "forward";
+}
+
+/* Against float64, and without the optional slope and bend. */
+static tw_status check_outputs(bench *b)
+{
+    layer_call plain = b->call;
+    plain.u = b->u;
+    plain.y = b->kept;
+    plain.slope = plain.bend = NULL;
+    precision_f64.layer(&plain, CALL_FORWARD);
+    call(b, b->u, NULL, CALL_FORWARD);
+    const size_t i = first_difference(b->count, plain.y, b->call.y, sqrt(b->precision->epsilon));
+    if (i == b->count)
+        return TW_OK;
+    if (!isfinite(b->call.y[i]))
+        return tw_fail(b->scope, "`%s` leaves y[%zu] unwritten or not finite", forward_name(b), i);
+    return tw_fail(b->scope, "`%s` gives y[%zu] = %.7g, but %.7g %s", forward_name(b), i,
+                   b->call.y[i], plain.y[i],
+                   b->precision == &precision_f32 ? "in float64" : "on another call");
+}
+
+static tw_status check_activation(bench *b)
+{
+    call(b, b->u, NULL, CALL_FORWARD);
+    tw_copy(b->n, b->call.slope, b->kept);
+    tw_copy(b->n, b->call.bend, b->kept + b->n);
+    TW_TRY(compare(b, b->count,
+                   (comparison){"activate", "y", .values = outputs_of, .along = along_diagonal,
+                                .entry = slope_entry}));
+    tw_copy(b->n, b->kept + b->n, b->kept);
+    b->call.bend = NULL;
+    return compare(b, b->count,
+                   (comparison){"activate", "slope", .values = slopes_of, .along = along_diagonal,
+                                .entry = bend_entry});
+}
+
+/* A second call must double the first `added` entries of du. Leaves the first's in `kept`. */
+static tw_status check_adding(bench *b, layer_function function, const char *name, size_t added)
+{
+    call(b, b->u, b->u, function);
+    tw_copy(b->n, b->call.du, b->kept);
+    b->precision->layer(&b->call, function);
+    tw_scale(added, 0.5, b->call.du, b->call.du);
+    const size_t j = first_difference(added, b->kept, b->call.du, sqrt(b->precision->epsilon));
+    if (j < added && isfinite(b->kept[j]))
+        return tw_fail(b->scope, "`%s` writes over %s, and must add to it", name,
+                       entry_of(b, 'd', j));
+    return TW_OK;
+}
+
+static tw_status check_passes(bench *b)
+{
+    TW_TRY(check_adding(b, CALL_BACKWARD, "backward", b->call.shape.parameters));
+    TW_TRY(compare(b, 1,
+                   (comparison){"backward", "forward", .values = loss_of, .along = along_gradient,
+                                .entry = gradient_entry}));
+    if (!b->has->forward_tangent || !b->has->backward_tangent)
+        return TW_OK;
+    TW_TRY(compare(b, b->count,
+                   (comparison){"forward_tangent", "forward", .values = outputs_of,
+                                .along = along_forward, .entry = forward_entry}));
+    TW_TRY(check_adding(b, CALL_BACKWARD_TANGENT, "backward_tangent", b->n));
+    return compare(b, b->n,
+                   (comparison){"backward_tangent", "backward", .values = gradient_of,
+                                .along = along_backward, .entry = backward_entry});
+}
+
+/* A network computes an affine layer by itself where that is faster, and omits dw and rw. */
+static tw_status check_affine(bench *b)
+{
+    const tw_shape *shape = &b->call.shape;
+    const size_t rows = b->call.rows;
+    for (size_t k = 0; k < b->count; k++) {
+        b->kept[k] = b->u[shape->weights + k / rows];
+        for (size_t j = 0; j < shape->inputs; j++)
+            b->kept[k] +=
+                b->u[k / rows * shape->inputs + j] * b->u[shape->parameters + j * rows + k % rows];
+    }
+    b->call.without_parameters = true;
+    call(b, b->u, b->u, CALL_BACKWARD);
+    if (b->has->forward_tangent && b->has->backward_tangent) {
+        call(b, b->u, b->u, CALL_FORWARD_TANGENT);
+        call(b, b->u, b->u, CALL_BACKWARD_TANGENT);
+    }
+    const size_t i = first_difference(b->count, b->kept, b->call.y, sqrt(b->precision->epsilon));
+    if (i < b->count)
+        return tw_fail(b->scope,
+                       "it claims to be affine, but `forward` gives y[%zu] = %.7g, not %.7g", i,
+                       b->call.y[i], b->kept[i]);
+    return TW_OK;
+}
+
+static tw_status check_shape(tw_scope *scope, const tw_layer_plugin *plugin, const tw_shape *shape,
+                             size_t inputs)
+{
+    const size_t weights = shape->outputs * inputs;
+    if (shape->inputs != inputs || !shape->outputs || shape->weights > shape->parameters)
+        return tw_fail(scope, "`init` must keep the inputs, give an output, and give no more "
+                              "weights than parameters");
+    if (plugin->f64->activate && (shape->outputs != inputs || shape->parameters))
+        return tw_fail(scope, "`init` adds parameters or changes the width, so the layer needs "
+                              "`forward` and `backward` in place of `activate`");
+    if (plugin->affine &&
+        (shape->weights != weights || shape->parameters != weights + shape->outputs))
+        return tw_fail(scope, "`init` must give an affine layer %zu weights and %zu biases",
+                       weights, shape->outputs);
+    return TW_OK;
+}
+
+/* The first width from `inputs` on that the layer takes. */
+static tw_status open_layer(subject *s, size_t inputs, tw_instance *layer, tw_shape *shape)
+{
+    enum { WIDEST = 1024 };
+    tw_status status = TW_BAD_INPUT;
+    for (; inputs <= WIDEST; inputs++) {
+        TW_TRY(tw_create(s->scope, TW_KIND_LAYER, s->spec, layer));
+        const tw_layer_plugin *plugin = layer->plugin;
+        *shape = (tw_shape){.inputs = inputs, .outputs = inputs};
+        trial_calling("init");
+        status = plugin->init ? plugin->init(layer->state, layer->scope, shape) : TW_OK;
+        if (status == TW_OK)
+            return check_shape(s->scope, plugin, shape, inputs);
+    }
+    return trial_blame(s->scope, "init", status);
+}
+
+static tw_status check_tile(subject *s, const precision *p, size_t inputs, size_t rows,
+                            double spread)
+{
+    tw_scope *scope = s->scope;
+    tw_instance layer;
+    tw_shape shape;
+    TW_TRY(open_layer(s, inputs, &layer, &shape));
+    const tw_layer_plugin *plugin = layer.plugin;
+    const size_t n = shape.parameters + shape.inputs * rows, count = shape.outputs * rows;
+    tw_random *random = stream_new(scope, rows, STREAM_START, 0, NULL);
+    double *u = draw_normals(scope, random, n, spread);
+    bench b = {scope,
+               p,
+               plugin->f64,
+               .n = n,
+               .count = count,
+               .u = u,
+               .kept = tw_doubles(scope, n + count),
+               .call = {&layer, shape, rows, .dy = draw_normals(scope, random, count, 1),
+                        .y = tw_doubles(scope, count), .slope = tw_doubles(scope, count),
+                        .bend = tw_doubles(scope, count), .du = tw_doubles(scope, n),
+                        .ry = tw_doubles(scope, count)}};
+    TW_TRY(u ? tw_allocated(scope) : TW_NO_MEMORY);
+    tw_fill(shape.parameters, 0, u);
+    trial_calling("draw");
+    if (plugin->draw)
+        plugin->draw(layer.state, &shape, 1, random, u);
+    for (size_t j = 0; j < shape.parameters; j++) /* a start such as zero would hide terms */
+        u[j] += 0.1 + 0.4 * tw_uniform(random);
+    TW_TRY(check_outputs(&b));
+    TW_TRY(b.has->activate ? check_activation(&b) : check_passes(&b));
+    return plugin->affine ? check_affine(&b) : TW_OK;
+}
+
+static tw_status check_tiles(subject *s, const precision *p)
+{
+    const tw_layer_functions_f64 *f = ((const tw_layer_plugin *)s->instance.public.plugin)->f64;
+    if (!f || !(f->activate || (f->forward && f->backward)))
+        return tw_fail(s->scope, "a layer needs `activate`, or `forward` and `backward`");
+    TW_TRY(check_tile(s, p, 3, 5, 1));
+    TW_TRY(check_tile(s, p, 1, 1, 1));
+    TW_TRY(check_tile(s, p, 4, 19, 3));
+    trial_remark("%s agree with differences", f->activate ? "slope and bend"
+                                              : f->forward_tangent && f->backward_tangent
+                                                  ? "backward and both tangents"
+                                                  : "backward's dx and dw");
+    return TW_OK;
+}
+
+static tw_status try_double(subject *s)
+{
+    return check_tiles(s, &precision_f64);
+}
+
+static tw_status try_single(subject *s)
+{
+    return ((const tw_layer_plugin *)s->instance.public.plugin)->f32
+               ? check_tiles(s, &precision_f32)
+               : tw_unfit(s->scope, "it has no float32 functions, so networks convert for it");
+}
+
+const trial layer_suite[] = {{"float64", try_double}, {"float32", try_single}, {0}};

@@ -1,0 +1,36 @@
+/* The trials of a verdict, on a problem whose only stationary point is its minimum. */
+#include "cli/check/specimen.h"
+
+static tw_status expect(subject *s, const double *x, bool minimum)
+{
+    const tw_verdict_plugin *plugin = s->instance.public.plugin;
+    specimen p = {.shear = 0.5, .bend = 0.3};
+    tw_finding found = {0};
+    TW_TRY(specimen_open(s->scope, &p));
+    tw_run *r = &p.run->public;
+    tw_point *at = tw_point_new(r);
+    TW_TRY(tw_allocated(r->scope));
+    tw_copy(r->n, x, at->x);
+    TW_TRY(tw_evaluate(r, at));
+    if (plugin->init)
+        TRY_CALLING(s->scope, "init", plugin->init(s->instance.public.state, r));
+    plugin->follow(s->instance.public.state, at);
+    TRY_CALLING(s->scope, "test",
+                plugin->test(s->instance.public.state, at, false, r->random, &found));
+    trial_remark("%s", found.reason);
+    return found.minimum == minimum ? TW_OK
+                                    : tw_fail(s->scope, "`test` %s it: %s",
+                                              minimum ? "refuses" : "accepts", found.reason);
+}
+
+static tw_status try_minimum(subject *s)
+{
+    return expect(s, specimen_center, true);
+}
+
+static tw_status try_slope(subject *s)
+{
+    return expect(s, specimen_start, false);
+}
+
+const trial verdict_suite[] = {{"a minimum", try_minimum}, {"a slope", try_slope}, {0}};

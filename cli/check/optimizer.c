@@ -1,0 +1,237 @@
+/* The trials of an optimizer. It runs in the core's own loop, with an onlooker between the two. */
+#include "cli/check/slopes.h"
+#include "cli/check/specimen.h"
+#include "host.h"
+#include "run/loop.h"
+
+enum { N = SPECIMEN_SIZE, AMPLE_BUDGET = 60000, MOST_SECONDS = 5, MOST_REFUSALS = 1000 };
+
+/* Of the way from the first value to the best: where a run may stop, and what it must cover. */
+#define GOAL (1 - 1e-6)
+#define ENOUGH 0.9
+
+/* A trial has its process to itself, and the host's table has no room for an argument. */
+static struct {
+    tw_optimizer_plugin plugin; /* as it was */
+    tw_host host;
+    const char *function;
+    size_t refusals; /* evaluations answered with TW_STOPPED, in this call */
+} onlooker;
+
+static tw_status observe(const tw_run *public, tw_status status)
+{
+    const run *r = (const run *)public;
+    if (status == TW_STOPPED && r->cause == BY_FAILURE) /* it has left the bounds */
+        trial_abandon("`%s`: %s", onlooker.function, r->outcome.message);
+    if (status != TW_STOPPED)
+        trial_calling(onlooker.function);
+    else if (++onlooker.refusals > MOST_REFUSALS)
+        trial_abandon("`%s` overran its budget: it ignored TW_STOPPED and asked for %d more "
+                      "evaluations; return that status, as TW_TRY does",
+                      onlooker.function, MOST_REFUSALS);
+    return status;
+}
+
+static tw_status observe_evaluate(tw_run *r, tw_point *point, bool gradient)
+{
+    return observe(r, host.evaluate(r, point, gradient));
+}
+
+static tw_status observe_product(tw_run *r, const tw_point *at, const double *v, double *hv)
+{
+    return observe(r, host.product(r, at, v, hv));
+}
+
+static tw_status observe_hessian(tw_run *r, const tw_point *at, double *h)
+{
+    return observe(r, host.hessian(r, at, h));
+}
+
+static tw_status observe_residuals(tw_run *r, const tw_point *at, double *values, double *jacobian)
+{
+    return observe(r, host.residuals(r, at, values, jacobian));
+}
+
+static tw_status observe_factor(tw_run *r, tw_point *point, double *triangle, double *qtr)
+{
+    return observe(r, host.factor(r, point, triangle, qtr));
+}
+
+static void enter(tw_run *r, const char *function)
+{
+    r->scope->host = &onlooker.host;
+    onlooker.refusals = 0;
+    trial_calling(onlooker.function = function);
+}
+
+static tw_status observe_init(void *state, tw_run *r)
+{
+    enter(r, "init");
+    return onlooker.plugin.init ? onlooker.plugin.init(state, r) : TW_OK;
+}
+
+static tw_status observe_step(void *state, tw_run *r, const tw_point *at, tw_point *next)
+{
+    const bool small = r->n == N;
+    double before[N];
+    tw_copy(small ? N : 0, at->x, before);
+    enter(r, "step");
+    const tw_status status = onlooker.plugin.step(state, r, at, next);
+    /* It may still hand in the best point that it had. */
+    const bool salvaged = onlooker.refusals == 1 && status == TW_OK && next->has_value;
+    if (onlooker.refusals && status != TW_STOPPED && !salvaged)
+        trial_abandon("`step` overran its budget: it ignored TW_STOPPED from %zu evaluation%s; "
+                      "return that status, as TW_TRY does",
+                      onlooker.refusals, onlooker.refusals > 1 ? "s" : "");
+    const size_t changed = small ? first_difference(N, before, at->x, 0) : N;
+    if (changed < N && !((const run *)r)->delegated)
+        trial_abandon("`step` wrote to at->x[%zu]; it may write only to `next`", changed);
+    return status;
+}
+
+static void look_on(const subject *s)
+{
+    tw_optimizer_plugin *plugin = &((library *)s->instance.library)->plugin.optimizer;
+    if (plugin->step == observe_step)
+        return;
+    onlooker.plugin = *plugin;
+    onlooker.host = host;
+    onlooker.host.evaluate = observe_evaluate;
+    onlooker.host.product = observe_product;
+    onlooker.host.hessian = observe_hessian;
+    onlooker.host.residuals = observe_residuals;
+    onlooker.host.factor = observe_factor;
+    plugin->init = observe_init;
+    plugin->step = observe_step;
+}
+
+/* Leaves the ended run in p->run. `goal` may be NaN. */
+static tw_status optimize(subject *s, specimen *p, double budget, double goal)
+{
+    limits stop = NO_LIMITS;
+    stop.evaluations = budget;
+    stop.objective = goal;
+    stop.seconds = MOST_SECONDS;
+    look_on(s);
+    TW_TRY(specimen_open(s->scope, p));
+    trial_calling("fits");
+    TW_TRY(loop_run(p->run, s->spec, &stop, specimen_start));
+    const tw_point *last = p->run->at;
+    if (!isfinite(specimen_value(p, last->x)))
+        return tw_fail(s->scope,
+                       "`step` ended the run where the problem is undefined, at x[1] = %g",
+                       last->x[0]);
+    return TW_OK;
+}
+
+static tw_status refuse_failure(const subject *s, const run *r)
+{
+    if (r->outcome.stop == TW_STOP_FAILED)
+        return tw_fail(s->scope, "`%s`: %s", onlooker.function ? onlooker.function : "init",
+                       r->outcome.message);
+    return TW_OK;
+}
+
+static tw_status solve(subject *s, specimen *p, double best)
+{
+    const double first = specimen_value(p, specimen_start);
+    TW_TRY(optimize(s, p, AMPLE_BUDGET, first + GOAL * (best - first)));
+    const run *r = p->run;
+    TW_TRY(refuse_failure(s, r));
+    const double gap = fabs(r->at->f - best) / (first - best);
+    if (!(gap <= 1 - ENOUGH))
+        return tw_fail(s->scope,
+                       "`step` took f from %.4g to %.4g in %.0f evaluations, and the minimum is "
+                       "%.4g; it must cover %g%% of the way. %s",
+                       first, r->at->f, run_evaluations(r), best, 100 * ENOUGH, r->outcome.message);
+    if (!(r->measured.violation <= 0.01))
+        return tw_fail(s->scope, "`step` claims to honour constraints, but ended %.3g outside one",
+                       r->measured.violation);
+    trial_remark("%.1g of the gap is left after %.0f evaluations", gap, run_evaluations(r));
+    return TW_OK;
+}
+
+static tw_status try_bowl(subject *s)
+{
+    return solve(s, &(specimen){.shear = 0.5}, 0);
+}
+
+static tw_status try_valley(subject *s)
+{
+    return solve(s, &(specimen){.shear = 0.3, .bend = 0.8}, 0);
+}
+
+/* The start is on one bound and the minimum on two others; one variable is free. */
+static tw_status try_bounds(subject *s)
+{
+    static const double lower[N] = {0.1, -0.2, -INFINITY, -1}, upper[N] = {0.4, 1, INFINITY, 0.6};
+    specimen p = {.lower = lower, .upper = upper};
+    double best[N];
+    for (size_t i = 0; i < N; i++)
+        best[i] = fmin(fmax(specimen_center[i], lower[i]), upper[i]);
+    return solve(s, &p, specimen_value(&p, best));
+}
+
+static tw_status try_ball(subject *s)
+{
+    const double distance = tw_norm(N, specimen_center) - 0.5;
+    specimen p = {0};
+    TW_TRY(tw_parse(s->scope, "{use: ball, radius: 0.5}", &p.constraint));
+    return solve(s, &p, distance * distance / 2);
+}
+
+/* Every small budget, so that it runs out at each place in a step. */
+static tw_status try_budgets(subject *s)
+{
+    enum { LARGEST = 40 };
+    for (int budget = 1; budget <= LARGEST; budget++) {
+        specimen p = {.shear = 0.3, .bend = 0.8};
+        TW_TRY(optimize(s, &p, budget, NAN));
+        TW_TRY(refuse_failure(s, p.run));
+        if (run_evaluations(p.run) > budget &&
+            isnan(s->instance.settings.optimizer.stop.evaluations))
+            return tw_fail(s->scope, "`step` overran its budget of %d evaluations: it made %.0f",
+                           budget, run_evaluations(p.run));
+    }
+    trial_remark("it stops at each limit from 1 to %d evaluations", LARGEST);
+    return TW_OK;
+}
+
+/* To give up is honest. To carry NaN on, or to end beyond the wall, is not. */
+static tw_status try_undefined(subject *s)
+{
+    for (int k = 0; k < 4; k++) {
+        specimen p = {.shear = 0.5, .wall = k < 2 ? 0.105 : 0.61, .refuses = k % 2};
+        TW_TRY(optimize(s, &p, 1000, NAN));
+    }
+    trial_remark("it keeps to points where the problem is defined");
+    return TW_OK;
+}
+
+static tw_status try_repeating(subject *s)
+{
+    specimen runs[2] = {{.shear = 0.3, .bend = 0.8}, {.shear = 0.3, .bend = 0.8}};
+    TW_TRY(optimize(s, &runs[0], SPECIMEN_MEMORY, NAN));
+    TW_TRY(optimize(s, &runs[1], SPECIMEN_MEMORY, NAN));
+    const bool timed = fmax(runs[0].run->seconds, runs[1].run->seconds) >= MOST_SECONDS;
+    for (size_t k = 0; k < SPECIMEN_MEMORY; k++) {
+        const double *a = runs[0].visited[k], *b = runs[1].visited[k];
+        const size_t i = first_difference(N, a, b, 0);
+        if (timed && (k >= runs[0].visits || k >= runs[1].visits))
+            break;
+        if (i < N)
+            return tw_fail(s->scope,
+                           "`step` is not deterministic: with one seed, evaluation %zu had x[%zu] "
+                           "= %.17g and then %.17g; draw from run->random, and keep nothing static",
+                           k + 1, i + 1, a[i], b[i]);
+    }
+    trial_remark("two runs evaluate the same %zu points", runs[0].visits);
+    return TW_OK;
+}
+
+const trial optimizer_suite[] = {
+    {"budgets", try_budgets},       {"quadratic", try_bowl},
+    {"curved valley", try_valley},  {"bounds", try_bounds},
+    {"constraint", try_ball},       {"NaN", try_undefined},
+    {"determinism", try_repeating}, {0},
+};

@@ -1,0 +1,178 @@
+#include "cli/check/slopes.h"
+
+#include "run/random.h"
+
+/* Few variables are tried one by one. Many are tried in groups, along random directions, and a
+ * group that fails is halved until one variable is left. */
+enum { MOST_SINGLY = 100, GROUPS = 8 };
+
+/* What the steps so far say of one entry. */
+typedef struct evidence {
+    double difference, doubt; /* central, at the latest step; doubt leaves out rounding */
+    double rounding;
+    double best, slack; /* the most certain difference, and its uncertainty */
+    double nearest;     /* the least distance of the claim from a difference */
+    bool confirmed;
+} evidence;
+
+typedef struct probe {
+    const comparison *c;
+    tw_scope *scope;
+    double *direction, *v, *moved;           /* [n] */
+    double *here, *ahead, *behind, *claimed; /* [count] */
+    evidence *entries;                       /* [count] */
+} probe;
+
+size_t first_difference(size_t count, const double *a, const double *b, double tolerance)
+{
+    double largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = isfinite(a[i] - b[i]) ? fmax(largest, fmax(fabs(a[i]), fabs(b[i]))) : largest;
+    size_t i = 0;
+    while (i < count && fabs(a[i] - b[i]) <= tolerance * largest)
+        i++;
+    return i;
+}
+
+double *draw_normals(tw_scope *scope, tw_random *random, size_t count, double spread)
+{
+    double *x = random ? tw_doubles(scope, count) : NULL;
+    for (size_t i = 0; x && i < count; i++)
+        x[i] = spread * tw_normal(random);
+    return x;
+}
+
+static tw_status values_at(probe *p, double h, double *f)
+{
+    const comparison *c = p->c;
+    tw_along(c->n, c->x, h, p->v, p->moved);
+    for (size_t j = 0; c->lower && j < c->n; j++)
+        if (p->moved[j] < c->lower[j] || p->moved[j] > c->upper[j])
+            return TW_UNDEFINED;
+    trial_calling(c->function);
+    const tw_status status = c->values(c->self, p->moved, f);
+    return status == TW_UNDEFINED ? status : trial_blame(p->scope, c->function, status);
+}
+
+/* A difference is in doubt by its change since the last step, and by the gap between its forward
+ * and backward halves, which stays wide at a kink. Tells whether every claim is confirmed. */
+static bool weigh(probe *p, double h)
+{
+    const double epsilon = p->c->epsilon, tolerance = 10 * sqrt(epsilon);
+    double shared = 0; /* an entry can look settled by chance, or be zero by cancellation */
+    bool confirmed = true;
+    for (size_t i = 0; i < p->c->count; i++) {
+        evidence *e = &p->entries[i];
+        const double forward = (p->ahead[i] - p->here[i]) / h;
+        const double backward = (p->here[i] - p->behind[i]) / h, central = (forward + backward) / 2;
+        e->doubt = fabs(central - e->difference) + fabs(forward - backward) / 2;
+        e->rounding = epsilon * fmax(fabs(p->ahead[i]), fabs(p->behind[i])) / h;
+        e->difference = central;
+        shared = fmax(shared, e->doubt / 10 + e->rounding / 100);
+    }
+    for (size_t i = 0; i < p->c->count; i++) {
+        evidence *e = &p->entries[i];
+        const double distance = fabs(p->claimed[i] - e->difference);
+        const double slack = e->doubt + e->rounding + shared;
+        if (slack < e->slack) {
+            e->slack = slack;
+            e->best = e->difference;
+        }
+        e->nearest = fmin(e->nearest, distance + e->rounding);
+        e->confirmed |= distance <= tolerance * fabs(e->difference);
+        confirmed &= e->confirmed;
+    }
+    return confirmed;
+}
+
+static bool is_refuted(const evidence *e, double claimed)
+{
+    if (!isfinite(claimed))
+        return e->slack < fabs(e->best) / 100 || (e->best == 0 && e->slack < 1e-6);
+    return !e->confirmed && e->nearest > 10 * e->slack;
+}
+
+/* Along the variables from `first` to before `end`. `fault` is the refuted entry, or the count. */
+static tw_status try_range(probe *p, size_t first, size_t end, size_t *fault)
+{
+    const comparison *c = p->c;
+    tw_fill(c->n, 0, p->v);
+    tw_copy(end - first, p->direction + first, p->v + first);
+    tw_fill(c->count, NAN, p->claimed);
+    trial_calling(c->derivative);
+    const tw_status claim = c->along(c->self, p->v, p->claimed);
+    TW_TRY(trial_blame(p->scope, c->derivative, claim == TW_UNDEFINED ? TW_OK : claim));
+    for (size_t i = 0; i < c->count; i++)
+        p->entries[i] = (evidence){.difference = NAN, .slack = INFINITY, .nearest = INFINITY};
+    for (int k = 3; ldexp(1, -2 * k) > 100 * c->epsilon && k < 18; k++) {
+        const double h = ldexp(1, -2 * k);
+        tw_status status = values_at(p, h, p->ahead);
+        if (status == TW_OK)
+            status = values_at(p, -h, p->behind);
+        if (status == TW_UNDEFINED)
+            continue;
+        TW_TRY(status);
+        if (weigh(p, h))
+            break;
+    }
+    for (*fault = 0; *fault < c->count && !is_refuted(&p->entries[*fault], p->claimed[*fault]);)
+        ++*fault;
+    return TW_OK;
+}
+
+static tw_status examine(probe *p, size_t first, size_t end)
+{
+    const comparison *c = p->c;
+    size_t fault;
+    TW_TRY(try_range(p, first, end, &fault));
+    if (fault == c->count)
+        return TW_OK;
+    if (end - first > 1) {
+        TW_TRY(examine(p, first, (first + end) / 2));
+        return examine(p, (first + end) / 2, end);
+    }
+    const char *entry = c->entry(c->self, fault, first);
+    const double unit = p->direction[first], claimed = p->claimed[fault] / unit;
+    if (!entry)
+        return TW_NO_MEMORY;
+    return tw_fail(p->scope,
+                   "`%s` is wrong at %s: it gives %.7g%s, but differences of `%s` give %.7g",
+                   c->derivative, entry, isnan(claimed) ? NAN : claimed + 0,
+                   isnan(claimed) ? " or leaves it unwritten" : "", c->function,
+                   p->entries[fault].best / unit + 0);
+}
+
+static tw_status compare(tw_scope *scope, const comparison *c)
+{
+    probe p = {.c = c,
+               .scope = scope,
+               .direction =
+                   draw_normals(scope, stream_new(scope, 0, STREAM_VERDICT, 0, NULL), c->n, 1),
+               .v = tw_doubles(scope, c->n),
+               .moved = tw_doubles(scope, c->n),
+               .here = tw_doubles(scope, c->count),
+               .ahead = tw_doubles(scope, c->count),
+               .behind = tw_doubles(scope, c->count),
+               .claimed = tw_doubles(scope, c->count),
+               .entries = TW_NEW(scope, evidence, c->count)};
+    TW_TRY(p.direction ? tw_allocated(scope) : TW_NO_MEMORY);
+    for (size_t j = 0; j < c->n; j++) {
+        const double size = fmax(fabs(c->x[j]), c->extent ? c->extent[j] : 1);
+        const double room = c->lower ? c->upper[j] - c->lower[j] : INFINITY;
+        p.direction[j] =
+            copysign(0.5 + fabs(p.direction[j]) / 2, p.direction[j]) * fmin(size, room);
+    }
+    TRY_CALLING(scope, c->function, values_at(&p, 0, p.here));
+    const size_t groups = c->n <= MOST_SINGLY ? c->n : GROUPS;
+    for (size_t k = 0; k < groups; k++)
+        TW_TRY(examine(&p, k * c->n / groups, (k + 1) * c->n / groups));
+    return TW_OK;
+}
+
+tw_status slopes_compare(tw_scope *scope, const comparison *c)
+{
+    tw_scope *scratch = tw_scope_open(scope);
+    const tw_status status = scratch ? compare(scratch, c) : TW_NO_MEMORY;
+    tw_scope_close(scratch);
+    return status;
+}

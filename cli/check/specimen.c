@@ -1,0 +1,207 @@
+#include "cli/check/specimen.h"
+
+#include "base/files.h"
+#include "base/node.h"
+#include "cli/set.h"
+#include "pipeline/plan.h"
+#include "run/loop.h"
+
+#include <unistd.h>
+
+enum { N = SPECIMEN_SIZE };
+
+const double specimen_center[N] = {0.6, -0.4, 0.3, 0.5}, specimen_start[N] = {0.1, 0.2, -0.1, 0};
+
+static void fill_residuals(const specimen *p, const double *x, double *r, double *jacobian)
+{
+    tw_fill(N * N, 0, jacobian);
+    for (size_t i = 0; i < N; i++) {
+        const double before = i ? x[i - 1] - specimen_center[i - 1] : 0;
+        r[i] = x[i] - specimen_center[i] + (p->shear + p->bend * before) * before;
+        jacobian[i + i * N] = 1;
+        if (i)
+            jacobian[i + (i - 1) * N] = p->shear + 2 * p->bend * before;
+    }
+    if (p->wall != 0 && x[0] > p->wall) {
+        tw_fill(N, NAN, r);
+        tw_fill(N * N, NAN, jacobian);
+    }
+}
+
+double specimen_value(const specimen *p, const double *x)
+{
+    double r[N], jacobian[N * N];
+    fill_residuals(p, x, r, jacobian);
+    return tw_dot(N, r, r) / 2;
+}
+
+/* The core counts a call before it makes it. */
+static tw_status admit(specimen *p, const char *function, tw_counter counter, const double *x)
+{
+    const session *s = p->run->session;
+    if (s->monitoring)
+        return TW_OK;
+    if (++p->calls[counter] > s->counts[counter])
+        trial_abandon("it called problem->%s behind the core's back, so that the budget does not "
+                      "see it; use tw_evaluate and its kin in talweg/run.h",
+                      function);
+    if (counter == TW_GRADIENTS) /* the value that comes with it was counted too */
+        p->calls[TW_VALUES] = fmin(p->calls[TW_VALUES] + 1, s->counts[TW_VALUES]);
+    for (size_t i = 0; i < N; i++)
+        if (isnan(x[i]))
+            trial_abandon("it asked for the problem's `%s` at x[%zu] = NaN", function, i + 1);
+    if (p->visits < SPECIMEN_MEMORY)
+        tw_copy(N, x, p->visited[p->visits++]);
+    return p->refuses && x[0] > p->wall ? TW_UNDEFINED : TW_OK;
+}
+
+static tw_status value(void *self, const tw_point *at, double *f)
+{
+    *f = specimen_value(self, at->x);
+    return admit(self, "value", TW_VALUES, at->x);
+}
+
+static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
+{
+    double r[N], jacobian[N * N];
+    fill_residuals(self, at->x, r, jacobian);
+    *f = tw_dot(N, r, r) / 2;
+    for (size_t j = 0; j < N; j++)
+        g[j] = tw_dot(N, r, jacobian + j * N);
+    return admit(self, "gradient", TW_GRADIENTS, at->x);
+}
+
+static tw_status residuals_at(void *self, const tw_point *at, double *r, double *jacobian)
+{
+    double unwanted[N * N];
+    fill_residuals(self, at->x, r, jacobian ? jacobian : unwanted);
+    return admit(self, "residuals", jacobian ? TW_GRADIENTS : TW_VALUES, at->x);
+}
+
+static void fill_hessian(const specimen *p, const double *x, double *h)
+{
+    double r[N], jacobian[N * N];
+    fill_residuals(p, x, r, jacobian);
+    for (size_t j = 0; j < N; j++) {
+        for (size_t i = 0; i < N; i++)
+            h[i + j * N] = tw_dot(N, jacobian + i * N, jacobian + j * N);
+        h[j + j * N] += j + 1 < N ? 2 * p->bend * r[j + 1] : 0;
+    }
+}
+
+static tw_status hessian(void *self, const tw_point *at, double *h)
+{
+    fill_hessian(self, at->x, h);
+    return admit(self, "hessian", TW_HESSIANS, at->x);
+}
+
+static tw_status product(void *self, const tw_point *at, const double *v, double *hv)
+{
+    double h[N * N];
+    fill_hessian(self, at->x, h);
+    for (size_t j = 0; j < N; j++)
+        hv[j] = tw_dot(N, h + j * N, v);
+    return admit(self, "product", TW_PRODUCTS, at->x);
+}
+
+static tw_status open_run(tw_scope *scope, const task *t, run **r)
+{
+    TW_TRY(run_new(scope, session_new(scope, 0, NULL), t, r));
+    double *start = tw_doubles(scope, t->problem.n);
+    tw_random *random = stream_new(scope, 0, STREAM_START, 0, NULL);
+    TW_TRY(tw_allocated(scope));
+    task_start(t, random, 0, start);
+    (*r)->public.start = start;
+    return TW_OK;
+}
+
+tw_status specimen_open(tw_scope *scope, specimen *p)
+{
+    static const tw_variable x = {"x", N};
+    const tw_problem problem = {.size = sizeof problem,
+                                .self = p,
+                                .n = N,
+                                .start = specimen_start,
+                                .lower = p->lower,
+                                .upper = p->upper,
+                                .variables = &x,
+                                .variable_count = 1,
+                                .rows = 8,
+                                .value = value,
+                                .gradient = gradient,
+                                .product = product,
+                                .hessian = hessian,
+                                .residual_count = N,
+                                .residuals = residuals_at};
+    const problem_settings settings = {
+        .optimum = NAN,
+        .constraints =
+            node_with_item(scope, node_empty(scope, TW_LIST, NULL), 0, NULL, p->constraint)};
+    task *t;
+    TW_TRY(tw_allocated(scope));
+    TW_TRY(task_wrap(scope, &problem, &settings, &t));
+    return open_run(scope, t, &p->run);
+}
+
+tw_status specimen_pipeline(const subject *s, const char **path)
+{
+    static const char pipeline[] =
+        "problem: {use: network, data: rows.csv, test: rows.csv, loss: sigmoid, l2: 0.01,\n"
+        "          layers: [{use: dense, units: 2}, tanh, {use: dense, units: 1}]}\n"
+        "optimizers: [lbfgs, gd]\nstop: {iterations: 20}\n";
+    const char *rows = "a,b,y\n";
+    for (int i = 0; rows && i < 24; i++) /* y tells the side of a line, wrongly in two rows */
+        rows = tw_format(s->scope, "%s%d,%d,%d\n", rows, i % 5 - 2, i % 3 - 1,
+                         (i % 5 + i % 3 > 3) != (i % 11 == 7));
+    const char *data = tw_format(s->scope, "%s/rows.csv", s->folder);
+    *path = tw_format(s->scope, "%s/pipeline.yaml", s->folder);
+    if (!rows || !data || !*path)
+        return TW_NO_MEMORY;
+    if (access(*path, F_OK) == 0)
+        return TW_OK;
+    TW_TRY(file_write(s->scope, data, "", 0, rows, strlen(rows)));
+    return file_write(s->scope, *path, "", 0, pipeline, strlen(pipeline));
+}
+
+static tw_status open_network(subject *s, run **r)
+{
+    plan p;
+    const char *path;
+    task *t;
+    run *training;
+    limits stop = NO_LIMITS;
+    stop.iterations = 200;
+    TW_TRY(specimen_pipeline(s, &path));
+    TW_TRY(plan_read_with(s->scope, path, NULL, NULL, 0, &p));
+    TW_TRY(task_open(s->scope, p.problem_list.items[0].spec, &t));
+    TW_TRY(open_run(s->scope, t, &training));
+    TW_TRY(loop_run(training, p.optimizer_list.items[0].spec, &stop, training->public.start));
+    TW_TRY(open_run(s->scope, t, r));
+    (*r)->at = training->at;
+    return TW_OK;
+}
+
+tw_status specimen_for(subject *s, unsigned uses, tw_run **opened, tw_point **at)
+{
+    specimen *p = TW_NEW(s->scope, specimen, 1);
+    if (!p)
+        return TW_NO_MEMORY;
+    *p = (specimen){.shear = 0.5, .bend = 0.5};
+    TW_TRY(specimen_open(s->scope, p));
+    run *r = p->run;
+    trial_calling("fits");
+    if (instance_suits(&s->instance, &r->task->problem, uses) != TW_OK) {
+        TW_TRY(open_network(s, &r));
+        TRY_CALLING(s->scope, "fits", instance_suits(&s->instance, &r->task->problem, uses));
+    }
+    context_of(s->scope)->reported = false;
+    *opened = &r->public;
+    *at = tw_point_new(*opened);
+    if (!*at)
+        return TW_NO_MEMORY;
+    if (r->at)
+        tw_copy(r->public.n, r->at->x, (*at)->x);
+    else
+        tw_along(N, specimen_center, 0.1, specimen_start, (*at)->x);
+    return tw_evaluate(*opened, *at);
+}

@@ -1,0 +1,289 @@
+/* `talweg compare`: one results folder from several. */
+#include "base/files.h"
+#include "cli/command.h"
+#include "cli/show.h"
+#include "cli/stored.h"
+
+#include <stdlib.h>
+
+typedef struct merged_run {
+    json_t *json;
+    size_t source, problem, optimizer; /* the last two in order of first appearance */
+} merged_run;
+
+typedef struct merger {
+    tw_scope *scope;
+    const arguments *arguments;
+    json_t **sources, *results;
+    const char *folder;
+    json_t *problems; /* by name: {"number", "identity"} */
+    merged_run *runs;
+    size_t count;
+} merger;
+
+static json_t *option_of(const json_t *stored, const char *key)
+{
+    return json_object_get(json_object_get(stored, "options"), key);
+}
+
+static bool same(const json_t *a, const json_t *b)
+{
+    return a == b || json_equal(a, b);
+}
+
+TW_PRINTF(2, 3) static void warn(merger *m, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    json_t *warning = json_text(message_format(m->scope, format, values)), *earlier;
+    va_end(values);
+    json_t *warnings = json_object_get(m->results, "warnings");
+    size_t i;
+    bool repeated = false;
+    json_array_foreach (warnings, i, earlier)
+        repeated |= json_equal(earlier, warning);
+    if (!repeated)
+        json_add(m->scope, warnings, json_incref(warning));
+    json_decref(warning);
+}
+
+/* Copies the file under `key` into the new folder, which then needs none of the old ones. */
+static tw_status carry_file(merger *m, size_t source, json_t *owner, const char *key)
+{
+    const char *name = text_of(owner, key), *from = m->arguments->operands[source];
+    char *bytes;
+    size_t size;
+    if (!*name)
+        return TW_OK;
+    if (file_leaves_folder(name))
+        return tw_refuse(m->scope, &(tw_node){.file = from},
+                         "its results name `%s`, outside the folder", name);
+    const char *carried = tw_format(m->scope, "from-%zu/%s", source + 1, name);
+    TW_TRY(tw_allocated(m->scope));
+    const tw_status status =
+        file_read_text(m->scope, tw_format(m->scope, "%s/%s", from, name), 1 << 28, &bytes, &size);
+    if (status == TW_NO_MEMORY)
+        return status;
+    if (status != TW_OK) {
+        warn(m, "Some traces of %s cannot be read, so their runs reach no target.", from);
+        json_object_del(owner, key);
+        return TW_OK;
+    }
+    TW_TRY(file_write(m->scope, tw_format(m->scope, "%s/%s", m->folder, carried), NULL, 0, bytes,
+                      size));
+    tw_release(m->scope, bytes);
+    return json_object_set_new(owner, key, json_text(carried)) ? TW_NO_MEMORY : TW_OK;
+}
+
+/* What a problem is, whatever it is called: its options and its data. NULL for a lost run. */
+static json_t *identity_of(merger *m, const json_t *stored)
+{
+    const char *path;
+    json_t *hash, *inputs = json_object_get(stored, "inputs");
+    if (!inputs || !option_of(stored, "problem"))
+        return NULL;
+    json_t *identity = json_keep(m->scope, json_copy(option_of(stored, "problem")));
+    json_object_del(identity, "label");
+    json_object_del(identity, "optimum");
+    json_object_foreach (inputs, path, hash)
+        if (json_is_string(hash) &&
+            (strlen(path) < 3 || strcmp(path + strlen(path) - 3, ".so") != 0))
+            json_put(m->scope, identity, json_string_value(hash), json_true());
+    return identity;
+}
+
+static tw_status add_problem(merger *m, size_t source, const char *name, json_t *identity)
+{
+    json_t *entries = json_object_get(m->results, "problems"), *entry = NULL, *each;
+    size_t i;
+    json_array_foreach (json_object_get(m->sources[source], "problems"), i, each)
+        entry = strcmp(text_of(each, "name"), name) == 0 ? each : entry;
+    if (json_object_set_new(m->problems, name,
+                            json_pack("{s:I, s:I, s:O*}", "number",
+                                      (json_int_t)json_array_size(entries), "source",
+                                      (json_int_t)source, "identity", identity)) ||
+        json_array_append_new(entries,
+                              entry ? json_incref(entry) : json_pack("{s:s}", "name", name)))
+        return TW_NO_MEMORY;
+    TW_TRY(carry_file(m, source, json_object_get(entry, "landscape"), "f"));
+    return carry_file(m, source, json_object_get(entry, "landscape"), "violation");
+}
+
+/* The same problem under another name, from another folder, takes the first name. */
+static tw_status place_problem(merger *m, merged_run *r)
+{
+    json_t *identity = identity_of(m, r->json),
+           *known = json_object_get(m->problems, text_of(r->json, "problem")), *each;
+    const char *name;
+    json_t *candidates = known || !identity ? NULL : m->problems;
+    json_object_foreach (candidates, name, each)
+        if (!known && json_equal(identity, json_object_get(each, "identity")) &&
+            (size_t)json_integer_value(json_object_get(each, "source")) != r->source) {
+            known = each;
+            json_put(m->scope, r->json, "problem", json_string(name));
+        }
+    name = text_of(r->json, "problem");
+    if (!known)
+        TW_TRY(add_problem(m, r->source, name, identity));
+    known = json_object_get(m->problems, name);
+    r->problem = (size_t)json_integer_value(json_object_get(known, "number"));
+    if (identity && json_object_get(known, "identity") &&
+        !json_equal(identity, json_object_get(known, "identity")))
+        warn(m,
+             "The problem `%s` differs in %s, in its options or its data, so its runs do not "
+             "compare.",
+             name, m->arguments->operands[r->source]);
+    return TW_OK;
+}
+
+/* The methods that two folders both ran on one problem and seed, or with other options. */
+static json_t *find_clashes(merger *m)
+{
+    json_t *clashes = json_keep(m->scope, json_object()),
+           *seen = json_keep(m->scope, json_object());
+    json_t *options = json_keep(m->scope, json_object());
+    for (const merged_run *r = m->runs; r < m->runs + m->count; r++) {
+        const char *label = text_of(r->json, "optimizer");
+        const char *key =
+            tw_format(m->scope, "%zu %lld %s", r->problem,
+                      (long long)json_integer_value(json_object_get(r->json, "seed")), label);
+        const json_t *earlier = json_object_get(options, label);
+        if (json_object_get(seen, key) ||
+            (earlier && !same(earlier, option_of(r->json, "optimizer"))))
+            json_put(m->scope, clashes, text_of(r->json, "method"), json_true());
+        json_put(m->scope, seen, key, json_true());
+        if (option_of(r->json, "optimizer"))
+            json_put(m->scope, options, label, json_incref(option_of(r->json, "optimizer")));
+    }
+    return clashes;
+}
+
+static tw_status name_optimizers(merger *m)
+{
+    const json_t *clashes = find_clashes(m);
+    json_t *numbers = json_keep(m->scope, json_object());
+    for (merged_run *r = m->runs; r < m->runs + m->count; r++) {
+        static const char *const keys[] = {"optimizer", "method"};
+        const bool clashing = json_object_get(clashes, text_of(r->json, "method")) != NULL;
+        for (size_t k = 0; clashing && k < TW_COUNT(keys); k++)
+            json_put(m->scope, r->json, keys[k],
+                     json_text(tw_format(m->scope, "%s [%s]", text_of(r->json, keys[k]),
+                                         m->arguments->operands[r->source])));
+        const char *label = text_of(r->json, "optimizer");
+        if (!json_object_get(numbers, label))
+            json_put(m->scope, numbers, label, json_integer((json_int_t)json_object_size(numbers)));
+        r->optimizer = (size_t)json_integer_value(json_object_get(numbers, label));
+    }
+    return tw_allocated(m->scope);
+}
+
+static void warn_of_differences(merger *m)
+{
+    const merged_run *first = m->runs;
+    const char *const *folders = m->arguments->operands;
+    size_t *owner = TW_NEW(m->scope, size_t, json_object_size(m->problems));
+    bool overlap = false;
+    for (const merged_run *r = first; owner && r < first + m->count; r++) {
+        const char *a = folders[first->source], *b = folders[r->source];
+        overlap |= owner[r->problem] && owner[r->problem] != r->source + 1;
+        owner[r->problem] = r->source + 1;
+        if (!same(option_of(r->json, "stop"), option_of(first->json, "stop")))
+            warn(m, "The budgets (`stop`) of %s and %s differ.", a, b);
+        if (!same(option_of(r->json, "scatter"), option_of(first->json, "scatter")))
+            warn(m, "The starts (`scatter`) of %s and %s differ.", a, b);
+        if (!same(json_object_get(r->json, "machine"), json_object_get(first->json, "machine")))
+            warn(m, "The machines or versions of %s and %s differ, so their times do not compare.",
+                 a, b);
+        if (!same(json_object_get(r->json, "threads"), json_object_get(first->json, "threads")))
+            warn(m, "The numbers of threads of %s and %s differ, so their times do not compare.", a,
+                 b);
+    }
+    for (size_t k = 1; k < m->arguments->operand_count; k++)
+        if (!overlap &&
+            strcmp(text_of(m->sources[k], "pipeline"), text_of(m->sources[0], "pipeline")) != 0)
+            warn(m, "The problems differ: no two of the folders have one in common.");
+}
+
+static int by_problem_optimizer_seed(const void *left, const void *right)
+{
+    const merged_run *a = left, *b = right;
+    const json_int_t s = json_integer_value(json_object_get(a->json, "seed"));
+    const json_int_t t = json_integer_value(json_object_get(b->json, "seed"));
+    if (a->problem != b->problem)
+        return a->problem < b->problem ? -1 : 1;
+    if (a->optimizer != b->optimizer)
+        return a->optimizer < b->optimizer ? -1 : 1;
+    return (s > t) - (s < t);
+}
+
+static tw_status read_sources(merger *m)
+{
+    const arguments *a = m->arguments;
+    const char *out = a->out ? bytes_escape(m->scope, file_real_path(m->scope, a->out)) : NULL;
+    json_t *seen = json_keep(m->scope, json_object());
+    size_t total = 0;
+    m->sources = TW_NEW(m->scope, json_t *, a->operand_count);
+    TW_TRY(tw_allocated(m->scope));
+    for (size_t k = 0; k < a->operand_count; k++) {
+        TW_TRY(results_read(m->scope, a->operands[k], &m->sources[k]));
+        const char *whole = bytes_escape(m->scope, file_real_path(m->scope, a->operands[k]));
+        if (whole && (json_object_get(seen, whole) || (out && strcmp(out, whole) == 0)))
+            return tw_refuse(m->scope, &(tw_node){.file = a->operands[k]},
+                             "this folder is named twice");
+        json_put(m->scope, seen, whole, json_true());
+        total += json_array_size(json_object_get(m->sources[k], "runs"));
+    }
+    m->runs = TW_NEW(m->scope, merged_run, total);
+    m->problems = json_keep(m->scope, json_object());
+    const char *rank_by = text_of(m->sources[0], "rank_by");
+    const plan p = {.name = "comparison",
+                    .rank_by = *rank_by ? rank_by : "seconds",
+                    .text = text_of(m->sources[0], "pipeline")};
+    m->results = results_new(m->scope, &p);
+    TW_TRY(tw_allocated(m->scope));
+    if (json_object_get(m->sources[0], "machine"))
+        json_put(m->scope, m->results, "machine",
+                 json_incref(json_object_get(m->sources[0], "machine")));
+    return TW_OK;
+}
+
+static tw_status merge(merger *m)
+{
+    const arguments *a = m->arguments;
+    TW_TRY(read_sources(m));
+    TW_TRY(command_folder(m->scope, a->out, "comparison", a->force ? FOLDER_FORCE : FOLDER_EMPTY,
+                          &m->folder));
+    for (size_t k = 0; k < a->operand_count; k++) {
+        json_t *stored;
+        size_t i;
+        json_array_foreach (json_object_get(m->sources[k], "runs"), i, stored) {
+            merged_run *r = &m->runs[m->count++];
+            *r = (merged_run){.json = stored, .source = k};
+            if (!json_object_get(stored, "source")) /* where its other files' paths start */
+                json_put(
+                    m->scope, stored, "source",
+                    json_string(bytes_escape(m->scope, file_real_path(m->scope, a->operands[k]))));
+            if (!json_is_string(json_object_get(stored, "method")))
+                json_put(m->scope, stored, "method",
+                         json_incref(json_object_get(stored, "optimizer")));
+            TW_TRY(place_problem(m, r));
+            TW_TRY(carry_file(m, k, stored, "trace"));
+        }
+    }
+    TW_TRY(name_optimizers(m));
+    warn_of_differences(m);
+    qsort(m->runs, m->count, sizeof *m->runs, by_problem_optimizer_seed);
+    for (size_t i = 0; i < m->count; i++)
+        if (json_array_append(json_object_get(m->results, "runs"), m->runs[i].json))
+            return TW_NO_MEMORY;
+    return results_finish(m->scope, m->results, m->folder, NULL);
+}
+
+int command_compare(tw_scope *scope, const arguments *a)
+{
+    merger m = {.scope = scope, .arguments = a};
+    const tw_status status = merge(&m);
+    if (status == TW_OK)
+        show_results(m.results, m.folder, a);
+    return command_exit(scope, status);
+}

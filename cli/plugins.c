@@ -1,0 +1,232 @@
+/* `talweg plugins`: the option tables, for a terminal and as the reference page. */
+#include "cli/catalog.h"
+#include "cli/command.h"
+#include "cli/table.h"
+
+enum { LINE_WIDTH = 100, LONGEST_NAME = 22 };
+
+/* An option in words. A group's members follow it, as `group.member`. */
+typedef struct description {
+    const char *name, *values, *initial, *doc;
+    bool literal; /* the default is what a user would type */
+} description;
+
+typedef void printer(const description *d);
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+static const char *number_in_words(tw_scope *scope, const char *noun, const char *range)
+{
+    return range && strchr("([", *range)
+               ? tw_format(scope, "%s in %.*s", noun, (int)strcspn(range, "|"), range)
+               : noun;
+}
+
+static const char *values_in_words(tw_scope *scope, const tw_option *row)
+{
+    const char **words;
+    size_t count;
+    switch (row->type) {
+    case TW_DOUBLE:
+        return number_in_words(scope, "number", row->range);
+    case TW_SIZE:
+        return number_in_words(scope, "whole number", row->range);
+    case TW_BOOL:
+        return "true or false";
+    case TW_TEXT:
+        return "text";
+    case TW_PATH:
+        return "file";
+    case TW_CHOICE:
+    case TW_DOUBLE_OR_CHOICE:
+        if (option_words(scope, row, &words, &count) != TW_OK)
+            return NULL;
+        if (row->type == TW_CHOICE)
+            return tw_join(scope, words, count, "or");
+        return tw_format(scope, "%s%s%s", or_empty(number_in_words(scope, "number", row->range)),
+                         count > 1 ? ", " : " or ", tw_join(scope, words, count, "or"));
+    case TW_PLUGIN:
+        return tw_format(scope, "%s plugin", or_empty(row->range));
+    case TW_PLUGINS:
+        return tw_format(scope, "%s plugins", or_empty(row->range));
+    case TW_GROUP:
+        return "mapping";
+    default:
+        return row->range ? row->range : "YAML";
+    }
+}
+
+/* Leaves out the options that `hiding` has too. */
+static void describe(tw_scope *scope, const option_table *options, const option_table *hiding,
+                     const char *prefix, printer *print)
+{
+    tw_option row, other;
+    for (size_t i = 0; option_row(options, i, &row); i++) {
+        if (hiding && option_find(hiding, row.name, &other))
+            continue;
+        const char *name = or_empty(tw_format(scope, "%s%s", prefix, row.name));
+        const char *initial = option_default(scope, &row);
+        print(&(description){name, or_empty(values_in_words(scope, &row)),
+                             initial                 ? initial
+                             : option_required(&row) ? "required"
+                                                     : "",
+                             or_empty(row.doc), initial != NULL});
+        describe(scope, &(option_table){row.group, options->row_size, NULL}, NULL,
+                 or_empty(tw_format(scope, "%s.", name)), print);
+    }
+}
+
+/* Goes on from `column` to `indent`, where each line of the text starts. */
+static void print_wrapped(int column, int indent, const char *text)
+{
+    if (column > indent) {
+        putchar('\n');
+        column = 0;
+    }
+    for (; *text; column = 0) {
+        char line[LINE_WIDTH + 1];
+        size_t length = strnlen(text, (size_t)(LINE_WIDTH - indent));
+        const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+        length = space ? (size_t)(space - text) : length;
+        snprintf(line, sizeof line, "%.*s", (int)length, text);
+        printf("%*s", indent - column, "");
+        print_text(stdout, line);
+        putchar('\n');
+        text += length + (space != NULL);
+    }
+    if (column)
+        putchar('\n');
+}
+
+static void print_entry(const char *name, const char *text)
+{
+    fputs("  ", stdout);
+    print_text(stdout, name);
+    fputs("  ", stdout);
+    print_wrapped((int)strlen(name) + 4, LONGEST_NAME + 2, text);
+}
+
+static void print_option(const description *d)
+{
+    char first[1024];
+    snprintf(first, sizeof first, "%s%s%s", d->values,
+             d->literal    ? "; default "
+             : *d->initial ? "; "
+                           : "",
+             d->initial);
+    print_entry(d->name, first);
+    print_wrapped(0, LONGEST_NAME + 2, d->doc);
+}
+
+static bool starts_kind(const catalog *c, size_t i)
+{
+    return !i || c->items[i]->plugin.common.kind != c->items[i - 1]->plugin.common.kind;
+}
+
+static void print_list(const catalog *c)
+{
+    for (size_t i = 0; i < c->count; i++) {
+        const tw_plugin *plugin = &c->items[i]->plugin.common;
+        if (starts_kind(c, i))
+            printf("%s%s\n", i ? "\n" : "", kind_folder(plugin->kind));
+        print_entry(c->items[i]->name, or_empty(plugin->doc));
+    }
+    puts("\n`talweg plugins NAME` shows a plugin's options.");
+}
+
+static void print_plugin(tw_scope *scope, const library *l)
+{
+    const tw_plugin *plugin = &l->plugin.common;
+    const option_table own = catalog_options(l);
+    const option_table common = catalog_core_options(common_options(plugin->kind));
+    tw_option first;
+    print_text(stdout, or_empty(tw_format(scope, "%s (%s), in %s\n", l->name,
+                                          kind_name(plugin->kind), l->path)));
+    print_wrapped(0, 2, or_empty(plugin->doc));
+    puts(option_row(&own, 0, &first) ? "\nOptions" : "\nIt has no options of its own.");
+    describe(scope, &own, NULL, "", print_option);
+    printf("\nOptions of every %s\n", kind_name(plugin->kind));
+    describe(scope, &common, &own, "", print_option);
+}
+
+/* Keeps Markdown's marks as text, but for code spans. */
+static void print_markdown_text(const char *text, bool in_table)
+{
+    for (bool code = false; *text; text++) {
+        code ^= *text == '`';
+        if (*text == '|' ? in_table : !code && strchr("*<\\", *text))
+            putchar('\\');
+        putchar(*text == '\n' ? ' ' : *text);
+    }
+}
+
+static void print_markdown_option(const description *d)
+{
+    const char *mark = d->literal ? "`" : "";
+    printf("| `%s` | ", d->name);
+    print_markdown_text(d->values, true);
+    printf(" | %s%s%s | ", mark, d->initial, mark);
+    print_markdown_text(d->doc, true);
+    puts(" |");
+}
+
+static void print_markdown_table(tw_scope *scope, option_table options)
+{
+    tw_option first;
+    if (option_row(&options, 0, &first))
+        puts("\n| option | values | default | meaning |\n| --- | --- | --- | --- |");
+    describe(scope, &options, NULL, "", print_markdown_option);
+}
+
+static void print_markdown(tw_scope *scope, const catalog *c)
+{
+    puts("# Reference\n\n"
+         "Every key of a pipeline and every option of every plugin. `talweg plugins --markdown`\n"
+         "writes this page from the option tables, so change those and not the page.\n"
+         "`talweg plugins NAME` shows one plugin.\n\n## Pipelines");
+    print_markdown_table(scope, catalog_core_options(pipeline_options));
+    puts("\nA plugin's option may be `{sweep: [a, b, c]}`, or `{sweep: RANGE}` with these keys.");
+    print_markdown_table(scope, catalog_core_options(sweep_range_options));
+    for (size_t i = 0; i < c->count; i++) {
+        const tw_plugin *plugin = &c->items[i]->plugin.common;
+        if (starts_kind(c, i)) {
+            const char *title = kind_folder(plugin->kind);
+            printf("\n## %c%s\n\nEvery %s takes these, beside its own options.\n",
+                   title[0] - 'a' + 'A', title + 1, kind_name(plugin->kind));
+            print_markdown_table(scope, catalog_core_options(common_options(plugin->kind)));
+        }
+        printf("\n### %s\n\n", c->items[i]->name);
+        print_markdown_text(or_empty(plugin->doc), false);
+        putchar('\n');
+        print_markdown_table(scope, catalog_options(c->items[i]));
+    }
+}
+
+static tw_status show(tw_scope *scope, const arguments *a)
+{
+    catalog c;
+    if (a->operand_count + a->schema + a->markdown > 1)
+        return tw_refuse(scope, NULL, "give only one of a name, --schema and --markdown");
+    TW_TRY(a->operand_count ? catalog_named(scope, a->operands[0], &c) : catalog_all(scope, &c));
+    if (a->schema) {
+        json_dumpf(catalog_schema(scope, &c), stdout, JSON_COMPACT | JSON_REAL_PRECISION(15));
+        putchar('\n');
+    } else if (a->markdown) {
+        print_markdown(scope, &c);
+    } else if (!a->operand_count) {
+        print_list(&c);
+    }
+    for (size_t i = 0; a->operand_count && i < c.count; i++) {
+        fputs(i ? "\n" : "", stdout);
+        print_plugin(scope, c.items[i]);
+    }
+    return tw_allocated(scope);
+}
+
+int command_plugins(tw_scope *scope, const arguments *a)
+{
+    return command_exit(scope, show(scope, a));
+}

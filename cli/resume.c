@@ -1,0 +1,75 @@
+#include "cli/resume.h"
+
+#include "base/files.h"
+#include "results/job.h"
+
+#include <unistd.h>
+
+json_t *resume_read(tw_scope *scope, const char *folder, const job *j)
+{
+    const char *prefix = job_prefix(scope, j);
+    const char *path = prefix ? tw_format(scope, "%s/%srun.json", folder, prefix) : NULL;
+    return path ? json_load_file(path, 0, NULL) : NULL;
+}
+
+/* Strikes each file off `stored`. One that has moved still counts, by its contents. */
+static bool strike_off(tw_scope *scope, const json_t *files, const json_t *stored, json_t *left)
+{
+    const char *path, *old_path;
+    const json_t *value, *old_hash;
+    json_object_foreach ((json_t *)files, path, value) {
+        const char *hash = file_hash(scope, path);
+        const bool in_place = json_object_get(stored, path) != NULL;
+        bool found = false;
+        json_object_foreach ((json_t *)stored, old_path, old_hash)
+            if (hash && json_is_string(old_hash) &&
+                strcmp(hash, json_string_value(old_hash)) == 0 &&
+                (!in_place || strcmp(path, old_path) == 0)) {
+                json_object_del(left, old_path);
+                found = true;
+            }
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
+static bool inputs_stand(tw_scope *scope, const job *j, const json_t *stored,
+                         const json_t *problem_inputs)
+{
+    json_t *left = json_keep(scope, json_copy((json_t *)stored));
+    bool same =
+        left && strike_off(scope, problem_inputs, stored, left) &&
+        strike_off(scope, json_object_get(j->optimizer->provenance, "inputs"), stored, left);
+    for (size_t i = 0; same && i < j->plan->analysis_list.count; i++)
+        same =
+            strike_off(scope, json_object_get(j->plan->analysis_list.items[i].provenance, "inputs"),
+                       stored, left);
+    /* What is left was loaded on the way, such as the methods that `auto` chose. */
+    return same && strike_off(scope, json_keep(scope, json_copy(left)), stored, left);
+}
+
+static bool files_exist(tw_scope *scope, const char *folder, const json_t *files)
+{
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *name = json_string_value(json_array_get(files, i));
+        const char *path = name ? tw_format(scope, "%s/%s", folder, name) : NULL;
+        if (!path || access(path, R_OK) != 0)
+            return false;
+    }
+    return true;
+}
+
+bool resume_stands(tw_scope *scope, const char *folder, const job *j, const json_t *stored,
+                   const json_t *problem_inputs)
+{
+    const char *version;
+    json_t *options, *inputs;
+    if (json_unpack((json_t *)stored, "{s:{s:s}, s:o, s:o}", "machine", "version", &version,
+                    "options", &options, "inputs", &inputs))
+        return false;
+    return !job_is_unfinished(stored) && strcmp(version, tw_version()) == 0 &&
+           files_exist(scope, folder, json_object_get(stored, "files")) &&
+           json_equal(options, json_keep(scope, job_options(scope, j))) &&
+           inputs_stand(scope, j, inputs, problem_inputs);
+}

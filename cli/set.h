@@ -1,0 +1,14 @@
+/* `--set`: changes to a pipeline from the command line. */
+#ifndef CLI_SET_H
+#define CLI_SET_H
+
+#include "pipeline/plan.h"
+
+/* Applies "a.b.0=VALUE". Paths in VALUE start from the pipeline's folder. */
+tw_status tree_assign(tw_scope *scope, const char *assignment, const tw_node **root);
+
+/* plan_parse and plan_expand, with the assignments in between. */
+tw_status plan_read_with(tw_scope *scope, const char *path, const char *text,
+                         const char *const *assignments, size_t count, plan *p);
+
+#endif

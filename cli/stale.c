@@ -1,0 +1,68 @@
+#include "cli/stale.h"
+
+#include "base/files.h"
+
+static json_t *load(tw_scope *scope, const char *folder, const char *prefix, const char *name)
+{
+    const char *path = tw_format(scope, "%s/%s%s", folder, prefix, name);
+    json_t *json = path ? json_load_file(path, 0, NULL) : NULL;
+    return json ? json_keep(scope, json) : NULL;
+}
+
+static tw_status remove_files(tw_scope *scope, const char *folder, const char *prefix,
+                              const json_t *names)
+{
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (name && !file_leaves_folder(name))
+            TW_TRY(file_remove(scope, tw_format(scope, "%s/%s%s", folder, prefix, name)));
+    }
+    return TW_OK;
+}
+
+tw_status folder_remove_reports(tw_scope *scope, const char *folder)
+{
+    json_t *results = load(scope, folder, "", "results.json"), *part;
+    const char *name;
+    size_t i;
+    if (!json_object_get(results, "format") || !json_object_get(results, "runs"))
+        return TW_OK;
+    json_object_foreach (json_object_get(results, "reports"), name, part)
+        TW_TRY(remove_files(scope, folder, "", json_object_get(part, "files")));
+    json_array_foreach (json_object_get(results, "problems"), i, part)
+        TW_TRY(remove_files(scope, folder, "", json_object_get(part, "files")));
+    return file_remove(scope, tw_format(scope, "%s/results.json", folder));
+}
+
+tw_status folder_remove_run(tw_scope *scope, const char *folder, const char *prefix)
+{
+    const json_t *files = json_object_get(load(scope, folder, prefix, "run.json"), "files");
+    TW_TRY(remove_files(scope, folder, "", files));
+    TW_TRY(
+        remove_files(scope, folder, prefix, folder_names(scope, folder, prefix, "*.[0-9]*.part")));
+    return file_remove(scope, tw_format(scope, "%s/%srun.json", folder, prefix));
+}
+
+tw_status folder_clear_top(tw_scope *scope, const char *folder, const char *only_prefix)
+{
+    const json_t *runs = folder_names(scope, folder, "runs", RUN_NAME), *name;
+    size_t i, k;
+    json_array_foreach (runs, i, name) {
+        const char *prefix = tw_format(scope, "runs/%s/", json_string_value(name));
+        json_t *own = json_keep(scope, json_array()), *top = json_keep(scope, json_array()), *file;
+        TW_TRY(tw_allocated(scope));
+        json_t *stored =
+            strcmp(prefix, only_prefix) ? load(scope, folder, prefix, "run.json") : NULL;
+        json_array_foreach (json_object_get(stored, "files"), k, file) {
+            const char *path = json_is_string(file) ? json_string_value(file) : "";
+            json_add(scope, strncmp(path, prefix, strlen(prefix)) ? top : own, json_incref(file));
+        }
+        if (!json_array_size(top))
+            continue;
+        json_put(scope, stored, "files", json_incref(own));
+        json_put(scope, stored, "unfinished", json_true());
+        TW_TRY(file_write_json(scope, tw_format(scope, "%s/%srun.json", folder, prefix), stored));
+        TW_TRY(remove_files(scope, folder, "", top));
+    }
+    return TW_OK;
+}

@@ -1,0 +1,44 @@
+#include "cli/stored.h"
+
+#include "base/files.h"
+#include "results/record.h"
+
+#include <unistd.h>
+
+tw_status results_check_format(tw_scope *scope, const char *path, const json_t *stored)
+{
+    const json_int_t format = json_integer_value(json_object_get(stored, "format"));
+    const tw_node place = {.file = path};
+    if (format < 1)
+        return tw_refuse(scope, &place, "talweg did not write this: it has no `format`");
+    if (format > RESULTS_FORMAT)
+        return tw_refuse(
+            scope, &place,
+            "this has format %lld, from a later talweg; this one reads up to format %d",
+            (long long)format, RESULTS_FORMAT);
+    return TW_OK;
+}
+
+tw_status results_read(tw_scope *scope, const char *folder, json_t **results)
+{
+    const char *path = tw_format(scope, "%s/results.json", folder);
+    const char *runs_folder = tw_format(scope, "%s/runs", folder);
+    TW_TRY(tw_allocated(scope));
+    if (access(path, F_OK) != 0 && access(runs_folder, F_OK) == 0)
+        return tw_refuse(
+            scope, &(tw_node){.file = folder},
+            "these results are not finished; `talweg run` with --resume finishes them");
+    TW_TRY(file_read_json(scope, path, results));
+    TW_TRY(results_check_format(scope, path, *results));
+    const json_t *runs = json_object_get(*results, "runs");
+    bool sound = json_is_array(runs);
+    for (size_t i = 0; sound && i < json_array_size(runs); i++) {
+        const char *problem, *optimizer, *status;
+        json_int_t seed;
+        sound = json_unpack(json_array_get(runs, i), "{s:s, s:s, s:s, s:I}", "problem", &problem,
+                            "optimizer", &optimizer, "status", &status, "seed", &seed) == 0;
+    }
+    return sound ? TW_OK
+                 : tw_refuse(scope, &(tw_node){.file = path},
+                             "expected `runs`, each with its problem, optimizer, seed and status");
+}

@@ -1,0 +1,12 @@
+/* Results and models that an earlier command stored. */
+#ifndef CLI_STORED_H
+#define CLI_STORED_H
+
+#include "results/results.h"
+
+/* Reads a results folder, of this format or an earlier one. The scope keeps it. */
+tw_status results_read(tw_scope *scope, const char *folder, json_t **results);
+/* Refuses stored results or a stored model of a format that this version does not know. */
+tw_status results_check_format(tw_scope *scope, const char *path, const json_t *stored);
+
+#endif

@@ -1,0 +1,330 @@
+/* `talweg run`: checks the whole pipeline, hands its runs to workers, and gathers their records. */
+#include "base/files.h"
+#include "cli/channel.h"
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "cli/ranks.h"
+#include "cli/resume.h"
+#include "cli/set.h"
+#include "cli/show.h"
+#include "cli/stale.h"
+#include "cli/threads.h"
+#include "results/landscape.h"
+#include "results/results.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <omp.h>
+
+typedef struct supervisor {
+    tw_scope *scope;
+    const arguments *arguments;
+    ranks ranks;
+    plan plan;
+    crew *crew;
+    bool shared;
+    const char *folder;
+    json_t *results;
+    json_t *inputs;  /* a list: for each problem, the files that it read */
+    json_t *records; /* a list: for each run, its record or null */
+    size_t kept;     /* by --resume */
+} supervisor;
+
+static tw_status open_crew(supervisor *s)
+{
+    const arguments *a = s->arguments;
+    const json_t *added = context_of(s->scope)->folders;
+    const size_t jobs = tw_larger(tw_smaller(a->jobs, s->plan.run_count), 1);
+    const int threads = a->threads ? (int)a->threads : threads_share(jobs, s->ranks.on_these_cores);
+    json_t *folders = json_array(), *set = json_array();
+    for (size_t i = 0; i < json_array_size(added); i++)
+        json_add(s->scope, folders,
+                 channel_pack(s->scope, json_string_value(json_array_get(added, i))));
+    for (size_t i = 0; i < a->assignment_count; i++)
+        json_add(s->scope, set, channel_pack(s->scope, a->assignments[i]));
+    s->shared = jobs > 1 || s->ranks.on_this_machine > 1;
+    omp_set_num_threads(threads); /* for the record of a lost run */
+    json_t *briefing =
+        json_pack("{s:o, s:s, s:o, s:o, s:b}", "path", channel_pack(s->scope, a->operands[0]),
+                  "text", s->plan.text, "set", set, "folders", folders, "shared", s->shared);
+    char **environment = threads_environment(s->scope, threads, jobs * s->ranks.on_these_cores > 1);
+    TW_TRY(json_intact(s->scope));
+    return crew_open(s->scope, json_keep(s->scope, briefing), environment, jobs, &s->crew);
+}
+
+/* Asks the first worker. The answer, which the scope keeps, is NULL if the worker is lost. */
+static tw_status consult(supervisor *s, json_t *request, progress *shown, json_t **answer)
+{
+    reply r = {0};
+    TW_TRY(crew_ask(s->crew, s->crew->hands, 0, request));
+    while (!r.hand) {
+        TW_TRY(crew_wait(s->crew, &r));
+        progress_draw(shown, s->crew, NULL);
+    }
+    *answer = r.answer ? json_keep(s->scope, r.answer) : NULL;
+    return tw_allocated(s->scope);
+}
+
+/* A problem that crashes as it loads is not refused: its runs will each be a row that says so. */
+static tw_status check_problems(supervisor *s, progress *shown)
+{
+    for (size_t k = 0; k < s->plan.problem_list.count; k++) {
+        json_t *answer;
+        TW_TRY(consult(s, json_pack("{s:I}", "check", (json_int_t)k), shown, &answer));
+        if (interrupts_caught())
+            return tw_fail(s->scope, "interrupted before any run had started");
+        json_t *entry =
+            answer ? json_incref(json_object_get(answer, "problem"))
+                   : json_pack("{s:o}", "name", json_text(s->plan.problem_list.items[k].label));
+        json_t *inputs = answer ? json_object_get(answer, "inputs") : json_null(), *value;
+        const char *key;
+        json_add(s->scope, json_object_get(s->results, "problems"), entry);
+        json_add(s->scope, s->inputs, json_incref(inputs));
+        json_object_foreach (inputs, key, value) {
+            const char *path = bytes_unescape(s->scope, key);
+            TW_TRY(tw_allocated(s->scope));
+            file_mark_input(s->scope, path);
+        }
+    }
+    return TW_OK;
+}
+
+static tw_status prepare(supervisor *s)
+{
+    const arguments *a = s->arguments;
+    if (a->resume && (a->force || !a->out))
+        return tw_refuse(s->scope, NULL,
+                         a->force ? "give --resume or --force, not both"
+                                  : "--resume needs --out, with the folder to resume");
+    TW_TRY(plan_read_with(s->scope, a->operands[0], NULL, a->assignments, a->assignment_count,
+                          &s->plan));
+    s->results = results_new(s->scope, &s->plan);
+    s->inputs = json_keep(s->scope, json_array());
+    s->records = json_keep(s->scope, json_array());
+    TW_TRY(tw_allocated(s->scope));
+    json_put(s->scope, s->results, "set", json_array());
+    for (size_t i = 0; i < a->assignment_count; i++)
+        json_add(s->scope, json_object_get(s->results, "set"), json_text(a->assignments[i]));
+    for (size_t i = 0; i < s->plan.run_count; i++)
+        json_add(s->scope, s->records, json_null());
+    TW_TRY(open_crew(s));
+    progress shown = progress_begin(a->quiet || s->ranks.rank, 0);
+    const tw_status status = check_problems(s, &shown);
+    progress_clear(&shown);
+    return status;
+}
+
+static tw_status claim_folder(supervisor *s)
+{
+    const arguments *a = s->arguments;
+    const folder_use use = a->resume ? FOLDER_RESUME : a->force ? FOLDER_FORCE : FOLDER_EMPTY;
+    TW_TRY(command_folder(s->scope, a->out, s->plan.name, use, &s->folder));
+    if (s->plan.run_count > 1)
+        return TW_OK;
+    const job only = plan_job(&s->plan, 0);
+    const char *prefix = job_prefix(s->scope, &only);
+    return prefix ? folder_clear_top(s->scope, s->folder, prefix) : TW_NO_MEMORY;
+}
+
+static tw_status open_folder(supervisor *s)
+{
+    const tw_status status = s->ranks.rank == 0 ? claim_folder(s) : TW_OK;
+    if (s->ranks.count == 1)
+        return status;
+    char name[PATH_MAX] = "";
+    snprintf(name, sizeof name, "%s", status == TW_OK && s->folder ? s->folder : "");
+    s->ranks.share(name, sizeof name);
+    s->folder = tw_format(s->scope, "%s", name);
+    return s->folder ? status : TW_NO_MEMORY;
+}
+
+static bool is_in_shard(const supervisor *s, size_t number)
+{
+    return !s->arguments->shards || number % s->arguments->shards == s->arguments->shard - 1;
+}
+
+static bool is_mine(const supervisor *s, size_t number)
+{
+    const size_t shards = s->arguments->shards ? s->arguments->shards : 1;
+    return is_in_shard(s, number) &&
+           number / shards % (size_t)s->ranks.count == (size_t)s->ranks.rank;
+}
+
+static bool is_missing(const supervisor *s, size_t number)
+{
+    return json_is_null(json_array_get(s->records, number));
+}
+
+/* Takes a run's record from the folder; with `checked`, only if it still stands. */
+static tw_status collect(supervisor *s, size_t number, bool checked)
+{
+    const job j = plan_job(&s->plan, number);
+    tw_scope *scope = tw_scope_open(s->scope);
+    if (!scope)
+        return TW_NO_MEMORY;
+    json_t *stored = resume_read(scope, s->folder, &j);
+    bool out_of_memory = !stored && errno == ENOMEM;
+    if (stored && (!checked || resume_stands(scope, s->folder, &j, stored,
+                                             json_array_get(s->inputs, j.problem_number)))) {
+        /* A sweep may have grown since. */
+        if (j.optimizer->edges)
+            json_put(scope, stored, "sweep_edges", json_incref(j.optimizer->edges));
+        out_of_memory = json_array_set(s->records, number, stored) != 0;
+        s->kept += checked;
+    }
+    json_decref(stored);
+    tw_scope_close(scope);
+    return out_of_memory ? TW_NO_MEMORY : TW_OK;
+}
+
+static tw_status start_run(supervisor *s, hand *h, size_t number)
+{
+    const job j = plan_job(&s->plan, number);
+    if (s->arguments->resume || s->arguments->force) {
+        tw_scope *scope = tw_scope_open(s->scope);
+        const char *prefix = scope ? job_prefix(scope, &j) : NULL;
+        TW_TRY(prefix ? folder_remove_run(scope, s->folder, prefix) : TW_NO_MEMORY);
+        tw_scope_close(scope);
+    }
+    return crew_ask(s->crew, h, number,
+                    json_pack("{s:I, s:o}", "run", (json_int_t)number, "folder",
+                              channel_pack(s->scope, s->folder)));
+}
+
+static tw_status finish_run(supervisor *s, const reply *r)
+{
+    const size_t number = r->hand->duty;
+    const job j = plan_job(&s->plan, number);
+    trace *t = r->hand->trace;
+    if (r->answer) {
+        json_decref(r->answer);
+    } else {
+        trace_repair(t);
+        json_t *left = resume_read(s->scope, s->folder, &j);
+        const tw_status status = job_record_lost(
+            s->scope, &j, &(job_setup){s->folder, t, s->shared}, r->stop, r->cause, left);
+        json_decref(left);
+        TW_TRY(status);
+    }
+    TW_TRY(collect(s, number, false));
+    return is_missing(s, number)
+               ? tw_fail(s->scope, "cannot read back a run's record in %s", s->folder)
+               : TW_OK;
+}
+
+static tw_status make_runs(supervisor *s, progress *shown)
+{
+    for (size_t next = 0, busy = 0;;) {
+        for (hand *h = s->crew->hands; h < s->crew->hands + s->crew->count; h++) {
+            while (next < s->plan.run_count && !(is_mine(s, next) && is_missing(s, next)))
+                next++;
+            if (!h->busy && next < s->plan.run_count && !interrupts_caught()) {
+                TW_TRY(start_run(s, h, next++));
+                busy++;
+            }
+        }
+        if (!busy)
+            return TW_OK;
+        reply r;
+        progress_draw(shown, s->crew, &s->plan);
+        TW_TRY(crew_wait(s->crew, &r));
+        if (r.hand) {
+            TW_TRY(finish_run(s, &r));
+            shown->finished++;
+            busy--;
+        }
+    }
+}
+
+static tw_status work(supervisor *s)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < s->plan.run_count; i++) {
+        if (s->arguments->resume && (is_mine(s, i) || !is_in_shard(s, i)))
+            TW_TRY(collect(s, i, true));
+        total += is_mine(s, i) && is_missing(s, i);
+    }
+    if (s->arguments->resume && !s->arguments->quiet && s->ranks.count == 1)
+        fprintf(stderr, "Keeping %zu finished run%s, and making %zu.\n", s->kept,
+                s->kept == 1 ? "" : "s", total);
+    progress shown = progress_begin(s->arguments->quiet || s->ranks.rank, total);
+    const tw_status status = make_runs(s, &shown);
+    progress_clear(&shown);
+    return status;
+}
+
+static tw_status draw_landscape(supervisor *s, size_t problem, const double box[4])
+{
+    json_t *answer;
+    progress hidden = progress_begin(true, 0);
+    if (!tw_finite(4, box) || interrupts_caught())
+        return TW_OK;
+    TW_TRY(
+        consult(s,
+                json_pack("{s:I, s:o, s:[f, f, f, f]}", "draw", (json_int_t)problem, "folder",
+                          channel_pack(s->scope, s->folder), "box", box[0], box[1], box[2], box[3]),
+                &hidden, &answer));
+    if (answer && json_array_set(json_object_get(s->results, "problems"), problem,
+                                 json_object_get(answer, "problem")))
+        return TW_NO_MEMORY;
+    return TW_OK;
+}
+
+static tw_status gather(supervisor *s, bool *succeeded)
+{
+    const size_t each = s->plan.run_count / s->plan.problem_list.count;
+    size_t unstarted = 0;
+    for (size_t k = 0; k < s->plan.problem_list.count; k++) {
+        double box[4] = EMPTY_BOX;
+        for (size_t i = k * each; i < (k + 1) * each; i++) {
+            if (is_in_shard(s, i) && !is_mine(s, i) && !interrupts_caught())
+                TW_TRY(collect(s, i, false));
+            json_t *stored = json_array_get(s->records, i);
+            unstarted += is_in_shard(s, i) && is_missing(s, i);
+            *succeeded &= !is_in_shard(s, i) || job_succeeded(stored);
+            if (!is_missing(s, i))
+                json_add(s->scope, json_object_get(s->results, "runs"), json_incref(stored));
+            landscape_widen_box(stored, box);
+        }
+        TW_TRY(draw_landscape(s, k, box));
+    }
+    if (unstarted)
+        json_add(s->scope, json_object_get(s->results, "warnings"),
+                 json_sprintf("%zu of the runs did not start; --resume makes them.", unstarted));
+    return results_finish(s->scope, s->results, s->folder, s->plan.reports);
+}
+
+/* Whether all ranks go on. If not, rank 0 says why, or else each rank that failed. */
+static bool all_go_on(supervisor *s, tw_status status, int *exit_status)
+{
+    const bool first_failed = s->ranks.agree(s->ranks.rank == 0 && status != TW_OK);
+    const int own = s->ranks.rank && first_failed ? 0 : command_exit(s->scope, status);
+    *exit_status = s->ranks.agree(own);
+    return *exit_status == 0;
+}
+
+static int supervise(supervisor *s)
+{
+    int exit_status;
+    bool succeeded = true;
+    if (!all_go_on(s, prepare(s), &exit_status) || !all_go_on(s, open_folder(s), &exit_status) ||
+        !all_go_on(s, work(s), &exit_status) || s->ranks.rank)
+        return exit_status;
+    const tw_status status = gather(s, &succeeded);
+    if (status != TW_OK)
+        return command_exit(s->scope, status);
+    show_results(s->results, s->folder, s->arguments);
+    return succeeded ? 0 : EXIT_RUN_FAILED;
+}
+
+int command_run(tw_scope *scope, const arguments *a)
+{
+    supervisor s = {.scope = scope, .arguments = a};
+    const tw_status status = ranks_join(scope, a, &s.ranks);
+    interrupts_catch(context_of(scope));
+    const int exit_status = status == TW_OK ? supervise(&s) : command_exit(scope, status);
+    fflush(stdout);
+    if (s.ranks.leave)
+        s.ranks.leave();
+    return exit_status;
+}

@@ -1,0 +1,17 @@
+/* The command's share of the machine's cores. */
+#ifndef CLI_THREADS_H
+#define CLI_THREADS_H
+
+#include "base/context.h"
+
+/* Undoes the binding that OMP_PROC_BIND gave this process as it loaded, which workers would
+ * inherit, and keeps the default number of threads within a cgroup's quota. */
+void threads_start(void);
+
+/* The threads for each of `jobs` workers, where `ranks` commands run on these cores. */
+int threads_share(size_t jobs, size_t ranks);
+
+/* The environment for workers of so many threads; NULL without memory. */
+char **threads_environment(tw_scope *scope, int threads, bool shared);
+
+#endif

@@ -1,0 +1,167 @@
+/* The process in which plugins run, so that one that crashes or hangs costs a single row. */
+#include "base/files.h"
+#include "cli/channel.h"
+#include "cli/command.h"
+#include "cli/set.h"
+#include "results/landscape.h"
+#include "results/results.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+/* Problems stay loaded, so that data is read once, unless together they take more than this. */
+#define KEPT_BYTES 2e9
+
+typedef struct worker {
+    tw_scope *scope;
+    plan plan;
+    task **tasks;
+    double *bytes; /* that each holds */
+    job_setup place;
+} worker;
+
+static tw_status unpack_all(tw_scope *scope, const json_t *list, const char ***texts)
+{
+    *texts = TW_NEW(scope, const char *, json_array_size(list));
+    for (size_t i = 0; *texts && i < json_array_size(list); i++)
+        (*texts)[i] = channel_unpack(scope, json_array_get(list, i));
+    return tw_allocated(scope);
+}
+
+/* Now, as by the end of a long run a file may no longer be the one that was read. */
+static void hash_inputs(tw_scope *scope, const json_t *provenance)
+{
+    const char *path;
+    const json_t *value;
+    json_object_foreach (json_object_get(provenance, "inputs"), path, value)
+        file_hash(scope, path);
+}
+
+static tw_status set_up(worker *w, const json_t *message)
+{
+    const json_t *folders = json_object_get(message, "folders"),
+                 *set = json_object_get(message, "set");
+    const char **paths, **assignments;
+    const char *path = channel_unpack(w->scope, json_object_get(message, "path"));
+    TW_TRY(unpack_all(w->scope, folders, &paths));
+    TW_TRY(unpack_all(w->scope, set, &assignments));
+    for (size_t i = 0; i < json_array_size(folders); i++)
+        TW_TRY(tw_context_add_path(context_of(w->scope), paths[i]));
+    w->place.shared = json_is_true(json_object_get(message, "shared"));
+    w->place.trace = mmap(NULL, sizeof(trace), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_TRACE, 0);
+    if (w->place.trace == MAP_FAILED)
+        return TW_NO_MEMORY;
+    w->place.trace->attached = true;
+    TW_TRY(plan_read_with(w->scope, path, json_string_value(json_object_get(message, "text")),
+                          assignments, json_array_size(set), &w->plan));
+    for (size_t i = 0; i < w->plan.optimizer_list.count; i++)
+        hash_inputs(w->scope, w->plan.optimizer_list.items[i].provenance);
+    for (size_t i = 0; i < w->plan.analysis_list.count; i++)
+        hash_inputs(w->scope, w->plan.analysis_list.items[i].provenance);
+    w->tasks = TW_NEW(w->scope, task *, w->plan.problem_list.count);
+    w->bytes = tw_doubles(w->scope, w->plan.problem_list.count);
+    return w->tasks && w->bytes ? TW_OK : TW_NO_MEMORY;
+}
+
+static tw_status find_task(worker *w, size_t number, const task **found)
+{
+    if (!w->tasks[number]) {
+        double held = 0;
+        for (size_t k = 0; k < w->plan.problem_list.count; k++) {
+            held += w->tasks[k] ? w->bytes[k] : 0;
+            if (w->tasks[k] && held > KEPT_BYTES) {
+                tw_scope_close(w->tasks[k]->scope);
+                w->tasks[k] = NULL;
+            }
+        }
+        TW_TRY(task_open(w->scope, w->plan.problem_list.items[number].spec, &w->tasks[number]));
+        w->bytes[number] = tw_scope_bytes(w->tasks[number]->scope);
+        hash_inputs(w->scope, w->tasks[number]->provenance);
+    }
+    *found = w->tasks[number];
+    return TW_OK;
+}
+
+static tw_status describe(worker *w, tw_scope *scope, const json_t *message, json_t *answer)
+{
+    const json_t *check = json_object_get(message, "check");
+    const size_t number =
+        (size_t)json_integer_value(check ? check : json_object_get(message, "draw"));
+    const task *t;
+    TW_TRY(find_task(w, number, &t));
+    json_t *entry = results_problem(&w->plan.problem_list.items[number], t);
+    json_put(scope, answer, "problem", entry);
+    json_put(scope, answer, "inputs", json_incref(json_object_get(t->provenance, "inputs")));
+    TW_TRY(json_intact(scope));
+    if (check)
+        return job_check_task(scope, &w->plan, t);
+    double box[4] = EMPTY_BOX;
+    landscape_widen_box(message, box);
+    return landscape_record(scope, t, box, w->place.results, number, entry);
+}
+
+static tw_status serve(worker *w, tw_scope *scope, const json_t *message, json_t *answer)
+{
+    const json_t *number = json_object_get(message, "run");
+    w->place.results = channel_unpack(scope, json_object_get(message, "folder"));
+    TW_TRY(tw_allocated(scope));
+    if (!number)
+        return describe(w, scope, message, answer);
+    const job j = plan_job(&w->plan, (size_t)json_integer_value(number));
+    const task *t;
+    json_t *stored;
+    TW_TRY(find_task(w, j.problem_number, &t));
+    return job_run(scope, &j, t, &w->place, &stored, NULL);
+}
+
+/* For Jansson. The supervisor says why the worker ended. */
+static void *allocate_or_leave(size_t size)
+{
+    void *block = malloc(size);
+    if (!block)
+        _exit(WORKER_STARVED);
+    return block;
+}
+
+int command_worker(tw_scope *scope)
+{
+    json_set_alloc_funcs(allocate_or_leave, free);
+    tw_context *context = context_of(scope);
+    worker w = {.scope = scope};
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "talweg");
+    interrupts_catch(context);
+    FILE *channel = fdopen(WORKER_CHANNEL, "r");
+    json_t *message = channel ? json_keep(scope, channel_receive(channel)) : NULL;
+    if (!message)
+        return errno == ENOMEM ? WORKER_STARVED : EXIT_BAD_INPUT;
+    tw_status status = set_up(&w, message);
+    while ((message = channel_receive(channel))) {
+        tw_scope *own = tw_scope_open(scope);
+        json_t *answer = json_object();
+        if (status == TW_OK)
+            status = own && answer ? serve(&w, own, message, answer) : TW_NO_MEMORY;
+        if (explain(scope, status) != TW_OK) {
+            const int placed = (int)(context->cause - context->error); /* with ": " */
+            const char *place = tw_format(scope, "%.*s", placed ? placed - 2 : 0, context->error);
+            json_put(scope, answer, "status", json_integer(status));
+            json_put(scope, answer, "place", channel_pack(scope, place));
+            json_put(scope, answer, "error", channel_pack(scope, context->cause));
+            if (!json_object_get(answer, "error") || !place)
+                _exit(WORKER_STARVED);
+        }
+        tw_scope_close(own);
+        json_decref(message);
+        fflush(stdout);
+        if (!channel_send(WORKER_CHANNEL, answer))
+            break;
+    }
+    if (errno == ENOMEM) /* before the channel closes, which would get this process killed */
+        _exit(WORKER_STARVED);
+    fclose(channel);
+    return 0;
+}

@@ -1,8 +1,0 @@
-cli_sources = files(
-  'catalog.c', 'channel.c', 'compare.c', 'crew.c', 'main.c', 'new.c', 'plugins.c', 'predict.c',
-  'progress.c', 'ranks.c', 'resume.c', 'run.c', 'schema.c', 'show.c', 'table.c',
-  'threads.c', 'worker.c',
-)
-cli_dependencies = [unistring]
-subdir('check')
-subdir('mpi')

@@ -1,0 +1,22 @@
+/* Looks at each iterate: fills the trace, tests the goals and the limits, and calls for a verdict
+ * at a candidate stop. None of it is charged to the method. */
+#ifndef CORE_WATCH_H
+#define CORE_WATCH_H
+
+#include "run/run.h"
+
+typedef struct monitor monitor;
+
+/* NULL without memory. */
+monitor *monitor_new(run *r);
+
+/* At r->at; `before` is the iterate before it, or NULL. TW_STOPPED when the run ends there. */
+tw_status monitor_iterate(run *r, const tw_point *before);
+
+/* Writes the trace's row for this iteration. */
+void monitor_record(run *r, const tw_point *point, const tw_kkt *measured, bool metrics);
+
+/* Whether the first-order error has fallen so far that a full verdict is worth its cost. */
+bool monitor_is_near_stationary(const run *r, const tw_kkt *measured);
+
+#endif

@@ -1,0 +1,27 @@
+/* Derivatives by differences of second order, which never leave a problem's bounds. */
+#ifndef TALWEG_KIT_DIFFERENCES_H
+#define TALWEG_KIT_DIFFERENCES_H
+
+#include <talweg/problem.h>
+
+/* A function of a problem's variables, and how to difference it. */
+typedef struct tw_differenced {
+    tw_status (*call)(void *self, const double *x, double *values);
+    void *self;
+    size_t count;               /* of values */
+    const tw_problem *problem;  /* for n, the bounds and epsilon */
+    const double *typical_size; /* [n] sets the step where x itself is small */
+    double factor;              /* on the step that suits values good to epsilon */
+} tw_differenced;
+
+/* The doubles of `work` that these need. */
+size_t tw_differences_work(size_t n, size_t count);
+
+/* The count x n Jacobian, by columns. */
+tw_status tw_differences(const tw_differenced *f, const double *x, double *work, double *jacobian);
+
+/* The Jacobian times v. */
+tw_status tw_differences_along(const tw_differenced *f, const double *x, const double *v,
+                               double *work, double *out);
+
+#endif

@@ -1,0 +1,136 @@
+#include <talweg/kit/differences.h>
+#include <talweg/vector.h>
+
+/* Near zero the step stops shrinking with x, or rounding would take it over. */
+#define LEAST_SHARE (1.0 / 16)
+
+size_t tw_differences_work(size_t n, size_t count)
+{
+    return 2 * n + 3 * count;
+}
+
+/* The step h balances rounding, epsilon / h, against truncation, h^2. */
+static double relative_step(const tw_differenced *f)
+{
+    return f->factor * cbrt(f->problem->epsilon);
+}
+
+static double size_at(const tw_differenced *f, const double *x, size_t i)
+{
+    const double size = fabs(x[i]), least = LEAST_SHARE * f->typical_size[i];
+    return size > least ? size : least;
+}
+
+/* The line x + s v, along which only the entries from `first` to before `end` move. */
+typedef struct line {
+    const tw_differenced *f;
+    const double *x, *v;
+    size_t first, end;
+    double *moved; /* [n] equal to x outside those entries */
+} line;
+
+static tw_status call_at(const line *l, double s, double *values)
+{
+    const tw_problem *p = l->f->problem;
+    tw_along(l->end - l->first, l->x + l->first, s, l->v + l->first, l->moved + l->first);
+    for (size_t i = l->first; p->lower && i < l->end; i++)
+        l->moved[i] = fmin(fmax(l->moved[i], p->lower[i]), p->upper[i]);
+    const tw_status status = l->f->call(l->f->self, l->moved, values);
+
+    return status == TW_OK && !tw_finite(l->f->count, values) ? TW_UNDEFINED : status;
+}
+
+/* How far s may go in the direction of `sign`. */
+static double distance_to_bound(const line *l, double sign)
+{
+    const tw_problem *p = l->f->problem;
+    double most = INFINITY;
+    for (size_t i = l->first; p->lower && i < l->end; i++)
+        if (l->v[i] != 0)
+            most = fmin(most, ((sign * l->v[i] > 0 ? p->upper[i] : p->lower[i]) - l->x[i]) /
+                                  (sign * l->v[i]));
+    return most;
+}
+
+/* (4 f(h) - f(2h) - 3 f(0)) / 2h */
+static tw_status one_sided(const line *l, double h, double *work, double *out)
+{
+    const size_t count = l->f->count;
+    double *near = work, *far = work + count;
+    TW_TRY(call_at(l, h, near));
+    TW_TRY(call_at(l, 2 * h, far));
+    TW_TRY(call_at(l, 0, out));
+    for (size_t k = 0; k < count; k++)
+        out[k] = (4 * (near[k] - out[k]) - (far[k] - out[k])) / (2 * h);
+    return TW_OK;
+}
+
+static tw_status derivative(const line *l, double h, double *work, double *out)
+{
+    const size_t count = l->f->count;
+    const double ahead = distance_to_bound(l, 1), behind = distance_to_bound(l, -1);
+    if (ahead == 0 && behind == 0) { /* a fixed variable */
+        tw_fill(count, 0, out);
+        return TW_OK;
+    }
+    if (ahead < h || behind < h)
+        return one_sided(l, ahead >= behind ? fmin(h, ahead / 2) : -fmin(h, behind / 2), work, out);
+    const tw_status forward = call_at(l, h, out);
+    const tw_status backward = forward == TW_OK ? call_at(l, -h, work) : forward;
+    if (backward == TW_UNDEFINED) /* at the edge of the domain */
+        return one_sided(l, forward == TW_OK ? h : -h, work, out);
+    for (size_t k = 0; backward == TW_OK && k < count; k++)
+        out[k] = (out[k] - work[k]) / (2 * h);
+    return backward;
+}
+
+tw_status tw_differences(const tw_differenced *f, const double *x, double *work, double *jacobian)
+{
+    const size_t n = f->problem->n;
+    double *moved = work, *ones = work + n;
+    const double relative = relative_step(f);
+    tw_copy(n, x, moved);
+    tw_fill(n, 1, ones);
+    for (size_t i = 0; i < n; i++) {
+        const double h = (x[i] + relative * size_at(f, x, i)) - x[i]; /* exact in x's digits */
+        TW_TRY(derivative(&(line){f, x, ones, i, i + 1, moved}, h, work + 2 * n,
+                          jacobian + i * f->count));
+        moved[i] = x[i];
+    }
+    return TW_OK;
+}
+
+static tw_status derivative_along(const tw_differenced *f, const double *x, const double *v,
+                                  double *work, double *out)
+{
+    const size_t n = f->problem->n;
+    double longest = 0;
+    for (size_t i = 0; i < n; i++) {
+        const double length = fabs(v[i]) / size_at(f, x, i);
+        longest = length > longest ? length : longest;
+    }
+    if (longest > 0)
+        return derivative(&(line){f, x, v, 0, n, work}, relative_step(f) / longest, work + n, out);
+    tw_fill(f->count, 0, out);
+    return TW_OK;
+}
+
+/* At a corner of the bounds neither v nor -v may lead inside, but each of two parts of v does. */
+tw_status tw_differences_along(const tw_differenced *f, const double *x, const double *v,
+                               double *work, double *out)
+{
+    const tw_problem *p = f->problem;
+    if (!p->lower)
+        return derivative_along(f, x, v, work, out);
+    double *share = work, *part = work + p->n;
+    tw_fill(f->count, 0, out);
+    for (int inward = 0; inward < 2; inward++) {
+        for (size_t i = 0; i < p->n; i++) {
+            const bool leads_in = (v[i] > 0) == (p->upper[i] - x[i] >= x[i] - p->lower[i]);
+            share[i] = leads_in == inward && p->lower[i] != p->upper[i] ? v[i] : 0;
+        }
+        TW_TRY(derivative_along(f, x, share, part + f->count, part));
+        tw_axpy(f->count, 1, part, out);
+    }
+    return TW_OK;
+}

@@ -1,0 +1,171 @@
+#include "kit/curvature/estimator.h"
+
+#include <talweg/kit/matrices.h>
+#include <talweg/vector.h>
+
+/* B and its inverse are two sides of one thing. Each has a product and a matrix, either of which
+ * gives the other, and each side's matrix comes from the other's by inversion. */
+enum { DIRECT, INVERSE };
+
+typedef struct side {
+    tw_status (*product)(void *, tw_run *, const tw_point *, const double *, double *);
+    tw_status (*matrix)(void *, tw_run *, const tw_point *, double *);
+    unsigned product_use, matrix_use;
+    double *kept; /* [n x n] its matrix at this point, for products */
+    bool current;
+} side;
+
+typedef struct estimator {
+    tw_estimator public;
+    tw_run *run;
+    void *state;
+    const tw_point *at;
+    side sides[2];
+    double *unit, *column;
+    int *pivots;
+} estimator;
+
+static void sides_of(const tw_hessian_plugin *plugin, side sides[2])
+{
+    sides[DIRECT] =
+        (side){plugin->product, plugin->matrix, TW_USE_PRODUCT, TW_USE_MATRIX, NULL, false};
+    sides[INVERSE] =
+        (side){plugin->solve, plugin->inverse, TW_USE_SOLVE, TW_USE_INVERSE, NULL, false};
+}
+
+static unsigned source_of_matrix(const side sides[2], int which)
+{
+    const side *s = sides[which].matrix || sides[which].product ? &sides[which] : &sides[!which];
+    return s->matrix ? s->matrix_use : s->product_use;
+}
+
+/* The plugin's own functions that `uses` lead to, and the matrices that are held on the way. */
+static unsigned own_uses(const tw_hessian_plugin *plugin, unsigned uses, int *matrices)
+{
+    side sides[2];
+    sides_of(plugin, sides);
+    unsigned own = uses & TW_USE_DIAGONAL && plugin->diagonal ? TW_USE_DIAGONAL : 0;
+    if (uses & TW_USE_DIAGONAL && !plugin->diagonal)
+        uses |= TW_USE_PRODUCT;
+    *matrices = 0;
+    for (int which = DIRECT; which <= INVERSE; which++) {
+        const side *s = &sides[which];
+        const bool kept = uses & s->product_use && !s->product;
+        own |= s->product ? uses & s->product_use : 0;
+        own |= kept || uses & s->matrix_use ? source_of_matrix(sides, which) : 0;
+        *matrices += kept + ((uses & s->matrix_use) != 0);
+    }
+    return own;
+}
+
+tw_status estimator_check_memory(const tw_instance *i, const tw_problem *problem, unsigned uses)
+{
+    int matrices;
+    own_uses(i->plugin, uses, &matrices);
+    char what[160];
+    snprintf(what, sizeof what, "the %zu x %zu matrix of `%s`", problem->n, problem->n, i->name);
+    return tw_room(i->scope, 8.0 * matrices * (double)problem->n * (double)problem->n, what,
+                   "newton-cg, trust-region and spectrum need only products, and `diagonal` and "
+                   "`kronecker` are small");
+}
+
+tw_status estimator_wrap(tw_run *r, const tw_instance *i, unsigned uses, tw_estimator **opened)
+{
+    int matrices;
+    const tw_hessian_plugin *plugin = i->plugin;
+    estimator *e = TW_NEW(i->scope, estimator, 1);
+    if (!e)
+        return TW_NO_MEMORY;
+    *e = (estimator){.public = {i->scope, i->name, i->label, plugin}, .run = r, .state = i->state};
+    sides_of(plugin, e->sides);
+    *opened = &e->public;
+    return plugin->init ? plugin->init(e->state, i->scope, r, own_uses(plugin, uses, &matrices))
+                        : TW_OK;
+}
+
+tw_status estimator_update(tw_estimator *public, const tw_point *at)
+{
+    estimator *e = (estimator *)public;
+    e->at = at;
+    e->sides[DIRECT].current = e->sides[INVERSE].current = false;
+    return public->plugin->update ? public->plugin->update(e->state, e->run, at) : TW_OK;
+}
+
+static tw_status reserve_vectors(estimator *e)
+{
+    if (!e->unit) {
+        e->unit = tw_doubles(e->public.scope, e->run->n);
+        e->column = tw_doubles(e->public.scope, e->run->n);
+        e->pivots = TW_NEW(e->public.scope, int, e->run->n);
+    }
+    return tw_allocated(e->public.scope);
+}
+
+static tw_status product(estimator *e, int which, const double *v, double *out);
+
+static tw_status column(estimator *e, int which, size_t j, double *out)
+{
+    e->unit[j] = 1;
+    const tw_status status = product(e, which, e->unit, out);
+    e->unit[j] = 0;
+    return status;
+}
+
+static tw_status matrix(estimator *e, int which, double *out)
+{
+    const side *s = &e->sides[which];
+    const size_t n = e->run->n;
+    if (s->matrix)
+        return s->matrix(e->state, e->run, e->at, out);
+    TW_TRY(reserve_vectors(e));
+    if (!s->product) {
+        TW_TRY(matrix(e, !which, out));
+        return tw_symmetric_invert(n, out, e->pivots);
+    }
+    for (size_t j = 0; j < n; j++)
+        TW_TRY(column(e, which, j, out + j * n));
+    tw_symmetrize(n, out);
+    return TW_OK;
+}
+
+static tw_status product(estimator *e, int which, const double *v, double *out)
+{
+    side *s = &e->sides[which];
+    const size_t n = e->run->n;
+    if (s->product)
+        return s->product(e->state, e->run, e->at, v, out);
+    if (!s->kept)
+        s->kept = tw_doubles(e->public.scope, n * n);
+    if (!s->current)
+        TW_TRY(s->kept ? matrix(e, which, s->kept) : TW_NO_MEMORY);
+    s->current = true;
+    for (size_t j = 0; j < n; j++)
+        out[j] = tw_dot(n, s->kept + j * n, v);
+    return TW_OK;
+}
+
+static tw_status diagonal(estimator *e, double *out)
+{
+    const size_t n = e->run->n;
+    if (e->public.plugin->diagonal)
+        return e->public.plugin->diagonal(e->state, e->run, e->at, out);
+    TW_TRY(reserve_vectors(e));
+    for (size_t j = 0; j < n; j++) {
+        const side *s = &e->sides[DIRECT];
+        if (!s->current)
+            TW_TRY(column(e, DIRECT, j, e->column));
+        out[j] = s->current ? s->kept[j + j * n] : e->column[j];
+    }
+    return TW_OK;
+}
+
+tw_status estimator_use(tw_estimator *public, unsigned use, const double *v, double *out)
+{
+    estimator *e = (estimator *)public;
+    if (!e->at)
+        return tw_fail(public->scope, "`%s` was used before tw_estimator_update", public->name);
+    if (use == TW_USE_DIAGONAL)
+        return diagonal(e, out);
+    const int which = use == TW_USE_SOLVE || use == TW_USE_INVERSE ? INVERSE : DIRECT;
+    return use == e->sides[which].product_use ? product(e, which, v, out) : matrix(e, which, out);
+}
