@@ -7,11 +7,13 @@
 
 /* What the user said of a text table's form. Zero in each member leaves it to the reader. */
 typedef struct tw_layout {
-    char delimiter; /* a space stands for any run of spaces and tabs */
-    char decimal;   /* '.' or ',' */
-    int header;     /* 1 if the first row holds names, -1 if it does not */
-    size_t skip;    /* lines above the table */
-    bool units;     /* the row under the header holds no data */
+    char delimiter;       /* a space stands for any run of spaces and tabs */
+    char decimal;         /* '.' or ',' */
+    int header;           /* 1 if the first row holds names, -1 if it does not */
+    size_t skip;          /* lines above the table */
+    bool units;           /* the row under the header holds no data */
+    const char *encoding; /* a name that iconv knows; by default UTF-8 */
+    bool every_row; /* each row gets a prediction, so one whose cells are all empty counts too */
 } tw_layout;
 
 typedef struct tw_reading {

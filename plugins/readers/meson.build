@@ -1,6 +1,6 @@
 sources = {
   'csv': [
-    'csv/cells.c', 'csv/csv.c', 'csv/layout.c',
+    'csv/cells.c', 'csv/csv.c', 'csv/decimal.c', 'csv/layout.c', 'csv/sample.c', 'csv/totals.c',
   ],
   'idx': 'idx.c',
   'libsvm': 'libsvm.c',

@@ -15,10 +15,11 @@ typedef struct dataset_source {
     bool standardize;
     int missing;
 
-    const char *delimiter, *decimal;
+    const char *delimiter, *decimal, *encoding;
     int header;
     size_t skip;
     bool units;
+    bool every_row; /* no option: set for new rows, which each get a prediction */
 } dataset_source;
 
 extern const tw_option dataset_options[];

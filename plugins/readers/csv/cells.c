@@ -90,13 +90,15 @@ bool cells_next(cursor *row, span *cell)
         at++;
     row->cell_start = at;
 
-    const char *stop = *at == '"' ? read_quoted(row, at, cell) : next_stop(at, delimiter);
+    const bool quoted = row->parser && at[*at == '='] == '"'; /* Excel writes ="007" */
+    const char *stop =
+        quoted ? read_quoted(row, at + (*at == '='), cell) : next_stop(at, delimiter);
     if (!stop) {
         row->misquoted = row->row_ended = true;
         row->at = text_next_line(at);
         return false;
     }
-    *cell = trimmed(*at == '"' ? *cell : (span){at, stop - at});
+    *cell = trimmed(quoted ? *cell : (span){at, stop - at});
     while (delimiter == ' ' && is_blank(*stop))
         stop++;
     row->row_ended = ends_line(*stop);

@@ -9,7 +9,7 @@
 typedef struct cursor {
     const char *at;
     char delimiter;
-    struct csv_parser *parser; /* for quoted cells; without one the row must have no quote */
+    struct csv_parser *parser; /* for quoted cells; without one a quote is plain text */
     const char *cell_start;    /* of the latest cell */
     bool row_ended;            /* `at` is then the start of the next line */
     bool misquoted;            /* the latest cell's quotes are wrong, which ends the row */

@@ -1,6 +1,6 @@
 /* Delimited text. One pass finds the rows; threads then read the numbers in those without quotes,
  * and a last pass over the rows with anything else reads quoted cells and keeps text. */
-#include "layout.h"
+#include "sample.h"
 
 #include <talweg/vector.h>
 
@@ -8,31 +8,47 @@ enum { PARALLEL_CELLS = 1 << 13 };
 
 typedef struct {
     sheet sheet;
-    const char **starts;      /* [rows] */
-    bool *unfinished;         /* [rows]: left for the last pass */
+    const char **starts; /* [rows] */
+    bool *unfinished;    /* [rows]: left for the last pass */
+    size_t rows;
     size_t comments, headers; /* among the rows */
+    const char *footer;       /* the text below the table, if the rows were read up to it */
 } csv;
 
-static tw_status refuse_quotes(tw_scope *scope, const sheet *s, const cursor *row)
+static tw_status refuse_quotes(tw_scope *scope, const sheet *s, const char *quote)
 {
-    const tw_node place = text_place(s->path, s->text, row->cell_start);
-    return tw_refuse(scope, &place,
-                     "the quote that opens this cell does not close it; a quote inside a quoted "
-                     "cell is written twice");
+    return refuse_at(scope, s, quote,
+                     "the quote that opens this cell does not close it. Write a quote inside a "
+                     "quoted cell twice, and a cell of just a quote as \"\"\"\".");
 }
 
-static tw_status refuse_width(tw_scope *scope, const sheet *s, const char *start, row_shape shape)
+/* Two lone quotes, such as ditto marks, would make one cell of the rows between them. */
+static bool holds_rows(const sheet *s, const char *start, const char *end)
+{
+    size_t rows = 0;
+    for (; start < end && rows < 2; start = text_next_line(start))
+        rows += layout_is_row(s, start);
+    return rows == 2;
+}
+
+/* `above` counts the rows before this one. */
+static tw_status refuse_width(tw_scope *scope, const sheet *s, const char *start, row_shape shape,
+                              size_t above)
 {
     cursor row = sheet_row(s, start);
     span cell;
     for (size_t j = 0; j <= s->columns && cells_next(&row, &cell);)
         j++;
-    const tw_node place = text_place(s->path, s->text, row.cell_start);
-    return tw_refuse(scope, &place, "this row has %zu cell%s, expected %zu; %s", shape.cells,
-                     shape.cells == 1 ? "" : "s", s->columns,
-                     shape.cells > s->columns
-                         ? "quote a cell that holds the delimiter, or set `delimiter`"
-                         : "write NA for a missing cell, and `# ` before a line that is no data");
+    const char *stop =
+        above ? tw_format(scope, " If the table ends here, set `rows: %zu`.", above) : "";
+    TW_TRY(tw_allocated(scope));
+    return refuse_at(
+        scope, s, row.cell_start,
+        "this row has %zu cell%s, expected %zu. %s, or put `# ` before a line that is not data.%s",
+        shape.cells, shape.cells == 1 ? "" : "s", s->columns,
+        shape.cells > s->columns ? "Quote a cell that holds the delimiter, set `delimiter`"
+                                 : "Write NA for a missing cell",
+        stop);
 }
 
 static tw_status read_names(tw_scope *scope, const sheet *s, text_pool *pool, tw_table *table)
@@ -40,9 +56,9 @@ static tw_status read_names(tw_scope *scope, const sheet *s, text_pool *pool, tw
     cursor row = sheet_row(s, s->header);
     const row_shape shape = cells_measure(&row);
     if (row.misquoted)
-        return refuse_quotes(scope, s, &row);
+        return refuse_quotes(scope, s, row.cell_start);
     if (!cells_fit(shape, s->columns - s->row_names))
-        return refuse_width(scope, s, s->header, shape);
+        return refuse_width(scope, s, s->header, shape, 0);
     table->names = TW_NEW(scope, const char *, s->columns);
     TW_TRY(tw_allocated(scope));
     row = sheet_row(s, s->header);
@@ -69,22 +85,33 @@ static bool repeats_header(const sheet *s, const char *line)
     return length && strncmp(line, s->header, length) == 0 && strchr("\r\n", line[length]);
 }
 
+/* Among the rows, a line of text must be marked as a comment. */
+static bool is_remark(const sheet *s, const char *line)
+{
+    return is_comment(line) || ((*line == '#' || *line == '%' || *line == '/') && s->columns > 1 &&
+                                layout_is_text(s, line, false));
+}
+
 /* Skips empty rows and comments, and refuses a row too short for its cells before any memory is
  * taken for them. */
-static tw_status find_rows(csv *c, tw_scope *scope, size_t most, tw_table *table)
+static tw_status find_rows(csv *c, tw_scope *scope, const tw_reading *reading, tw_table *table)
 {
     const sheet *s = &c->sheet;
+    const char *start = s->body, *end = s->end;
+    while (end > start && strchr(" \r\n", end[-1])) /* blank lines at the end are never rows */
+        end--;
     size_t capacity = 0, line = 1 + text_count_lines(s->text, s->body);
-    for (const char *start = s->body, *next; *start && (!most || table->rows < most);
-         start = next) {
+    for (const char *next; start < end; start = next) {
+        if (reading->rows && table->rows == reading->rows)
+            return TW_OK;
         const size_t length = strcspn(start, "\"\r\n"), first_line = line++;
         const bool quoted = start[length] == '"';
         next = text_next_line(start + length);
-        if (is_comment(start)) {
-            c->comments++;
+        const bool plain = (unsigned)(start[*start == '-'] - '0') < 10;
+        if (!plain && is_remark(s, start)) {
+            c->comments += table->rows || !is_comment(start);
             continue;
         }
-        const bool plain = (unsigned)(*start - '0') < 10 || *start == '-';
         if (!plain && repeats_header(s, start)) {
             c->headers++;
             continue;
@@ -93,13 +120,15 @@ static tw_status find_rows(csv *c, tw_scope *scope, size_t most, tw_table *table
             cursor row = sheet_row(s, start);
             const row_shape shape = cells_measure(&row);
             if (row.misquoted)
-                return refuse_quotes(scope, s, &row);
+                return refuse_quotes(scope, s, row.cell_start);
+            if (row.at != next && holds_rows(s, start, row.at))
+                return refuse_quotes(scope, s, start + length);
             if (row.at != next)
                 line = first_line + text_count_lines(start, next = row.at);
-            if (!shape.filled)
+            if (!shape.filled && !(reading->layout->every_row && shape.cells >= s->columns))
                 continue;
             if (!cells_fit(shape, s->columns))
-                return refuse_width(scope, s, start, shape);
+                return refuse_width(scope, s, start, shape, table->rows);
         }
         if (table->rows == capacity)
             TW_TRY(grow_rows(c, scope, table, capacity = 2 * capacity + 1024));
@@ -107,6 +136,7 @@ static tw_status find_rows(csv *c, tw_scope *scope, size_t most, tw_table *table
         c->unfinished[table->rows] = quoted;
         table->lines[table->rows++] = first_line;
     }
+    c->footer = start + strspn(start, " \t\r\n");
     return TW_OK;
 }
 
@@ -168,7 +198,7 @@ static tw_status finish_row(const csv *c, tw_scope *scope, text_pool *pool, size
         }
         TW_TRY(text_keep(pool, cell, &table->texts[i * s->columns + j]));
     }
-    return cells_fit(shape, s->columns) ? TW_OK : refuse_width(scope, s, c->starts[i], shape);
+    return cells_fit(shape, s->columns) ? TW_OK : refuse_width(scope, s, c->starts[i], shape, i);
 }
 
 static tw_status read_cells(csv *c, tw_scope *scope, text_pool *pool, tw_table *table)
@@ -206,8 +236,19 @@ static tw_status parse(void *state, tw_scope *scope, const tw_reading *reading, 
         return TW_OK;
     if (c->sheet.header)
         TW_TRY(read_names(scope, &c->sheet, &pool, table));
-    TW_TRY(find_rows(c, scope, reading->rows, table));
-    return read_cells(c, scope, &pool, table);
+    TW_TRY(find_rows(c, scope, reading, table));
+    c->rows = table->rows;
+    TW_TRY(read_cells(c, scope, &pool, table));
+    return reading->rows || reading->layout->every_row ? TW_OK
+                                                       : totals_refuse(scope, reading->path, table);
+}
+
+static void note_text(tw_scope *scope, const sheet *s, const char *from, size_t lines,
+                      const char *side)
+{
+    tw_note(scope, "%s: left out %zu line%s of text %s the table, from line %zu: `%s`.", s->path,
+            lines, lines == 1 ? "" : "s", side, text_place(s->path, s->text, from).line,
+            text_excerpt(scope, (span){from, strcspn(from, "\r\n")}));
 }
 
 static tw_status read_table(void *state, tw_scope *scope, const tw_reading *reading,
@@ -215,9 +256,13 @@ static tw_status read_table(void *state, tw_scope *scope, const tw_reading *read
 {
     const csv *c = state;
     TW_TRY(text_read_table(state, scope, reading, parse, table));
-    if (c->sheet.titles > 1)
-        tw_note(scope, "%s: took the %zu lines of text above the table for its title.",
-                reading->path, c->sheet.titles);
+    if (c->sheet.titles)
+        note_text(scope, &c->sheet, c->sheet.title, c->sheet.titles, "above");
+    size_t below = 0;
+    for (const char *at = c->footer; at && *at; at = text_next_line(at))
+        below += !strchr("\r\n", *at);
+    if (below)
+        note_text(scope, &c->sheet, c->footer, below, "below");
     if (c->headers)
         tw_note(scope, "%s: passed over %zu repeat%s of the header.", reading->path, c->headers,
                 c->headers == 1 ? "" : "s");
@@ -225,16 +270,6 @@ static tw_status read_table(void *state, tw_scope *scope, const tw_reading *read
         tw_note(scope, "%s: passed over %zu comment%s among the rows.", reading->path, c->comments,
                 c->comments == 1 ? "" : "s");
     return TW_OK;
-}
-
-static bool has_number(const sheet *s, const char *start)
-{
-    cursor row = sheet_row(s, start);
-    double value;
-    for (span cell; cells_next(&row, &cell);)
-        if (read_cell(s, cell, &value))
-            return true;
-    return false;
 }
 
 static void locate(void *state, tw_scope *scope, size_t i, size_t column, tw_place *place)
@@ -257,10 +292,17 @@ static void locate(void *state, tw_scope *scope, size_t i, size_t column, tw_pla
                         "`decimal`";
     else if (point || comma)
         place->advice = "it is too large for a float64";
-    else if (i < 10 && s->columns > 1 && !has_number(s, c->starts[i]))
+    else if (*c->starts[i] == '#' && !column)
+        place->advice = "write a number, or put a space after the # if the line is a comment";
+    else if (c->starts[i] < s->complete && s->columns > 1 && !sample_row(s, c->starts[i]).numbers) {
+        size_t last = i; /* of the rows above the first complete one */
+        while (last + 1 < c->rows && c->starts[last + 1] < s->complete)
+            last++;
+        const size_t line = text_place(s->path, s->text, c->starts[last]).line;
         place->advice =
-            tw_format(scope, "mend it, or set %s`skip: %zu` if the header is this row",
-                      i ? "" : "`units: true` if this row holds units, or ", node.line - 1);
+            tw_format(scope, "write a number, or set %s`skip: %zu` if line %zu is the header",
+                      last ? "" : "`units: true` if this row holds units, or ", line - 1, line);
+    }
 }
 
 TW_READER(csv,

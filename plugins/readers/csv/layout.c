@@ -1,129 +1,12 @@
-/* The delimiter is the one that splits the first rows most evenly and into most numbers. The data
- * starts at the first row with a number in a column of numbers, and the header is the fullest row
- * above that. What stays in doubt is refused, with the option that settles it. */
-#include "layout.h"
+/* A table is the block of lines round its first complete row. It ends, above and below, where the
+ * lines cannot be rows, not even damaged ones: see layout_is_text. Its header is the fullest row of
+ * words at its top. What stays in doubt is refused, with the option that settles it. */
+#include "sample.h"
 
 #include <ctype.h>
 #include <math.h>
-
-enum { SAMPLE_ROWS = 200, SAMPLE_BYTES = 1 << 20, FEWEST_ROWS = 4 };
-
-typedef struct {
-    const char *start;
-    row_shape shape;
-    size_t numbers, words; /* of its cells */
-    bool after_gap;        /* an empty row is above it */
-} sampled_row;
-
-/* The first rows under one delimiter, without the empty ones and comments. */
-typedef struct {
-    char delimiter;
-    sampled_row rows[SAMPLE_ROWS];
-    size_t count;
-    size_t width; /* the commonest count of cells */
-    size_t score; /* 0 if the delimiter does not make a table of them */
-} sample;
-
-#define refuse_row(scope, s, at, ...)                                                              \
-    tw_refuse(scope, (tw_node[]){text_place((s)->path, (s)->text, at)}, __VA_ARGS__)
-
-static bool is_number(span cell)
-{
-    return number_is_spelt(cell, '.') || number_is_spelt(cell, ',');
-}
-
-static const char *sample_row(const sheet *s, const char *start, sampled_row *row)
-{
-    cursor c = sheet_row(s, start);
-    *row = (sampled_row){.start = start};
-    for (span cell; cells_next(&c, &cell);) {
-        row->shape.cells++;
-        if (cell.length)
-            row->shape.filled = row->shape.cells;
-        if (is_number(cell))
-            row->numbers++;
-        else
-            row->words += !text_is_missing(cell);
-    }
-    if (c.misquoted) /* a title, or a fault that is reported with the data */
-        *row = (sampled_row){.start = start, .shape = {1, 1}, .words = 1};
-    return c.at;
-}
-
-static void take_sample(const sheet *s, sample *rows)
-{
-    rows->delimiter = s->delimiter;
-    rows->count = 0;
-    bool gap = false;
-    size_t bytes = 0;
-    for (const char *at = s->body; *at && rows->count < SAMPLE_ROWS;) {
-        if (bytes > SAMPLE_BYTES && rows->count >= FEWEST_ROWS)
-            break;
-        if (is_comment(at) || *at == '\n' || *at == '\r') {
-            gap |= *at != '#';
-            at = text_next_line(at);
-            continue;
-        }
-        sampled_row *row = &rows->rows[rows->count];
-        at = sample_row(s, at, row);
-        row->after_gap = gap;
-        gap = !row->shape.filled;
-        rows->count += !gap;
-        bytes += gap ? 0 : at - row->start;
-    }
-}
-
-static void score_sample(sample *rows)
-{
-    size_t most = 0, first = 0, numbers = 0;
-    rows->width = 1;
-    for (size_t i = 0; i < rows->count; i++) {
-        const size_t width = rows->rows[i].shape.cells;
-        size_t alike = 0, their_numbers = 0;
-        for (size_t k = i; k < rows->count; k++)
-            if (rows->rows[k].shape.cells == width) {
-                alike++;
-                their_numbers += rows->rows[k].numbers;
-            }
-        if (width > 1 && (alike > most || (alike == most && their_numbers > numbers))) {
-            rows->width = width;
-            most = alike;
-            first = i;
-            numbers = their_numbers;
-        }
-    }
-    size_t split = 0;
-    for (size_t i = first; i < rows->count; i++)
-        split += rows->rows[i].shape.cells > 1;
-    const bool even = 2 * split > rows->count - first && (numbers || rows->delimiter != ' ');
-    rows->score = even ? most + numbers : 0;
-    if (!even)
-        rows->width = 1;
-}
-
-/* With decimal commas, a comma can be the delimiter only if the numbers are quoted. */
-static void choose_delimiter(const tw_layout *given, sheet *s, sample *best, sample *trial)
-{
-    const char chosen[] = {s->delimiter, '\0'};
-    const char *candidates = s->delimiter                                     ? chosen
-                             : given->decimal == ',' && !strchr(s->body, '"') ? "\t;| "
-                                                                              : "\t;|, ";
-    for (const char *c = candidates; *c; c++) {
-        if (*c == ' ' && best->score) /* spaces also come inside cells */
-            break;
-        s->delimiter = *c;
-        take_sample(s, trial);
-        score_sample(trial);
-        if (c == candidates || trial->score > best->score)
-            *best = *trial;
-    }
-    s->delimiter = best->delimiter;
-    for (size_t i = 0; i < best->count; i++) {
-        const row_shape shape = best->rows[i].shape;
-        if (shape.cells == best->width && shape.filled > s->columns)
-            s->columns = shape.filled;
-    }
-}
+#include <strings.h>
+#include <talweg/vector.h>
 
 /* Honours `skip`, and the line `sep=;` with which a file tells Excel its delimiter. */
 static void find_start(const tw_layout *given, sheet *s)
@@ -139,42 +22,67 @@ static void find_start(const tw_layout *given, sheet *s)
         s->body = text_next_line(s->body);
 }
 
-/* For each column, its numbers less its words in the later rows, where no header is. */
-static void tally_columns(const sheet *s, const sample *rows, int *tally)
+/* For each column, its numbers or dates less its words in the later rows, where no header is. */
+static tw_status tally_columns(tw_scope *scope, sheet *s, const sample *rows)
 {
+    s->numeric = TW_NEW(scope, int, s->columns);
+    s->dated = TW_NEW(scope, int, s->columns);
+    TW_TRY(tw_allocated(scope));
     size_t fitting = 0;
-    for (size_t i = 0; i < rows->count; i++)
+    for (size_t i = rows->from; i < rows->count; i++)
         fitting += cells_fit(rows->rows[i].shape, s->columns);
     for (size_t i = rows->count, left = (fitting + 2) / 3; left && i--;) {
-        if (!cells_fit(rows->rows[i].shape, s->columns))
+        const sampled_row *row = &rows->rows[i];
+        if (!cells_fit(row->shape, s->columns))
             continue;
-        cursor c = sheet_row(s, rows->rows[i].start);
+        cursor c = sheet_row(s, row->start);
         span cell;
-        for (size_t j = 0; j < s->columns && cells_next(&c, &cell); j++)
-            tally[j] += is_number(cell) ? 2 : text_is_missing(cell) ? 0 : -1;
+        double days;
+        for (size_t j = 0; j < s->columns && cells_next(&c, &cell); j++) {
+            s->numeric[j] += is_number(cell) ? 2 : text_is_missing(cell) ? 0 : -1;
+            s->dated[j] += number_read_date(cell, &days) ? 2 : text_is_missing(cell) ? 0 : -1;
+        }
         left--;
     }
+    return TW_OK;
 }
 
-/* A row's cells in the columns of numbers. */
+/* A row's cells in the columns of numbers or dates. */
 typedef struct {
+    row_shape shape;
     size_t numbers, words;
+    size_t damaged; /* words that start like a number */
+    bool keyed;     /* the first cell is any other word */
     bool fraction;  /* a number is not whole */
     bool numbering; /* they are whole and evenly spaced, like 0, 1, 2 or 2020, 2025, 2030 */
     bool years;     /* they could be rising years */
 } evidence;
 
-static evidence examine(const sheet *s, const char *start, const int *tally)
+/* As 8kg, $5, -inf, a sign alone and a spreadsheet's #VALUE! do. */
+static bool starts_like_number(span cell)
+{
+    size_t k = 0;
+    while (k < cell.length && k < 2 && strchr("+-.<>$#", cell.text[k]))
+        k++;
+    return k == cell.length || isdigit((unsigned char)cell.text[k]) ||
+           (cell.length == k + 3 && !strncasecmp(cell.text + k, "inf", 3)) ||
+           (*cell.text == '#' && cell.text[cell.length - 1] == '!');
+}
+
+static evidence examine(const sheet *s, cursor c)
 {
     evidence e = {.numbering = true, .years = true};
     double last = 0, step = 0, value = 0;
-    cursor c = sheet_row(s, start);
-    span cell;
-    for (size_t j = 0; j < s->columns && cells_next(&c, &cell); j++) {
-        if (tally[j] <= 0 || text_is_missing(cell))
+    for (span cell; cells_next(&c, &cell);) {
+        const size_t j = e.shape.cells++;
+        e.shape.filled = cell.length ? e.shape.cells : e.shape.filled;
+        if (j >= s->columns || (s->numeric[j] <= 0 && s->dated[j] <= 0) || text_is_missing(cell))
             continue;
-        if (!number_read(cell, '.', &value) && !number_read(cell, ',', &value)) {
+        if (s->dated[j] > 0 ? !number_read_date(cell, &value)
+                            : !number_read(cell, '.', &value) && !number_read(cell, ',', &value)) {
             e.words++;
+            e.damaged += starts_like_number(cell);
+            e.keyed |= j == 0 && !e.damaged;
             continue;
         }
         e.fraction |= value != floor(value);
@@ -189,10 +97,106 @@ static evidence examine(const sheet *s, const char *start, const int *tally)
     return e;
 }
 
+static bool is_complete(const sheet *s, evidence e)
+{
+    return cells_fit(e.shape, s->columns) && e.numbers && !e.words;
+}
+
+bool layout_is_row(const sheet *s, const char *line)
+{
+    const evidence e = examine(s, (cursor){.at = line, .delimiter = s->delimiter});
+    return cells_fit(e.shape, s->columns) && !e.words && (e.numbers || s->columns > 1);
+}
+
+/* Text has a word where the rows have a number, or starts with a mark such as >>> or @. If it has
+ * the table's width it is a damaged row all the same, but prose may have that width in spaces. */
+bool layout_is_text(const sheet *s, const char *line, bool apart)
+{
+    const evidence e = examine(s, sheet_row(s, line));
+    const bool numbers = e.numbers || e.damaged;
+    if (cells_fit(e.shape, s->columns) && e.shape.filled > 1 && (numbers || s->delimiter != ' '))
+        return e.keyed && apart;
+    const bool marked = strchr("#%@>*/[=!;", *line) && *line != s->delimiter && s->columns > 1;
+    return e.keyed || (!numbers && (e.words || marked));
+}
+
+static const char *find_end(const sheet *s)
+{
+    const char *end = s->body + strlen(s->body), *text = end;
+    bool attached = false; /* the lines from `text` on are text only if they are apart */
+    for (const char *at = end; at > s->body;) {
+        at = text_line_start(s->body, at - 1);
+        const bool empty = !sample_row(s, at).shape.filled;
+        if (!empty && !is_comment(at) && !layout_is_text(s, at, true))
+            break;
+        attached = !empty && (attached || !(is_comment(at) || layout_is_text(s, at, false)));
+        text = empty ? text : at;
+        end = attached ? end : text;
+    }
+    return end;
+}
+
+/* A spreadsheet pads a title with empty cells to the width of its table. */
+static bool is_title(const sheet *s, const sampled_row *row)
+{
+    const char *at = row->start;
+    return !cells_fit(row->shape, s->columns) ||
+           (s->columns > 1 && row->shape.filled == 1 && row->words == 1) ||
+           (s->delimiter == ' ' && !row->numbers && strchr("%@>*/=!;", *at) &&
+            (at[1] == ' ' || at[1] == *at));
+}
+
+/* Rows of `key, value` may lie right on top of the header. A single one of words could be the
+ * header itself, above a row of units. */
+static bool follows_keys(const sheet *s, const sampled_row *rows, size_t header)
+{
+    size_t weight = 0;
+    for (size_t i = header; i && !rows[i].after_gap; i--) {
+        const evidence e = examine(s, sheet_row(s, rows[i - 1].start));
+        if (!is_title(s, &rows[i - 1]) && !e.keyed)
+            return false;
+        weight += is_title(s, &rows[i - 1]) ? 0 : 1 + e.numbers;
+    }
+    return weight > 1;
+}
+
+/* Goes up from the first complete row to the top of its block. */
+static size_t find_top(const tw_layout *given, sheet *s, const sample *rows)
+{
+    const sampled_row *row = rows->rows;
+    size_t top = 0;
+    while (top < rows->count && !is_complete(s, examine(s, sheet_row(s, row[top].start))))
+        top++;
+    top = top < rows->count ? top : 0;
+    s->complete = row[top].start;
+    top -= given->units && top;
+    for (bool named = false; top && !given->skip; top--) {
+        const evidence e = examine(s, sheet_row(s, row[top - 1].start));
+        const bool names = !is_title(s, &row[top - 1]) && e.words > e.numbers;
+        if (names && !named && e.keyed && !e.numbers && !e.damaged && follows_keys(s, row, top - 1))
+            return top - 1;
+        if (names && !(named && row[top].after_gap))
+            named = true;
+        else if (layout_is_text(s, row[top - 1].start, row[top].after_gap))
+            break;
+    }
+    /* One line of text under a first line of names is a damaged row. */
+    const bool stray = top == 2 && row[top].start == s->complete && s->delimiter != ' ' &&
+                       s->columns > 1 && !is_title(s, row) && !row->numbers && !row[1].after_gap;
+    top = given->skip || stray ? 0 : top;
+    while (!given->skip && top + 1 < rows->count && is_title(s, &row[top]))
+        top++;
+    return top;
+}
+
 static tw_status refuse_doubt(tw_scope *scope, const sheet *s, const char *row)
 {
-    return refuse_row(scope, s, row,
-                      "this row could hold names or data; set `header: true` or `header: false`");
+    const size_t line = text_place(s->path, s->text, s->complete).line;
+    return refuse_at(
+        scope, s, row, "this row could hold names or data; set `header: true` or `header: false`%s",
+        s->complete <= row
+            ? ""
+            : tw_format(scope, ", or `skip: %zu` if the table starts at line %zu", line - 1, line));
 }
 
 /* The cells of row `first` that come again below, in their columns. */
@@ -233,13 +237,13 @@ static tw_status judge_words(tw_scope *scope, const sheet *s, const sample *rows
 
 /* Whether the first row with numbers, which has no header above it, is itself one. */
 static tw_status judge_numbers(tw_scope *scope, const sheet *s, const sample *rows, size_t first,
-                               const int *tally, bool *header)
+                               bool *header)
 {
-    const evidence e = examine(s, rows->rows[first].start, tally);
+    const evidence e = examine(s, sheet_row(s, rows->rows[first].start));
     bool unlike = e.numbering && first + 1 < rows->count, fraction = false;
     bool years = e.years && first + 1 < rows->count;
     for (size_t i = first + 1; (unlike || years) && i < rows->count; i++) {
-        const evidence below = examine(s, rows->rows[i].start, tally);
+        const evidence below = examine(s, sheet_row(s, rows->rows[i].start));
         unlike &= !below.numbering;
         years &= !below.years;
         fraction |= below.fraction;
@@ -250,38 +254,22 @@ static tw_status judge_numbers(tw_scope *scope, const sheet *s, const sample *ro
     return TW_OK;
 }
 
-/* A spreadsheet pads a title with empty cells to the width of its table. */
-static bool is_title(const sheet *s, const sampled_row *row)
-{
-    return !cells_fit(row->shape, s->columns) ||
-           (s->columns > 1 && row->shape.filled == 1 && row->words == 1);
-}
-
-/* Sets *first to the table's first row, or to rows->count. */
+/* Moves *first from the top of the block to its header, if it has one. */
 static tw_status find_header(tw_scope *scope, const tw_layout *given, const sheet *s,
                              const sample *rows, size_t *first, bool *header)
 {
     const sampled_row *row = rows->rows;
-    *header = given->header > 0;
-    for (*first = 0; !given->skip && *first + 1 < rows->count && is_title(s, &row[*first]);)
-        ++*first;
-    if (given->header)
-        return TW_OK;
-
-    int *tally = TW_NEW(scope, int, s->columns);
-    TW_TRY(tw_allocated(scope));
-    tally_columns(s, rows, tally);
     size_t fullest = 0, witnesses = 0;
     bool gap = false;
     for (size_t i = *first; i < rows->count; i++) {
         gap |= row[i].after_gap;
         if (!cells_fit(row[i].shape, s->columns))
             continue;
-        const evidence e = examine(s, row[i].start, tally);
+        const evidence e = examine(s, sheet_row(s, row[i].start));
         if (e.numbers && !*header && !row[*first].numbers && row[i].after_gap)
             *first = i;
         if (e.numbers && !*header)
-            return judge_numbers(scope, s, rows, i, tally, header);
+            return judge_numbers(scope, s, rows, i, header);
         if (e.numbers)
             return witnesses > 1 ? TW_OK : judge_words(scope, s, rows, *first, header);
         if (e.words && row[i].words + gap > fullest && (i == *first || !given->skip)) {
@@ -302,26 +290,27 @@ static bool is_short_header(const sheet *s, const sampled_row *above, const samp
            *above->start == '"' && *data->start == '"' && !data->after_gap;
 }
 
-/* A row that is passed over must not be data, nor the header of a table that gets none. */
+/* A row that is left out must not be data, nor the header of a table that gets none. */
 static tw_status check_titles(tw_scope *scope, sheet *s, const sample *rows, size_t first,
                               bool header, bool comma_in_doubt)
 {
-    for (size_t i = 0; i < first; i++) {
-        const sampled_row *row = &rows->rows[i];
-        const bool last = i + 1 == first && !rows->rows[first].after_gap;
-        s->titles += *row->start != '#';
-        if (*row->start == '#' || header || (!last && row->words))
-            continue;
-        if (row->shape.filled > 1 || !row->words)
-            return refuse_row(scope, s, row->start,
-                              "this row has %zu cells and those below have %zu; mend it, or set "
-                              "`skip: %zu` if it is no part of the table",
-                              row->shape.cells, s->columns,
-                              text_place(s->path, s->text, row->start).line);
-        if (comma_in_doubt)
-            return refuse_row(scope, s, row->start,
-                              "this is either the name of one column with decimal commas, or the "
-                              "title of two; set `decimal: comma` or `delimiter: comma`");
+    for (const sampled_row *row = rows->rows; row < rows->rows + first; row++) {
+        const bool last = row + 1 == rows->rows + first && !row[1].after_gap;
+        s->title = s->titles++ ? s->title : row->start;
+        const bool wide = last && row->shape.filled > 1 && *row->start != '#' &&
+                          (s->delimiter != ' ' || !layout_is_text(s, row->start, false));
+        if (header
+                ? !row->words && !row[1].words && row->numbers > 1 && row + 1 < rows->rows + first
+                : !row->words || wide)
+            return refuse_at(scope, s, row->start,
+                             "this row has %zu cells and those below have %zu. Correct it, or set "
+                             "`skip: %zu` if it is no part of the table.",
+                             row->shape.cells, s->columns,
+                             text_place(s->path, s->text, rows->rows[first].start).line - 1);
+        if (!header && last && comma_in_doubt && *row->start != '#')
+            return refuse_at(scope, s, row->start,
+                             "this is either the name of one column with decimal commas, or the "
+                             "title of two; set `decimal: comma` or `delimiter: comma`");
     }
     return TW_OK;
 }
@@ -344,30 +333,8 @@ static const char *header_in_comment(const sheet *s, const char *from, const cha
         above = from;
     if (!above || *above != '#')
         return NULL;
-    sampled_row row;
-    sample_row(s, above + 1, &row);
+    const sampled_row row = sample_row(s, above + 1);
     return row.shape.filled == s->columns && row.words == s->columns ? above + 1 : NULL;
-}
-
-/* The first cell that only one mark can read decides. If none does, 1.234 is near 1, as everywhere
- * in programming, but 1,234 is in doubt. */
-static char find_decimal(const sheet *s)
-{
-    if (!strchr(s->body, s->delimiter == ',' ? '"' : ','))
-        return '.';
-    char mark = '.';
-    for (const char *at = s->body; *at;) {
-        cursor c = sheet_row(s, at);
-        for (span cell; !is_comment(at) && cells_next(&c, &cell);) {
-            const bool point = number_is_spelt(cell, '.'), comma = number_is_spelt(cell, ',');
-            if (point != comma)
-                return point ? '.' : ',';
-            if (comma && memchr(cell.text, ',', cell.length))
-                mark = 0;
-        }
-        at = c.row_ended ? c.at : text_next_line(at);
-    }
-    return mark;
 }
 
 static bool looks_like_libsvm(const sheet *s, const sample *rows)
@@ -382,19 +349,20 @@ static bool looks_like_libsvm(const sheet *s, const sample *rows)
 
 tw_status layout_find(tw_scope *scope, const tw_layout *given, sheet *s)
 {
-    sample *rows = TW_NEW(scope, sample, 2);
-    TW_TRY(tw_allocated(scope));
+    sample *rows = &(sample){0};
     find_start(given, s);
-    choose_delimiter(given, s, rows, rows + 1);
+    TW_TRY(sample_take(scope, given, s, rows));
     if (!s->columns)
         return TW_OK;
     if (!given->delimiter && looks_like_libsvm(s, rows))
-        return refuse_row(scope, s, rows->rows[rows->count - 1].start,
-                          "this looks like LIBSVM; set `format: libsvm`, or else `delimiter`");
+        return refuse_at(scope, s, rows->rows[rows->count - 1].start,
+                         "this looks like LIBSVM; set `format: libsvm`, or else `delimiter`");
 
-    size_t first;
-    bool header;
-    TW_TRY(find_header(scope, given, s, rows, &first, &header));
+    TW_TRY(tally_columns(scope, s, rows));
+    size_t first = find_top(given, s, rows);
+    bool header = given->header > 0;
+    if (!given->header)
+        TW_TRY(find_header(scope, given, s, rows, &first, &header));
     s->row_names = first > 0 && given->header >= 0 && (!header || given->header) &&
                    is_short_header(s, &rows->rows[first - 1], &rows->rows[first]);
     header |= s->row_names;
@@ -408,10 +376,12 @@ tw_status layout_find(tw_scope *scope, const tw_layout *given, sheet *s)
     if (header && (!s->header || !given->header))
         s->header = start;
 
-    const size_t body = first + (s->header == start) + given->units;
-    s->body = body < rows->count ? rows->rows[body].start : start + strlen(start);
+    const size_t above = first + (s->header == start) + given->units;
+    if (above)
+        s->body = above == first ? start : rows->rows[tw_smaller(above, rows->count) - 1].next;
     if (s->header && s->header[0] == '#' && isalpha((unsigned char)s->header[1])) /* #t,y */
         s->header++;
-    s->decimal = given->decimal ? given->decimal : find_decimal(s);
-    return TW_OK;
+    s->end = find_end(s);
+    s->decimal = given->decimal;
+    return s->decimal ? TW_OK : decimal_find(scope, s);
 }

@@ -11,14 +11,35 @@ typedef struct sheet {
     char delimiter;
     char decimal; /* 0 where the file leaves it open; a cell such as 1,234 is then not a number */
     size_t columns;
-    const char *header; /* or NULL */
-    bool row_names;     /* the header has no cell for the first column */
-    const char *body;   /* the first row of data */
-    size_t titles;      /* lines of text above the table, comments aside */
+    const char *header;     /* or NULL */
+    bool row_names;         /* the header has no cell for the first column */
+    const char *body, *end; /* of the rows of data */
+    const char *complete;   /* the first row with a number in each column of numbers */
+    const char *title;      /* the first line of text above the table, comments aside, or NULL */
+    size_t titles;          /* such lines */
+    int *numeric, *dated;   /* [columns]: positive for a column of numbers, or of dates */
 } sheet;
+
+enum { SAMPLE_BYTES = 1 << 20 }; /* enough to show a file's form, and quick to read */
+
+#define refuse_at(scope, s, at, ...)                                                               \
+    tw_refuse(scope, (tw_node[]){text_place((s)->path, (s)->text, at)}, __VA_ARGS__)
 
 /* Fills the members from `delimiter` on. A file without rows has no columns. */
 tw_status layout_find(tw_scope *scope, const tw_layout *given, sheet *s);
+
+/* Whether a line cannot be a row of the table, not even a damaged one. It is `apart` if an empty
+ * line lies between it and the rows. */
+bool layout_is_text(const sheet *s, const char *line, bool apart);
+
+/* Whether a line, with its quotes taken for plain text, is a complete row. */
+bool layout_is_row(const sheet *s, const char *line);
+
+/* decimal.c */
+tw_status decimal_find(tw_scope *scope, sheet *s);
+
+/* totals.c */
+tw_status totals_refuse(tw_scope *scope, const char *path, const tw_table *table);
 
 static inline cursor sheet_row(const sheet *s, const char *start)
 {
@@ -26,12 +47,13 @@ static inline cursor sheet_row(const sheet *s, const char *start)
 }
 
 /* A line that starts with # may be data, as #N/A and #ff0000 are; with a space after it, never.
- * Nor is the code fence round a table that was copied from a page, or a Markdown table's rule. */
+ * Nor is the code fence round a table that was copied from a page, or a rule drawn across it. */
 static inline bool is_comment(const char *line)
 {
-    if (line[0] == '|')
-        return strchr("\r\n", line[strspn(line, "|-: ")]) &&
-               strncmp(line + strspn(line, "|: "), "---", 3) == 0;
+    const char *rule = line + strspn(line, "#|+: ");
+    if ((!strncmp(rule, "---", 3) || !strncmp(rule, "===", 3)) &&
+        strchr("\r\n", rule[strspn(rule, "|+-=: \t")]))
+        return true;
     return line[0] == '#' ? line[1] == ' ' || line[1] == '#' : strncmp(line, "```", 3) == 0;
 }
 

@@ -149,12 +149,15 @@ static tw_status keep_wanted(const dataset_request *request, const data_file *fi
 static tw_status find_categories(const data_file *file, role *roles)
 {
     for (size_t j = 0; file->table.texts && j < file->table.columns; j++) {
-        const census c = roles[j] == AS_NUMBER ? take_census(file, j) : (census){0};
+        if (roles[j] != AS_NUMBER)
+            continue;
+        file_read_dates(file, j);
+        const census c = take_census(file, j);
         if (c.words && !c.numbers)
             roles[j] = AS_CATEGORY;
         else if (c.words > 4 * c.numbers)
             return file_refuse_cell(file, c.first_number, j, "is a number among text",
-                                    "list the column under `categorical` or `drop`, or mend it");
+                                    "list the column under `categorical` or `drop`");
     }
     return TW_OK;
 }

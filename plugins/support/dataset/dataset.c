@@ -115,6 +115,7 @@ tw_status dataset_load_coded(tw_scope *scope, const tw_node *stored, const char 
 
     /* Each row gets a prediction, so none is dropped. */
     const int missing = coding->fill ? MISSING_MEAN : MISSING_REFUSE;
+    coding->source.every_row = true;
     selection s;
     TW_TRY(dataset_open(scope, &coding->source, NULL, path, coding, request, &s));
     TW_TRY(dataset_match_columns(coding, NULL, request, &s));
@@ -139,7 +140,8 @@ tw_status dataset_read_array(tw_scope *scope, const char *path, const double **v
         for (size_t j = 0; j < columns; j++) {
             numbers[i * columns + j] = file_number(&file, i, j);
             if (!isfinite(numbers[i * columns + j]))
-                return file_refuse_cell(&file, i, j, "is not a finite number", "mend it");
+                return file_refuse_cell(&file, i, j, "is not a finite number",
+                                        "replace it with one");
         }
     tw_scope_close(file.scope);
     *values = numbers;

@@ -235,7 +235,7 @@ static tw_status encode_targets(tw_scope *scope, const dataset_coding *coding, c
         return file_refuse_cell(target_file(s), s->rows[faulty / width],
                                 s->target_columns[faulty % width],
                                 "is a class that the training data lacks",
-                                "mend it, or train on rows of that class too");
+                                "correct it, or train on rows of that class too");
     data->targets = targets;
     return TW_OK;
 }

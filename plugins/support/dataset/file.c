@@ -2,6 +2,7 @@
 
 #include "support/reading/text.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
 
@@ -93,6 +94,23 @@ tw_status file_make_dense(data_file *file)
     return TW_OK;
 }
 
+void file_read_dates(const data_file *file, size_t column)
+{
+    const tw_table *t = &file->table;
+    if (!t->texts || t->element != TW_F64)
+        return;
+    double *values = t->values, days;
+    const size_t cells = t->rows * t->columns;
+    for (size_t at = column; at < cells; at += t->columns)
+        if (!isnan(values[at]))
+            return;
+    for (size_t at = column; at < cells; at += t->columns)
+        if (t->texts[at] && number_read_date((span){t->texts[at], strlen(t->texts[at])}, &days)) {
+            values[at] = days;
+            t->texts[at] = NULL;
+        }
+}
+
 static const char *excerpt(tw_scope *scope, const char *text)
 {
     return text ? text_excerpt(scope, (span){text, strlen(text)}) : "";
@@ -117,7 +135,8 @@ tw_status file_refuse_cell(const data_file *file, size_t row, size_t column, con
                             : tw_format(scope, "%zu", column + 1);
     const char *in_row = place.line ? "" : tw_format(scope, "row %zu, ", row + 1);
     TW_TRY(tw_allocated(scope));
+    advice = cell.text && place.advice && *place.advice ? place.advice : advice;
     return tw_refuse(scope, IN_FILE(file->path, place.line, place.column),
-                     "%s in %scolumn %s %s; %s", what, in_row, which, complaint,
-                     cell.text && place.advice ? place.advice : advice);
+                     "%s in %scolumn %s %s. %c%s.", what, in_row, which, complaint,
+                     toupper((unsigned char)*advice), advice + 1);
 }

@@ -54,7 +54,10 @@ static inline level file_cell(const data_file *file, size_t row, size_t column)
                    t->texts ? t->texts[row * t->columns + column] : NULL};
 }
 
-/* Refuses a cell, as "PLACE: `8kg` in column `mass` COMPLAINT; ADVICE". The reader's own advice
+/* Turns a column's ISO 8601 dates into numbers, unless it has numbers, whose unit may differ. */
+void file_read_dates(const data_file *file, size_t column);
+
+/* Refuses a cell, as "PLACE: `8kg` in column `mass` COMPLAINT. ADVICE." The reader's own advice
  * comes first. */
 tw_status file_refuse_cell(const data_file *file, size_t row, size_t column, const char *complaint,
                            const char *advice);

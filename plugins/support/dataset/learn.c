@@ -2,7 +2,10 @@
 #include "coding.h"
 #include "support/reading/stream.h"
 
+#include <time.h>
+
 enum { MOST_CATEGORIES = 100000, FEW_CATEGORIES = 500 };
+enum { MAJORITY = 4 }; /* to 1: a few words such as `unknown` do not make quantities categories */
 
 static tw_status collect(tw_scope *scope, const data_file *file, size_t column, const selection *s,
                          levels *set, size_t *present)
@@ -55,11 +58,22 @@ tw_status dataset_learn_classes(tw_scope *scope, const selection *s, dataset_cod
     return note_twins(target_file(s), coding->targets[0].name, &coding->classes);
 }
 
-/* Such as 12%, $5, (3.5) or 1,234, but not the range 10-19. */
-static bool is_dressed_number(const char *text)
+/* A number with a unit, or a date: 12%, $5, (3.5), 7 kg, 01/02/2024, 2024-05 or May 1. Ranges such
+ * as 10-19 and ordinals such as 2nd name categories. */
+static bool is_quantity(const char *text)
 {
-    text += *text == '-';
-    return strpbrk(text, "0123456789") && !text[strspn(text, "0123456789.,+%$€£¥() ")];
+    static const char digits[] = "0123456789";
+    if (strptime(text, "%b %d", &(struct tm){0}) || strptime(text, "%b-%y", &(struct tm){0}))
+        return true;
+    text += strspn(text, "-+.$€£¥( \u2212");
+    const size_t length = strspn(text, "0123456789.,");
+    const char *rest = text + length;
+    const size_t second = *rest == '-' ? strspn(rest + 1, digits) : 0;
+    const bool range = second && rest[1 + second] != '-' && !(length == 4 && second == 2);
+    bool ordinal = false;
+    for (const char *ending = "stndrdth"; *ending; ending += 2)
+        ordinal |= strncmp(rest, ending, 2) == 0;
+    return strspn(text, digits) && !range && !ordinal;
 }
 
 static tw_status is_listed(const data_file *file, const tw_node *list, size_t column, bool *found)
@@ -78,22 +92,27 @@ static tw_status check_categories(const selection *s, const dataset_coding *codi
                                   size_t present)
 {
     const size_t count = f->categories.count;
-    size_t dressed = 0, i = 0;
+    size_t quantities = 0, i = 0;
     for (size_t k = 0; k < count; k++)
-        dressed += f->categories.items[k].text && is_dressed_number(f->categories.items[k].text);
+        quantities += f->categories.items[k].text && is_quantity(f->categories.items[k].text);
     const bool identifier = (count == present && count > 3) || (count > 20 && 2 * count > present);
-    if (dressed < count && !identifier && count <= MOST_CATEGORIES)
+    const bool numeric = quantities > MAJORITY * (count - quantities);
+    if (!numeric && !identifier && count <= MOST_CATEGORIES)
         return TW_OK;
 
     bool listed;
     TW_TRY(is_listed(&s->inputs, coding->source.categorical, f->column, &listed));
     if (listed && count <= MOST_CATEGORIES)
         return TW_OK;
-    while (is_missing(file_cell(&s->inputs, s->rows[i], f->column)))
-        i++;
-    if (dressed == count)
+    for (;; i++) {
+        const level cell = file_cell(&s->inputs, s->rows[i], f->column);
+        if (numeric ? cell.text && is_quantity(cell.text) : !is_missing(cell))
+            break;
+    }
+    if (numeric)
         return file_refuse_cell(&s->inputs, s->rows[i], f->column, "is not a number",
-                                "write bare numbers, or list the column under `categorical`");
+                                "write numbers without units and dates as 2024-12-31, or list the "
+                                "column under `categorical` or `drop`");
     const char *complaint = tw_format(
         s->scope, "looks like an identifier: the column has %zu different values in %zu rows",
         count, present);

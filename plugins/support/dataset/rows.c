@@ -4,7 +4,7 @@
 
 #include <gsl/gsl_randist.h>
 
-enum { BLOCK = 1 << 17 /* bytes */, HOLD_OUT_SEED = 1 };
+enum { BLOCK = 1 << 17 /* bytes */, HOLD_OUT_SEED = 1, MOST_LISTED = 20 /* columns in a note */ };
 
 /* Whether every cell is a finite number, as in most large files. */
 static bool is_clean(const tw_table *t)
@@ -37,7 +37,7 @@ static tw_status screen_cell(const data_file *file, size_t row, size_t column, b
         return file_refuse_cell(file, row, column, "is not a number", rule->for_text);
     if (isinf(cell.number))
         return file_refuse_cell(file, row, column, "is infinite, or too large for the precision",
-                                "mend it");
+                                "replace it with a finite number");
     rule->gap = true;
     if (rule->missing == MISSING_REFUSE)
         return file_refuse_cell(file, row, column, "is missing", rule->for_missing);
@@ -53,6 +53,30 @@ static void note_dropped(const selection *s, size_t first, int missing)
             t->lines ? t->lines[first] : first + 1);
 }
 
+static tw_status note_filled(const dataset_coding *coding, const selection *s)
+{
+    const char *list = "";
+    size_t cells = 0, columns = 0;
+    for (size_t k = 0; k < coding->field_count; k++) {
+        size_t count = 0;
+        for (size_t i = 0; i < s->count; i++)
+            count += is_missing(file_cell(&s->inputs, s->rows[i], input_column(s, k)));
+        cells += count;
+        if (!count || ++columns > MOST_LISTED)
+            continue;
+        const char *name =
+            coding->fields ? coding->fields[k].name : tw_format(s->scope, "x%zu", k + 1);
+        TW_TRY(tw_allocated(s->scope));
+        list = tw_format(s->scope, "%s, %zu in `%s`", list, count, name);
+        TW_TRY(tw_allocated(s->scope));
+    }
+    if (cells)
+        tw_note(s->scope, "%s: filled %zu missing cell%s with the training mean:%s%s.",
+                s->inputs.path, cells, cells == 1 ? "" : "s", list + 1,
+                columns > MOST_LISTED ? ", and the rest in later columns" : "");
+    return TW_OK;
+}
+
 tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selection *s)
 {
     const size_t rows = s->inputs.table.rows;
@@ -63,13 +87,20 @@ tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selecti
     s->rows = TW_NEW(s->scope, size_t, rows);
     TW_TRY(tw_allocated(s->scope));
 
+    for (size_t k = 0; k < fields; k++)
+        if (!is_categorical(coding, k))
+            file_read_dates(&s->inputs, input_column(s, k));
+    for (size_t k = 0; k < targets && coding->kind != DATASET_CLASSES; k++)
+        file_read_dates(target_file(s), s->target_columns[k]);
+
     size_t first_dropped = rows;
+    bool gaps = false;
     for (size_t i = 0; i < rows; i++) {
-        screen input = {missing, "mend it, or write NA if it is missing",
+        screen input = {missing, "remove any unit, or write NA if it is missing",
                         predicting ? "fill it in, or train with `missing: mean`"
                                    : "fill it in, or set `missing: drop` or `missing: mean`",
                         false};
-        screen target = {missing, "mend it, or use a loss for classes if it names one",
+        screen target = {missing, "remove any unit, or use a loss for classes if it names one",
                          "fill it in, or set `missing: drop`", false};
         for (size_t k = 0; k < fields; k++)
             TW_TRY(
@@ -77,6 +108,7 @@ tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selecti
         for (size_t k = 0; k < targets; k++)
             TW_TRY(screen_cell(target_file(s), i, s->target_columns[k],
                                coding->kind == DATASET_CLASSES, &target));
+        gaps |= input.gap;
         if (!target.gap && !(input.gap && missing == MISSING_DROP))
             s->rows[s->count++] = i;
         else if (first_dropped == rows)
@@ -87,7 +119,7 @@ tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selecti
                          "every row has a missing value; list the empty columns under `drop`");
     if (s->count < rows)
         note_dropped(s, first_dropped, missing);
-    return TW_OK;
+    return gaps && missing == MISSING_MEAN ? note_filled(coding, s) : TW_OK;
 }
 
 static tw_status shuffle(tw_scope *scope, size_t count, size_t *rows)

@@ -28,6 +28,8 @@ const tw_option dataset_options[] = {
               "Whether a table's first row holds names."),
     TW_OPTION(dataset_source, skip, TW_SIZE, 0, NULL, "Lines above a table to pass over."),
     TW_OPTION(dataset_source, units, TW_BOOL, false, NULL, "Passes over the row under a table's header."),
+    TW_OPTION(dataset_source, encoding, TW_TEXT, TW_UNSET, NULL,
+              "A text file's encoding, by any name that iconv knows, such as latin1; by default UTF-8."),
     TW_OPTION(dataset_source, hint, TW_TEXT, TW_UNSET, NULL,
               "How to get the files; shown when one does not exist."),
     {0},
@@ -58,6 +60,8 @@ static tw_status make_layout(tw_scope *scope, const dataset_source *source, cons
         .header = (source->header == HEADER_TRUE) - (source->header == HEADER_FALSE),
         .skip = source->skip,
         .units = source->units,
+        .encoding = source->encoding,
+        .every_row = source->every_row,
     };
     if (source->delimiter && (!layout->delimiter || !strchr(",;\t |:~^@&/!", layout->delimiter)))
         return tw_refuse(scope, tw_node_get(where, "delimiter"),
@@ -104,7 +108,7 @@ static tw_status format_beside(tw_scope *scope, const char *path, const char *im
 static tw_status open_labels(const dataset_source *source, const tw_node *where,
                              const tw_node *format, tw_reading reading, selection *s)
 {
-    const tw_layout layout = {.decimal = reading.layout->decimal};
+    const tw_layout layout = {.decimal = reading.layout->decimal, .encoding = source->encoding};
     reading = (tw_reading){.rows = reading.rows, .layout = &layout};
     TW_TRY(dataset_find_file(s->scope, source, where, "labels", &reading.path));
     TW_TRY(format_beside(s->scope, reading.path, file_format_of(s->inputs.path), &format));

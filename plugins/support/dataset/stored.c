@@ -33,6 +33,8 @@ static void save_source(const dataset_source *source, tw_record *record)
         tw_record_text(record, "delimiter", "%s", source->delimiter);
     if (source->decimal)
         tw_record_text(record, "decimal", "%s", source->decimal);
+    if (source->encoding)
+        tw_record_text(record, "encoding", "%s", source->encoding);
     tw_record_text(record, "header", "%s", header[source->header]);
     tw_record_text(record, "missing", "%s", missing[source->missing]);
     tw_record_number(record, "scale", source->scale);

@@ -1,12 +1,15 @@
 #include "number.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { LONGEST = 1100 }; /* above the longest exact expansion of a double */
+enum { DAY = 86400 };    /* seconds */
 
 /* Copies a number from `at` to `out`, as C spells it. */
 typedef struct spelling {
@@ -158,4 +161,62 @@ bool number_read(span cell, char decimal, double *value)
     *value = strtod_l(text, NULL, plain);
     freelocale(plain);
     return isfinite(*value);
+}
+
+/* Two digits that make at most `most`. */
+static bool take_pair(span text, size_t *at, int most, int *value)
+{
+    uint64_t pair = 0;
+    text.length = text.length < *at + 2 ? text.length : *at + 2;
+    return take_digits(text, at, &pair) == 2 && (*value = (int)pair) <= most;
+}
+
+/* hh:mm, then optionally :ss with a fraction, and Z or an offset. */
+static bool take_time(span text, size_t *at, double *seconds)
+{
+    int hour, minute, second = 0, zone_hour = 0, zone_minute = 0;
+    if (!take_pair(text, at, 24, &hour) || !take(text, at, ':') ||
+        !take_pair(text, at, 59, &minute))
+        return false;
+    const bool has_seconds = take(text, at, ':');
+    if (has_seconds && !take_pair(text, at, 60, &second))
+        return false;
+    *seconds = 3600 * hour + 60 * minute + second;
+    if (has_seconds && (take(text, at, '.') || take(text, at, ',')))
+        for (double unit = 0.1; *at < text.length && isdigit((unsigned char)text.text[*at]);
+             unit /= 10)
+            *seconds += unit * (text.text[(*at)++] - '0');
+    if (*seconds > DAY && hour == 24)
+        return false;
+    const int east = take(text, at, 'Z') ? 0 : take(text, at, '+') ? 1 : -take(text, at, '-');
+    if (east && !take_pair(text, at, 14, &zone_hour))
+        return false;
+    if (east && (take(text, at, ':') || *at < text.length) &&
+        !take_pair(text, at, 59, &zone_minute))
+        return false;
+    *seconds -= east * (3600 * zone_hour + 60 * zone_minute);
+    return true;
+}
+
+bool number_read_date(span cell, double *days)
+{
+    size_t at = 0;
+    double midnight = 0, seconds = 0;
+    const bool dated = cell.length > 4 && cell.text[4] == '-';
+    if (dated) {
+        int century, year, month, day;
+        if (!take_pair(cell, &at, 99, &century) || !take_pair(cell, &at, 99, &year) ||
+            !take(cell, &at, '-') || !take_pair(cell, &at, 12, &month) || !take(cell, &at, '-') ||
+            !take_pair(cell, &at, 31, &day))
+            return false;
+        struct tm date = {
+            .tm_year = 100 * century + year - 1900, .tm_mon = month - 1, .tm_mday = day};
+        midnight = timegm(&date);
+        if (date.tm_mon != month - 1) /* there is no such day */
+            return false;
+    }
+    if ((!dated || take(cell, &at, 'T') || take(cell, &at, ' ')) && !take_time(cell, &at, &seconds))
+        return false;
+    *days = (midnight + seconds) / DAY;
+    return at == cell.length;
 }

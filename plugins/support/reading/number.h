@@ -22,4 +22,8 @@ size_t number_read_short(span text, char decimal, double *value);
 /* Whether a cell has the form of one, which is quicker to tell. */
 bool number_is_spelt(span cell, char decimal);
 
+/* Whether all of `cell` is an ISO 8601 date, a time, or both, as 2024-03-05T10:12:44.5+01:00. Gives
+ * the days since 1970-01-01 UTC. */
+bool number_read_date(span cell, double *days);
+
 #endif

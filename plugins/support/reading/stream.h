@@ -18,8 +18,10 @@ static inline tw_status room_for_rows(tw_scope *scope, double bytes, const char 
 typedef struct stream {
     tw_scope *scope;
     const char *path;
-    gzFile file;
     int descriptor;
+    z_stream *gzip;     /* NULL unless the file is gzipped */
+    char *block, *next; /* `left` bytes from `next` on have been read from the file, but not used */
+    size_t left;
     bool plain;  /* a regular file that is not gzipped */
     double most; /* the most bytes that a file of this size can give */
 } stream;
@@ -29,6 +31,9 @@ tw_status stream_open(tw_scope *scope, const char *path, stream *in);
 
 /* Gives fewer than `size` bytes only at the end of the file. */
 tw_status stream_read_some(stream *in, void *bytes, size_t size, size_t *got);
+
+/* Makes the stream give the rest of the file as UTF-8. */
+tw_status stream_convert(stream *in, const char *encoding);
 
 /* Refuses a file that ends sooner. */
 tw_status stream_read(stream *in, void *bytes, size_t size);

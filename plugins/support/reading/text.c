@@ -20,7 +20,7 @@ size_t text_count_lines(const char *from, const char *to)
     return count;
 }
 
-static const char *line_start(const char *text, const char *at)
+const char *text_line_start(const char *text, const char *at)
 {
     const char *feed = memrchr(text, '\n', at - text), *from = feed ? feed + 1 : text;
     const char *carriage = memrchr(from, '\r', at - from);
@@ -29,7 +29,7 @@ static const char *line_start(const char *text, const char *at)
 
 tw_node text_place(const char *path, const char *text, const char *at)
 {
-    const char *start = line_start(text, at);
+    const char *start = text_line_start(text, at);
     return (tw_node){.file = path,
                      .line = 1 + text_count_lines(text, start),
                      .column = 1 + u8_mbsnlen((const uint8_t *)start, at - start)};
@@ -116,9 +116,9 @@ static tw_status refuse_encoding(const buffer *b, const char *at)
                          "this is a workbook or a zip archive; save its table as `CSV UTF-8`");
     const tw_node place = text_place(b->in.path, without_mark(b->bytes), at);
     return tw_refuse(b->in.scope, &place,
-                     "this is not UTF-8 text (byte 0x%02X); save it with the encoding UTF-8, which "
-                     "spreadsheets call `CSV UTF-8`, or set `format` if it is a binary file",
-                     (unsigned char)*at);
+                     "this is not UTF-8 text (byte 0x%02X). Save it as UTF-8, or set `encoding`, "
+                     "such as `encoding: %s`. For a binary file, set `format`.",
+                     (unsigned char)*at, memchr(b->bytes, 0, b->length) ? "utf-16" : "cp1252");
 }
 
 /* Once the first block has passed for text, a file that is wanted whole gets its room at once. */
@@ -159,7 +159,7 @@ static tw_status read_block(buffer *b)
         return tw_refuse(b->in.scope, &place, "the line is longer than the limit of %d MiB",
                          TEXT_LONGEST_LINE >> 20);
     }
-    const char *to = b->ended ? block + got : line_start(block, block + got);
+    const char *to = b->ended ? block + got : text_line_start(block, block + got);
     if (to == block && !b->ended)
         return TW_OK;
     b->complete = to - b->bytes;
@@ -185,6 +185,8 @@ tw_status text_read_table(void *state, tw_scope *scope, const tw_reading *readin
 {
     buffer b = {0};
     TW_TRY(stream_open(scope, reading->path, &b.in));
+    if (reading->layout->encoding)
+        TW_TRY(stream_convert(&b.in, reading->layout->encoding));
     if (reading->rows && reading->rows < SIZE_MAX / 4) {
         /* Empty lines and cells of several lines may leave these too few; then all are read. */
         TW_TRY(read_lines(&b, reading->rows + reading->rows / 4 + SPARE_LINES));
@@ -200,6 +202,9 @@ tw_status text_read_table(void *state, tw_scope *scope, const tw_reading *readin
         }
     }
     TW_TRY(read_lines(&b, SIZE_MAX));
+    while (b.length && strchr("\x1A\r\n", b.bytes[b.length - 1]))
+        if (b.bytes[--b.length] == '\x1A') /* Ctrl-Z, with which DOS ends a file */
+            b.bytes[b.length] = '\0';
     table->contents = b.bytes;
     return parse(state, scope, reading, without_mark(b.bytes), table);
 }

@@ -17,6 +17,7 @@ tw_status text_read_table(void *state, tw_scope *scope, const tw_reading *readin
 
 /* The start of the next line, or the end of the text. */
 const char *text_next_line(const char *at);
+const char *text_line_start(const char *text, const char *at);
 size_t text_count_lines(const char *from, const char *to);
 
 /* The place of `at`, for tw_refuse. Columns count characters. */

@@ -57,7 +57,7 @@ static const struct {
     {"a,y\n1,2\n", "names: [t]", NULL, "list of 2 names"},
     {"a,y\n1,2\n", "delimiter: dash", NULL, "expected comma"},
     {"id,y\nk1,0\nk2,1\nk3,0\nk4,1\n", "", NULL, "identifier"},
-    {"p,y\n5%,0\n5%,1\n12.5%,0\n", "", NULL, "bare numbers"},
+    {"p,y\n5%,0\n5%,1\n12.5%,0\n", "", NULL, "without units"},
     {"c,y\na,0\na,0\nb,0\nb,0\nb,1\n7,1\n", "", NULL, "number among text"},
     {"a,b,y\n1,,0\n2,,1\n", "missing: mean", NULL, "every training row"},
     {"a,b,y\n1,,0\n2,,1\n", "missing: drop", NULL, "every row"},

@@ -1,0 +1,158 @@
+/* The delimiter is the one that splits the first rows most evenly and into most numbers. */
+#include "sample.h"
+
+#include <ctype.h>
+
+enum {
+    SAMPLE_ROWS = 1000, /* more than a preamble has, and quick to split five times */
+    FEWEST_ROWS = 4,    /* however long they are */
+    RUN = 3,            /* lines in a row that start with a number are unlikely to be prose */
+    WIDTHS = 1024,      /* counted apart; the rows of a file do not differ by so many cells */
+};
+
+static bool joins_numbers(span cell)
+{
+    const char *end = cell.text + cell.length, *at = memchr(cell.text, ' ', cell.length);
+    if (!at || !is_number((span){cell.text, at - cell.text}))
+        return false;
+    while (*at == ' ') /* the cell does not end in one */
+        at++;
+    const char *stop = memchr(at, ' ', end - at);
+    return is_number((span){at, (stop ? stop : end) - at});
+}
+
+sampled_row sample_row(const sheet *s, const char *start)
+{
+    cursor c = sheet_row(s, start);
+    sampled_row row = {.start = start};
+    for (span cell; cells_next(&c, &cell);) {
+        row.shape.cells++;
+        if (cell.length)
+            row.shape.filled = row.shape.cells;
+        if (is_number(cell)) {
+            row.numbers++;
+        } else if (!text_is_missing(cell)) {
+            row.words++;
+            row.joined |= joins_numbers(cell);
+        }
+    }
+    if (c.misquoted) /* a title, or a fault that is reported with the data */
+        row = (sampled_row){.start = start, .shape = {1, 1}, .words = 1};
+    row.next = c.at;
+    return row;
+}
+
+/* The first of RUN lines that start with a number, or NULL. A preamble of any length ends there. */
+static const char *find_run(const char *body)
+{
+    const char *run = NULL;
+    size_t length = 0;
+    for (const char *at = body; *at && at - body < SAMPLE_BYTES; at = text_next_line(at)) {
+        if (is_comment(at) || *at == '\n' || *at == '\r')
+            continue;
+        length = isdigit((unsigned char)at[strspn(at, " \t+-.")]) ? length + 1 : 0;
+        run = length == 1 ? at : run;
+        if (length == RUN)
+            return run;
+    }
+    return NULL;
+}
+
+static void split_rows(const sheet *s, const char *run, size_t capacity, sample *rows)
+{
+    rows->count = rows->from = 0;
+    bool gap = false;
+    size_t bytes = 0;
+    for (const char *at = s->body; *at && rows->count < capacity;) {
+        if (bytes > SAMPLE_BYTES && rows->count >= rows->from + FEWEST_ROWS)
+            break;
+        if (is_comment(at) || *at == '\n' || *at == '\r') {
+            gap |= *at != '#';
+            at = text_next_line(at);
+            continue;
+        }
+        sampled_row *row = &rows->rows[rows->count];
+        *row = sample_row(s, at);
+        row->after_gap = gap;
+        gap = !row->shape.filled;
+        if (!gap && run && at < run)
+            rows->from = rows->count; /* the last line above the run may be the header */
+        else if (!gap)
+            bytes += row->next - at;
+        rows->count += !gap;
+        at = row->next;
+    }
+}
+
+/* The rows that have the same count of cells. */
+typedef struct {
+    size_t width, first, count, numbers;
+    bool joined;
+} group;
+
+/* The group with most rows and numbers; it is empty if the delimiter does not make a table. */
+static group largest_group(const sample *rows, bool has_run)
+{
+    group groups[WIDTHS] = {0}, best = {.width = 1};
+    bool joined = false;
+    for (size_t i = rows->from; i < rows->count; i++) {
+        const sampled_row *row = &rows->rows[i];
+        group *g = &groups[row->shape.cells % WIDTHS];
+        *g = (group){row->shape.cells, g->count ? g->first : i, g->count + 1,
+                     g->numbers + row->numbers, false};
+        joined |= row->joined;
+        if (g->width > 1 && g->count + g->numbers > best.count + best.numbers)
+            best = *g;
+    }
+    size_t split = 0, whole = 0;
+    for (size_t i = rows->from; i < rows->count; i++) {
+        const sampled_row *row = &rows->rows[i];
+        split += row->shape.cells > 1 && i >= best.first;
+        whole += row->shape.cells == 1 && (has_run ? row->numbers : i >= best.first);
+    }
+    best.joined = joined;
+    return split > whole ? best : (group){.width = 1};
+}
+
+/* Spaces also come inside cells, so they must do better on both counts, or part joined numbers. */
+static bool is_better(group trial, group best, char delimiter)
+{
+    if (delimiter != ' ')
+        return trial.count + trial.numbers > best.count + best.numbers;
+    return best.joined ? trial.count >= best.count && trial.numbers >= best.numbers
+                       : trial.count > best.count && trial.numbers > best.numbers;
+}
+
+tw_status sample_take(tw_scope *scope, const tw_layout *given, sheet *s, sample *rows)
+{
+    const char *run = find_run(s->body);
+    const size_t capacity = SAMPLE_ROWS + (run ? text_count_lines(s->body, run) : 0);
+    sample trial = {.rows = TW_NEW(scope, sampled_row, capacity)};
+    rows->rows = TW_NEW(scope, sampled_row, capacity);
+    TW_TRY(tw_allocated(scope));
+
+    /* With decimal commas, a comma can be the delimiter only if the numbers are quoted. */
+    const char chosen[] = {s->delimiter, '\0'};
+    const char *candidates = s->delimiter                                     ? chosen
+                             : given->decimal == ',' && !strchr(s->body, '"') ? "\t;| "
+                                                                              : "\t;|, ";
+    group best = {0};
+    char delimiter = 0;
+    for (const char *c = candidates; *c; c++) {
+        s->delimiter = *c;
+        split_rows(s, run, capacity, &trial);
+        const group g = largest_group(&trial, run);
+        if (delimiter && !is_better(g, best, *c))
+            continue;
+        const sample spare = *rows;
+        *rows = trial;
+        trial = spare;
+        best = g;
+        delimiter = *c;
+    }
+    s->delimiter = delimiter;
+    for (const sampled_row *row = rows->rows; row < rows->rows + rows->count; row++)
+        if (row->shape.cells == best.width && row->shape.filled > s->columns)
+            s->columns = row->shape.filled;
+    return TW_OK;
+}
