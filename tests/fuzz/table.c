@@ -8,6 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                                           "header: true, units: true, decimal: comma",
                                           "header: false, skip: 1, delimiter: space",
                                           "target: [1], drop: 2, names: {t: 1}",
+                                          "encoding: utf-16",
                                           "missing: mean, scale: 2"};
     return fuzz_reader("csv", options, TW_COUNT(options), bytes, size);
 }

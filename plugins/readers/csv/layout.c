@@ -29,9 +29,9 @@ static tw_status tally_columns(tw_scope *scope, sheet *s, const sample *rows)
     s->dated = TW_NEW(scope, int, s->columns);
     TW_TRY(tw_allocated(scope));
     size_t fitting = 0;
-    for (size_t i = rows->from; i < rows->count; i++)
+    for (size_t i = rows->from; i < rows->to; i++)
         fitting += cells_fit(rows->rows[i].shape, s->columns);
-    for (size_t i = rows->count, left = (fitting + 2) / 3; left && i--;) {
+    for (size_t i = rows->to, left = (fitting + 2) / 3; left && i--;) {
         const sampled_row *row = &rows->rows[i];
         if (!cells_fit(row->shape, s->columns))
             continue;
@@ -125,7 +125,9 @@ static const char *find_end(const sheet *s)
     const char *end = s->body + strlen(s->body), *text = end;
     bool attached = false; /* the lines from `text` on are text only if they are apart */
     for (const char *at = end; at > s->body;) {
-        at = text_line_start(s->body, at - 1);
+        at -= 1 + (at - s->body > 1 && !strncmp(at - 2, "\r\n", 2));
+        while (at > s->body && !strchr("\r\n", at[-1]))
+            at--;
         const bool empty = !sample_row(s, at).shape.filled;
         if (!empty && !is_comment(at) && !layout_is_text(s, at, true))
             break;

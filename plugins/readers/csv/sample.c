@@ -42,6 +42,14 @@ sampled_row sample_row(const sheet *s, const char *start)
     return row;
 }
 
+/* Not as a numbered sentence does. */
+static bool starts_with_number(const char *line)
+{
+    const char *number = line + strspn(line, " \t+-."),
+               *end = number + strspn(number, "0123456789.:-)");
+    return isdigit((unsigned char)*number) && !(*end == ' ' && isalpha((unsigned char)end[1]));
+}
+
 /* The first of RUN lines that start with a number, or NULL. A preamble of any length ends there. */
 static const char *find_run(const char *body)
 {
@@ -50,7 +58,7 @@ static const char *find_run(const char *body)
     for (const char *at = body; *at && at - body < SAMPLE_BYTES; at = text_next_line(at)) {
         if (is_comment(at) || *at == '\n' || *at == '\r')
             continue;
-        length = isdigit((unsigned char)at[strspn(at, " \t+-.")]) ? length + 1 : 0;
+        length = starts_with_number(at) ? length + 1 : 0;
         run = length == 1 ? at : run;
         if (length == RUN)
             return run;
@@ -60,7 +68,7 @@ static const char *find_run(const char *body)
 
 static void split_rows(const sheet *s, const char *run, size_t capacity, sample *rows)
 {
-    rows->count = rows->from = 0;
+    rows->count = rows->from = rows->to = 0;
     bool gap = false;
     size_t bytes = 0;
     for (const char *at = s->body; *at && rows->count < capacity;) {
@@ -80,6 +88,7 @@ static void split_rows(const sheet *s, const char *run, size_t capacity, sample 
         else if (!gap)
             bytes += row->next - at;
         rows->count += !gap;
+        rows->to = !run || starts_with_number(at) ? rows->count : rows->to;
         at = row->next;
     }
 }
@@ -91,11 +100,11 @@ typedef struct {
 } group;
 
 /* The group with most rows and numbers; it is empty if the delimiter does not make a table. */
-static group largest_group(const sample *rows, bool has_run)
+static group largest_group(const sample *rows)
 {
     group groups[WIDTHS] = {0}, best = {.width = 1};
     bool joined = false;
-    for (size_t i = rows->from; i < rows->count; i++) {
+    for (size_t i = rows->from; i < rows->to; i++) {
         const sampled_row *row = &rows->rows[i];
         group *g = &groups[row->shape.cells % WIDTHS];
         *g = (group){row->shape.cells, g->count ? g->first : i, g->count + 1,
@@ -104,14 +113,11 @@ static group largest_group(const sample *rows, bool has_run)
         if (g->width > 1 && g->count + g->numbers > best.count + best.numbers)
             best = *g;
     }
-    size_t split = 0, whole = 0;
-    for (size_t i = rows->from; i < rows->count; i++) {
-        const sampled_row *row = &rows->rows[i];
-        split += row->shape.cells > 1 && i >= best.first;
-        whole += row->shape.cells == 1 && (has_run ? row->numbers : i >= best.first);
-    }
+    size_t split = 0;
+    for (size_t i = best.first; i < rows->to; i++)
+        split += rows->rows[i].shape.cells > 1;
     best.joined = joined;
-    return split > whole ? best : (group){.width = 1};
+    return 2 * split > rows->to - best.first ? best : (group){.width = 1};
 }
 
 /* Spaces also come inside cells, so they must do better on both counts, or part joined numbers. */
@@ -141,7 +147,7 @@ tw_status sample_take(tw_scope *scope, const tw_layout *given, sheet *s, sample 
     for (const char *c = candidates; *c; c++) {
         s->delimiter = *c;
         split_rows(s, run, capacity, &trial);
-        const group g = largest_group(&trial, run);
+        const group g = largest_group(&trial);
         if (delimiter && !is_better(g, best, *c))
             continue;
         const sample spare = *rows;

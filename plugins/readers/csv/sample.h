@@ -16,7 +16,7 @@ typedef struct sampled_row {
 typedef struct sample {
     sampled_row *rows;
     size_t count;
-    size_t from; /* the rows before this may be a preamble, and say nothing of the table's form */
+    size_t from, to; /* the other rows may be a preamble or a footer, and do not show the form */
 } sample;
 
 /* Samples from s->body on, and sets the sheet's `columns`, and its `delimiter` if it has none. */

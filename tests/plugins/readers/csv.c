@@ -46,6 +46,20 @@ static const struct {
     {"7,9\n1.5,-2\n1234.25,4\n5,6\n", "7", "header: true"},
     {"a:b\n1.5:-2\n1234.25:4\n5:6\n", "a", "delimiter: ':'"},
     {"a;b\n1,500;-2\n1234,250;4\n5;6\n7;8\nrubbish\n", "a", "rows: 3"},
+    {"a,b\n1.5,-2\n1234.25,4\n5,6\nEND\n\nSaved by hand, 3 May, at noon\n", "a", ""},
+    {"a,b\n1.5,-2\n1234.25,4\n5,6\nEnd,\n\nchecksum,77\n", "a", ""},
+    {"a b\n--- ---\n1.5 -2\n1234.25 4\n5 6\nthe end\n&\n", "a", ""},
+    {"a,b\n1.5,-2\n#note\n1234.25,4\n% note\n5,6\n#end\n", "a", ""},
+    {"a,b\r\n1.5,-2\r\n1234.25,4\r\n5,6\x1A", "a", ""},
+    {"a,b\n=\"1.5\",=\"-2\"\n1234.25,4\n5,6\n", "a", ""},
+    {"a b\n1.5\t-2\n1234.25 4\n5\t\t6\n", "a", ""},
+    {"Model,X2\nGain,2.5\nUser,Kim\na,b\n1.5,-2\n1234.25,4\n5,6\n", "a", ""},
+    {"Gain,2.5\nUser,Kim\na,b\nkg,m\n1.5,-2\n1234.25,4\n5,6\n", "a", "units: true"},
+    {"Gain,2.5\nPoints,3\n\n1.5,-2\n1234.25,4\n5,6\n", NULL, ""},
+    {"@ view 0.1, 0.2, 0.7\n@ legend on\n1.5 -2\n1234.25 4\n5 6\n", NULL, ""},
+    {"% Made, by hand\n@attribute a {x,y}\n@data\n1.5,-2\n1234.25,4\n5,6\n", NULL, ""},
+    {"#------\n# a b\n1.5 -2\n1234.25 4\n5 6\n", "a", ""},
+    {"\xB5m,b\n1.5,-2\n1234.25,4\n5,6\n", "µm", "encoding: latin1"},
 };
 
 TEST_EACH(a_table_reads_alike_however_it_is_saved, TW_COUNT(forms))
@@ -84,6 +98,20 @@ static const struct {
     {"a,b\n1,2\n#3,4\n5,6\n", "t.csv:3:1:", "`#3`"},
     {"a,b\n1,2\n3,caf\xE9\n", "t.csv:3:6:", "UTF-8"},
     {"1 1:2 2:3\n0 1:4 2:5\n", "t.csv:2:1:", "format: libsvm"},
+    {"a,b\n1,2\n3,4\n5\n", "t.csv:4:1:", "1 cell, expected 2"},
+    {"a,b\n1,2\n3,4\n5kg,6kg\n", "t.csv:4:1:", "`5kg`"},
+    {"a,b\n1,2\n3,4\nERR,ERR\n", "t.csv:4:1:", "`ERR`"},
+    {"a,b\n1,2\n3,4\n-\n", "t.csv:4:1:", "1 cell"},
+    {"a b\r\n1 2\r\n3 4\r\noops 6\r\n", "t.csv:4:1:", "`oops`"},
+    {"k,b\nx,2\ny,4\nx\n", "t.csv:4:1:", "1 cell"},
+    {"a,b\noops\n1,2\n3,4\n", "t.csv:2:1:", "1 cell"},
+    {"a,b\n1,2\nEND\n3,4\n5,6\n7,8\n", "t.csv:3:1:", "rows: 1"},
+    {"1 2\n3 4\na b c\n1 2 3\n4 5 7\n7 8 8\n", "t.csv:1:1:", "skip: 2"},
+    {"a\tb\n1\t998\n2\t1.003\n", "t.csv:3:3:", "decimal: comma"},
+    {"a,b,c\n1,2,\"\n3,4,x\n5,6,\"\n", "t.csv:2:5:", "quote"},
+    {"k,b\nx,2\ny,4\nx,1\nMean,2.3\n", "t.csv:5:1:", "rows: 3"},
+    {"BZh91AY&SY\x90", "t.csv:", "bzip2 -d"},
+    {"\xFD\x37zXZ", "t.csv:", "xz -d"},
     {"a,b\n", "t.csv:", "no rows"},
     {"\n \n", "t.csv:", "no data"},
 };
@@ -96,10 +124,128 @@ TEST_EACH(a_fault_has_its_place_and_cause, TW_COUNT(faults))
     assert_contains(message, faults[_i].cause);
 }
 
-TEST(utf16_is_refused_as_another_encoding)
+/* The message names the option; with it, the last column is `last` in the last of `rows` rows. */
+static const struct {
+    const char *text, *option;
+    size_t rows;
+    double last;
+} advice[] = {
+    {"t;y\n1;981\n2;1.018\n", "decimal: comma", 2, 1018},
+    {"t;y\n1;981\n2;1.018\n", "decimal: point", 2, 1.018},
+    {"t,y\n1,3\n2,4\n3,4\n4,5\n,16\n", "missing: drop", 4, 5},
+    {"t,y\n1,3\n2,4\n3,4\n4,5\n10,16\n", "rows: 4", 4, 5},
+    {"t,y\n1,3\n2,4\n3,4\n4,5\n10,16\n", "rows: 5", 5, 16},
+    {"t,y\n1,3\n2,4\nEND\n17\n", "rows: 2", 2, 4},
+    {"Points,2\n1,3\n2,4\n", "skip: 1", 2, 4},
+    {"By,me\nt,y\n1,3\n2,4\n", "skip: 1", 2, 4},
+    {"t,y\ns,m\n1,3\n2,4\n", "units: true", 2, 4},
+    {"2\n5\n1,3,5\n2,4,9\n", "skip: 2", 2, 9},
+    {"t,\x80\n1,3\n2,4\n", "encoding: cp1252", 2, 4},
+};
+
+TEST_EACH(advice_works_when_followed, TW_COUNT(advice))
 {
-    write_bytes("t.csv", "a\0,\0b\0\n\0", 8);
-    assert_contains(load_refusal("t.csv", NULL, &all_inputs), "UTF-8");
+    write_text("t.csv", "%s", advice[_i].text);
+    assert_contains(load_refusal("t.csv", NULL, &all_inputs), advice[_i].option);
+    const dataset data =
+        load(tw_format(test_scope(), "{path: t.csv, %s}", advice[_i].option), &all_inputs);
+    ck_assert_uint_eq(data.rows, advice[_i].rows);
+    ck_assert_double_eq(input_at(&data, data.rows - 1, data.columns - 1), advice[_i].last);
+}
+
+/* Each is close to a form that is refused or left out. */
+static const struct {
+    const char *text;
+    size_t rows, columns;
+} sound[] = {
+    {"t;y\n1;1.018\n2;2.345\n", 2, 2},
+    {"t;y\n0.5;981\n2;1.018\n", 2, 2},
+    {"y\n1\n1\n2\n4\n8\n16\n32\n", 7, 1},
+    {"k,y\ntotal,1\nmen,2\ntotal,3\n", 3, 3},
+    {"y,k\n1,\"Elm St\nBath, UK\"\n2,\"\"\"\"\n", 2, 3},
+    {"item 1\t5\nitem 2\t6\nitem 1\t7\n", 3, 3},
+    {"1 2\t3\n4 5\t6\n7 9\t8\n", 3, 3},
+    {"day\n2024-01-01 12:00\n2024-01-02 13:00\n2024-01-03 14:00\nEND\n", 3, 1},
+    {"k,2024-01-01,2024-01-02\nx,1,2\ny,3,4\n", 2, 4},
+};
+
+TEST_EACH(a_sound_table_keeps_all_its_cells, TW_COUNT(sound))
+{
+    write_text("t.csv", "%s", sound[_i].text);
+    const dataset data = load("t.csv", &all_inputs);
+    ck_assert_uint_eq(data.rows, sound[_i].rows);
+    ck_assert_uint_eq(data.columns, sound[_i].columns);
+}
+
+TEST(text_that_is_left_out_is_reported)
+{
+    write_text("t.csv", "Trial\nx,y\n1,2\n#pause\n2,4\n3,5\nEND\n\nBye\n");
+    const json_t *run = run_one("problem: {use: least-squares, data: t.csv}");
+    assert_contains(text_at(run, "notes.0"),
+                    "1 line of text above the table, from line 1: `Trial`");
+    assert_contains(text_at(run, "notes.1"), "2 lines of text below the table, from line 7: `END`");
+    assert_contains(text_at(run, "notes.2"), "1 comment among the rows");
+}
+
+static void write_prose(FILE *out, tw_random *random, size_t lines, bool above)
+{
+    static const char *const prose[] = {"Saved by the logger",
+                                        "Gain of channel A: 2.5",
+                                        "@ view 0.1, 0.2, 0.3, 0.4, 0.5, 0.6",
+                                        "",
+                                        "[Section]",
+                                        ">>> Data <<<",
+                                        "# remark",
+                                        "Operator=Kim",
+                                        "Date: Tue Mar 05 10:12:44 2024"};
+    while (lines--)
+        fprintf(out, "%s\n", prose[pick(random, TW_COUNT(prose))]);
+    fputs(above ? "[Data]\n" : "", out);
+}
+
+TEST_EACH(text_round_a_table_changes_nothing_and_a_row_cut_short_is_refused, 60)
+{
+    tw_random *random = test_random(_i + 1);
+    const size_t rows = 4 + pick(random, 20), columns = 2 + pick(random, 3);
+    const char delimiter = ",;\t "[_i % 4];
+    double *values = tw_doubles(test_scope(), rows * columns);
+    FILE *out = fopen("t.csv", "w");
+    write_prose(out, random, pick(random, _i % 5 ? 10 : 3000), true);
+    for (size_t j = 0, named = pick(random, 2); named && j < columns; j++)
+        fprintf(out, "c%zu%c", j, j + 1 < columns ? delimiter : '\n');
+    for (size_t k = 0; k < rows * columns; k++)
+        fprintf(out, "%.2f%c", values[k] = 0.25 * pick(random, 4000) - 500,
+                (k + 1) % columns ? delimiter : '\n');
+    const bool cut = _i % 3 == 0;
+    fputs(cut ? "17.\n" : "", out);
+    write_prose(out, random, pick(random, 40), false);
+    fclose(out);
+    if (cut) {
+        assert_contains(load_refusal("t.csv", NULL, &all_inputs), "this row has 1 cell");
+        return;
+    }
+    const dataset data = load("t.csv", &all_inputs);
+    check_inputs(&data, rows, columns, values, 0);
+}
+
+TEST(an_encoding_must_be_known_and_fit_the_file)
+{
+    write_text("t.csv", "\xB5,b\n1,2\n");
+    assert_contains(load_refusal("{path: t.csv, encoding: ascii}", NULL, &all_inputs), "byte 1 ");
+    assert_contains(load_refusal("{path: t.csv, encoding: ascii//IGNORE}", NULL, &all_inputs),
+                    "unknown");
+}
+
+TEST(utf16_needs_its_encoding)
+{
+    write_gzip("t.csv",
+               "\xFF\xFE"
+               "7\0,\0"
+               "9\0\n\0",
+               10);
+    assert_contains(load_refusal("t.csv", NULL, &all_inputs), "encoding: utf-16");
+    const dataset data = load("{path: t.csv, encoding: utf-16}", &all_inputs);
+    assert_inputs(&data, 1, 2, 0, 7, 9);
 }
 
 TEST(the_option_settles_a_doubtful_comma)
@@ -215,4 +361,14 @@ TEST(a_gzip_stream_that_is_cut_short_is_refused)
     write_gzip("whole.gz", repeated("1,2\n", 4000), 4000);
     ck_assert_int_eq(shell("head -c -9 whole.gz > t.csv.gz").status, 0);
     assert_contains(load_refusal("t.csv.gz", NULL, &all_inputs), "cut short");
+}
+
+TEST(only_another_member_or_padding_may_follow_a_gzip_member)
+{
+    write_gzip("a.gz", "1,2\n", 4);
+    shell("cat a.gz a.gz > two.gz; head -c 99 /dev/zero >> two.gz; (cat a.gz; echo 3,4) > plain.gz;"
+          "(cat a.gz; printf '\\037'; tail -c +3 a.gz) > damaged.gz");
+    ck_assert_uint_eq(load("two.gz", &all_inputs).rows, 2);
+    assert_contains(load_refusal("plain.gz", NULL, &all_inputs), "after its gzip stream");
+    assert_contains(load_refusal("damaged.gz", NULL, &all_inputs), "damaged");
 }

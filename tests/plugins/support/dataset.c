@@ -58,6 +58,10 @@ static const struct {
     {"a,y\n1,2\n", "delimiter: dash", NULL, "expected comma"},
     {"id,y\nk1,0\nk2,1\nk3,0\nk4,1\n", "", NULL, "identifier"},
     {"p,y\n5%,0\n5%,1\n12.5%,0\n", "", NULL, "without units"},
+    {"m,y\n7 kg,0\n7 kg,1\n500g,0\n", "", NULL, "without units"},
+    {"d,y\n01/02/2024,0\n01/02/2024,1\n1-Mar-24,0\nMay 1,0\n", "", NULL, "dates as 2024-12-31"},
+    {"d,y\n2023-02-28,0\n2023-02-29,1\n", "", NULL, "`2023-02-29`"},
+    {"d,y\n20230227,0\n20230227,0\n2023-02-28,1\n", "", NULL, "`2023-02-28`"},
     {"c,y\na,0\na,0\nb,0\nb,0\nb,1\n7,1\n", "", NULL, "number among text"},
     {"a,b,y\n1,,0\n2,,1\n", "missing: mean", NULL, "every training row"},
     {"a,b,y\n1,,0\n2,,1\n", "missing: drop", NULL, "every row"},
@@ -96,6 +100,40 @@ TEST(dropped_rows_are_reported)
         run_one("problem: {use: least-squares, data: {path: t.csv, missing: drop}}");
     assert_contains(text_at(run, "notes.0"),
                     "dropped 1 of 3 rows for a missing value, the first at line 3");
+}
+
+TEST(filled_cells_are_reported)
+{
+    write_text("t.csv", "u,v,w,y\n1,2,,3\n,3,1,4\n?,5,2,1\n2,,7,\n4,4,4,2\n");
+    const json_t *run =
+        run_one("problem: {use: least-squares, data: {path: t.csv, missing: mean}}");
+    assert_contains(text_at(run, "notes.1"),
+                    "3 missing cells with the training mean: 2 in `u`, 1 in `w`.");
+}
+
+TEST(ranges_and_ordinals_are_categories)
+{
+    write_text("t.csv", "age,rank\n10-19,1st\n20-29,2nd\n10-19,1st\n");
+    ck_assert_uint_eq(load("t.csv", &all_inputs).columns, 4);
+}
+
+/* 2000-01-01 is 30 years and 7 leap days after 1970-01-01. */
+TEST(dates_are_days_unless_they_are_categories)
+{
+    write_text("t.csv", "d,y\n2000-01-01,1\n1969-12-31T18:00Z,2\n");
+    const loaded sets = load_both("t.csv", "t.csv", &regression);
+    assert_inputs(&sets.test, 2, 1, 0, 30 * 365 + 7, -0.25);
+    const dataset listed = load("{path: t.csv, categorical: d}", &regression);
+    assert_inputs(&listed, 2, 2, 0, 0, 1, 1, 0);
+
+    const tw_node *coding;
+    dataset data;
+    assert_ok(tw_parse(test_scope(),
+                       "{source: t.csv, columns: 2, named: true, inputs: [{name: d, "
+                       "column: 1, categories: [2000-01-01, 2000-01-02]}]}",
+                       &coding));
+    assert_ok(dataset_load_coded(test_scope(), coding, "t.csv", &regression, &data));
+    assert_inputs(&data, 2, 2, 0, 1, 0, 0, 0);
 }
 
 TEST(categories_that_differ_only_in_form_are_reported)
@@ -217,6 +255,33 @@ TEST(new_rows_are_never_dropped)
     ck_assert_int_eq(dataset_load_coded(test_scope(), coding, "new.csv", &classification, &data),
                      TW_BAD_INPUT);
     assert_contains(tw_error(test_scope()), "train with `missing: mean`");
+}
+
+/* The training mean, 3, fills the empty row. */
+TEST(an_empty_new_row_keeps_its_place)
+{
+    write_text("train.csv", "a,y\n1,no\n5,yes\n");
+    const tw_node *coding = stored_coding("{path: train.csv, missing: mean}");
+    const char *const files[] = {"a\n\n7\n\n8\n\n", "\n7\n\"\"\n8",
+                                 "a,b\r\n,\r\n7,1\r\n\r\n,\r\n8,1\r\n", "\t\n7\tno\n\t\n8\tno\n"};
+    for (size_t k = 0; k < TW_COUNT(files); k++) {
+        dataset data;
+        write_text("new.csv", "%s", files[k]);
+        assert_ok(dataset_load_coded(test_scope(), coding, "new.csv", &classification, &data));
+        assert_inputs(&data, 4, 1, 0, 3, 7, 3, 8);
+    }
+}
+
+TEST(test_data_labels_and_new_rows_have_the_training_datas_encoding)
+{
+    write_text("x.csv", "\xB5\n1\n5\n");
+    const char *source = "{path: x.csv, labels: y.csv, header: true, encoding: latin1}";
+    write_text("y.csv", "\xFF\n0\n1\n");
+    ck_assert_uint_eq(load_both(source, "{path: x.csv, labels: y.csv}", &regression).test.rows, 2);
+    dataset data;
+    assert_ok(
+        dataset_load_coded(test_scope(), stored_coding(source), "x.csv", &classification, &data));
+    assert_inputs(&data, 2, 1, 0, 1, 5);
 }
 
 static const char *const damaged[] = {

@@ -4,6 +4,7 @@
 #include "support/reading/number.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 static void check_reading(const char *text)
 {
@@ -37,6 +38,29 @@ TEST(numbers_are_correctly_rounded_on_both_sides_of_the_exact_range)
         snprintf(text, sizeof text, k % 2 ? "%.*g" : "%.*e", (int)pick(random, 21), x);
         check_reading(text);
     }
+}
+
+TEST(iso_times_are_days_since_1970)
+{
+    tw_random *random = test_random(3);
+    double days;
+    for (size_t k = 0; k < 5000; k++) {
+        const time_t utc = (time_t)(1e10 * (tw_uniform(random) - 0.5));
+        const int east = (int)pick(random, 25) - 12;
+        char text[64];
+        const size_t length = strftime(text, sizeof text, k % 2 ? "%FT%T" : "%F %T",
+                                       gmtime(&(time_t){utc + 3600 * east}));
+        snprintf(text + length, sizeof text - length, ".25%+03d%s", east, k % 3 ? ":00" : "");
+        if (!number_read_date((span){text, strlen(text)}, &days) ||
+            fabs(86400 * days - utc - 0.25) > 1e-5)
+            ck_abort_msg("%s was misread", text);
+    }
+    const char *const others[] = {
+        "2023-02-29", "2024-13-01",       "2024-00-10",  "2024-01-00", "2024-1-5", "2024-01-05T",
+        "24:01",      "2024-01-05 10:60", "2024-01-05x", "12",         ""};
+    for (size_t k = 0; k < TW_COUNT(others); k++)
+        ck_assert_msg(!number_read_date((span){others[k], strlen(others[k])}, &days), "%s",
+                      others[k]);
 }
 
 TEST(a_number_is_written_with_15_digits_whenever_they_read_back)
