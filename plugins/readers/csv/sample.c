@@ -97,6 +97,7 @@ static void split_rows(const sheet *s, const char *run, size_t capacity, sample 
 typedef struct {
     size_t width, first, count, numbers;
     bool joined;
+    bool unbroken; /* no other row follows the first */
 } group;
 
 /* The group with most rows and numbers; it is empty if the delimiter does not make a table. */
@@ -107,8 +108,9 @@ static group largest_group(const sample *rows)
     for (size_t i = rows->from; i < rows->to; i++) {
         const sampled_row *row = &rows->rows[i];
         group *g = &groups[row->shape.cells % WIDTHS];
-        *g = (group){row->shape.cells, g->count ? g->first : i, g->count + 1,
-                     g->numbers + row->numbers, false};
+        g->width = row->shape.cells;
+        g->first = g->count++ ? g->first : i;
+        g->numbers += row->numbers;
         joined |= row->joined;
         if (g->width > 1 && g->count + g->numbers > best.count + best.numbers)
             best = *g;
@@ -117,16 +119,19 @@ static group largest_group(const sample *rows)
     for (size_t i = best.first; i < rows->to; i++)
         split += rows->rows[i].shape.cells > 1;
     best.joined = joined;
+    best.unbroken = best.first + best.count == rows->to;
     return 2 * split > rows->to - best.first ? best : (group){.width = 1};
 }
 
-/* Spaces also come inside cells, so they must do better on both counts, or part joined numbers. */
+/* Spaces also come inside cells and titles, so they must part joined numbers, or do clearly better.
+ */
 static bool is_better(group trial, group best, char delimiter)
 {
     if (delimiter != ' ')
         return trial.count + trial.numbers > best.count + best.numbers;
-    return best.joined ? trial.count >= best.count && trial.numbers >= best.numbers
-                       : trial.count > best.count && trial.numbers > best.numbers;
+    return best.joined
+               ? trial.count >= best.count && trial.numbers >= best.numbers
+               : trial.count > (best.unbroken ? 2 : 1) * best.count && trial.numbers > best.numbers;
 }
 
 tw_status sample_take(tw_scope *scope, const tw_layout *given, sheet *s, sample *rows)

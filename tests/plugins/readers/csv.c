@@ -164,6 +164,7 @@ static const struct {
     {"k,y\ntotal,1\nmen,2\ntotal,3\n", 3, 3},
     {"y,k\n1,\"Elm St\nBath, UK\"\n2,\"\"\"\"\n", 2, 3},
     {"item 1\t5\nitem 2\t6\nitem 1\t7\n", 3, 3},
+    {"Gain: 1\nRate: 2\n\nmy k\tmy y\nu\t5\nv\t6\nu\t7\n", 3, 3},
     {"1 2\t3\n4 5\t6\n7 9\t8\n", 3, 3},
     {"day\n2024-01-01 12:00\n2024-01-02 13:00\n2024-01-03 14:00\nEND\n", 3, 1},
     {"k,2024-01-01,2024-01-02\nx,1,2\ny,3,4\n", 2, 4},
