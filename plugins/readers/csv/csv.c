@@ -2,6 +2,7 @@
  * and a last pass over the rows with anything else reads quoted cells and keeps text. */
 #include "sample.h"
 
+#include <ctype.h>
 #include <talweg/vector.h>
 
 enum { PARALLEL_CELLS = 1 << 13 };
@@ -106,7 +107,7 @@ static tw_status find_rows(csv *c, tw_scope *scope, const tw_reading *reading, t
             return TW_OK;
         const size_t length = strcspn(start, "\"\r\n"), first_line = line++;
         const bool quoted = start[length] == '"';
-        next = text_next_line(start + length);
+        next = start[length] == '\n' ? start + length + 1 : text_next_line(start + length);
         const bool plain = (unsigned)(start[*start == '-'] - '0') < 10;
         if (!plain && is_remark(s, start)) {
             c->comments += table->rows || !is_comment(start);
@@ -292,8 +293,6 @@ static void locate(void *state, tw_scope *scope, size_t i, size_t column, tw_pla
                         "`decimal`";
     else if (point || comma)
         place->advice = "it is too large for a float64";
-    else if (*c->starts[i] == '#' && !column)
-        place->advice = "write a number, or put a space after the # if the line is a comment";
     else if (c->starts[i] < s->complete && s->columns > 1 && !sample_row(s, c->starts[i]).numbers) {
         size_t last = i; /* of the rows above the first complete one */
         while (last + 1 < c->rows && c->starts[last + 1] < s->complete)
@@ -302,7 +301,8 @@ static void locate(void *state, tw_scope *scope, size_t i, size_t column, tw_pla
         place->advice =
             tw_format(scope, "write a number, or set %s`skip: %zu` if line %zu is the header",
                       last ? "" : "`units: true` if this row holds units, or ", line - 1, line);
-    }
+    } else if (!column && s->numeric[0] > 0 && !isdigit((unsigned char)*c->starts[i]))
+        place->advice = "write a number, or start the line with `#` and a space if it is not data";
 }
 
 TW_READER(csv,

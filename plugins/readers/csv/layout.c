@@ -117,7 +117,7 @@ bool layout_is_text(const sheet *s, const char *line, bool apart)
     if (cells_fit(e.shape, s->columns) && e.shape.filled > 1 && (numbers || s->delimiter != ' '))
         return e.keyed && apart;
     const bool marked = strchr("#%@>*/[=!;", *line) && *line != s->delimiter && s->columns > 1;
-    return e.keyed || (!numbers && (e.words || marked));
+    return e.keyed || (!numbers && (e.words || marked || (apart && e.shape.cells < s->columns)));
 }
 
 static const char *find_end(const sheet *s)

@@ -5,7 +5,6 @@
 #include <time.h>
 
 enum { MOST_CATEGORIES = 100000, FEW_CATEGORIES = 500 };
-enum { MAJORITY = 4 }; /* to 1: a few words such as `unknown` do not make quantities categories */
 
 static tw_status collect(tw_scope *scope, const data_file *file, size_t column, const selection *s,
                          levels *set, size_t *present)
@@ -96,7 +95,7 @@ static tw_status check_categories(const selection *s, const dataset_coding *codi
     for (size_t k = 0; k < count; k++)
         quantities += f->categories.items[k].text && is_quantity(f->categories.items[k].text);
     const bool identifier = (count == present && count > 3) || (count > 20 && 2 * count > present);
-    const bool numeric = quantities > MAJORITY * (count - quantities);
+    const bool numeric = 2 * quantities > count; /* despite a word such as `unknown` */
     if (!numeric && !identifier && count <= MOST_CATEGORIES)
         return TW_OK;
 

@@ -58,7 +58,7 @@ static const struct {
     {"a,y\n1,2\n", "delimiter: dash", NULL, "expected comma"},
     {"id,y\nk1,0\nk2,1\nk3,0\nk4,1\n", "", NULL, "identifier"},
     {"p,y\n5%,0\n5%,1\n12.5%,0\n", "", NULL, "without units"},
-    {"m,y\n7 kg,0\n7 kg,1\n500g,0\n", "", NULL, "without units"},
+    {"m,y\n7 kg,0\n7 kg,1\n500g,0\nunknown,1\n", "", NULL, "without units"},
     {"d,y\n01/02/2024,0\n01/02/2024,1\n1-Mar-24,0\nMay 1,0\n", "", NULL, "dates as 2024-12-31"},
     {"d,y\n2023-02-28,0\n2023-02-29,1\n", "", NULL, "`2023-02-29`"},
     {"d,y\n20230227,0\n20230227,0\n2023-02-28,1\n", "", NULL, "`2023-02-28`"},
