@@ -1,8 +1,18 @@
 subdir('kernels')
 
 kit_sources = files(
-  'algebra/matrices.c',
-  'curvature/differences.c', 'curvature/estimator.c',
+  'algebra/eigen.c', 'algebra/frontal.c', 'algebra/frontal_tree.c', 'algebra/matrices.c',
+  'algebra/qr.c',
+  'steps/line.c', 'steps/metric.c', 'steps/quadratic.c', 'steps/region.c', 'steps/steihaug.c',
+  'curvature/differences.c', 'curvature/estimator.c', 'curvature/fit_statistics.c',
+  'curvature/outer.c', 'curvature/secant.c', 'curvature/sequential.c',
+  'data/cell.c', 'data/columns.c', 'data/dataset.c', 'data/encode.c', 'data/file.c',
+  'data/learn.c', 'data/levels.c', 'data/match.c', 'data/names.c', 'data/number.c', 'data/rows.c',
+  'data/source.c', 'data/stored.c', 'data/stream.c', 'data/text.c',
+  'formula/algebra.c', 'formula/derive.c', 'formula/expansion.c', 'formula/graph.c',
+  'formula/indices.c', 'formula/language.c', 'formula/machine.c', 'formula/objective.c',
+  'formula/parser.c', 'formula/relations.c', 'formula/source.c', 'formula/sparse.c',
+  'formula/tape.c', 'formula/variables.c',
 )
 kit_dependencies = [libm, openmp, blas, lapacke, gsl, zlib, libcsv, unistring, suitesparse]
 # Static, so that a plugin keeps the kit that it was built with, and takes only what it uses.

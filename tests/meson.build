@@ -39,15 +39,16 @@ test_sources = files(
   'plugins/readers/npy.c',
   'plugins/reports/page.c', 'plugins/reports/ranking.c', 'plugins/reports/summary.c',
   'plugins/searches/contract.c',
-  'plugins/support/dataset.c', 'plugins/support/fit_statistics.c', 'plugins/support/formula.c',
-  'plugins/support/frontal.c', 'plugins/support/numbers.c', 'plugins/support/quadratic.c',
+  'kit/dataset.c', 'kit/fit_statistics.c', 'kit/formula.c',
+  'kit/frontal.c', 'kit/numbers.c', 'kit/quadratic.c',
   '../cli/set.c', 'support/harness.c', 'support/main.c',
 )
 suites = executable('suites', test_sources,
   c_args: ['-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()),
            '-DSOURCE_FOLDER="@0@"'.format(meson.project_source_root()),
            '-DBUILT_MPI=@0@'.format(mpi.found().to_int()), '-Wno-format-extra-args', '-Wno-pedantic'],
-  include_directories: [include_directories('.'), plugin_includes], link_with: support,
+  include_directories: include_directories('.', '../plugins', '../plugins/reports'),
+  link_with: common_of_reports,
   dependencies: [core_dependency, plugin_dependencies, check], build_rpath: blas_path,
   override_options: ['optimization=1'], link_depends: fixtures, build_by_default: false)
 test('suites', suites, depends: [plugins, talweg], timeout: 900)

@@ -14,6 +14,7 @@ typedef struct tw_layout {
     bool units;           /* the row under the header holds no data */
     const char *encoding; /* a name that iconv knows; by default UTF-8 */
     bool every_row; /* each row gets a prediction, so one whose cells are all empty counts too */
+    TW_RESERVED(4);
 } tw_layout;
 
 typedef struct tw_reading {
@@ -21,6 +22,7 @@ typedef struct tw_reading {
     size_t rows; /* the first rows suffice, or 0; a reader may give more */
     bool single; /* floats suffice */
     const tw_layout *layout;
+    TW_RESERVED(4);
 } tw_reading;
 
 typedef enum tw_element { TW_F64, TW_F32, TW_U8 } tw_element;
@@ -43,12 +45,14 @@ typedef struct tw_table {
     size_t first;       /* 1 where the file counts its columns from 1, so that column 0 is void */
 
     void *contents; /* optional: a block that only `locate` needs, for the caller to release */
+    TW_RESERVED(8);
 } tw_table;
 
 /* Where a cell is in its file, for a message. */
 typedef struct tw_place {
     size_t line, column; /* from 1 */
     const char *advice;  /* optional: what would make a cell of text read as a number */
+    TW_RESERVED(2);
 } tw_place;
 
 typedef struct tw_reader_plugin {

@@ -1,5 +1,5 @@
 /* The Hessian or its inverse, as a file; or several estimators of it, side by side. */
-#include "support/eigen.h"
+#include <talweg/kit/eigen.h>
 #include <talweg/plugin.h>
 
 /* A lone matrix is printed up to the first size, and its eigenvalues are found up to the second. */

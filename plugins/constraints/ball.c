@@ -1,5 +1,5 @@
 /* c = |x - center|^2 - radius^2 <= 0 */
-#include "support/per_variable.h"
+#include "common/per_variable.h"
 
 #include <float.h>
 #include <talweg/plugin.h>

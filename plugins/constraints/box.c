@@ -1,5 +1,5 @@
 /* min <= x <= max, as bounds on the variables. */
-#include "support/per_variable.h"
+#include "common/per_variable.h"
 
 #include <talweg/plugin.h>
 

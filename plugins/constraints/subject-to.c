@@ -1,6 +1,6 @@
 /* Constraints typed as formulas in a problem's named variables. */
-#include "support/formula/sparse.h"
-#include "support/formula/variables.h"
+#include <talweg/kit/formula/sparse.h>
+#include <talweg/kit/formula/variables.h>
 #include <talweg/plugin.h>
 
 typedef struct {

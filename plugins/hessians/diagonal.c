@@ -1,5 +1,5 @@
 /* The Hessian's diagonal alone: Bishop 5.4.1. */
-#include "support/outer.h"
+#include <talweg/kit/outer.h>
 
 enum { AUTO, EXACT, OUTER_PRODUCT };
 

@@ -4,10 +4,10 @@
  * G that of K' S K over its outputs. Blocks between layers are zero, and any other layer gets the
  * outer product's diagonal. A vector's part for a layer is laid out here as the matrix V = [W b]',
  * with a column for each output, on which the block acts as A V G. */
-#include "support/blas.h"
-#include "support/eigen.h"
-#include "support/outer.h"
 #include <lapacke.h>
+#include <talweg/kit/blas.h>
+#include <talweg/kit/eigen.h>
+#include <talweg/kit/outer.h>
 
 typedef struct {
     const tw_block *block;

@@ -1,5 +1,5 @@
 /* The outer-product, or Gauss-Newton, approximation: Bishop 5.4.2. */
-#include "support/outer.h"
+#include <talweg/kit/outer.h>
 
 static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
 {

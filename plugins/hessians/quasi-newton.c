@@ -1,7 +1,7 @@
 /* The inverse P that BFGS builds from the steps s of an optimizer and the changes y in its
  * gradient: Nocedal and Wright, Numerical Optimization, 6.1. */
-#include "support/bfgs.h"
-#include "support/blas.h"
+#include <talweg/kit/blas.h>
+#include <talweg/kit/secant.h>
 #include <talweg/plugin.h>
 
 typedef struct {

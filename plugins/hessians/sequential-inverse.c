@@ -1,6 +1,6 @@
 /* P = (outer product + alpha I)^-1, in one pass over the data: Bishop 5.4.3. */
-#include "support/blas.h"
-#include "support/sequential.h"
+#include <talweg/kit/blas.h>
+#include <talweg/kit/sequential.h>
 
 enum { TRIANGULAR, RANK_ONE };
 

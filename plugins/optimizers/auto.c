@@ -1,5 +1,5 @@
 /* Picks methods from the problem's size and abilities, and runs them until one settles it. */
-#include "support/krylov.h"
+#include <talweg/kit/steihaug.h>
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* BFGS on the inverse Hessian P: Nocedal and Wright, Numerical Optimization, Algorithm 6.1. */
-#include "support/bfgs.h"
-#include "support/line.h"
+#include <talweg/kit/line.h>
+#include <talweg/kit/secant.h>
 
 typedef struct {
     const tw_node *search;

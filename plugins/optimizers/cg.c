@@ -1,6 +1,6 @@
 /* Nonlinear conjugate gradients, d <- -g + beta d, with the beta of Dai and Kou (SIAM J. Optim. 23,
  * 2013). It is Hestenes and Stiefel's after an exact search, and descends after an inexact one. */
-#include "support/line.h"
+#include <talweg/kit/line.h>
 
 typedef struct {
     const tw_node *search;

@@ -1,8 +1,8 @@
 /* Gradient descent, x <- x - e g: Goodfellow, Bengio and Courville, Deep Learning, 4.3 and 8.3.
  *
  * With momentum m the direction is the velocity v <- m v - g, or in Nesterov's form m v - g. */
-#include "support/line.h"
-#include "support/slices.h"
+#include <talweg/kit/line.h>
+#include <talweg/kit/parallel.h>
 
 enum { FIXED = -1, TAYLOR, SEARCH };
 

@@ -1,3 +1,6 @@
+common = static_library('common',
+  'common/external.c', 'common/filter.c', 'common/program.c', 'common/program_units.c',
+  kwargs: library_settings)
 sources = {
   'adam': 'adam.c',
   'auto': 'auto.c',
@@ -28,7 +31,8 @@ sources = {
 }
 foreach name, source : sources
   plugins += shared_module(name, source, dependencies: plugin_dependencies,
-                           install_dir: plugin_folder / 'optimizers', kwargs: plugin_settings)
+                           install_dir: plugin_folder / 'optimizers', link_with: common,
+                           kwargs: plugin_settings)
 endforeach
 
 # Other libraries' solvers, each built where its library is found. The tests read built.h.
@@ -41,9 +45,10 @@ built = configuration_data()
 foreach name, library : libraries
   built.set10('BUILT_' + name.to_upper(), library.found())
   if library.found()
-    plugins += shared_module(name, 'external' / name + '.c',
+    plugins += shared_module(name, name + '.c',
                              dependencies: [plugin_dependencies, dependency('threads'), library],
-                             install_dir: plugin_folder / 'optimizers', kwargs: plugin_settings)
+                             install_dir: plugin_folder / 'optimizers', link_with: common,
+                           kwargs: plugin_settings)
   endif
 endforeach
 configure_file(output: 'built.h', configuration: built)

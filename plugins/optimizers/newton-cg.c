@@ -1,5 +1,5 @@
 /* Truncated Newton with a line search: Nocedal and Wright, Numerical Optimization, 7.1. */
-#include "support/krylov.h"
+#include <talweg/kit/steihaug.h>
 
 typedef struct {
     const tw_node *hessian, *preconditioner, *search;

@@ -1,7 +1,7 @@
 /* Newton's method, x <- x - B^-1 g, with the safeguards of Nocedal and Wright, Numerical
  * Optimization, 3.4. */
-#include "support/metric.h"
-#include "support/quadratic.h"
+#include <talweg/kit/metric.h>
+#include <talweg/kit/quadratic.h>
 
 typedef struct {
     const tw_node *hessian, *search;

@@ -1,7 +1,7 @@
 /* Projected descent, x <- P(x - e g), where P gives the nearest feasible point. The search is that
  * of SPG1 in Birgin, Martínez and Raydan (SIAM J. Optim. 10, 2000): it starts from the spectral
  * length s's / s'y, follows the projected arc, and lets f rise below its recent highest. */
-#include "support/line.h"
+#include <talweg/kit/line.h>
 
 enum { FIXED = -1 };
 enum { RECENT = 10, MOST_TRIALS = 60 };

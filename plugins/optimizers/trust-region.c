@@ -1,6 +1,6 @@
 /* Newton's method in a trust region: Conn, Gould and Toint, Trust-Region Methods, 6.1. */
-#include "support/krylov.h"
-#include "support/quadratic.h"
+#include <talweg/kit/quadratic.h>
+#include <talweg/kit/steihaug.h>
 
 enum { BY_SIZE, EXACT, KRYLOV };
 enum { MOST_EXACT = 400, PATIENCE = 4, MOST_DOUBLINGS = 8 };

@@ -1,6 +1,6 @@
 /* An objective typed as a formula. */
-#include "support/formula/objective.h"
-#include "support/formula/variables.h"
+#include <talweg/kit/formula/objective.h>
+#include <talweg/kit/formula/variables.h>
 #include <talweg/plugin.h>
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* IDX, the format of MNIST: two zero bytes, the type, the number of axes, each axis's length in 32
  * bits, then the entries by rows. All is big-endian. */
-#include "support/reading/array.h"
+#include "common/array.h"
 
 #include <arpa/inet.h>
 

@@ -1,5 +1,5 @@
 /* LIBSVM and SVMlight: each line is `label index:value index:value ... # comment`. */
-#include "support/reading/text.h"
+#include <talweg/kit/text.h>
 
 enum { LARGEST_INDEX = 100000000 };
 

@@ -1,6 +1,6 @@
 /* NumPy's .npy, versions 1 to 3: a magic string, the version, the header's length, a header such as
  * {'descr': '<f8', 'fortran_order': False, 'shape': (3, 2), }, then the entries. */
-#include "support/reading/array.h"
+#include "common/array.h"
 
 #include <stdlib.h>
 

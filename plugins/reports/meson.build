@@ -1,3 +1,6 @@
+common_of_reports = static_library('common',
+  'common/document.c', 'common/history.c', 'common/measure.c', 'common/study.c',
+  kwargs: library_settings)
 # The page's style sheet and script, as lists of bytes for page.c to include.
 embedded = []
 foreach name : ['page.css', 'page.js']
@@ -16,5 +19,6 @@ reports = {
 }
 foreach name, sources : reports
   plugins += shared_module(name, sources, dependencies: plugin_dependencies,
-                           install_dir: plugin_folder / 'reports', kwargs: plugin_settings)
+                           install_dir: plugin_folder / 'reports', link_with: common_of_reports,
+                           kwargs: plugin_settings)
 endforeach

@@ -1,7 +1,7 @@
 /* summary.csv: a row for each run, with a column for each swept option and each metric. */
-#include "support/cell.h"
-#include "support/reports/document.h"
-#include "support/reports/study.h"
+#include "common/document.h"
+#include "common/study.h"
+#include <talweg/kit/cell.h>
 
 typedef struct {
     char unused;

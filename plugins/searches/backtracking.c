@@ -1,5 +1,5 @@
 /* Armijo's rule, with interpolation: Nocedal and Wright, Numerical Optimization, 3.1 and 3.5. */
-#include "support/line.h"
+#include <talweg/kit/line.h>
 
 typedef struct {
     double decrease, shrink;

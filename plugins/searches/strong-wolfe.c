@@ -2,7 +2,7 @@
  *
  * `low` decreases f enough and still descends, and `high` either fails to or climbs, so that an
  * acceptable step lies between them. */
-#include "support/line.h"
+#include <talweg/kit/line.h>
 
 typedef struct {
     double decrease, curvature;

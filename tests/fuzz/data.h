@@ -3,7 +3,7 @@
 #define TESTS_FUZZ_DATA_H
 
 #include "base/context.h"
-#include "support/dataset.h"
+#include <talweg/kit/dataset.h>
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -2,8 +2,8 @@
  * constraint and a condition, and its other lines are the parts p, q and r of `define`. Whatever
  * compiles is evaluated with all its derivatives. */
 #include "base/context.h"
-#include "support/formula/objective.h"
-#include "support/formula/variables.h"
+#include <talweg/kit/formula/objective.h>
+#include <talweg/kit/formula/variables.h>
 
 enum { N = 6, ROWS = 3, LINES = 4 };
 

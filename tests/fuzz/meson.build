@@ -2,7 +2,7 @@
 fuzzers = []
 foreach name : ['pipeline', 'formula', 'libsvm', 'npy', 'idx', 'table', 'results']
   fuzzers += executable(name, name + '.c', '../../cli/set.c', '../../cli/stored.c',
-                        include_directories: plugin_includes, link_with: support,
+                        
                         link_args: '-fsanitize=fuzzer', export_dynamic: true, build_rpath: blas_path,
                         dependencies: [core_dependency, plugin_dependencies],
                         build_by_default: false)

@@ -3,9 +3,9 @@
  * The negative log posterior is weight * f / variance. The penalty's Hessian, times the same
  * factor, is the precision of a Gaussian prior; parameters that it spares have a flat one. */
 #include "posterior.h"
-#include "support/blas.h"
-#include "support/eigen.h"
-#include "support/outer.h"
+#include <talweg/kit/blas.h>
+#include <talweg/kit/eigen.h>
+#include <talweg/kit/outer.h>
 
 enum { LISTED = 20 }; /* parameters in the summary */
 

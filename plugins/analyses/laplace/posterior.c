@@ -1,6 +1,6 @@
 #include "posterior.h"
-#include "support/blas.h"
-#include "support/eigen.h"
+#include <talweg/kit/blas.h>
+#include <talweg/kit/eigen.h>
 
 /* Whether a variable is on a bound. An interior method stops just short of one, so it is enough
  * that Newton's step in this variable alone would go far past it. */

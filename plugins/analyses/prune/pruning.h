@@ -2,7 +2,7 @@
 #ifndef PRUNE_PRUNING_H
 #define PRUNE_PRUNING_H
 
-#include "support/sequential.h"
+#include <talweg/kit/sequential.h>
 
 /* A model with some of its weights removed, which are 0 in x. */
 typedef struct pruned {

@@ -1,8 +1,8 @@
 /* Lanczos's basis, with full reorthogonalization, and its Ritz pairs. */
 #include "search.h"
-#include "support/blas.h"
-#include "support/eigen.h"
-#include "support/slices.h"
+#include <talweg/kit/blas.h>
+#include <talweg/kit/eigen.h>
+#include <talweg/kit/parallel.h>
 
 #include <float.h>
 

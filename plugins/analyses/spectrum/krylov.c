@@ -1,5 +1,5 @@
 #include "krylov.h"
-#include "support/slices.h"
+#include <talweg/kit/parallel.h>
 
 enum { BLOCK = 1024 }; /* rows of the basis, which stay in cache between their two uses */
 

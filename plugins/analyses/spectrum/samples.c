@@ -2,7 +2,7 @@
  * and Yang, 2016). A vector of random signs weighs each eigenvalue by 1 / n on average, and a short
  * chain from it gives a Gauss rule for those weights. */
 #include "krylov.h"
-#include "support/eigen.h"
+#include <talweg/kit/eigen.h>
 
 enum { GRID = 201 };
 

@@ -1,6 +1,6 @@
 /* The ends of the Hessian's spectrum, its trace and its density. */
 #include "krylov.h"
-#include "support/eigen.h"
+#include <talweg/kit/eigen.h>
 
 /* Up to this size, the whole matrix takes over from a search that has cost as much as it would. */
 enum { MATRIX_LIMIT = 4000 };

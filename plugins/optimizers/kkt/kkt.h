@@ -9,9 +9,9 @@
 #ifndef KKT_H
 #define KKT_H
 
-#include "support/filter.h"
-#include "support/frontal.h"
-#include "support/program.h"
+#include "common/filter.h"
+#include "common/program.h"
+#include <talweg/kit/sparse.h>
 
 /* The gap is kept apart from w, which cannot resolve one below its own rounding error. */
 typedef struct bound {

@@ -4,7 +4,7 @@
  * variables that a gradient step would take to a bound take that step, the others take the
  * quasi-Newton step of their own subspace, and the search follows the projected path. */
 #include "diagonal.h"
-#include "support/line.h"
+#include <talweg/kit/line.h>
 
 enum { AUTO, SCALAR, DIAGONAL };
 enum { FEW_VARIABLES = 100 };

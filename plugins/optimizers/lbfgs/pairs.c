@@ -10,7 +10,7 @@
  * groups, as one stream at a time would leave the memory half idle. */
 #include "pairs.h"
 
-#include "support/slices.h"
+#include <talweg/kit/parallel.h>
 
 enum { BLOCK = 2048, GROUP = 5, LANES = 4 };
 

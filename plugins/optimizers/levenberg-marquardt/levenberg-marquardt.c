@@ -2,7 +2,7 @@
  * Sethna, Improvements to the Levenberg-Marquardt algorithm, 2012. A step that the region does not
  * cut short is not bent, and costs one pass over the data. */
 #include "linear.h"
-#include "support/blas.h"
+#include <talweg/kit/blas.h>
 
 enum { BOTH, COLUMNS, SIZES };
 

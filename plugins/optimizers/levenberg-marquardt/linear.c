@@ -2,7 +2,7 @@
  * and the rank is judged on columns of length 1, apart from the region's scale. */
 #include "linear.h"
 
-#include "support/blas.h"
+#include <talweg/kit/blas.h>
 
 enum { MOST_ROUNDS = 30 };
 

@@ -2,8 +2,8 @@
 #ifndef LEVENBERG_MARQUARDT_LINEAR_H
 #define LEVENBERG_MARQUARDT_LINEAR_H
 
-#include "support/progress.h"
-#include "support/triangle.h"
+#include <talweg/kit/qr.h>
+#include <talweg/kit/region.h>
 
 typedef struct linear {
     size_t n;

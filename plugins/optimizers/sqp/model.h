@@ -2,8 +2,8 @@
 #ifndef SQP_MODEL_H
 #define SQP_MODEL_H
 
+#include "common/program.h"
 #include "qp.h"
-#include "support/program.h"
 
 typedef struct model {
     program *p;

@@ -3,8 +3,8 @@
  * fails, elastic steps lower the squared violation until the filter takes the point. */
 #include <talweg/plugin.h>
 
+#include "common/filter.h"
 #include "model.h"
-#include "support/filter.h"
 
 enum { LARGEST = 2000 }; /* variables and constraints together; a step takes their cube */
 

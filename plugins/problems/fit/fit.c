@@ -1,6 +1,6 @@
 /* The problem `fit`: its options, and its residual as a formula. */
 #include "fit.h"
-#include "support/fit_statistics.h"
+#include <talweg/kit/fit_statistics.h>
 
 static const tw_option options[] = {
     TW_OPTION_GROUP(fit, data, TW_REQUIRED, dataset_options,

@@ -2,9 +2,9 @@
 #ifndef FIT_H
 #define FIT_H
 
-#include "support/dataset.h"
-#include "support/formula/objective.h"
-#include "support/formula/variables.h"
+#include <talweg/kit/dataset.h>
+#include <talweg/kit/formula/objective.h>
+#include <talweg/kit/formula/variables.h>
 
 #define FIT_MAX_VARIABLES 5000
 

@@ -1,6 +1,6 @@
 /* A fit's equation, and the stored model that applies it to new rows. */
 #include "fit.h"
-#include "support/cell.h"
+#include <talweg/kit/cell.h>
 
 tw_status equation_read(tw_scope *scope, const tw_node *node, equation *e)
 {

@@ -3,10 +3,10 @@
  * `factor` gives Q'r as R^-T g from a gradient in extended precision. Each Gauss-Newton step is
  * then a round of iterative refinement on the seminormal equations (Björck, Linear Algebra Appl.
  * 88, 1987), whose limit is the exact solution however large the residual. */
-#include "support/blas.h"
-#include "support/dataset.h"
-#include "support/fit_statistics.h"
 #include "system.h"
+#include <talweg/kit/blas.h>
+#include <talweg/kit/dataset.h>
+#include <talweg/kit/fit_statistics.h>
 
 #include <float.h>
 

@@ -1,8 +1,8 @@
 /* The extended sums are those of Ogita, Rump and Oishi, SIAM J. Sci. Comput. 26, 2005. */
 #include "system.h"
 
-#include "support/triangle.h"
 #include <lapacke.h>
+#include <talweg/kit/qr.h>
 
 enum { LANES = 8, MOST_PARTS = 32, PART_ENTRIES = 32768, REFLECTORS = 32 };
 

@@ -1,7 +1,7 @@
 /* The extensions: what estimators and analyses learn from the layers' structure. All of it but
  * products is worked out in float64, whatever the network's precision. */
 #include "engine.h"
-#include "support/blas.h"
+#include <talweg/kit/blas.h>
 
 enum { STUDY_ROWS = 192 };
 

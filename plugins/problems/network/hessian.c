@@ -10,7 +10,7 @@
  * drops the terms in d. Within a layer R h = 0, so each pair of units has a symmetric block, of
  * which half is computed. The upper triangle is built by rows, and then mirrored. */
 #include "engine.h"
-#include "support/blas.h"
+#include <talweg/kit/blas.h>
 
 enum {
     STRIP = 6,                /* rows of a triangle at a time: the product's register tile */

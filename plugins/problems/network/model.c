@@ -1,7 +1,7 @@
 /* Stored models: the layers, the loss and the data's coding in JSON, with the parameters in a .npy
  * file beside it. */
 #include "engine.h"
-#include "support/cell.h"
+#include <talweg/kit/cell.h>
 
 #include <jansson.h>
 #include <limits.h>

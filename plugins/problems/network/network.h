@@ -10,7 +10,7 @@
 #ifndef NETWORK_H
 #define NETWORK_H
 
-#include "support/dataset.h"
+#include <talweg/kit/dataset.h>
 
 typedef struct layer {
     tw_instance instance;

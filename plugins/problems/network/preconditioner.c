@@ -7,7 +7,7 @@
  * Rounding l2 / s to a power of 4 lets a few factors of A serve all the eigenvectors, and later
  * points too. wide rows       the Hessian's diagonal. */
 #include "engine.h"
-#include "support/blas.h"
+#include <talweg/kit/blas.h>
 
 #include <lapacke.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef CSV_CELLS_H
 #define CSV_CELLS_H
 
-#include "support/reading/text.h"
+#include <talweg/kit/text.h>
 
 #include <csv.h>
 

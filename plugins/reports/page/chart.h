@@ -2,7 +2,7 @@
 #ifndef PAGE_CHART_H
 #define PAGE_CHART_H
 
-#include "support/reports/measure.h"
+#include "common/measure.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 /* A chart as a figure on the page, an SVG file and a CSV file. */
 #include "page.h"
 
-#include "support/cell.h"
-#include "support/reports/document.h"
+#include "common/document.h"
+#include <talweg/kit/cell.h>
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* report.html: one file that works offline. Its charts are also written to charts/. */
 #include "page.h"
 
-#include "support/reports/document.h"
+#include "common/document.h"
 
 #include <math.h>
 

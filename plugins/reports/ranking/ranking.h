@@ -3,7 +3,7 @@
 #ifndef RANKING_H
 #define RANKING_H
 
-#include "support/reports/measure.h"
+#include "common/measure.h"
 
 #define NO_ENTRY SIZE_MAX
 

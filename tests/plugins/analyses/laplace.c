@@ -1,5 +1,5 @@
 #include "../hessians/models.h"
-#include "support/eigen.h"
+#include <talweg/kit/eigen.h>
 
 /* y = 1.1 + 1.1 t leaves RSS = 2.7; the mean of t is 1.5, and its sum of squares about that is 5.
  */

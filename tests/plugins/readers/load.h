@@ -2,8 +2,8 @@
 #ifndef TESTS_READERS_LOAD_H
 #define TESTS_READERS_LOAD_H
 
-#include "support/dataset.h"
 #include "support/harness.h"
+#include <talweg/kit/dataset.h>
 
 #include <zlib.h>
 

@@ -1,5 +1,5 @@
+#include "common/study.h"
 #include "fixture.h"
-#include "support/reports/study.h"
 
 static json_t *ranking_of(json_t *results)
 {

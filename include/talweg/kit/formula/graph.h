@@ -1,0 +1,172 @@
+/* Formulas and their derivatives as one graph, in which equal parts are one node.
+ *
+ * Every node lives in a loop and has a value at each of the loop's points. Loop 0 has one point
+ * and holds the scalars. Any other is the range of an index, or the rows of a table, at each point
+ * of its parent, laid end to end. An operand from an outer loop is repeated, and OP_SUM goes the
+ * other way, so each is the other's adjoint and a derivative costs what its formula costs.
+ *
+ * Operands are older than their users. A failure stays in `status`, and the functions then give
+ * harmless results, so callers check once, at the end. */
+#ifndef TALWEG_KIT_FORMULA_GRAPH_H
+#define TALWEG_KIT_FORMULA_GRAPH_H
+
+#include <talweg/kernels.h>
+#include <talweg/kit/formula/operations.h>
+
+#define GRAPH_MAX_NODES 4000000
+#define GRAPH_MAX_POINTS 100000000 /* in all loops together; also the most variables */
+#define GRAPH_MAX_NESTING 8
+
+typedef uint32_t term; /* a node's number */
+enum { TERM_ZERO, TERM_ONE };
+
+#define GRAPH_LIST(type)                                                                           \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+#define GRAPH_APPEND(graph, list, ...)                                                             \
+    do {                                                                                           \
+        if ((list).count == (list).capacity)                                                       \
+            (list).items =                                                                         \
+                graph_grow(graph, (list).items, &(list).capacity, sizeof *(list).items);           \
+        if ((list).count < (list).capacity)                                                        \
+            (list).items[(list).count++] = __VA_ARGS__;                                            \
+    } while (0)
+
+typedef GRAPH_LIST(term) term_list;
+
+/* The variables, a direction or the multipliers, two results, a tape's own memory, and a table. */
+typedef enum graph_array {
+    ARRAY_X,
+    ARRAY_V,
+    ARRAY_OUT,
+    ARRAY_ASIDE,
+    ARRAY_WORK,
+    ARRAY_DATA
+} graph_array;
+
+/* From a loop's points to places in an array. */
+typedef struct graph_map {
+    ptrdiff_t offset, stride;
+    const uint32_t *table; /* or NULL */
+} graph_map;
+
+static inline size_t map_place(const graph_map *map, size_t point)
+{
+    return (size_t)(map->offset +
+                    (map->table ? map->table[point] : map->stride * (ptrdiff_t)point));
+}
+
+/* The values of a term that serves as an index. Unless `whole`, `least` is one that is not. */
+typedef struct graph_index {
+    bool whole;
+    double least, most;
+    graph_map map; /* to the values */
+} graph_index;
+
+typedef struct graph_node {
+    uint8_t op, array;
+    uint8_t degree; /* as a polynomial in the variables; 3 for anything higher */
+    bool varies;    /* between evaluations */
+    uint32_t loop;
+    term a, b; /* OP_SUM adds a over the loop b; OP_LOAD reads at the index a, or in order */
+    union {
+        double value; /* of OP_CONSTANT */
+        size_t base;  /* of OP_LOAD */
+    };
+    const double *data; /* what OP_LOAD reads, or any other node's values, computed once */
+    uint32_t level;     /* of sums that must be finished first, one after another */
+    uint32_t index;     /* 1 + its place in `indices`, or 0 */
+    uint32_t mark, derived, slot, held, uses; /* scratch: of graph_cone, derive.c and tape.c */
+} graph_node;
+
+typedef struct graph_loop {
+    uint32_t parent, depth;
+    term first, last, index;
+    size_t count;
+    const uint32_t *up[GRAPH_MAX_NESTING]; /* to the points of the ancestor at each depth */
+} graph_loop;
+
+typedef struct graph {
+    tw_scope *scope;
+    tw_status status; /* TW_UNFIT when too large */
+    GRAPH_LIST(graph_node) nodes;
+    GRAPH_LIST(graph_loop) loops;
+    GRAPH_LIST(graph_index) indices;
+    term *buckets;
+    size_t bucket_count;
+    size_t points, max_points;
+    uint32_t mark;
+} graph;
+
+tw_status graph_init(graph *g, tw_scope *scope);
+/* The graph's status, with a message that points at `where`. */
+tw_status graph_check(graph *g, const tw_node *where);
+void graph_fail(graph *g, tw_status status);
+void *graph_alloc(graph *g, size_t count, size_t size);
+void *graph_grow(graph *g, void *items, size_t *capacity, size_t size);
+
+/* Valid until the next node is made. */
+static inline graph_node *node_of(const graph *g, term t)
+{
+    return &g->nodes.items[t];
+}
+
+static inline bool is_constant(const graph *g, term t)
+{
+    return node_of(g, t)->op == OP_CONSTANT;
+}
+
+/* Whether it depends on the variables. */
+static inline bool is_active(const graph *g, term t)
+{
+    return node_of(g, t)->degree > 0;
+}
+
+static inline size_t loop_size(const graph *g, uint32_t loop)
+{
+    return g->loops.items[loop].count;
+}
+
+/* Of two loops, one of which lies within the other. */
+static inline uint32_t inner_loop(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+term graph_constant(graph *g, double value);
+/* array[base + index - 1], or with TERM_ZERO for an index array[base + point] in `loop`. `data` is
+ * NULL but for ARRAY_DATA. */
+term graph_load(graph *g, graph_array array, const double *data, size_t base, term index,
+                uint32_t loop);
+/* These fold constants, and rewrite only where the result keeps its bits, but for whole powers,
+ * which become products. */
+term graph_unary(graph *g, operation op, term a);
+term graph_binary(graph *g, operation op, term a, term b);
+/* Adds up t over the points of the loop `from`, down to those of its ancestor `to`. */
+term graph_sum(graph *g, term t, uint32_t from, uint32_t to);
+/* 1 where a < b, 0 where not, and undefined where either is. */
+term graph_less(graph *g, term a, term b);
+term graph_equal(graph *g, term a, term b);
+/* Takes `yes` or `no` as `condition` is 1 or 0; the other may be undefined. */
+term graph_choose(graph *g, term condition, term yes, term no);
+/* The node, which is made unless it exists, without any rewriting. */
+term graph_intern(graph *g, graph_node node);
+
+/* The loop first..last at each point of `parent`; the ends are whole and do not vary. */
+uint32_t graph_range(graph *g, uint32_t parent, term first, term last);
+uint32_t graph_rows(graph *g, size_t count);
+/* From the points of a loop to those of itself or an ancestor. */
+graph_map graph_ancestors(graph *g, uint32_t loop, uint32_t ancestor);
+graph_index graph_index_of(graph *g, term t);
+/* Where an OP_LOAD reads. */
+graph_map graph_load_map(graph *g, term load);
+
+/* Extends a list of terms to all that they reach through nodes that `enter` accepts, oldest first
+ * and each once. */
+typedef bool graph_filter(const graph_node *node, uint32_t argument);
+void graph_cone(graph *g, term_list *list, graph_filter *enter, uint32_t argument);
+
+#endif

@@ -1,0 +1,89 @@
+/* The operations of a formula, each with its value on the operands a and b. Constant folding, the
+ * scalar evaluator and the block evaluator all expand these lists. */
+#ifndef TALWEG_KIT_FORMULA_OPERATIONS_H
+#define TALWEG_KIT_FORMULA_OPERATIONS_H
+
+#include <math.h>
+
+/* The product in the chain rule, where an exact zero outweighs an infinity: sqrt(a*t) does not
+ * depend on a at t = 0, although the root is infinitely steep there. */
+static inline double chain_product(double a, double b)
+{
+    const double product = a * b;
+    return ((a == 0) | (b == 0)) ? 0 : product;
+}
+
+static inline double scalar_sigmoid(double a)
+{
+    const double small = exp(-fabs(a));
+    return (a < 0 ? small : 1) / (1 + small);
+}
+
+// clang-format off
+/* Unlike fmin and fmax, MIN and MAX keep an undefined operand undefined. */
+#define CHEAP_BINARY_OPERATIONS(X) \
+    X(ADD, a + b) \
+    X(SUB, a - b) \
+    X(MUL, a * b) \
+    X(DIV, a / b) \
+    X(CHAIN, chain_product(a, b)) \
+    X(MIN, ((a < b) | (isnan(a) != 0)) ? a : b) \
+    X(MAX, ((a > b) | (isnan(a) != 0)) ? a : b)
+
+#define COSTLY_BINARY_OPERATIONS(X) \
+    X(POW, pow(a, b)) \
+    X(ATAN2, atan2(a, b))
+
+#define CHEAP_UNARY_OPERATIONS(X) \
+    X(NEG, -a) \
+    X(SQUARE, a * a) \
+    X(ABS, fabs(a)) \
+    X(SIGN, a > 0 ? 1 : a < 0 ? -1 : a) \
+    X(SQRT, sqrt(a))
+
+/* On blocks these are the array kernels named last. */
+#define KERNEL_OPERATIONS(X) \
+    X(EXP, exp(a), exp) \
+    X(EXPM1, expm1(a), expm1) \
+    X(LOG, log(a), log) \
+    X(LOG1P, log1p(a), log1p) \
+    X(SIN, sin(a), sin) \
+    X(COS, cos(a), cos) \
+    X(TAN, tan(a), tan) \
+    X(ATAN, atan(a), atan) \
+    X(TANH, tanh(a), tanh) \
+    X(ERF, erf(a), erf) \
+    X(SIGMOID, scalar_sigmoid(a), sigmoid) \
+    X(SOFTPLUS, (a > 0 ? a : 0) + log1p(exp(-fabs(a))), softplus)
+
+#define LIBRARY_OPERATIONS(X) \
+    X(LOG10, log10(a)) \
+    X(ASIN, asin(a)) \
+    X(ACOS, acos(a)) \
+    X(SINH, sinh(a)) \
+    X(COSH, cosh(a)) \
+    X(FLOOR, floor(a))
+
+#define OPERATION_CODE(name, ...) OP_##name,
+typedef enum operation {
+    CHEAP_BINARY_OPERATIONS(OPERATION_CODE)
+    COSTLY_BINARY_OPERATIONS(OPERATION_CODE)
+    CHEAP_UNARY_OPERATIONS(OPERATION_CODE)
+    KERNEL_OPERATIONS(OPERATION_CODE)
+    LIBRARY_OPERATIONS(OPERATION_CODE)
+    OP_SUM, OP_CONSTANT, OP_LOAD, /* the other nodes of a graph */
+    OP_STORE, OP_SCATTER, OP_COPY /* the other instructions of a tape */
+} operation;
+// clang-format on
+
+static inline int operand_count(operation op)
+{
+    return op < OP_NEG ? 2 : op <= OP_SUM ? 1 : 0;
+}
+
+static inline int operation_is_costly(operation op)
+{
+    return op == OP_POW || op == OP_ATAN2 || (op >= OP_EXP && op < OP_SUM);
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* The sequential inverse (Bishop 5.4.3) in a form that survives a tiny alpha. It carries the upper
+ * triangle R with R'R = P^-1 = alpha I + penalty + sum of b b', and absorbs the vectors b by
+ * Householder reflections, so nothing of the size of 1 / alpha ever has to cancel. A model's
+ * structure gives the sum itself far faster, so that is factored where it is well conditioned. */
+#ifndef TALWEG_KIT_SEQUENTIAL_H
+#define TALWEG_KIT_SEQUENTIAL_H
+
+#include <talweg/kit/outer.h>
+
+typedef struct sequential {
+    double *r; /* [size x size] */
+    size_t n, size;
+    const size_t *chosen;
+    double *rows, *reflectors, *work;
+} sequential;
+
+/* `source` is open with OUTER_PASSES. */
+tw_status sequential_open(sequential *s, tw_scope *scope, size_t n, const outer *source);
+
+/* For the `size` variables in `chosen`, which rise; NULL stands for all. */
+tw_status sequential_absorb(sequential *s, outer *source, tw_run *run, const tw_point *at,
+                            double alpha, const size_t *chosen, size_t size);
+
+/* P, size x size. `p` may be s->r, which is then lost. */
+tw_status sequential_invert(const sequential *s, double *p);
+
+#endif

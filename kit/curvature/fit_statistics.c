@@ -1,0 +1,308 @@
+/* The covariance is s^2 Z (Z'J'J Z)^-1 Z', where the columns of Z are the directions that the
+ * active bounds and constraints leave open. The work is done on J's triangle, in variables scaled
+ * to columns of length 1, so that no decision depends on units. */
+#include <talweg/kit/fit_statistics.h>
+
+#include <float.h>
+#include <gsl/gsl_cdf.h>
+#include <lapacke.h>
+#include <talweg/kit/blas.h>
+#include <talweg/kit/qr.h>
+
+#define MOST_VARIABLES 4000
+#define MOST_WORK 2e11 /* rows x variables^2 */
+#define MOST_LINES 60
+
+/* A limit is active when reaching it would move the residuals by less than this share. */
+#define ACTIVE 1e-6
+
+typedef enum standing { FREE, FIXED, AT_BOUND, UNDETERMINED } standing;
+
+typedef struct statistics {
+    tw_run *run;
+    tw_scope *scope;
+    const tw_point *at;
+    size_t n, open;     /* variables, and open directions */
+    size_t active;      /* constraints */
+    double *triangle;   /* n x n, with columns of length 1 */
+    double *lengths;    /* [n] of J's columns */
+    double *directions; /* n x open, or NULL for the identity */
+    standing *standings;
+    pivoted_qr qr;
+    double freedom, deviation;
+    double *covariance, *errors, *low, *high;
+} statistics;
+
+static bool is_active(const statistics *s, double distance)
+{
+    return distance <= ACTIVE * sqrt(2 * s->at->f);
+}
+
+static standing find_standing(const statistics *s, size_t i)
+{
+    const tw_run *run = s->run;
+    if (!run->lower)
+        return FREE;
+    if (run->lower[i] == run->upper[i])
+        return FIXED;
+    const double x = s->at->x[i];
+    return is_active(s, fmin(x - run->lower[i], run->upper[i] - x) * s->lengths[i]) ? AT_BOUND
+                                                                                    : FREE;
+}
+
+/* Appends the active constraints' gradients to the `count` columns of `normals`. */
+static tw_status add_constraints(statistics *s, double *normals, size_t *count)
+{
+    const size_t n = s->n, m = s->run->m;
+    const tw_constraints *set = s->run->problem->constraints;
+    const tw_pattern *pattern = &set->jacobian_pattern;
+    double *entries = tw_doubles(s->scope, pattern->count), *all = normals + *count * n;
+    if (!entries)
+        return TW_NO_MEMORY;
+    TW_TRY(tw_jacobian(s->run, s->at, entries));
+    for (size_t k = 0; k < pattern->count; k++)
+        all[pattern->columns[k] + pattern->rows[k] * n] +=
+            entries[k] / s->lengths[pattern->columns[k]];
+    for (size_t j = 0; j < m; j++) {
+        const double length = tw_norm(n, all + j * n), c = s->at->c[j];
+        if (length > 0 && is_active(s, fmin(c - set->lower[j], set->upper[j] - c) / length)) {
+            tw_scale(n, 1 / length, all + j * n, normals + (*count)++ * n);
+            s->active++;
+        }
+    }
+    return TW_OK;
+}
+
+/* Z is the part of Q, in the normals' QR, that lies beyond their rank. */
+static tw_status find_directions(statistics *s)
+{
+    const size_t n = s->n;
+    size_t count = 0;
+    s->open = n;
+    if (!s->run->lower && !s->run->m)
+        return TW_OK;
+    double *normals = tw_doubles(s->scope, n * (n + s->run->m));
+    if (!normals)
+        return TW_NO_MEMORY;
+    for (size_t i = 0; i < n; i++)
+        if ((s->standings[i] = find_standing(s, i)) != FREE)
+            normals[i + count++ * n] = 1;
+    if (s->run->m)
+        TW_TRY(add_constraints(s, normals, &count));
+    if (!count)
+        return TW_OK;
+    pivoted_qr_factor(&s->qr, n, count, normals, NULL);
+    LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, n, n, s->qr.rank, normals, n, s->qr.tau, s->qr.work,
+                        s->qr.work_size);
+    s->open = n - s->qr.rank;
+    s->directions = normals + s->qr.rank * n;
+    return TW_OK;
+}
+
+/* With R Z P = Q [R1 R2], gives Z P [R1^-1, -R1^-1 R2; 0, I]: `rank` columns whose outer products
+ * add up to the covariance, and then the directions along which the residuals do not change. */
+static tw_status invert(statistics *s, double **result)
+{
+    const size_t n = s->n, open = s->open;
+    double *a = s->triangle, *inverse = tw_doubles(s->scope, open * open);
+    if (s->directions)
+        a = tw_doubles(s->scope, n * open);
+    if (!a || !inverse)
+        return TW_NO_MEMORY;
+    if (s->directions)
+        blas_gemm('N', 'N', n, open, n, 1, s->triangle, n, s->directions, n, 0, a, n);
+    pivoted_qr_factor(&s->qr, n, open, a, NULL);
+    for (size_t j = s->qr.rank; j < open; j++) {
+        tw_fill(j - s->qr.rank, 0, a + s->qr.rank + j * n);
+        a[j + j * n] = 1;
+    }
+    LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', open, a, n);
+    for (size_t j = 0; j < open; j++)
+        for (size_t i = 0; i <= j; i++)
+            inverse[s->qr.order[i] + j * open] = a[i + j * n];
+    if (s->directions)
+        blas_gemm('N', 'N', n, open, open, 1, s->directions, n, inverse, open, 0, a, n);
+    *result = s->directions ? a : inverse;
+    return TW_OK;
+}
+
+static void find_undetermined(statistics *s, const double *inverse)
+{
+    const size_t n = s->n, rank = s->qr.rank;
+    const double rounding = fmin(1e-3, 1e-10 + 100 * DBL_EPSILON * tw_largest(n * rank, inverse));
+    for (size_t j = rank; j < s->open; j++)
+        for (size_t i = 0; i < n; i++)
+            if (s->standings[i] == FREE && fabs(inverse[i + j * n]) > rounding)
+                s->standings[i] = UNDETERMINED;
+}
+
+static tw_status estimate(statistics *s, bool noise_known)
+{
+    const size_t n = s->n;
+    double *inverse = NULL;
+    TW_TRY(find_directions(s));
+    TW_TRY(invert(s, &inverse));
+    find_undetermined(s, inverse);
+
+    s->freedom = (double)s->run->problem->residual_count - (double)s->open;
+    s->deviation = s->freedom > 0 ? sqrt(2 * s->at->f / s->freedom) : NAN;
+    const double noise = noise_known ? 1 : s->deviation;
+    const double quantile = noise_known || s->freedom <= 0 ? gsl_cdf_ugaussian_Pinv(0.975)
+                                                           : gsl_cdf_tdist_Pinv(0.975, s->freedom);
+    blas_syrk('N', n, s->qr.rank, 1, inverse, n, 0, s->covariance, n);
+    mirror_lower(n, s->covariance);
+    double *units = s->lengths;
+    for (size_t i = 0; i < n; i++) {
+        units[i] = s->standings[i] == FREE ? noise / s->lengths[i] : NAN;
+        s->errors[i] = units[i] * sqrt(s->covariance[i + i * n]);
+        s->low[i] = s->at->x[i] - quantile * s->errors[i];
+        s->high[i] = s->at->x[i] + quantile * s->errors[i];
+    }
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = 0; i < n; i++)
+            s->covariance[i + j * n] *= units[i] * units[j];
+    return TW_OK;
+}
+
+static void record_by_variable(const tw_problem *problem, const double *values, tw_record *group)
+{
+    for (size_t k = 0; k < problem->variable_count; k++) {
+        const tw_variable *variable = &problem->variables[k];
+        if (variable->size)
+            tw_record_numbers(group, variable->name, values, variable->size);
+        else
+            tw_record_number(group, variable->name, *values);
+        values += variable->size ? variable->size : 1;
+    }
+}
+
+static const char *entry_name(const statistics *s, size_t i)
+{
+    const tw_variable *variable = s->run->problem->variables;
+    for (; i >= (variable->size ? variable->size : 1); variable++)
+        i -= variable->size ? variable->size : 1;
+    const char *name =
+        variable->size ? tw_format(s->scope, "%s[%zu]", variable->name, i + 1) : NULL;
+    return name ? name : variable->name;
+}
+
+static void say_table(const statistics *s, tw_record *record)
+{
+    static const char *const reasons[] = {"unknown", "fixed", "at a bound", "undetermined"};
+    tw_record_say(record, "variable\tvalue\tstandard error\t95%% interval");
+    for (size_t i = 0; i < s->n && i < MOST_LINES; i++) {
+        const char *name = entry_name(s, i);
+        const double x = s->at->x[i], error = s->errors[i];
+        if (!isfinite(error)) {
+            tw_record_say(record, "%s\t%.10g\t%s\t", name, x, reasons[s->standings[i]]);
+            continue;
+        }
+        /* Enough digits to tell the interval's ends apart. */
+        const int digits = (int)fmin(15, fmax(5, 4 + log10(fabs(x) / error)));
+        tw_record_say(record, "%s\t%.10g\t%.4g\t%.*g to %.*g", name, x, error, digits, s->low[i],
+                      digits, s->high[i]);
+    }
+    if (s->n > MOST_LINES)
+        tw_record_say(record, "The other %zu variables are in results.json.", s->n - MOST_LINES);
+}
+
+static void warn_of_undetermined(const statistics *s, tw_record *record)
+{
+    const char *names = "";
+    size_t count = 0;
+    for (size_t i = 0; i < s->n && names; i++)
+        if (s->standings[i] == UNDETERMINED && count++ < 8)
+            names = tw_format(s->scope, "%s%s%s", names, count > 1 ? ", " : "", entry_name(s, i));
+    if (count && names)
+        tw_record_say(record, "Warning: the data cannot determine %s%s: other values fit as well.",
+                      names, count > 8 ? " and more" : "");
+}
+
+static void say_noise(const statistics *s, bool noise_known, tw_record *record)
+{
+    if (s->freedom > 0 && noise_known)
+        tw_record_say(record, "Chi-squared is %.6g on %.0f degrees of freedom.", 2 * s->at->f,
+                      s->freedom);
+    else if (s->freedom > 0)
+        tw_record_say(record, "The residuals' deviation is %.6g on %.0f degrees of freedom.",
+                      s->deviation, s->freedom);
+    else if (!noise_known)
+        tw_record_say(record, "Warning: standard errors need more rows than free variables.");
+    if (s->open < s->n)
+        tw_record_say(record, "The errors take the active %s as exact.",
+                      s->active ? "constraints" : "bounds");
+}
+
+static tw_status record_residuals(const statistics *s, tw_record *record)
+{
+    const size_t rows = s->run->problem->residual_count;
+    double *residuals = tw_doubles(s->scope, rows);
+    if (!residuals)
+        return TW_NO_MEMORY;
+    TW_TRY(tw_residuals(s->run, s->at, residuals, NULL));
+    return tw_record_array(record, "residuals", "residuals.npy", residuals, rows, 0);
+}
+
+static tw_status factor(statistics *s)
+{
+    const size_t n = s->n;
+    tw_point *point = tw_point_new(s->run);
+    s->triangle = tw_doubles(s->scope, n * n);
+    s->covariance = tw_doubles(s->scope, n * n);
+    s->lengths = tw_doubles(s->scope, n);
+    s->errors = tw_doubles(s->scope, n);
+    s->low = tw_doubles(s->scope, n);
+    s->high = tw_doubles(s->scope, n);
+    s->standings = TW_NEW(s->scope, standing, n);
+    TW_TRY(pivoted_qr_init(&s->qr, s->scope, n + s->run->m));
+    TW_TRY(point ? tw_allocated(s->scope) : TW_NO_MEMORY);
+
+    tw_copy(n, s->at->x, point->x);
+    TW_TRY(tw_factor(s->run, point, s->triangle, s->errors));
+    s->at = point;
+    for (size_t j = 0; j < n; j++) {
+        double *column = s->triangle + j * n;
+        const double length = tw_norm(n, column);
+        s->lengths[j] = length > DBL_MIN ? length : 1;
+        tw_scale(n, 1 / s->lengths[j], column, column);
+    }
+    return TW_OK;
+}
+
+static tw_status describe(statistics *s, bool noise_known, tw_record *record)
+{
+    const tw_problem *problem = s->run->problem;
+    const double n = s->n;
+    TW_TRY(record_residuals(s, record));
+    if (n > MOST_VARIABLES || (problem->residual_count + 10.0 * s->run->m) * n * n > MOST_WORK) {
+        tw_record_say(record, "Standard errors are left out for a system of this size.");
+        return TW_OK;
+    }
+    TW_TRY(factor(s));
+    TW_TRY(estimate(s, noise_known));
+
+    record_by_variable(problem, s->errors, tw_record_group(record, "standard_errors"));
+    tw_record *intervals = tw_record_group(record, "intervals");
+    record_by_variable(problem, s->low, tw_record_group(intervals, "low"));
+    record_by_variable(problem, s->high, tw_record_group(intervals, "high"));
+    tw_record_number(record, "degrees_of_freedom", s->freedom);
+    tw_record_number(record, "residual_deviation", s->deviation);
+    say_table(s, record);
+    say_noise(s, noise_known, record);
+    warn_of_undetermined(s, record);
+    return tw_record_array(record, "covariance", "covariance.npy", s->covariance, s->n, s->n);
+}
+
+tw_status describe_fit(tw_run *run, const tw_point *at, bool noise_known, tw_record *record)
+{
+    statistics s = {.run = run, .scope = tw_scope_open(run->scope), .at = at, .n = run->n};
+    if (!s.scope)
+        return TW_NO_MEMORY;
+    const tw_status status = describe(&s, noise_known, record);
+    tw_scope_close(s.scope);
+    if (status != TW_UNDEFINED)
+        return status;
+    tw_record_say(record,
+                  "There are no standard errors: the model or its slopes are undefined here.");
+    return TW_OK;
+}

@@ -1,0 +1,63 @@
+#include <talweg/kit/secant.h>
+
+#include <talweg/vector.h>
+
+enum { THREADED = 256 }; /* the n from which threads pay */
+
+void bfgs_reset(size_t n, double *p, double scale)
+{
+    tw_fill(n * n, 0, p);
+    for (size_t i = 0; i < n; i++)
+        p[i + i * n] = scale;
+}
+
+TW_VECTORIZED static double column_dot(size_t n, const double *column, const double *v)
+{
+    return tw_dot(n, column, v);
+}
+
+void bfgs_apply(size_t n, const double *p, const double *v, double *out)
+{
+    if (n < THREADED) {
+        for (size_t j = 0; j < n; j++)
+            out[j] = column_dot(n, p + j * n, v);
+        return;
+    }
+#pragma omp parallel for schedule(static)
+    for (size_t j = 0; j < n; j++)
+        out[j] = column_dot(n, p + j * n, v);
+}
+
+/* Column j of P += s w' + w s'. */
+TW_VECTORIZED static void update_column(size_t n, double *p, const double *s, const double *w,
+                                        size_t j)
+{
+    const double sj = s[j], wj = w[j];
+    for (size_t i = 0; i < n; i++)
+        p[i + j * n] += s[i] * wj + w[i] * sj;
+}
+
+/* P <- (I - s y' / s'y) P (I - y s' / s'y) + s s' / s'y, as one update of rank two. */
+bool bfgs_update(size_t n, double *p, const double *s, const double *y, double *work)
+{
+    const double sy = tw_dot(n, s, y);
+    if (!(sy > 0))
+        return false;
+    double *w = work;
+    bfgs_apply(n, p, y, w);
+    const double half = (1 + tw_dot(n, y, w) / sy) / 2;
+    for (size_t i = 0; i < n; i++)
+        w[i] = (half * s[i] - w[i]) / sy;
+    if (!tw_finite(n, w))
+        return false;
+
+    if (n < THREADED) {
+        for (size_t j = 0; j < n; j++)
+            update_column(n, p, s, w, j);
+        return true;
+    }
+#pragma omp parallel for schedule(static)
+    for (size_t j = 0; j < n; j++)
+        update_column(n, p, s, w, j);
+    return true;
+}

@@ -1,0 +1,117 @@
+/* The steps from files to a dataset. The training data is opened, its columns are chosen and its
+ * rows screened; the coding is learnt from those rows and applied to them. Other data is opened,
+ * matched to the coding's columns, screened and encoded. */
+#ifndef KIT_DATA_CODING_H
+#define KIT_DATA_CODING_H
+
+#include "file.h"
+
+enum { MISSING_REFUSE, MISSING_DROP, MISSING_MEAN };
+enum { HEADER_AUTO, HEADER_TRUE, HEADER_FALSE };
+
+/* A column of the training file that is in use. */
+typedef struct field {
+    size_t column;
+    const char *heading, *name; /* before and after the option `names` */
+    bool categorical;
+    levels categories;
+} field;
+
+/* Input j is (x - center[j]) / deviation[j], or without those, scale * x. A category is 0 or 1. */
+struct dataset_coding {
+    dataset_source source; /* only `format`, `scale`, `missing` and the layout are stored */
+    const char *implied;   /* the reader that the training file's name implies */
+    size_t file_columns;
+    bool named;  /* columns are matched by name */
+    bool sparse; /* the training file was; then it counts its columns from `first` */
+    size_t first;
+
+    field *fields; /* NULL where the inputs are all the file's columns, as numbers without names */
+    size_t field_count;
+    size_t width;                      /* inputs, with categories spread out */
+    double *fill, *center, *deviation; /* [width] or NULL */
+
+    dataset_target kind;
+    field *targets;
+    size_t target_count;
+    bool targets_apart; /* in a file of labels, or set apart by the format */
+    levels classes;
+};
+
+/* Some rows of a data file, and where the coding's columns are in it. */
+typedef struct selection {
+    tw_scope *scope; /* temporary: holds the files */
+    data_file inputs, labels;
+    bool labelled;          /* `labels` is in use */
+    size_t *columns;        /* [field_count], or NULL with the coding's fields */
+    size_t *target_columns; /* [target_count], or NULL where the targets are not read */
+    size_t *rows, count;
+    bool lent; /* the dataset points into the file's memory */
+} selection;
+
+static inline const data_file *target_file(const selection *s)
+{
+    return s->labelled ? &s->labels : &s->inputs;
+}
+
+static inline size_t input_column(const selection *s, size_t k)
+{
+    return s->columns ? s->columns[k] : k;
+}
+
+static inline bool is_categorical(const dataset_coding *coding, size_t k)
+{
+    return coding->fields && coding->fields[k].categorical;
+}
+
+/* The inputs that field k gives. */
+static inline size_t field_width(const dataset_coding *coding, size_t k)
+{
+    return is_categorical(coding, k) ? coding->fields[k].categories.count : 1;
+}
+
+static inline bool is_missing(level cell)
+{
+    return !cell.text && isnan(cell.number);
+}
+
+/* source.c. `where` is the node of `data` or `test`; `like` is NULL for the training data. */
+tw_status dataset_find_file(tw_scope *scope, const dataset_source *source, const tw_node *where,
+                            const char *key, const char **path);
+tw_status dataset_open(tw_scope *scope, const dataset_source *source, const tw_node *where,
+                       const char *path, const dataset_coding *like, const dataset_request *request,
+                       selection *s);
+tw_status dataset_test_source(tw_scope *scope, const tw_node *data, const tw_node *test,
+                              dataset_source *source);
+
+/* columns.c */
+tw_status dataset_choose_columns(tw_scope *scope, const dataset_request *request, selection *s,
+                                 dataset_coding *coding);
+/* match.c. `source` is NULL for rows that need no target. */
+tw_status dataset_match_columns(const dataset_coding *coding, const dataset_source *source,
+                                const dataset_request *request, selection *s);
+/* Leaves a sparse file with the coding's inputs alone, or makes it dense. */
+tw_status dataset_settle_sparse(const dataset_coding *coding, const dataset_request *request,
+                                selection *s);
+
+/* rows.c. Screening refuses bad cells, and selects the rows that `missing` keeps. */
+tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selection *s);
+tw_status dataset_hold_out(const dataset_coding *coding, const tw_node *where, double fraction,
+                           selection *train, selection *test);
+
+/* learn.c */
+tw_status dataset_learn_classes(tw_scope *scope, const selection *s, dataset_coding *coding);
+tw_status dataset_learn_inputs(tw_scope *scope, const selection *s, dataset_coding *coding);
+
+/* encode.c. Spreading gives a dense row's `width` inputs before filling and scaling, with NaN for
+ * the missing, and returns the count of categories that the coding lacks. */
+size_t dataset_spread_row(const dataset_coding *coding, const selection *s, size_t row, double *x);
+/* Adds to each column the entries that the selected rows store there, if the file is sparse. */
+void dataset_count_entries(const selection *s, size_t *stored);
+tw_status dataset_encode(tw_scope *scope, const dataset_coding *coding,
+                         const dataset_request *request, selection *s, dataset *data);
+
+/* stored.c */
+tw_status dataset_read_coding(tw_scope *scope, const tw_node *node, dataset_coding *coding);
+
+#endif

@@ -1,0 +1,237 @@
+/* Which columns of the training file are targets, numbers and categories. */
+#include "coding.h"
+#include <talweg/kit/stream.h>
+
+typedef enum { AS_NUMBER, AS_CATEGORY, AS_TARGET, LEFT_OUT } role;
+
+/* An option that lists columns may also give just one. */
+static size_t listed_count(const tw_node *list)
+{
+    return !list ? 0 : list->form == TW_LIST ? list->count : 1;
+}
+
+static const tw_node *listed(const tw_node *list, size_t k)
+{
+    return list->form == TW_LIST ? list->items[k] : list;
+}
+
+/* With `columns`, also gives each one's position. */
+static tw_status assign(const data_file *file, const tw_node *list, role part, role *roles,
+                        size_t *columns)
+{
+    for (size_t k = 0; k < listed_count(list); k++) {
+        size_t j;
+        TW_TRY(file_find_column(file, listed(list, k), &j));
+        if (part == AS_TARGET && (roles[j] == AS_TARGET || roles[j] == LEFT_OUT))
+            return tw_refuse(file->scope, listed(list, k), "this column is already %s",
+                             roles[j] == AS_TARGET ? "a target" : "under `drop`");
+        roles[j] = part;
+        if (columns)
+            columns[k] = j;
+    }
+    return TW_OK;
+}
+
+typedef struct {
+    size_t numbers, words;
+    size_t first_number; /* its row */
+} census;
+
+static census take_census(const data_file *file, size_t column)
+{
+    census c = {0};
+    for (size_t i = file->table.rows; i--;) {
+        const level cell = file_cell(file, i, column);
+        c.words += cell.text != NULL;
+        c.numbers += !isnan(cell.number);
+        c.first_number = isnan(cell.number) ? c.first_number : i;
+    }
+    return c;
+}
+
+/* A header leaves two kinds of column without a name: empty ones, and the row names that pandas
+ * and R write first, which would tell the model the order of the rows. */
+static void leave_out_unnamed(const data_file *file, role *roles)
+{
+    const tw_table *t = &file->table;
+    for (size_t j = 0; t->names && j < t->columns; j++) {
+        const bool saved_again = j == 0 && strcmp(t->names[j], "Unnamed: 0") == 0; /* by pandas */
+        if ((*t->names[j] && !saved_again) || roles[j] != AS_NUMBER ||
+            file->names.names[j] != file->headings.names[j])
+            continue;
+        const census c = take_census(file, j);
+        if (j == 0 || c.numbers + c.words == 0)
+            roles[j] = LEFT_OUT;
+        if (j == 0 && c.numbers + c.words)
+            tw_note(file->scope, "%s: left out the first column, which has no name, as row names.",
+                    file->path);
+    }
+}
+
+/* Two columns in use cannot share a name, since other files are matched by it. */
+static tw_status make_field(tw_scope *scope, const data_file *file, size_t column, field *f)
+{
+    size_t found;
+    TW_TRY(file_look_up(file, &file->names, file->names.names[column], &found));
+    *f = (field){.column = column, .name = tw_format(scope, "%s", file->names.names[column])};
+    f->heading = file->names.names[column] == file->headings.names[column]
+                     ? f->name
+                     : tw_format(scope, "%s", file->headings.names[column]);
+    return tw_allocated(scope);
+}
+
+/* Without `target`: every column of a file of labels, or else the last column in use. */
+static size_t default_targets(const selection *s, role *roles, size_t *columns)
+{
+    const size_t width = target_file(s)->table.columns;
+    size_t count = 0;
+    for (size_t k = 0; k < width && (s->labelled || !count); k++) {
+        const size_t j = s->labelled ? k : width - 1 - k;
+        if (roles[j] != LEFT_OUT) {
+            roles[j] = AS_TARGET;
+            columns[count++] = j;
+        }
+    }
+    return count;
+}
+
+/* `roles` are those of the file of inputs. */
+static tw_status choose_targets(tw_scope *scope, selection *s, role *roles, dataset_coding *coding)
+{
+    const tw_node *target = coding->source.target;
+    const data_file *file = target_file(s);
+    if (s->labelled) {
+        if (target && !coding->source.labels)
+            return tw_refuse(scope, target, "%s sets its own target apart; remove `target`",
+                             file->path);
+        TW_TRY(file_name_columns(&s->labels, NULL));
+        roles = TW_NEW(s->scope, role, file->table.columns);
+    }
+    s->target_columns = TW_NEW(s->scope, size_t, file->table.columns);
+    TW_TRY(tw_allocated(s->scope));
+    TW_TRY(assign(file, target, AS_TARGET, roles, s->target_columns));
+    leave_out_unnamed(file, roles);
+    const size_t count =
+        target ? listed_count(target) : default_targets(s, roles, s->target_columns);
+    if (!count)
+        return tw_refuse(scope, target, "no column of %s is left for the target", file->path);
+
+    coding->targets_apart = s->labelled;
+    coding->target_count = count;
+    coding->targets = TW_NEW(scope, field, count);
+    TW_TRY(tw_allocated(scope));
+    for (size_t k = 0; k < count; k++) {
+        field *f = &coding->targets[k];
+        TW_TRY(make_field(scope, file, s->target_columns[k], f));
+        if (s->labelled && !file->table.names)
+            f->name = count == 1 ? "y" : tw_format(scope, "y%zu", k + 1);
+    }
+    return tw_allocated(scope);
+}
+
+/* These are names in formulas, so their letter case counts. */
+static tw_status keep_wanted(const dataset_request *request, const data_file *file, role *roles)
+{
+    bool *wanted = TW_NEW(file->scope, bool, file->table.columns);
+    TW_TRY(tw_allocated(file->scope));
+    for (size_t k = 0; k < request->wanted_count; k++) {
+        size_t j;
+        TW_TRY(file_look_up(file, &file->names, request->wanted[k], &j));
+        if (j != NO_COLUMN && strcmp(request->wanted[k], file->names.names[j]) == 0)
+            wanted[j] = true;
+    }
+    for (size_t j = 0; j < file->table.columns; j++)
+        if (!wanted[j] && roles[j] != AS_TARGET)
+            roles[j] = LEFT_OUT;
+    return TW_OK;
+}
+
+static tw_status find_categories(const data_file *file, role *roles)
+{
+    for (size_t j = 0; file->table.texts && j < file->table.columns; j++) {
+        if (roles[j] != AS_NUMBER)
+            continue;
+        file_read_dates(file, j);
+        const census c = take_census(file, j);
+        if (c.words && !c.numbers)
+            roles[j] = AS_CATEGORY;
+        else if (c.words > 4 * c.numbers)
+            return file_refuse_cell(file, c.first_number, j, "is a number among text",
+                                    "list the column under `categorical` or `drop`");
+    }
+    return TW_OK;
+}
+
+static tw_status make_fields(tw_scope *scope, const dataset_request *request, selection *s,
+                             role *roles, dataset_coding *coding)
+{
+    data_file *file = &s->inputs;
+    const size_t columns = file->table.columns;
+    s->columns = TW_NEW(s->scope, size_t, columns);
+    coding->fields = TW_NEW(scope, field, columns);
+    TW_TRY(tw_allocated(s->scope));
+    TW_TRY(tw_allocated(scope));
+    TW_TRY(request->wanted ? keep_wanted(request, file, roles) : find_categories(file, roles));
+
+    coding->field_count = 0;
+    for (size_t j = 0; j < columns; j++) {
+        if (roles[j] == AS_TARGET || roles[j] == LEFT_OUT)
+            continue;
+        field *f = &coding->fields[coding->field_count];
+        TW_TRY(make_field(scope, file, j, f));
+        f->categorical = roles[j] == AS_CATEGORY;
+        s->columns[coding->field_count++] = j;
+    }
+    return TW_OK;
+}
+
+static tw_status refuse_idle_options(tw_scope *scope, const dataset_request *request,
+                                     const dataset_source *source)
+{
+    if (request->target == DATASET_NO_TARGET && (source->target || source->labels))
+        return tw_refuse(scope, source->target, "this problem takes no `%s` in its data",
+                         source->target ? "target" : "labels");
+    if (request->wanted && source->categorical)
+        return tw_refuse(scope, source->categorical,
+                         "this problem reads its columns as numbers; remove `categorical`");
+    return TW_OK;
+}
+
+tw_status dataset_choose_columns(tw_scope *scope, const dataset_request *request, selection *s,
+                                 dataset_coding *coding)
+{
+    const dataset_source *source = &coding->source;
+    data_file *file = &s->inputs;
+    const tw_table *t = &file->table;
+    TW_TRY(refuse_idle_options(scope, request, source));
+    coding->kind = request->target;
+    coding->named = t->names || source->names;
+    coding->sparse = t->row_starts != NULL;
+    coding->first = t->first;
+    if (coding->sparse)
+        file_renumber(file, t->first, t->columns - t->first, NULL);
+    coding->file_columns = coding->field_count = t->columns;
+
+    const bool targeted = request->target != DATASET_NO_TARGET;
+    const bool as_they_are = !coding->named && !t->texts && !request->wanted && !source->drop &&
+                             !source->categorical && (s->labelled || !targeted);
+    role *roles = TW_NEW(s->scope, role, as_they_are ? 0 : t->columns);
+    TW_TRY(tw_allocated(s->scope));
+    if (!as_they_are) {
+        TW_TRY(file_name_columns(file, source->names));
+        TW_TRY(assign(file, source->categorical, AS_CATEGORY, roles, NULL));
+        TW_TRY(assign(file, source->drop, LEFT_OUT, roles, NULL));
+    }
+    if (targeted)
+        TW_TRY(choose_targets(scope, s, roles, coding));
+    if (s->labelled || !targeted)
+        leave_out_unnamed(file, roles);
+    if (!as_they_are)
+        TW_TRY(make_fields(scope, request, s, roles, coding));
+    if (!coding->field_count && !request->wanted)
+        return tw_refuse(scope, IN_FILE(file->path, 0, 0), "no column is left for an input%s",
+                         t->columns == 1 ? "; set `delimiter` if the rows have several cells, or "
+                                           "`labels` if the targets are in another file"
+                                         : "");
+    return dataset_settle_sparse(coding, request, s);
+}

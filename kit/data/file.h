@@ -1,0 +1,79 @@
+/* A data file that has been read: its cells, its columns by name, and its faults. */
+#ifndef KIT_DATA_FILE_H
+#define KIT_DATA_FILE_H
+
+#include "levels.h"
+#include <talweg/kit/dataset.h>
+
+#define NO_COLUMN SIZE_MAX
+
+typedef struct name_entry {
+    const char *folded; /* without letter case */
+    size_t column;
+} name_entry;
+
+typedef struct name_index {
+    const char **names;  /* [columns] */
+    name_entry *entries; /* [columns], sorted */
+} name_index;
+
+typedef struct data_file {
+    tw_scope *scope; /* holds all of it */
+    const char *path;
+    tw_instance reader;
+    tw_table table;
+    name_index headings, names; /* before and after the option `names`; set by file_name_columns */
+} data_file;
+
+/* The reader that a file's name implies, or "". */
+const char *file_format_of(const char *path);
+
+/* `format` may be NULL. Refuses a table without rows, and cuts it to reading->rows. */
+tw_status file_read_table(tw_scope *scope, const tw_node *format, const tw_reading *reading,
+                          data_file *file);
+
+/* Keeps the sparse columns first .. first + width - 1, and gives the count of entries lost. With
+ * `map`, column first + j becomes map[j], or is left out where that is NO_COLUMN. */
+size_t file_renumber(data_file *file, size_t first, size_t width, const size_t *map);
+tw_status file_make_dense(data_file *file);
+
+/* Of a dense table. */
+static inline double file_number(const data_file *file, size_t row, size_t column)
+{
+    const tw_table *t = &file->table;
+    const size_t at = row * t->columns + column;
+    return t->element == TW_F64   ? ((const double *)t->values)[at]
+           : t->element == TW_F32 ? (double)((const float *)t->values)[at]
+                                  : ((const uint8_t *)t->values)[at];
+}
+
+static inline level file_cell(const data_file *file, size_t row, size_t column)
+{
+    const tw_table *t = &file->table;
+    return (level){file_number(file, row, column),
+                   t->texts ? t->texts[row * t->columns + column] : NULL};
+}
+
+/* Turns a column's ISO 8601 dates into numbers, unless it has numbers, whose unit may differ. */
+void file_read_dates(const data_file *file, size_t column);
+
+/* Refuses a cell, as "PLACE: `8kg` in column `mass` COMPLAINT. ADVICE." The reader's own advice
+ * comes first. */
+tw_status file_refuse_cell(const data_file *file, size_t row, size_t column, const char *complaint,
+                           const char *advice);
+
+/* A name without its letter case or its letters' width; NULL without memory. */
+char *file_fold(tw_scope *scope, const char *name);
+
+/* `renames` is the option `names`, or NULL. A column without a name is x1, x2, ... */
+tw_status file_name_columns(data_file *file, const tw_node *renames);
+
+/* A name in the same letter case, or failing that in another; *column may be NO_COLUMN. Refuses a
+ * name that two columns have. */
+tw_status file_look_up(const data_file *file, const name_index *index, const char *name,
+                       size_t *column);
+
+/* The column that an option gives by its name or its number from 1. */
+tw_status file_find_column(const data_file *file, const tw_node *node, size_t *column);
+
+#endif

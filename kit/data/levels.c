@@ -1,0 +1,77 @@
+#include "levels.h"
+
+#include <talweg/kit/number.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int compare(const void *first, const void *second)
+{
+    const level *a = first, *b = second;
+    if (a->text || b->text)
+        return !a->text ? -1 : !b->text ? 1 : strcmp(a->text, b->text);
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+size_t levels_find(const levels *set, level cell)
+{
+    const level *found =
+        set->sorted ? bsearch(&cell, set->items, set->sorted, sizeof cell, compare) : NULL;
+    return found ? (size_t)(found - set->items) : set->count;
+}
+
+static void sort_distinct(levels *set)
+{
+    if (!set->count)
+        return;
+    qsort(set->items, set->count, sizeof *set->items, compare);
+    set->sorted = 1;
+    for (size_t k = 1; k < set->count; k++)
+        if (compare(&set->items[set->sorted - 1], &set->items[k]) != 0)
+            set->items[set->sorted++] = set->items[k];
+    set->count = set->sorted;
+}
+
+/* New values wait unsorted until the array is full, which keeps the cost at n log n. */
+tw_status levels_add(tw_scope *scope, levels *set, level cell)
+{
+    if (levels_find(set, cell) < set->count)
+        return TW_OK;
+    if (set->count == set->capacity) {
+        sort_distinct(set);
+        set->capacity = 2 * set->count + 8;
+        set->items = tw_resize(scope, set->items, set->capacity, sizeof *set->items);
+        TW_TRY(tw_allocated(scope));
+    }
+    set->items[set->count++] = cell;
+    return TW_OK;
+}
+
+tw_status levels_finish(tw_scope *scope, levels *set)
+{
+    sort_distinct(set);
+    for (level *item = set->items; item && item < set->items + set->count; item++)
+        if (item->text)
+            item->text = tw_format(scope, "%s", item->text);
+    return tw_allocated(scope);
+}
+
+const char *level_name(tw_scope *scope, level cell)
+{
+    if (cell.text)
+        return cell.text;
+    const double number = cell.number + 0.0; /* -0 becomes 0 */
+    const char *name = tw_format(scope, "%.15g", number);
+    if (name && level_named(name).number != number)
+        name = tw_format(scope, "%.17g", number);
+    return name;
+}
+
+level level_named(const char *name)
+{
+    double number;
+    const span text = {name, strlen(name)};
+    const bool plain = strspn(name, "0123456789+-.e") == text.length;
+    return plain && number_read(text, '.', &number) ? (level){number, NULL} : (level){NAN, name};
+}

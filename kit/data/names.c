@@ -1,0 +1,127 @@
+/* A file's columns by name. */
+#include "file.h"
+#include <talweg/kit/text.h>
+
+#include <stdlib.h>
+#include <unicase.h>
+#include <uninorm.h>
+
+char *file_fold(tw_scope *scope, const char *name)
+{
+    size_t size = 0;
+    uint8_t *folded =
+        u8_casefold((const uint8_t *)name, strlen(name) + 1, NULL, UNINORM_NFKC, NULL, &size);
+    char *kept = tw_format(scope, "%s", folded ? (const char *)folded : name);
+    free(folded);
+    return kept;
+}
+
+static int compare_entries(const void *first, const void *second)
+{
+    const name_entry *a = first, *b = second;
+    const int order = strcmp(a->folded, b->folded);
+    return order ? order : (a->column > b->column) - (a->column < b->column);
+}
+
+static tw_status index_names(const data_file *file, const char **names, name_index *index)
+{
+    const size_t columns = file->table.columns;
+    *index = (name_index){names, TW_NEW(file->scope, name_entry, columns)};
+    TW_TRY(tw_allocated(file->scope));
+    for (size_t j = 0; j < columns; j++)
+        index->entries[j] = (name_entry){file_fold(file->scope, names[j]), j};
+    TW_TRY(tw_allocated(file->scope));
+    qsort(index->entries, columns, sizeof *index->entries, compare_entries);
+    return TW_OK;
+}
+
+tw_status file_look_up(const data_file *file, const name_index *index, const char *name,
+                       size_t *column)
+{
+    const char *folded = file_fold(file->scope, name);
+    TW_TRY(tw_allocated(file->scope));
+    const name_entry *from = index->entries, *end = from + file->table.columns;
+    for (const name_entry *to = end; from < to;) {
+        const name_entry *middle = from + (to - from) / 2;
+        if (strcmp(middle->folded, folded) < 0)
+            from = middle + 1;
+        else
+            to = middle;
+    }
+
+    size_t found[2] = {NO_COLUMN, NO_COLUMN}, count = 0;
+    for (int exact = 1; exact >= 0 && !count; exact--)
+        for (const name_entry *e = from; e < end && count < 2 && !strcmp(e->folded, folded); e++)
+            if (!exact || strcmp(index->names[e->column], name) == 0)
+                found[count++] = e->column;
+    *column = found[0];
+    if (count < 2)
+        return TW_OK;
+    return tw_refuse(file->scope, IN_FILE(file->path, 0, 0),
+                     "columns %zu and %zu are both named `%s`; rename one, as with `names: {other: "
+                     "%zu}`",
+                     found[0] + 1, found[1] + 1, name, found[1] + 1);
+}
+
+tw_status file_find_column(const data_file *file, const tw_node *node, size_t *column)
+{
+    if (!node->text)
+        return tw_refuse(file->scope, node, "expected a column's name or number");
+    TW_TRY(file_look_up(file, &file->names, node->text, column));
+    if (*column == NO_COLUMN)
+        TW_TRY(file_look_up(file, &file->headings, node->text, column));
+    if (*column != NO_COLUMN)
+        return TW_OK;
+
+    const size_t columns = file->table.columns;
+    const double number = level_named(node->text).number;
+    if (number >= 1 && number <= columns && number == floor(number)) {
+        *column = (size_t)number - 1;
+        return TW_OK;
+    }
+    if (!file->table.names)
+        return tw_refuse(file->scope, node,
+                         "%s has no column `%s`, and no header was found; give a number from 1 to "
+                         "%zu, or set `header: true`",
+                         file->path, node->text, columns);
+    return tw_refuse(file->scope, node, "%s has no column `%s`%s", file->path, node->text,
+                     tw_suggest(file->scope, node->text, file->names.names, columns));
+}
+
+static tw_status rename_columns(data_file *file, const tw_node *renames, const char **names)
+{
+    const size_t columns = file->table.columns;
+    if (renames->form == TW_SCALAR || (renames->form == TW_LIST && renames->count != columns))
+        return tw_refuse(file->scope, renames,
+                         "expected a mapping such as {t: \"Time (s)\"}, or a list of %zu names",
+                         columns);
+    for (size_t k = 0; k < renames->count; k++) {
+        const tw_node *item = renames->items[k];
+        size_t column = k;
+        if (renames->form == TW_MAPPING || !item->text)
+            TW_TRY(file_find_column(file, item, &column));
+        if (names[column] != file->headings.names[column])
+            return tw_refuse(file->scope, item, "this column is already named `%s`", names[column]);
+        names[column] = renames->form == TW_MAPPING ? renames->keys[k]->text : item->text;
+    }
+    return TW_OK;
+}
+
+tw_status file_name_columns(data_file *file, const tw_node *renames)
+{
+    const tw_table *t = &file->table;
+    TW_TRY(tw_room(file->scope, 512.0 * t->columns, "naming the columns", "the table is too wide"));
+    const char **headings = TW_NEW(file->scope, const char *, t->columns);
+    const char **names = TW_NEW(file->scope, const char *, t->columns);
+    TW_TRY(tw_allocated(file->scope));
+    for (size_t j = 0; j < t->columns; j++)
+        names[j] = headings[j] =
+            t->names && *t->names[j] ? t->names[j] : tw_format(file->scope, "x%zu", j + 1);
+    TW_TRY(tw_allocated(file->scope));
+    TW_TRY(index_names(file, headings, &file->headings));
+    file->names = file->headings;
+    if (!renames)
+        return TW_OK;
+    TW_TRY(rename_columns(file, renames, names));
+    return index_names(file, names, &file->names);
+}

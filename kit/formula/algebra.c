@@ -1,0 +1,210 @@
+/* Makes the graph's operations, in their simplest form. */
+#include <talweg/kit/formula/graph.h>
+#include <talweg/kit/formula/tape.h>
+
+#define MAX_PRODUCT_POWER 32 /* beyond this, repeated squaring loses more digits than pow */
+
+static double fold(operation op, double a, double b)
+{
+#define FOLD(name, value)                                                                          \
+    case OP_##name:                                                                                \
+        return value;
+#define FOLD_KERNEL(name, value, kernel) FOLD(name, value)
+    switch (op) {
+        CHEAP_BINARY_OPERATIONS(FOLD)
+        COSTLY_BINARY_OPERATIONS(FOLD)
+        CHEAP_UNARY_OPERATIONS(FOLD)
+        KERNEL_OPERATIONS(FOLD_KERNEL)
+        LIBRARY_OPERATIONS(FOLD)
+    default:
+        return NAN;
+    }
+}
+
+static uint8_t degree_of(operation op, uint8_t a, uint8_t b)
+{
+    switch (op) {
+    case OP_ADD:
+    case OP_SUB:
+    case OP_NEG:
+        return a > b ? a : b;
+    case OP_MUL:
+    case OP_CHAIN:
+        return a + b < 3 ? a + b : 3;
+    case OP_SQUARE:
+        return a < 2 ? 2 * a : 3;
+    case OP_DIV:
+        return b ? 3 : a;
+    default:
+        return a || b ? 3 : 0;
+    }
+}
+
+/* A costly function of indices and data alone is computed here, once. */
+static term settle(graph *g, term t)
+{
+    const graph_node node = *node_of(g, t);
+    if (!node.varies && !node.data && (node.op == OP_SUM || operation_is_costly(node.op))) {
+        const double *values = tape_tabulate(g, t, node.loop);
+        node_of(g, t)->data = values;
+        node_of(g, t)->level = 0;
+    }
+    const double *values = node_of(g, t)->data;
+    return values && node.loop == 0 ? graph_constant(g, values[0]) : t;
+}
+
+/* b is TERM_ZERO for a unary operation. */
+static term make(graph *g, operation op, term a, term b)
+{
+    const graph_node p = *node_of(g, a), q = *node_of(g, b);
+    if (p.op == OP_CONSTANT && q.op == OP_CONSTANT)
+        return graph_constant(g, fold(op, p.value, q.value));
+    return settle(g, graph_intern(g, (graph_node){.op = op,
+                                                  .degree = degree_of(op, p.degree, q.degree),
+                                                  .varies = p.varies || q.varies,
+                                                  .loop = inner_loop(p.loop, q.loop),
+                                                  .a = a,
+                                                  .b = b,
+                                                  .level = p.level > q.level ? p.level : q.level}));
+}
+
+static bool has_value(const graph *g, term t, double value)
+{
+    return is_constant(g, t) && node_of(g, t)->value == value;
+}
+
+static bool is_negation(const graph *g, term t)
+{
+    return node_of(g, t)->op == OP_NEG;
+}
+
+term graph_unary(graph *g, operation op, term a)
+{
+    if (is_negation(g, a) && op == OP_NEG)
+        return node_of(g, a)->a;
+    if (is_negation(g, a) && (op == OP_SQUARE || op == OP_ABS))
+        a = node_of(g, a)->a;
+    return make(g, op, a, TERM_ZERO);
+}
+
+static term add(graph *g, operation op, term a, term b)
+{
+    if (has_value(g, b, 0))
+        return a;
+    if (op == OP_ADD && has_value(g, a, 0))
+        return b;
+    if (is_negation(g, b))
+        return add(g, op == OP_ADD ? OP_SUB : OP_ADD, a, node_of(g, b)->a);
+    if (op == OP_ADD && is_negation(g, a))
+        return make(g, OP_SUB, b, node_of(g, a)->a);
+    return op == OP_ADD && a > b ? make(g, op, b, a) : make(g, op, a, b);
+}
+
+static term scale(graph *g, double factor, term t)
+{
+    const graph_node node = *node_of(g, t);
+    if (node.op == OP_NEG)
+        return scale(g, -factor, node.a);
+    if (node.op == OP_MUL && is_constant(g, node.a)) {
+        const double inner = node_of(g, node.a)->value;
+        if ((fabs(inner) == 2 || fabs(factor) == 2) && isnormal(inner * factor))
+            return scale(g, inner * factor, node.b);
+    }
+    if (fabs(factor) == 1)
+        return factor > 0 ? t : graph_unary(g, OP_NEG, t);
+    return make(g, OP_MUL, graph_constant(g, factor), t);
+}
+
+static term multiply(graph *g, operation op, term a, term b)
+{
+    if (op == OP_CHAIN && (has_value(g, a, 0) || has_value(g, b, 0)))
+        return TERM_ZERO;
+    for (int side = 0; side < 2; side++) {
+        const term one = side ? b : a, other = side ? a : b;
+        const graph_node node = *node_of(g, one);
+        if (node.op == OP_CONSTANT && isnormal(node.value))
+            return scale(g, node.value, other);
+        /* A sign moves to the factor with fewer values, or else outside, where it may cancel. */
+        if (node.op == OP_NEG && node.loop > node_of(g, other)->loop)
+            return multiply(g, op, node.a, graph_unary(g, OP_NEG, other));
+        if (node.op == OP_NEG && node.loop == node_of(g, other)->loop)
+            return graph_unary(g, OP_NEG, multiply(g, op, node.a, other));
+    }
+    if (a == b)
+        return graph_unary(g, OP_SQUARE, a);
+    return a > b ? make(g, op, b, a) : make(g, op, a, b);
+}
+
+static term whole_power(graph *g, term a, int exponent)
+{
+    if (exponent < 0)
+        return make(g, OP_DIV, TERM_ONE, whole_power(g, a, -exponent));
+    if (exponent < 2)
+        return exponent ? a : TERM_ONE;
+    const term even = graph_unary(g, OP_SQUARE, whole_power(g, a, exponent / 2));
+    return exponent % 2 ? multiply(g, OP_MUL, even, a) : even;
+}
+
+static term power(graph *g, term a, term b)
+{
+    if (is_constant(g, b) && !is_constant(g, a)) {
+        const double exponent = node_of(g, b)->value;
+        if (exponent == 0.5)
+            return graph_unary(g, OP_SQRT, a);
+        if (fabs(exponent) <= MAX_PRODUCT_POWER && exponent == rint(exponent))
+            return whole_power(g, a, (int)exponent);
+    }
+    return make(g, OP_POW, a, b);
+}
+
+term graph_binary(graph *g, operation op, term a, term b)
+{
+    switch (op) {
+    case OP_ADD:
+    case OP_SUB:
+        return add(g, op, a, b);
+    case OP_MUL:
+    case OP_CHAIN:
+        return multiply(g, op, a, b);
+    case OP_DIV:
+        return b == TERM_ONE ? a : make(g, op, a, b);
+    case OP_POW:
+        return power(g, a, b);
+    default:
+        return make(g, op, a, b);
+    }
+}
+
+term graph_sum(graph *g, term t, uint32_t from, uint32_t to)
+{
+    for (; from > to; from = g->loops.items[from].parent) {
+        if (t == TERM_ZERO || loop_size(g, from) == 0)
+            return TERM_ZERO;
+        const graph_node body = *node_of(g, t);
+        t = settle(g, graph_intern(g, (graph_node){.op = OP_SUM,
+                                                   .degree = body.degree,
+                                                   .varies = body.varies,
+                                                   .loop = g->loops.items[from].parent,
+                                                   .a = t,
+                                                   .b = from,
+                                                   .level = body.level + 1}));
+    }
+    return t;
+}
+
+term graph_less(graph *g, term a, term b)
+{
+    return make(g, OP_MAX, graph_unary(g, OP_SIGN, add(g, OP_SUB, b, a)), TERM_ZERO);
+}
+
+term graph_equal(graph *g, term a, term b)
+{
+    const term sign = graph_unary(g, OP_SIGN, add(g, OP_SUB, a, b));
+    return add(g, OP_SUB, TERM_ONE, graph_unary(g, OP_ABS, sign));
+}
+
+term graph_choose(graph *g, term condition, term yes, term no)
+{
+    const term taken = multiply(g, OP_CHAIN, condition, yes);
+    return add(g, OP_ADD, taken, multiply(g, OP_CHAIN, add(g, OP_SUB, TERM_ONE, condition), no));
+}

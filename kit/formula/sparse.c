@@ -1,0 +1,295 @@
+/* With the sums s taken for further variables, u = (x, s), every derivative is local: a band of
+ * entries, one for each point of a loop. With P = du/dx, the Jacobian is (dc/du) P, and the Hessian
+ * is P' W P, where W is the Hessian in u of f plus each sum's body times the sum's adjoint. Bands
+ * that involve no sum are the result's entries as they stand; only the others meet P. */
+#include <stdlib.h>
+#include <talweg/kit/formula/sparse.h>
+
+#define MAX_BANDS 2000000
+
+typedef struct band {
+    term row, column, value;
+    uint32_t order;
+} band;
+
+typedef GRAPH_LIST(band) band_list;
+
+typedef struct assembly {
+    graph *graph;
+    sparse_derivative *result;
+    size_t n, extended; /* the sizes of x and of u */
+    bool symmetric;
+    band_list bands, sums; /* of the derivative in u, and of the sums' own derivatives */
+    tape_outputs outputs;
+    size_t given; /* values that the tape gives the expansion */
+} assembly;
+
+static uint32_t loop_of(const graph *g, band b)
+{
+    return inner_loop(node_of(g, b.row)->loop, node_of(g, b.column)->loop);
+}
+
+static bool is_direct(const graph *g, band b)
+{
+    return node_of(g, b.row)->op == OP_LOAD && node_of(g, b.column)->op == OP_LOAD;
+}
+
+/* `slopes` are the row's derivatives at the points of `loop`. */
+static void add_bands(graph *g, band_list *bands, term row, const slope_list *slopes, uint32_t loop,
+                      bool triangle)
+{
+    for (size_t k = 0; k < slopes->count; k++) {
+        band b = {row, slopes->items[k].input, TERM_ZERO, (uint32_t)bands->count};
+        if (!triangle || b.column <= row)
+            b.value = graph_sum(g, slopes->items[k].value, loop, loop_of(g, b));
+        if (b.value != TERM_ZERO)
+            GRAPH_APPEND(g, *bands, b);
+    }
+    if (bands->count > MAX_BANDS)
+        graph_fail(g, TW_UNFIT);
+}
+
+static int by_place(const void *first, const void *second)
+{
+    const band *p = first, *q = second;
+    if (p->row != q->row)
+        return p->row < q->row ? -1 : 1;
+    if (p->column != q->column)
+        return p->column < q->column ? -1 : 1;
+    return p->order < q->order ? -1 : 1;
+}
+
+static void merge(graph *g, band_list *bands)
+{
+    if (!bands->count)
+        return;
+    qsort(bands->items, bands->count, sizeof(band), by_place);
+    band *last = bands->items;
+    for (size_t k = 1; k < bands->count; k++)
+        if (bands->items[k].row == last->row && bands->items[k].column == last->column)
+            last->value = graph_binary(g, OP_ADD, last->value, bands->items[k].value);
+        else
+            *++last = bands->items[k];
+    bands->count = (size_t)(last - bands->items) + 1;
+}
+
+static bool is_variable(const graph_node *node, uint32_t unused)
+{
+    (void)unused;
+    return node->degree > 0;
+}
+
+/* Differentiates the sums that the bands need, and gives each its place in u, in `derived`. */
+static void extend(assembly *a)
+{
+    graph *g = a->graph;
+    term_list cone = {0};
+    slope_list slopes = {0};
+    for (size_t k = 0; k < a->bands.count; k++) {
+        GRAPH_APPEND(g, cone, a->bands.items[k].row);
+        GRAPH_APPEND(g, cone, a->bands.items[k].column);
+    }
+    graph_cone(g, &cone, is_variable, 0);
+    size_t sums = 0;
+    for (size_t k = 0; k < cone.count; k++) {
+        const graph_node node = *node_of(g, cone.items[k]);
+        if (node.op != OP_SUM || node.degree == 0)
+            continue;
+        derive_local(g, node.a, TERM_ONE, &slopes);
+        add_bands(g, &a->sums, cone.items[k], &slopes, node.b, false);
+        cone.items[sums++] = cone.items[k];
+    }
+    a->extended = a->n;
+    for (size_t k = 0; k < sums; k++) {
+        node_of(g, cone.items[k])->derived = (uint32_t)a->extended;
+        a->extended += loop_size(g, node_of(g, cone.items[k])->loop);
+    }
+    if (a->extended - a->n > SPARSE_MAX_ENTRIES)
+        graph_fail(g, TW_UNFIT);
+    tw_release(g->scope, cone.items);
+    tw_release(g->scope, slopes.items);
+}
+
+/* From a band's points to the places of its row or its column. */
+typedef struct locator {
+    graph_map up, across;
+} locator;
+
+static locator locator_of(graph *g, band b, term input)
+{
+    const graph_node node = *node_of(g, input);
+    const graph_map up = graph_ancestors(g, loop_of(g, b), node.loop);
+    return (locator){up, node.op == OP_LOAD ? graph_load_map(g, input)
+                                            : (graph_map){.offset = node.derived, .stride = 1}};
+}
+
+static uint32_t locate(const locator *l, size_t point)
+{
+    return (uint32_t)map_place(&l->across, map_place(&l->up, point));
+}
+
+/* Has the tape compute a band for the expansion, as parts of the rows from `first_row` on. */
+static void add_parts(assembly *a, band b, size_t first_row, bool mirrored, expansion_parts *parts)
+{
+    graph *g = a->graph;
+    const locator rows = locator_of(g, b, b.row), columns = locator_of(g, b, b.column);
+    tape_store(g, &a->outputs, b.value, loop_of(g, b), ARRAY_ASIDE, a->given);
+    for (size_t p = 0; p < loop_size(g, loop_of(g, b)) && g->status == TW_OK; p++) {
+        const uint32_t row = locate(&rows, p), column = locate(&columns, p);
+        const uint32_t value = (uint32_t)a->given++;
+        GRAPH_APPEND(g, *parts, (expansion_part){row - (uint32_t)first_row, column, value});
+        if (mirrored)
+            GRAPH_APPEND(g, *parts, (expansion_part){column, row, value});
+    }
+}
+
+/* The lower triangle of P' T, where T = W P follows P in the expansion. */
+static void add_triangle(assembly *a)
+{
+    expansion *e = &a->result->expansion;
+    expansion_parts parts = {0};
+    for (size_t k = 0; k < a->extended && a->graph->status == TW_OK; k++)
+        for (size_t j = e->rows.items[k].entry; j < e->rows.items[k + 1].entry; j++)
+            GRAPH_APPEND(a->graph, parts,
+                         (expansion_part){e->columns.items[j], (uint32_t)(a->extended + k),
+                                          (uint32_t)(e->given + j)});
+    expansion_add(a->graph, e, a->n, &parts, true);
+}
+
+static void expand(assembly *a, size_t m)
+{
+    graph *g = a->graph;
+    expansion *e = &a->result->expansion;
+    expansion_parts of_sums = {0}, of_result = {0};
+    for (size_t k = 0; k < a->sums.count; k++)
+        add_parts(a, a->sums.items[k], a->n, false, &of_sums);
+    for (size_t k = 0; k < a->bands.count; k++) {
+        const band b = a->bands.items[k];
+        if (!is_direct(g, b))
+            add_parts(a, b, 0, a->symmetric && b.row != b.column, &of_result);
+    }
+    expansion_open(g, e, a->n, a->given);
+    expansion_add(g, e, a->extended - a->n, &of_sums, false);
+    expansion_add(g, e, a->symmetric ? a->extended : m, &of_result, false);
+    if (a->symmetric)
+        add_triangle(a);
+    expansion_close(g, e);
+}
+
+static void add_direct(assembly *a, band b, uint32_t *rows, uint32_t *columns)
+{
+    graph *g = a->graph;
+    sparse_derivative *d = a->result;
+    const locator down = locator_of(g, b, b.row), across = locator_of(g, b, b.column);
+    tape_store(g, &a->outputs, b.value, loop_of(g, b), ARRAY_OUT, d->pattern.count);
+    for (size_t p = 0; p < loop_size(g, loop_of(g, b)) && g->status == TW_OK; p++) {
+        const uint32_t row = locate(&down, p), column = locate(&across, p);
+        const bool above = a->symmetric && row < column;
+        if (a->symmetric && row == column && b.row != b.column)
+            GRAPH_APPEND(g, d->doubled, (uint32_t)d->pattern.count);
+        rows[d->pattern.count] = above ? column : row;
+        columns[d->pattern.count++] = above ? row : column;
+    }
+}
+
+/* The expansion's last m rows are the result's. */
+static void lay_out(assembly *a, size_t m)
+{
+    graph *g = a->graph;
+    sparse_derivative *d = a->result;
+    const expansion *e = &d->expansion;
+    const expansion_row *expanded = e->values ? e->rows.items + (e->rows.count - 1 - m) : NULL;
+    const size_t count = d->direct + (expanded ? expanded[m].entry - expanded[0].entry : 0);
+    uint32_t *rows = graph_alloc(g, count, sizeof *rows);
+    uint32_t *columns = graph_alloc(g, count, sizeof *columns);
+    if (!rows || !columns)
+        return;
+    d->pattern = (tw_pattern){0, rows, columns};
+    for (size_t k = 0; k < a->bands.count; k++)
+        if (is_direct(g, a->bands.items[k]))
+            add_direct(a, a->bands.items[k], rows, columns);
+    for (uint32_t row = 0; expanded && row < m; row++)
+        for (size_t j = expanded[row].entry; j < expanded[row + 1].entry; j++) {
+            rows[d->pattern.count] = row;
+            columns[d->pattern.count++] = e->columns.items[j];
+        }
+}
+
+static void assemble(assembly *a, size_t m)
+{
+    graph *g = a->graph;
+    size_t entries = 0;
+    merge(g, &a->bands);
+    extend(a);
+    for (size_t k = 0; k < a->bands.count; k++) {
+        const size_t size = loop_size(g, loop_of(g, a->bands.items[k]));
+        a->result->direct += is_direct(g, a->bands.items[k]) ? size : 0;
+        entries += size;
+    }
+    for (size_t k = 0; k < a->sums.count; k++)
+        entries += loop_size(g, loop_of(g, a->sums.items[k]));
+    if (entries > SPARSE_MAX_ENTRIES)
+        graph_fail(g, TW_UNFIT);
+    if (a->extended > a->n)
+        expand(a, m);
+    lay_out(a, m);
+    a->result->tape = tape_compile(g, &a->outputs);
+    tw_release(g->scope, a->bands.items);
+    tw_release(g->scope, a->sums.items);
+}
+
+void sparse_jacobian(graph *g, const slope_list *functions, size_t m, size_t n,
+                     sparse_derivative *d)
+{
+    assembly a = {.graph = g, .result = d, .n = n};
+    slope_list slopes = {0};
+    for (size_t k = 0; k < functions->count && g->status == TW_OK; k++) {
+        const slope function = functions->items[k];
+        derive_local(g, function.value, TERM_ONE, &slopes);
+        add_bands(g, &a.bands, function.input, &slopes, node_of(g, function.input)->loop, false);
+    }
+    tw_release(g->scope, slopes.items);
+    assemble(&a, m);
+}
+
+static void add_curvature(assembly *a, term body, term weight, uint32_t loop)
+{
+    graph *g = a->graph;
+    slope_list first = {0}, second = {0};
+    derive_local(g, body, TERM_ONE, &first);
+    for (size_t k = 0; k < first.count && g->status == TW_OK; k++) {
+        derive_local(g, first.items[k].value, weight, &second);
+        add_bands(g, &a->bands, first.items[k].input, &second, loop, true);
+    }
+    tw_release(g->scope, first.items);
+    tw_release(g->scope, second.items);
+}
+
+void sparse_hessian(graph *g, term f, size_t n, sparse_derivative *d)
+{
+    assembly a = {.graph = g, .result = d, .n = n, .symmetric = true};
+    slope_list adjoints = {0};
+    derive_total(g, f, TERM_ONE, 0, &adjoints);
+    add_curvature(&a, f, TERM_ONE, 0);
+    for (size_t k = 0; k < adjoints.count; k++) {
+        const graph_node node = *node_of(g, adjoints.items[k].input);
+        if (node.op == OP_SUM)
+            add_curvature(&a, node.a, adjoints.items[k].value, node.b);
+    }
+    tw_release(g->scope, adjoints.items);
+    assemble(&a, n);
+}
+
+void sparse_run(const sparse_derivative *d, const double *x, const double *v, double *entries)
+{
+    const expansion *e = &d->expansion;
+    tape_run(d->tape, x, v, entries, e->values);
+    for (size_t k = 0; k < d->doubled.count; k++)
+        entries[d->doubled.items[k]] *= 2;
+    if (!e->values)
+        return;
+    expansion_run(e);
+    const size_t count = d->pattern.count - d->direct;
+    memcpy(entries + d->direct, e->values + e->given + e->columns.count - count,
+           count * sizeof *entries);
+}

@@ -1,0 +1,37 @@
+/* The line-search filter of Waechter and Biegler, Math. Program. 106 (2006), section 2.3. A trial
+ * point must lower either the violation theta or the merit phi, against the current point and
+ * against those that the filter remembers. Both are in the program's units. */
+#ifndef OPTIMIZERS_COMMON_FILTER_H
+#define OPTIMIZERS_COMMON_FILTER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct standing {
+    double theta, phi;
+} standing;
+
+typedef struct filter {
+    standing entries[64];
+    size_t count;
+    double small, large; /* violations: below one phi must fall, and the other is never passed */
+    standing current, noise;
+    double slope; /* of phi along the step */
+    double price; /* the largest multiplier: what phi must give for a unit of theta */
+} filter;
+
+void filter_reset(filter *f, double theta);
+
+/* Forbids the points that are no better than `f->current`. */
+void filter_add_current(filter *f);
+
+/* Whether the remembered points allow a trial. */
+bool filter_allows(const filter *f, standing trial);
+
+/* Judges the trial at the step length alpha, and on success updates the filter. */
+bool filter_accept(filter *f, standing trial, double alpha);
+
+/* Below this step length no trial can pass. */
+double filter_least_step(const filter *f);
+
+#endif

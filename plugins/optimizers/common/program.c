@@ -1,0 +1,172 @@
+#include "common/program.h"
+
+static tw_status open_sparse(tw_scope *scope, sparse *matrix, tw_pattern pattern)
+{
+    *matrix = (sparse){pattern, tw_doubles(scope, pattern.count)};
+    return tw_allocated(scope);
+}
+
+tw_status program_open(program *p, tw_run *run)
+{
+    const size_t n = run->n, m = run->m;
+    const tw_constraints *constraints = run->problem->constraints;
+    const tw_pattern none = {0};
+    *p = (program){.run = run, .n = n, .m = m};
+    p->lower = tw_doubles(run->scope, 4 * (n + m) + 3 * n);
+    TW_TRY(tw_allocated(run->scope));
+    p->upper = p->lower + n + m;
+    p->unit = p->upper + n + m;
+    p->spare = p->unit + n + m;
+    p->origin = p->spare + n + m;
+    p->suggested = p->origin + n;
+    for (size_t j = 0; j < n; j++) {
+        p->lower[j] = run->lower ? run->lower[j] : -INFINITY;
+        p->upper[j] = run->upper ? run->upper[j] : INFINITY;
+    }
+    for (size_t i = 0; i < m; i++) {
+        p->lower[n + i] = constraints->lower[i];
+        p->upper[n + i] = constraints->upper[i];
+    }
+    tw_pattern objective;
+    TW_TRY(tw_hessian_pattern(run, &objective));
+    TW_TRY(open_sparse(run->scope, &p->hessians[0], objective));
+    TW_TRY(open_sparse(run->scope, &p->hessians[1],
+                       m && !constraints->linear ? constraints->hessian_pattern : none));
+    return open_sparse(run->scope, &p->jacobian, m ? constraints->jacobian_pattern : none);
+}
+
+/* A derivative in a fixed variable need not exist: sqrt(y) with y fixed at 0 is a constant. */
+static tw_status forgive_fixed(const program *p, const sparse *matrix, bool symmetric,
+                               tw_status status)
+{
+    if (status != TW_UNDEFINED)
+        return status;
+    bool forgiven = false;
+    for (size_t e = 0; e < matrix->pattern.count; e++) {
+        if (isfinite(matrix->entries[e]))
+            continue;
+        if (!program_fixed(p, matrix->pattern.columns[e]) &&
+            !(symmetric && program_fixed(p, matrix->pattern.rows[e])))
+            return TW_UNDEFINED;
+        matrix->entries[e] = 0;
+        forgiven = true;
+    }
+    return forgiven ? TW_OK : TW_UNDEFINED;
+}
+
+tw_status program_update_jacobian(program *p, const tw_point *at)
+{
+    if (!p->m || p->has_jacobian)
+        return TW_OK;
+    TW_TRY(forgive_fixed(p, &p->jacobian, false, tw_jacobian(p->run, at, p->jacobian.entries)));
+    p->has_jacobian = p->run->problem->constraints->linear;
+    return TW_OK;
+}
+
+tw_status program_update_hessian(program *p, const tw_point *at, const double *y, bool objective)
+{
+    const sparse *own = &p->hessians[0], *others = &p->hessians[1];
+    if (!objective) {
+        tw_fill(own->pattern.count, 0, own->entries);
+        p->has_hessian = false;
+    } else if (!p->has_hessian) {
+        TW_TRY(forgive_fixed(p, own, true, tw_hessian_entries(p->run, at, own->entries)));
+        p->has_hessian = p->run->problem->quadratic;
+    }
+    if (!others->pattern.count)
+        return TW_OK;
+    return forgive_fixed(p, others, true, tw_constraint_hessian(p->run, at, y, others->entries));
+}
+
+tw_status program_excuse(const program *p, tw_status status)
+{
+    if (status != TW_UNDEFINED)
+        return status;
+    const sparse *all[] = {&p->jacobian, &p->hessians[0], &p->hessians[1]};
+    for (size_t k = 0; k < TW_COUNT(all); k++)
+        for (size_t e = 0; e < all[k]->pattern.count; e++)
+            all[k]->entries[e] = isfinite(all[k]->entries[e]) ? all[k]->entries[e] : 0;
+    return TW_OK;
+}
+
+void program_add_transposed(const program *p, const double *y, double *out)
+{
+    const tw_pattern *pattern = &p->jacobian.pattern;
+    for (size_t e = 0; e < pattern->count; e++)
+        out[pattern->columns[e]] += p->jacobian.entries[e] * y[pattern->rows[e]];
+}
+
+void program_add_jacobian(const program *p, const double *v, double *out)
+{
+    const tw_pattern *pattern = &p->jacobian.pattern;
+    for (size_t e = 0; e < pattern->count; e++)
+        out[pattern->rows[e]] += p->jacobian.entries[e] * v[pattern->columns[e]];
+}
+
+void program_add_hessian(const program *p, const double *v, double *out)
+{
+    for (const sparse *h = p->hessians; h < p->hessians + 2; h++)
+        for (size_t e = 0; e < h->pattern.count; e++) {
+            const size_t i = h->pattern.rows[e], j = h->pattern.columns[e];
+            out[i] += h->entries[e] * v[j];
+            if (i != j)
+                out[j] += h->entries[e] * v[i];
+        }
+}
+
+double program_violation_noise(const program *p, const tw_point *at)
+{
+    const tw_pattern *pattern = &p->jacobian.pattern;
+    double *terms = p->spare, sum = 0;
+    for (size_t i = 0; i < p->m; i++)
+        terms[i] = fabs(at->c[i]);
+    for (size_t e = 0; e < pattern->count; e++)
+        terms[pattern->rows[e]] += fabs(p->jacobian.entries[e] * at->x[pattern->columns[e]]);
+    for (size_t i = 0; i < p->m; i++)
+        sum += 1 + terms[i] / p->unit[p->n + i];
+    return 0x1p-52 * sum;
+}
+
+double program_value_noise(const program *p, const tw_point *at)
+{
+    double sum = fabs(at->f);
+    for (size_t j = 0; j < p->n; j++)
+        sum += fabs(at->g[j] * at->x[j]);
+    return p->run->problem->epsilon * sum;
+}
+
+double program_price(const program *p, const double *y)
+{
+    double largest = 0;
+    for (size_t i = 0; i < p->m; i++)
+        largest = greater(largest, fabs(y[i]) * p->unit[p->n + i]);
+    return largest / p->f_unit;
+}
+
+double program_step_length(const program *p, const double *step, const double *relative)
+{
+    double length = 0;
+    for (size_t j = 0; j < p->n; j++)
+        if (step[j] != 0)
+            length =
+                greater(length, fabs(step[j]) / (p->unit[j] + (relative ? fabs(relative[j]) : 0)));
+    return length;
+}
+
+double program_trusted_share(const program *p, const double *x, const double *step, double most)
+{
+    double share = 1;
+    for (size_t j = 0; j < p->n; j++) {
+        const double allowed = most * greater(p->unit[j], fabs(x[j] - p->origin[j]));
+        if (share * fabs(step[j]) > allowed)
+            share = allowed / fabs(step[j]);
+    }
+    return share;
+}
+
+tw_status program_conclude_infeasible(const program *p)
+{
+    const tw_outcome outcome = {.stop = TW_STOP_INFEASIBLE,
+                                .message = "no nearby point violates the constraints less"};
+    return tw_conclude(p->run, &outcome);
+}

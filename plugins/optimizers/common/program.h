@@ -1,0 +1,91 @@
+/* A problem as `kkt` and `sqp` see it: minimize f(x) subject to c(x) = s, with bounds on w = (x,
+ * s).
+ *
+ * Everything stays in the user's units. Where a method needs a norm or a constant, it divides by
+ * the units found here from the problem's own lengths and slopes, so that rescaling the problem
+ * rescales the iterates and changes nothing else. */
+#ifndef OPTIMIZERS_COMMON_PROGRAM_H
+#define OPTIMIZERS_COMMON_PROGRAM_H
+
+#include <talweg/optimizer.h>
+#include <talweg/vector.h>
+
+typedef struct sparse {
+    tw_pattern pattern;
+    double *entries;
+} sparse;
+
+typedef struct program {
+    tw_run *run;
+    size_t n, m;
+    double *lower, *upper; /* [n + m] */
+    sparse jacobian;
+    sparse hessians[2];             /* of f and of y'c */
+    double *unit;                   /* [n + m] a typical change in each w; 0 for a fixed variable */
+    double f_unit;                  /* what such a change does to f */
+    double *origin;                 /* [n] where the units were first measured */
+    double *suggested;              /* [2 n] for the first measurement */
+    double *spare;                  /* [n + m] */
+    bool has_jacobian, has_hessian; /* constant ones are evaluated once */
+} program;
+
+tw_status program_open(program *p, tw_run *run);
+
+/* These two also give TW_UNDEFINED. With `objective` false, the Hessian is that of y'c alone. */
+tw_status program_update_jacobian(program *p, const tw_point *at);
+tw_status program_update_hessian(program *p, const tw_point *at, const double *y, bool objective);
+
+/* Turns their TW_UNDEFINED into TW_OK, with zeros for the derivatives that are not finite. */
+tw_status program_excuse(const program *p, tw_status status);
+
+/* Sets the units from a point that has been evaluated, whether or not its derivatives exist. */
+tw_status program_measure(program *p, const tw_point *at);
+
+/* Measures again, with the derivatives at hand, and adopts the result if forced or if the units
+ * have drifted far. True if they changed. */
+bool program_remeasure(program *p, const tw_point *at, bool forced);
+
+/* out (n) += J'y; out (m) += J v; out (n) += H v. */
+void program_add_transposed(const program *p, const double *y, double *out);
+void program_add_jacobian(const program *p, const double *v, double *out);
+void program_add_hessian(const program *p, const double *v, double *out);
+
+/* The sum of the rounding errors in c, in units, and the rounding error in f. */
+double program_violation_noise(const program *p, const tw_point *at);
+double program_value_noise(const program *p, const tw_point *at);
+
+/* The largest multiplier, in units. */
+double program_price(const program *p, const double *y);
+
+/* The largest entry of a step in x, in units, or if `relative` as a share of |x| plus the unit. */
+double program_step_length(const program *p, const double *step, const double *relative);
+
+/* The share of a step that changes no variable by more than `most` times its unit or the way that
+ * it has come. Much farther, a model means nothing. */
+double program_trusted_share(const program *p, const double *x, const double *step, double most);
+
+/* The violation has a local minimum above zero at `next`; the return value is for `step`. */
+tw_status program_conclude_infeasible(const program *p);
+
+static inline double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+/* By how much c[i] is above its upper bound or, negated, below its lower one. */
+static inline double program_excess(const program *p, const tw_point *at, size_t i)
+{
+    return at->c[i] - greater(p->lower[p->n + i], lesser(at->c[i], p->upper[p->n + i]));
+}
+
+static inline bool program_fixed(const program *p, size_t j)
+{
+    return p->lower[j] == p->upper[j];
+}
+
+#endif

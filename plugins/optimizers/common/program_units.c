@@ -1,0 +1,189 @@
+/* The units of a program. Each is a ratio of the problem's own quantities, so it changes with the
+ * user's units and, but for the size of the start, not with their origins. */
+#include "common/program.h"
+
+#define DRIFT 30.0 /* by which a unit may be off before the methods' norms are disturbed */
+
+#define TYPED 1e-6 /* the relative error of a start that was typed to meet a condition */
+
+/* The least and the greatest of the lengths that the problem suggests for each variable. */
+typedef struct lengths {
+    double *least, *greatest;
+} lengths;
+
+static void suggest(const lengths *l, size_t j, double length)
+{
+    if (!(length > 1e-150 && length < 1e150))
+        return;
+    l->least[j] = l->greatest[j] > 0 ? lesser(l->least[j], length) : length;
+    l->greatest[j] = greater(l->greatest[j], length);
+}
+
+static double distance_to_bound(const program *p, const tw_point *at, size_t i)
+{
+    const double c = at->c[i];
+    const double distance = lesser(fabs(c - p->lower[p->n + i]), fabs(c - p->upper[p->n + i]));
+    return distance < 1e19 ? distance : 0; /* beyond, it stands for infinity */
+}
+
+/* From each c to its nearest bound, or 0 where the start was meant to be on it. */
+static void find_distances(const program *p, const tw_point *at, double *distances)
+{
+    const tw_pattern *jacobian = &p->jacobian.pattern;
+    tw_fill(p->m, 0, distances);
+    for (size_t e = 0; e < jacobian->count; e++)
+        distances[jacobian->rows[e]] += fabs(p->jacobian.entries[e] * at->x[jacobian->columns[e]]);
+    for (size_t i = 0; i < p->m; i++) {
+        const double distance = distance_to_bound(p, at, i);
+        distances[i] = distance > TYPED * distances[i] + 1e-13 * fabs(at->c[i]) ? distance : 0;
+    }
+}
+
+static void sum_diagonal(const program *p, const sparse *h, double *diagonal)
+{
+    tw_fill(p->n, 0, diagonal);
+    for (size_t e = 0; e < h->pattern.count; e++)
+        if (h->pattern.rows[e] == h->pattern.columns[e])
+            diagonal[h->pattern.rows[e]] += h->entries[e];
+}
+
+/* What a unit change in the variables does to f, and to each row of c. A row whose gradient
+ * vanishes is measured by its violation, or by the share `slack` of its room. */
+static double effects(const program *p, const tw_point *at, const double *unit, double slack,
+                      double *rows)
+{
+    const tw_pattern *jacobian = &p->jacobian.pattern, *hessian = &p->hessians[0].pattern;
+    double largest = 0;
+    for (size_t j = 0; j < p->n; j++)
+        largest = greater(fabs(at->g[j]) * unit[j], largest);
+    for (size_t e = 0; e < hessian->count; e++)
+        largest = greater(fabs(p->hessians[0].entries[e]) * unit[hessian->rows[e]] *
+                              unit[hessian->columns[e]],
+                          largest);
+    for (size_t i = 0; i < p->m; i++)
+        rows[i] = greater(fabs(program_excess(p, at, i)), slack * distance_to_bound(p, at, i));
+    for (size_t e = 0; e < jacobian->count; e++) {
+        double *row = &rows[jacobian->rows[e]];
+        *row = greater(fabs(p->jacobian.entries[e]) * unit[jacobian->columns[e]], *row);
+    }
+    return largest;
+}
+
+/* How far each variable alone must move to reach f's stationary point or a constraint's bound. The
+ * constraints' Hessian at hand is that of c divided by these distances. */
+static void suggest_from_start(const program *p, const tw_point *at, const lengths *l,
+                               double *curvature)
+{
+    const tw_pattern *jacobian = &p->jacobian.pattern;
+    const double *distances = p->spare;
+    sum_diagonal(p, &p->hessians[1], curvature);
+    for (size_t j = 0; j < p->n; j++)
+        suggest(l, j, 1 / sqrt(fabs(curvature[j])));
+    sum_diagonal(p, &p->hessians[0], curvature);
+    for (size_t j = 0; j < p->n; j++)
+        if (fabs(at->g[j]) > TYPED * fabs(curvature[j] * at->x[j]))
+            suggest(l, j, fabs(at->g[j] / curvature[j]));
+    for (size_t e = 0; e < jacobian->count; e++)
+        suggest(l, jacobian->columns[e],
+                distances[jacobian->rows[e]] / fabs(p->jacobian.entries[e]));
+    for (size_t j = 0; j < p->n; j++) {
+        const double room = lesser(at->x[j] - p->lower[j], p->upper[j] - at->x[j]);
+        if (room > TYPED * fabs(at->x[j]) && room <= fabs(at->x[j]))
+            suggest(l, j, room);
+    }
+}
+
+/* How far each variable must move to matter as much as those that have units. */
+static void suggest_from_others(const program *p, const tw_point *at, const lengths *l,
+                                const double *curvature)
+{
+    const tw_pattern *jacobian = &p->jacobian.pattern;
+    double *rows = p->unit + p->n;
+    const double f_unit = effects(p, at, p->unit, 0, rows);
+    for (size_t e = 0; e < jacobian->count; e++)
+        if (f_unit == 0 || curvature[jacobian->columns[e]] == 0)
+            suggest(l, jacobian->columns[e],
+                    rows[jacobian->rows[e]] / fabs(p->jacobian.entries[e]));
+    for (size_t j = 0; j < p->n; j++)
+        suggest(l, j, curvature[j] ? sqrt(f_unit / fabs(curvature[j])) : f_unit / fabs(at->g[j]));
+}
+
+/* Gives units to the variables that have none, where something suggests one. The size of the start
+ * serves unless it is far from every suggestion, as where the origin is arbitrary. Returns how many
+ * are left. */
+static size_t adopt(program *p, const double *x, const lengths *l)
+{
+    size_t left = 0;
+    for (size_t j = 0; j < p->n; j++) {
+        if (p->unit[j] > 0 || program_fixed(p, j))
+            continue;
+        double unit = fabs(x[j]);
+        if (unit < 1e-2 * l->least[j])
+            unit = lesser(sqrt(l->least[j] * l->greatest[j]), DRIFT * l->least[j]);
+        else if (l->greatest[j] > 0 && unit > 10 * l->greatest[j])
+            unit = 3 * l->greatest[j];
+        p->unit[j] = lesser(unit, p->upper[j] - p->lower[j]);
+        left += unit == 0;
+    }
+    return left;
+}
+
+static void measure_variables(program *p, const tw_point *at)
+{
+    const lengths l = {p->suggested, p->suggested + p->n};
+    double *curvature = p->origin; /* not yet in use */
+    suggest_from_start(p, at, &l, curvature);
+    size_t left = adopt(p, at->x, &l);
+    /* Bounds come late, as they are often mere stand-ins for infinity. */
+    for (int round = 0; left && round < 8; round++) {
+        const size_t before = left;
+        suggest_from_others(p, at, &l, curvature);
+        left = adopt(p, at->x, &l);
+        for (size_t j = 0; left == before && j < p->n; j++) {
+            const double reach = fmin(at->x[j] > p->lower[j] ? at->x[j] - p->lower[j] : INFINITY,
+                                      at->x[j] < p->upper[j] ? p->upper[j] - at->x[j] : INFINITY);
+            suggest(&l, j, reach < 1e9 ? reach : 0);
+        }
+    }
+    for (size_t j = 0; left && j < p->n; j++)
+        suggest(&l, j, l.greatest[j] > 0 ? 0 : 1);
+    adopt(p, at->x, &l);
+}
+
+tw_status program_measure(program *p, const tw_point *at)
+{
+    double *distances = p->spare, *weights = p->unit + p->n;
+    TW_TRY(program_excuse(p, program_update_jacobian(p, at)));
+    find_distances(p, at, distances);
+    for (size_t i = 0; i < p->m; i++)
+        weights[i] = distances[i] > 0 ? 1 / distances[i] : 0;
+    TW_TRY(program_excuse(p, program_update_hessian(p, at, weights, true)));
+
+    measure_variables(p, at);
+    tw_copy(p->n, at->x, p->origin);
+    p->f_unit = 1;
+    for (size_t i = 0; i < p->m; i++)
+        p->unit[p->n + i] = distances[i] > 0 ? distances[i] : 1;
+    program_remeasure(p, at, true);
+    return TW_OK;
+}
+
+static bool drifted(double now, double before)
+{
+    return now > DRIFT * before || (now > 0 && now * DRIFT < before);
+}
+
+bool program_remeasure(program *p, const tw_point *at, bool forced)
+{
+    double *unit = p->spare;
+    for (size_t j = 0; j < p->n; j++)
+        unit[j] = greater(p->unit[j], fabs(at->x[j] - p->origin[j]));
+    const double f_unit = effects(p, at, unit, 1, unit + p->n);
+    bool changed = forced || drifted(f_unit, p->f_unit);
+    for (size_t j = 0; !changed && j < p->n + p->m; j++)
+        changed = drifted(unit[j], p->unit[j]);
+    for (size_t j = 0; changed && j < p->n + p->m; j++)
+        p->unit[j] = unit[j] > 1e-150 && unit[j] < 1e150 ? unit[j] : p->unit[j];
+    p->f_unit = changed && f_unit > 1e-290 && isfinite(f_unit) ? f_unit : p->f_unit;
+    return changed;
+}

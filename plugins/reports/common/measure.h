@@ -1,0 +1,34 @@
+/* What a study is ranked by, and how its amounts are shown to people. */
+#ifndef REPORTS_COMMON_MEASURE_H
+#define REPORTS_COMMON_MEASURE_H
+
+#include "history.h"
+
+/* A run reaches target k at a feasible f <= f* + t (f0 - f*), with t = target_shares[k]. */
+#define TARGET_COUNT 4
+extern const double target_shares[TARGET_COUNT];
+extern const char *const target_names[TARGET_COUNT];
+
+typedef struct measure {
+    const char *name; /* as in rank_by */
+    const char *noun; /* as in a sentence */
+    int column;       /* of the trace, for a cost */
+    bool is_cost;     /* spent to reach the targets; or else a value at the run's end */
+    size_t cases;     /* numbers that each run gives: one for each target, or its one value */
+} measure;
+
+measure measure_of(const study *s);
+
+/* Short text by value, to use within one expression or to keep in a variable. */
+typedef struct phrase {
+    char text[40];
+} phrase;
+
+/* Each gives "-" for a number that is not finite. */
+phrase phrase_number(double value, int digits);
+phrase phrase_seconds(double seconds);
+phrase phrase_count(double count);
+phrase phrase_ratio(double ratio);
+phrase phrase_amount(const measure *m, double amount);
+
+#endif

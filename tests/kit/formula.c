@@ -1,0 +1,289 @@
+/* The formula compiler: derivatives against differences, and blocks against scalars. */
+#include "support/harness.h"
+#include <omp.h>
+#include <talweg/kit/formula/objective.h>
+#include <talweg/kit/formula/variables.h>
+
+typedef struct compiled {
+    objective objective;
+    language language;
+    tw_problem problem;
+} compiled;
+
+/* With `unroll`, sums are written out, and the scalar evaluator does everything. */
+static const tw_problem *compile(const char *variables, const char *text, bool unroll)
+{
+    tw_scope *scope = test_scope();
+    compiled *c = TW_NEW(scope, compiled, 1);
+    const tw_node *declared, formula = {.text = text, .file = "test", .line = 1, .column = 1};
+    term f;
+    assert_ok(tw_parse(scope, variables, &declared));
+    assert_ok(variables_declare(&c->language, scope, declared, NULL, &c->problem));
+    c->language.unroll = unroll;
+    assert_ok(language_formula(&c->language, &formula, &f));
+    assert_ok(objective_init(&c->objective, &c->language.graph, f, &formula, &c->problem));
+    return &c->problem;
+}
+
+typedef struct derivatives {
+    double f, *g, *h;
+} derivatives;
+
+static derivatives derivatives_at(const tw_problem *p, const double *x)
+{
+    const tw_point at = {.x = (double *)x};
+    derivatives d = {0, tw_doubles(test_scope(), p->n), tw_doubles(test_scope(), p->n * p->n)};
+    double value;
+    assert_ok(p->value(p->self, &at, &value));
+    assert_ok(p->gradient(p->self, &at, &d.f, d.g));
+    assert_ok(p->hessian(p->self, &at, d.h));
+    ck_assert(value == d.f || (isnan(value) && isnan(d.f)));
+    return d;
+}
+
+static void assert_all_near(const char *text, size_t n, const double *got, const double *want,
+                            double tolerance, double floor)
+{
+    const double allowed = tolerance * fmax(floor, tw_largest(n, want));
+    for (size_t k = 0; k < n; k++)
+        if (!(fabs(got[k] - want[k]) <= allowed))
+            ck_abort_msg("entry %zu is %.17g, not %.17g, for %s", k, got[k], want[k], text);
+}
+
+enum { SIZE = 5, N = SIZE + 2 }; /* the variables are a, z and b */
+
+static size_t pick(tw_random *random, size_t count)
+{
+    return (size_t)(tw_uniform(random) * (double)count);
+}
+
+static const char *random_leaf(tw_random *random, int indices)
+{
+    tw_scope *scope = test_scope();
+    const char index = (char)('i' + pick(random, (size_t)indices));
+    switch (pick(random, indices ? 9 : 4)) {
+    case 0:
+        return "a";
+    case 1:
+        return "b";
+    case 2:
+        return tw_format(scope, "z[%zu]", 1 + pick(random, SIZE));
+    case 3:
+        return tw_format(scope, "%zu", 1 + pick(random, 3));
+    case 4:
+        return tw_format(scope, "(%c/3)", index);
+    case 5:
+        return tw_format(scope, "z[6 - %c]", index);
+    case 6:
+        return tw_format(scope, "z[1 + mod(%c^2, 5)]", index);
+    default:
+        return tw_format(scope, "z[%c]", index);
+    }
+}
+
+/* Each @ stands for a smaller formula; every form is smooth and defined everywhere. */
+static const char *random_formula(tw_random *random, int depth, int indices)
+{
+    // clang-format off
+    static const char *const forms[] = {
+        "(@ + @)", "(@ - @)", "(@*@)", "(@*@)", "(@/(2 + sin(@)))", "(-@)", "(@^2/4)", "sin(@)^3",
+        "(1 + @^2)^cos(@)", "(2 + cos(@))^-1.5", "exp(cos(@))", "expm1(sin(@))", "log(1 + @^2)",
+        "log10(2 + tanh(@))", "log1p(sigmoid(@))", "sqrt(1 + @^2)", "tan(erf(@))", "atan(@)",
+        "asin(sin(@)/2)", "acos(cos(@)/2)", "sinh(atan(@))", "cosh(atan(@))", "softplus(@)",
+        "atan2(@, 2 + sin(@))", "abs(sin(@) - 2)", "min(sin(@), 2 + cos(@))",
+        "max(sin(@) - 2, cos(@), -3)"};
+    // clang-format on
+    tw_scope *scope = test_scope();
+    if (depth == 0)
+        return random_leaf(random, indices);
+    if (indices < 3 && pick(random, 3) == 0) {
+        const char *body = random_formula(random, depth - 1, indices + 1);
+        const char outer[] = {(char)('i' + pick(random, (size_t)indices)), 0};
+        const size_t shape = pick(random, indices ? 4 : 2);
+        return tw_format(scope, "(sum(%s for %c in %s%s..%s)/3)", body, 'i' + indices,
+                         shape == 2 ? outer : "0", shape == 1 ? "+2" : "+1",
+                         shape == 3 ? outer : "5");
+    }
+    const char *text = "";
+    for (const char *c = forms[pick(random, pick(random, 2) ? 4 : TW_COUNT(forms))]; *c; c++)
+        text = *c == '@'
+                   ? tw_format(scope, "%s%s", text, random_formula(random, depth - 1, indices))
+                   : tw_format(scope, "%s%c", text, *c);
+    return text;
+}
+
+static void check_formula(const char *text, double *x)
+{
+    const char *variables = "{a: 0, z: {size: 5}, b: 0}";
+    const tw_problem *p = compile(variables, text, false);
+    const derivatives d = derivatives_at(p, x);
+    const derivatives plain = derivatives_at(compile(variables, text, true), x);
+    const double size = 1 + fabs(d.f) + tw_largest(N, d.g) + tw_largest(N * N, d.h);
+    assert_all_near(text, 1, &d.f, &plain.f, 1e-12, size);
+    assert_all_near(text, N, d.g, plain.g, 1e-12, size);
+    assert_all_near(text, N * N, d.h, plain.h, 1e-12, size);
+    for (size_t j = 0; j < N; j++) {
+        const double step = 1e-6, middle = x[j];
+        double unit[N] = {0}, column[N];
+        unit[j] = 1;
+        assert_ok(p->product(p->self, &(tw_point){.x = x}, unit, column));
+        assert_all_near(text, N, column, d.h + j * N, 1e-12, size);
+        x[j] = middle + step;
+        const derivatives ahead = derivatives_at(p, x);
+        x[j] = middle - step;
+        const derivatives behind = derivatives_at(p, x);
+        x[j] = middle;
+        for (size_t i = 0; i < N; i++)
+            column[i] = (ahead.g[i] - behind.g[i]) / (2 * step);
+        assert_all_near(text, 1, d.g + j, &(double){(ahead.f - behind.f) / (2 * step)}, 1e-7, size);
+        assert_all_near(text, N, d.h + j * N, column, 1e-7, size);
+    }
+}
+
+TEST_EACH(random_formulas_agree_with_differences_and_with_their_unrolled_form, 4)
+{
+    tw_random *random = test_random(100 + (unsigned)_i);
+    for (int trial = 0; trial < 100; trial++) {
+        double x[N];
+        for (size_t j = 0; j < N; j++)
+            x[j] = 2 * tw_uniform(random) - 1;
+        check_formula(random_formula(random, 2 + trial % 5, 0), x);
+    }
+}
+END_TEST
+
+TEST(functions_have_their_values)
+{
+    const double x = 0.3;
+    // clang-format off
+    const struct { const char *text; double value; } cases[] = {
+        {"exp(x)", exp(x)}, {"log(x)", log(x)}, {"log10(x)", log10(x)}, {"log1p(x)", log1p(x)},
+        {"expm1(x)", expm1(x)}, {"sqrt(x)", sqrt(x)}, {"sin(x)", sin(x)}, {"cos(x)", cos(x)},
+        {"tan(x)", tan(x)}, {"asin(x)", asin(x)}, {"acos(x)", acos(x)}, {"atan(x)", atan(x)},
+        {"atan2(x, -2)", atan2(x, -2)}, {"sinh(x)", sinh(x)}, {"cosh(x)", cosh(x)},
+        {"tanh(x)", tanh(x)}, {"erf(x)", erf(x)}, {"abs(-x)", x}, {"min(1, x, 2)", x},
+        {"max(x, 1)", 1}, {"sigmoid(x)", 1 / (1 + exp(-x))}, {"softplus(x)", log(1 + exp(x))},
+        {"-x^2", -0.09}, {"2^3^2", 512}, {"2**-1", 0.5}, {"1/2*4", 2}, {"1 - 2 - x", -1.3},
+        {"x^-3", 1 / 0.027}, {"(-x)^3", -0.027}, {"x^40", pow(x, 40)}, {"- -x + +.5e1", 5.3},
+        {"pi", M_PI}, {"floor(-2.5) + mod(-1, 3)", -1}, {"sum(i*j for i in 1..3, j in i..3)", 25},
+        {"sum(x for i in 2..1)", 0}, {"sum(1/i for i in -2..-1)", -1.5}};
+    // clang-format on
+    for (size_t k = 0; k < TW_COUNT(cases); k++) {
+        const double got = derivatives_at(compile("{x: 0}", cases[k].text, false), &x).f;
+        assert_all_near(cases[k].text, 1, &got, &cases[k].value, 1e-15, 0);
+    }
+}
+END_TEST
+
+TEST_EACH(derivatives_are_right_at_the_edges, 2)
+{
+    const double tail = exp(-50);
+    // clang-format off
+    const struct { const char *text; double x, f, g, h; } cases[] = {
+        {"0^z[i]", 1.5, 0, 0, 0}, {"(0/z[i])^0.5", 2, 0, 0, 0}, {"sqrt(0*z[i])", 2, 0, 0, 0},
+        {"1/(1 + (z[i]/0)^1.5)", 2, 0, 0, 0}, {"z[i]^2", -3, 9, -6, 2}, {"z[i]^2", 0, 0, 0, 2},
+        {"z[i]^1", 0, 0, 1, 0}, {"z[i]^2.5", 0, 0, 0, 0}, {"z[i]^34", -1, 1, -34, 1122},
+        {"z[i]^2*sqrt(z[i])", 0, 0, 0, 0}, {"sqrt(z[i]^2)^2", 0, 0, 0, 2},
+        {"abs(z[i])", 0, 0, 0, 0}, {"abs(z[i])", -2, 2, -1, 0}, {"max(z[i], 0)^2", -1, 0, 0, 0},
+        {"max(z[i], z[i])", 1, 1, 1, 0}, {"max(1, sqrt(z[i]))", 0, 1, 0, 0},
+        {"softplus(z[i])", 800, 800, 1, 0}, {"softplus(z[i])", -800, 0, 0, 0},
+        {"sigmoid(z[i])", 800, 1, 0, 0}, {"sigmoid(z[i])", -800, 0, 0, 0},
+        {"1/(1 + exp(-z[i]))", -800, 0, 0, 0}, {"sigmoid(z[i])", 50, 1, tail, -tail},
+        {"tanh(z[i])", 25, 1, 4 * tail, -8 * tail}, {"expm1(z[i])", -50, -1, tail, tail}};
+    // clang-format on
+    for (size_t k = 0; k < TW_COUNT(cases); k++) {
+        const char *text = tw_format(test_scope(), "sum(%s for i in 1..1)", cases[k].text);
+        const derivatives d = derivatives_at(compile("{z: [0]}", text, _i), &cases[k].x);
+        assert_all_near(text, 1, &d.f, &cases[k].f, 1e-14, 0);
+        assert_all_near(text, 1, d.g, &cases[k].g, 1e-14, 0);
+        assert_all_near(text, 1, d.h, &cases[k].h, 1e-14, 0);
+    }
+}
+END_TEST
+
+TEST_EACH(what_is_undefined_stays_undefined, 2)
+{
+    const char *const cases[] = {"max(log(z[i]), 1)", "min(1, sqrt(z[i]))", "0*log(z[i])",
+                                 "z[i]^1.5",          "sigmoid(log(z[i]))", "softplus(log(z[i]))"};
+    for (size_t k = 0; k < TW_COUNT(cases); k++) {
+        const char *text = tw_format(test_scope(), "sum(%s for i in 1..1)", cases[k]);
+        ck_assert_msg(isnan(derivatives_at(compile("{z: [0]}", text, _i), &(double){-1}).f), "%s",
+                      text);
+    }
+}
+END_TEST
+
+TEST(the_arithmetic_is_the_users)
+{
+    const tw_problem *p = compile("{x: 0}", "(x + 1e16) - 1e16 + (1e16 - 1e16 + x)", false);
+    ck_assert_double_eq(derivatives_at(p, &(double){0.25}).f, 0.25);
+}
+END_TEST
+
+TEST(quadratic_formulas_are_known)
+{
+    const char *variables = "{x: 0, z: {size: 3}}";
+    ck_assert(compile(variables, "(sum(i*z[i] for i in 1..3) - x)^2/3 + x*z[1]", false)->quadratic);
+    ck_assert(!compile(variables, "x*sum(z[i]^2 for i in 1..3)", false)->quadratic);
+    ck_assert(!compile(variables, "abs(x)", false)->quadratic);
+    ck_assert(!compile(variables, "1/x", false)->quadratic);
+}
+END_TEST
+
+/* Long enough for threads. The mirrored index makes chunks collide, and the chain does not. */
+TEST_EACH(threads_do_not_change_the_bits, 2)
+{
+    enum { LONG = 40001 };
+    omp_set_num_threads(3);
+    const tw_problem *p = compile("{z: {size: 40001, start: sin(i)}}",
+                                  _i ? "sum(exp(z[i]*z[40002 - i]) for i in 1..40000)"
+                                     : "sum(exp(z[i]*z[i + 1]) for i in 1..40000)",
+                                  false);
+    const double *z = p->start;
+    double f[2], *g[2], *want = tw_doubles(test_scope(), LONG), total = 0;
+    for (int k = 0; k < 2; k++) {
+        omp_set_num_threads(k ? 1 : 3);
+        g[k] = tw_doubles(test_scope(), LONG);
+        assert_ok(p->gradient(p->self, &(tw_point){.x = (double *)z}, &f[k], g[k]));
+    }
+    for (size_t i = 0; i + 1 < LONG; i++) {
+        const size_t j = _i ? LONG - 1 - i : i + 1;
+        const double part = exp(z[i] * z[j]);
+        total += part;
+        want[i] += part * z[j];
+        want[j] += part * z[i];
+    }
+    assert_near(f[0], total, 1e-12, 0);
+    assert_all_near("the gradient", LONG, g[0], want, 1e-14, 0);
+    ck_assert_double_eq(f[0], f[1]);
+    assert_all_near("the gradient on one thread", LONG, g[1], g[0], 0, 0);
+}
+END_TEST
+
+/* With p = softmax(z), the Hessian is diag(p) - p p'. */
+TEST(a_function_of_a_long_sum_has_products_but_no_pattern)
+{
+    enum { LONG = 50000 };
+    const tw_problem *p =
+        compile("{z: {size: 50000}}", "log(sum(exp(z[i]) for i in 1..50000))", false);
+    tw_pattern pattern;
+    ck_assert_int_eq(p->hessian_pattern(p->self, &pattern), TW_UNFIT);
+    double *v = tw_doubles(test_scope(), LONG), *hv = tw_doubles(test_scope(), LONG);
+    v[7] = 1;
+    assert_ok(p->product(p->self, &(tw_point){.x = (double *)p->start}, v, hv));
+    assert_near(hv[7], 1.0 / LONG - 1.0 / LONG / LONG, 1e-13, 0);
+    assert_near(hv[LONG - 1], -1.0 / LONG / LONG, 1e-13, 0);
+}
+END_TEST
+
+TEST(a_shared_scalar_keeps_the_pattern_sparse)
+{
+    const tw_problem *p =
+        compile("{a: 0, z: {size: 1000}}", "sum((z[i] - a)^4 for i in 1..1000)/7", false);
+    tw_pattern pattern;
+    assert_ok(p->hessian_pattern(p->self, &pattern));
+    ck_assert_uint_eq(pattern.count, 2 * 1000 + 1);
+    for (size_t k = 0; k < pattern.count; k++)
+        ck_assert(pattern.columns[k] == 0 || pattern.columns[k] == pattern.rows[k]);
+}
+END_TEST
