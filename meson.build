@@ -57,7 +57,7 @@ subdir('plugins')
 exports = meson.project_source_root() / 'core/exports.map'
 libtalweg = shared_library('talweg', link_whole: core, dependencies: [core_dependencies, sleef],
                            link_args: '-Wl,--version-script=' + exports, link_depends: exports,
-                           version: '1.0.0', build_rpath: blas_path, install_rpath: blas_path,
+                           version: '2.0.0', build_rpath: blas_path, install_rpath: blas_path,
                            install: true)
 talweg = executable('talweg', cli_sources, templates,
                     c_args: [path_defines['include_from_bindir'], path_defines['include_from_build']],

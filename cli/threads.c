@@ -3,14 +3,14 @@
 #include "base/resources.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* How long a thread spins before it sleeps. libgomp's own 300,000 turns last milliseconds, for
- * which a waiting thread keeps the core from the thread that it waits for, if the machine is busy.
- * These last about 25 microseconds, which is what waking a thread costs. */
-#define SPIN_COUNT "1000"
+/* How long a thread spins before it sleeps: some tens of microseconds, which is what waking it
+ * costs. libgomp's own 300,000 turns last milliseconds. */
+#define SPIN_COUNT "3000"
 
 static cpu_set_t allowed_cpus;
 
@@ -74,4 +74,45 @@ char **threads_environment(tw_scope *scope, int threads, bool shared)
             list[count++] = environ[i];
     }
     return list[0] ? list : NULL;
+}
+
+/* Sleeps until the main thread starts, or stops, spending much of its time waiting for a core. */
+static void wait_until_contended(bool contended)
+{
+    const double interval = 0.01, contended_share = 0.15;
+    for (double before = NAN, waited;; before = waited) {
+        FILE *file = fopen("/proc/self/schedstat", "re");
+        if (!file || fscanf(file, "%*f %lf", &waited) != 1)
+            waited = 0;
+        if (file)
+            fclose(file);
+        if (!isnan(before) && (1e-9 * (waited - before) > contended_share * interval) == contended)
+            return;
+        usleep(1e6 * interval);
+    }
+}
+
+/* A spinning thread keeps its core from the thread that it waits for, if cores are scarce. libgomp
+ * has no call to change its spin count, but documents that it spins only 100 times while it has
+ * more threads than cores. So an idle team is kept for as long as the contention lasts. */
+static void *throttle(void *team_size)
+{
+    for (;;) {
+        wait_until_contended(true);
+#pragma omp parallel num_threads(*(const int *)team_size)
+#pragma omp master
+        wait_until_contended(false);
+        omp_pause_resource_all(omp_pause_soft);
+    }
+    return NULL;
+}
+
+void threads_throttle_under_contention(void)
+{
+    static int team_size;
+    pthread_t thread;
+    team_size = omp_get_num_procs() - omp_get_max_threads() + 2;
+    if (omp_get_max_threads() > 1 && team_size > 1 && !getenv("OMP_WAIT_POLICY") &&
+        pthread_create(&thread, NULL, throttle, &team_size) == 0)
+        pthread_detach(thread);
 }

@@ -14,4 +14,8 @@ int threads_share(size_t jobs, size_t ranks);
 /* The environment for workers of so many threads; NULL without memory. */
 char **threads_environment(tw_scope *scope, int threads, bool shared);
 
+/* For a worker: makes its waiting threads sleep at once while other processes compete for its
+ * cores. The number of threads stays, and so do the results. */
+void threads_throttle_under_contention(void);
+
 #endif

@@ -3,6 +3,7 @@
 #include "cli/channel.h"
 #include "cli/command.h"
 #include "cli/set.h"
+#include "cli/threads.h"
 #include "results/landscape.h"
 #include "results/results.h"
 
@@ -135,6 +136,7 @@ int command_worker(tw_scope *scope)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "talweg");
     interrupts_catch(context);
+    threads_throttle_under_contention();
     FILE *channel = fdopen(WORKER_CHANNEL, "r");
     json_t *message = channel ? json_keep(scope, channel_receive(channel)) : NULL;
     if (!message)
