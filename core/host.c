@@ -22,12 +22,12 @@ static tw_status estimator_open(tw_run *r, const tw_node *spec, unsigned uses,
     instance i;
     TW_TRY(instance_create(r->scope, TW_KIND_HESSIAN, spec, NULL, &i));
     TW_TRY(instance_suits(&i, r->problem, uses));
-    return estimator_wrap(r, &i.public, uses, opened);
+    return tw_forms_open(r, &i.public, uses, opened);
 }
 
 const tw_host host = {
     .size = sizeof(tw_host),
-    .kernels = kernels_for_this_cpu,
+    .kernels = tw_kernels_for_this_cpu,
     .extension = extension,
 
     .scope_open = scope_open,
@@ -78,8 +78,8 @@ const tw_host host = {
     .conclude = loop_conclude,
 
     .estimator_open = estimator_open,
-    .estimator_update = estimator_update,
-    .estimator_use = estimator_use,
+    .estimator_update = tw_forms_update,
+    .estimator_use = tw_forms_apply,
 
     .record_number = record_number,
     .record_numbers = record_numbers,

@@ -188,8 +188,7 @@ tw_status instance_suits(const instance *i, const tw_problem *problem, unsigned 
         TW_TRY(optimizer_suits(i, problem));
     if (plugin->fits)
         TW_TRY(plugin->fits(i->public.state, i->public.scope, problem, uses));
-    return plugin->kind == TW_KIND_HESSIAN ? estimator_check_memory(&i->public, problem, uses)
-                                           : TW_OK;
+    return plugin->kind == TW_KIND_HESSIAN ? tw_forms_fit(&i->public, problem, uses) : TW_OK;
 }
 
 tw_status instance_fits(tw_scope *scope, tw_kind kind, const tw_node *spec,

@@ -36,7 +36,7 @@ json_t *machine_describe(tw_scope *scope)
         json_pack("{s:o, s:i, s:o, s:s, s:o, s:s}", "cpu", cpu_name(system.machine), "cores",
                   omp_get_num_procs(), "blas",
                   json_sprintf("%s %s, %s", library, release, openblas_get_corename()),
-                  "instructions", kernels_for_this_cpu()->instructions, "system",
+                  "instructions", tw_kernels_for_this_cpu()->instructions, "system",
                   json_sprintf("%s %s", system.sysname, system.machine), "version", tw_version()));
     return context->machine;
 }

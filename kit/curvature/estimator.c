@@ -58,7 +58,7 @@ static unsigned own_uses(const tw_hessian_plugin *plugin, unsigned uses, int *ma
     return own;
 }
 
-tw_status estimator_check_memory(const tw_instance *i, const tw_problem *problem, unsigned uses)
+tw_status tw_forms_fit(const tw_instance *i, const tw_problem *problem, unsigned uses)
 {
     int matrices;
     own_uses(i->plugin, uses, &matrices);
@@ -69,7 +69,7 @@ tw_status estimator_check_memory(const tw_instance *i, const tw_problem *problem
                    "`kronecker` are small");
 }
 
-tw_status estimator_wrap(tw_run *r, const tw_instance *i, unsigned uses, tw_estimator **opened)
+tw_status tw_forms_open(tw_run *r, const tw_instance *i, unsigned uses, tw_estimator **opened)
 {
     int matrices;
     const tw_hessian_plugin *plugin = i->plugin;
@@ -83,7 +83,7 @@ tw_status estimator_wrap(tw_run *r, const tw_instance *i, unsigned uses, tw_esti
                         : TW_OK;
 }
 
-tw_status estimator_update(tw_estimator *public, const tw_point *at)
+tw_status tw_forms_update(tw_estimator *public, const tw_point *at)
 {
     estimator *e = (estimator *)public;
     e->at = at;
@@ -159,7 +159,7 @@ static tw_status diagonal(estimator *e, double *out)
     return TW_OK;
 }
 
-tw_status estimator_use(tw_estimator *public, unsigned use, const double *v, double *out)
+tw_status tw_forms_apply(tw_estimator *public, unsigned use, const double *v, double *out)
 {
     estimator *e = (estimator *)public;
     if (!e->at)

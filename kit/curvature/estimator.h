@@ -6,10 +6,10 @@
 #include <talweg/hessian.h>
 
 /* Whether the matrices that `uses` lead to fit in memory. */
-tw_status estimator_check_memory(const tw_instance *i, const tw_problem *problem, unsigned uses);
+tw_status tw_forms_fit(const tw_instance *i, const tw_problem *problem, unsigned uses);
 
-tw_status estimator_wrap(tw_run *r, const tw_instance *i, unsigned uses, tw_estimator **opened);
-tw_status estimator_update(tw_estimator *public, const tw_point *at);
-tw_status estimator_use(tw_estimator *public, unsigned use, const double *v, double *out);
+tw_status tw_forms_open(tw_run *r, const tw_instance *i, unsigned uses, tw_estimator **opened);
+tw_status tw_forms_update(tw_estimator *public, const tw_point *at);
+tw_status tw_forms_apply(tw_estimator *public, unsigned use, const double *v, double *out);
 
 #endif

@@ -293,7 +293,7 @@ static tw_status describe(statistics *s, bool noise_known, tw_record *record)
     return tw_record_array(record, "covariance", "covariance.npy", s->covariance, s->n, s->n);
 }
 
-tw_status describe_fit(tw_run *run, const tw_point *at, bool noise_known, tw_record *record)
+tw_status tw_describe_fit(tw_run *run, const tw_point *at, bool noise_known, tw_record *record)
 {
     statistics s = {.run = run, .scope = tw_scope_open(run->scope), .at = at, .n = run->n};
     if (!s.scope)

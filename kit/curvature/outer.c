@@ -5,18 +5,18 @@ enum { BLOCK = 256 }; /* vectors: enough for level-3 speed */
 
 static size_t kept_rows(const tw_problem *problem, unsigned needs)
 {
-    return needs & OUTER_EACH_ROW ? problem->residual_count
-                                  : tw_smaller(problem->residual_count, problem->n);
+    return needs & TW_OUTER_EACH_ROW ? problem->residual_count
+                                     : tw_smaller(problem->residual_count, problem->n);
 }
 
-bool outer_offered(const tw_problem *problem)
+bool tw_outer_offered(const tw_problem *problem)
 {
     return tw_extension(problem, TW_CURVATURE) || problem->residual_count;
 }
 
-tw_status outer_fits(tw_scope *scope, const tw_problem *problem, unsigned needs)
+tw_status tw_outer_fits(tw_scope *scope, const tw_problem *problem, unsigned needs)
 {
-    if (!outer_offered(problem))
+    if (!tw_outer_offered(problem))
         return tw_unfit(scope, "the outer product needs a loss over rows of data or a sum of "
                                "squares, such as `network`, `fit` or `least-squares`; the "
                                "estimators `exact` and `finite-difference` fit any problem");
@@ -26,10 +26,10 @@ tw_status outer_fits(tw_scope *scope, const tw_problem *problem, unsigned needs)
                    "use `exact`, whose products need no matrix");
 }
 
-tw_status outer_open(outer *o, tw_scope *scope, tw_run *run, unsigned needs)
+tw_status tw_outer_open(tw_outer *o, tw_scope *scope, tw_run *run, unsigned needs)
 {
     const size_t n = run->n;
-    *o = (outer){.curvature = tw_extension(run->problem, TW_CURVATURE), .capacity = BLOCK};
+    *o = (tw_outer){.curvature = tw_extension(run->problem, TW_CURVATURE), .capacity = BLOCK};
     if (o->curvature) {
         o->penalty = o->curvature->penalty;
         o->capacity = o->curvature->width > BLOCK ? o->curvature->width : BLOCK;
@@ -45,12 +45,12 @@ tw_status outer_open(outer *o, tw_scope *scope, tw_run *run, unsigned needs)
     }
     if (!o->penalty)
         o->penalty = tw_doubles(scope, n);
-    if (needs & OUTER_PASSES)
+    if (needs & TW_OUTER_PASSES)
         o->block = tw_doubles(scope, o->capacity * n);
     return tw_allocated(scope);
 }
 
-tw_status outer_update(outer *o, tw_run *run, const tw_point *at)
+tw_status tw_outer_update(tw_outer *o, tw_run *run, const tw_point *at)
 {
     if (o->curvature)
         return TW_OK;
@@ -72,13 +72,14 @@ static tw_status charge(tw_run *run, const tw_point *at, tw_counter counter, dou
     return tw_charge(run, counter, 1, passes * share);
 }
 
-tw_status outer_charge(const outer *o, tw_run *run, const tw_point *at)
+tw_status tw_outer_charge(const tw_outer *o, tw_run *run, const tw_point *at)
 {
     return charge(run, at, TW_HESSIANS, o->curvature->width);
 }
 
 /* The vectors of `count` rows of the point's batch. */
-static tw_status fill_block(outer *o, tw_run *run, const tw_point *at, size_t first, size_t count)
+static tw_status fill_block(tw_outer *o, tw_run *run, const tw_point *at, size_t first,
+                            size_t count)
 {
     void *self = run->problem->self;
     const size_t each = o->curvature->width * run->n;
@@ -92,11 +93,11 @@ static tw_status fill_block(outer *o, tw_run *run, const tw_point *at, size_t fi
     return TW_OK;
 }
 
-static tw_status pass_factors(outer *o, tw_run *run, const tw_point *at, outer_sink *sink,
+static tw_status pass_factors(tw_outer *o, tw_run *run, const tw_point *at, tw_outer_sink *sink,
                               void *self)
 {
     const size_t width = o->curvature->width, rows = rows_at(run, at), tile = o->capacity / width;
-    TW_TRY(outer_charge(o, run, at));
+    TW_TRY(tw_outer_charge(o, run, at));
     for (size_t first = 0; first < rows; first += tile) {
         const size_t count = tw_smaller(tile, rows - first);
         TW_TRY(tw_charge(run, TW_HESSIANS, 0, 0));
@@ -108,7 +109,8 @@ static tw_status pass_factors(outer *o, tw_run *run, const tw_point *at, outer_s
     return TW_OK;
 }
 
-tw_status outer_pass(outer *o, tw_run *run, const tw_point *at, outer_sink *sink, void *self)
+tw_status tw_outer_pass(tw_outer *o, tw_run *run, const tw_point *at, tw_outer_sink *sink,
+                        void *self)
 {
     if (o->curvature)
         return pass_factors(o, run, at, sink, self);
@@ -122,7 +124,8 @@ tw_status outer_pass(outer *o, tw_run *run, const tw_point *at, outer_sink *sink
     return TW_OK;
 }
 
-tw_status outer_product(outer *o, tw_run *run, const tw_point *at, const double *v, double *bv)
+tw_status tw_outer_product(tw_outer *o, tw_run *run, const tw_point *at, const double *v,
+                           double *bv)
 {
     if (o->curvature) {
         TW_TRY(charge(run, at, TW_PRODUCTS, 1));
@@ -133,10 +136,10 @@ tw_status outer_product(outer *o, tw_run *run, const tw_point *at, const double 
     return TW_OK;
 }
 
-tw_status outer_matrix(outer *o, tw_run *run, const tw_point *at, double *b)
+tw_status tw_outer_matrix(tw_outer *o, tw_run *run, const tw_point *at, double *b)
 {
     if (o->curvature) {
-        TW_TRY(outer_charge(o, run, at));
+        TW_TRY(tw_outer_charge(o, run, at));
         return o->curvature->matrix(run->problem->self, at, b);
     }
     blas_syrk('T', run->n, o->rows, 1, o->jacobian, o->rows, 0, b, run->n);
@@ -144,10 +147,10 @@ tw_status outer_matrix(outer *o, tw_run *run, const tw_point *at, double *b)
     return TW_OK;
 }
 
-tw_status outer_diagonal(outer *o, tw_run *run, const tw_point *at, double *d)
+tw_status tw_outer_diagonal(tw_outer *o, tw_run *run, const tw_point *at, double *d)
 {
     if (o->curvature) {
-        TW_TRY(outer_charge(o, run, at));
+        TW_TRY(tw_outer_charge(o, run, at));
         return o->curvature->diagonal(run->problem->self, at, d);
     }
     for (size_t j = 0; j < run->n; j++)

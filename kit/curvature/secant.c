@@ -4,7 +4,7 @@
 
 enum { THREADED = 256 }; /* the n from which threads pay */
 
-void bfgs_reset(size_t n, double *p, double scale)
+void tw_bfgs_reset(size_t n, double *p, double scale)
 {
     tw_fill(n * n, 0, p);
     for (size_t i = 0; i < n; i++)
@@ -16,7 +16,7 @@ TW_VECTORIZED static double column_dot(size_t n, const double *column, const dou
     return tw_dot(n, column, v);
 }
 
-void bfgs_apply(size_t n, const double *p, const double *v, double *out)
+void tw_bfgs_apply(size_t n, const double *p, const double *v, double *out)
 {
     if (n < THREADED) {
         for (size_t j = 0; j < n; j++)
@@ -38,13 +38,13 @@ TW_VECTORIZED static void update_column(size_t n, double *p, const double *s, co
 }
 
 /* P <- (I - s y' / s'y) P (I - y s' / s'y) + s s' / s'y, as one update of rank two. */
-bool bfgs_update(size_t n, double *p, const double *s, const double *y, double *work)
+bool tw_bfgs_update(size_t n, double *p, const double *s, const double *y, double *work)
 {
     const double sy = tw_dot(n, s, y);
     if (!(sy > 0))
         return false;
     double *w = work;
-    bfgs_apply(n, p, y, w);
+    tw_bfgs_apply(n, p, y, w);
     const double half = (1 + tw_dot(n, y, w) / sy) / 2;
     for (size_t i = 0; i < n; i++)
         w[i] = (half * s[i] - w[i]) / sy;

@@ -8,12 +8,12 @@ enum { PANEL = 32 };
  * units of the diagonal that it started from. Up to this, ten digits are safe. */
 static const double most_growth = 4e5;
 
-static size_t variable(const sequential *s, size_t j)
+static size_t variable(const tw_sequential *s, size_t j)
 {
     return s->chosen ? s->chosen[j] : j;
 }
 
-tw_status sequential_open(sequential *s, tw_scope *scope, size_t n, const outer *source)
+tw_status tw_sequential_open(tw_sequential *s, tw_scope *scope, size_t n, const tw_outer *source)
 {
     s->n = n;
     s->r = tw_doubles(scope, n * n);
@@ -24,12 +24,12 @@ tw_status sequential_open(sequential *s, tw_scope *scope, size_t n, const outer 
 }
 
 /* Leaves the triangle of the whole sum in r, if it is well enough conditioned. */
-static tw_status factor_sum(sequential *s, outer *source, tw_run *run, const tw_point *at,
+static tw_status factor_sum(tw_sequential *s, tw_outer *source, tw_run *run, const tw_point *at,
                             double alpha, bool *done)
 {
     const size_t size = s->size;
     double growth = 0;
-    TW_TRY(outer_matrix(source, run, at, s->r));
+    TW_TRY(tw_outer_matrix(source, run, at, s->r));
     for (size_t j = 0; j < size; j++) { /* no entry moves up, so this works in place */
         const double penalty = source->penalty[variable(s, j)];
         for (size_t i = 0; i < size; i++)
@@ -43,7 +43,7 @@ static tw_status factor_sum(sequential *s, outer *source, tw_run *run, const tw_
 
 static void reflect_block(void *self, const double *b, size_t count)
 {
-    sequential *s = self;
+    tw_sequential *s = self;
     const size_t panel = tw_smaller(s->size, PANEL);
     for (size_t j = 0; j < s->size; j++)
         for (size_t i = 0; i < count; i++)
@@ -52,8 +52,8 @@ static void reflect_block(void *self, const double *b, size_t count)
                         s->reflectors, panel, s->work);
 }
 
-tw_status sequential_absorb(sequential *s, outer *source, tw_run *run, const tw_point *at,
-                            double alpha, const size_t *chosen, size_t size)
+tw_status tw_sequential_absorb(tw_sequential *s, tw_outer *source, tw_run *run, const tw_point *at,
+                               double alpha, const size_t *chosen, size_t size)
 {
     s->chosen = chosen;
     s->size = size;
@@ -64,10 +64,10 @@ tw_status sequential_absorb(sequential *s, outer *source, tw_run *run, const tw_
     tw_fill(size * size, 0, s->r);
     for (size_t j = 0; j < size; j++)
         s->r[j + j * size] = sqrt(alpha + source->penalty[variable(s, j)]);
-    return outer_pass(source, run, at, reflect_block, s);
+    return tw_outer_pass(source, run, at, reflect_block, s);
 }
 
-tw_status sequential_invert(const sequential *s, double *p)
+tw_status tw_sequential_invert(const tw_sequential *s, double *p)
 {
     const size_t size = s->size;
     for (size_t j = 0; j < size; j++) /* R' is a Cholesky factor, but for its diagonal's signs */

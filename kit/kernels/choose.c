@@ -16,7 +16,7 @@ KERNEL_SET(avx512);
 static const tw_kernels vnni = {"avx512-vnni", &kernels_avx512_f64, &kernels_avx512_f32};
 #endif
 
-const tw_kernels *kernels_supported(size_t index)
+const tw_kernels *tw_kernels_supported(size_t index)
 {
 #ifdef __x86_64__
     if (index == 1 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
@@ -29,14 +29,14 @@ const tw_kernels *kernels_supported(size_t index)
     return index == 0 ? &baseline : NULL;
 }
 
-const tw_kernels *kernels_for_this_cpu(void)
+const tw_kernels *tw_kernels_for_this_cpu(void)
 {
     const char *widest = getenv("TALWEG_INSTRUCTIONS");
     const tw_kernels *chosen = &baseline;
-    for (size_t i = 1; kernels_supported(i); i++) {
+    for (size_t i = 1; tw_kernels_supported(i); i++) {
         if (widest && strcmp(widest, chosen->instructions) == 0)
             break;
-        chosen = kernels_supported(i);
+        chosen = tw_kernels_supported(i);
     }
     return chosen;
 }

@@ -11,9 +11,9 @@
 // clang-format on
 
 /* The sets that this CPU can run, from the narrowest; NULL after the last. */
-const tw_kernels *kernels_supported(size_t index);
+const tw_kernels *tw_kernels_supported(size_t index);
 
 /* The widest, or a narrower one that the environment's TALWEG_INSTRUCTIONS names. */
-const tw_kernels *kernels_for_this_cpu(void);
+const tw_kernels *tw_kernels_for_this_cpu(void);
 
 #endif

@@ -10,7 +10,7 @@ typedef struct {
     int of;
 
     double *d; /* [n] */
-    outer source;
+    tw_outer source;
     tw_pattern pattern; /* of a sparse Hessian, if `entries` is not NULL */
     double *entries, *matrix;
     double *unit, *column; /* [n] for products, the last resort */
@@ -27,7 +27,7 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
 {
     const diagonal *s = state;
     (void)uses;
-    return s->of == OUTER_PRODUCT ? outer_fits(scope, problem, 0) : TW_OK;
+    return s->of == OUTER_PRODUCT ? tw_outer_fits(scope, problem, 0) : TW_OK;
 }
 
 static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
@@ -45,7 +45,7 @@ static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
         s->of = OUTER_PRODUCT;
     }
     if (s->of == OUTER_PRODUCT)
-        return outer_open(&s->source, scope, run, 0);
+        return tw_outer_open(&s->source, scope, run, 0);
     if (problem->hessian_pattern && problem->hessian_pattern(problem->self, &s->pattern) == TW_OK) {
         s->entries = tw_doubles(scope, s->pattern.count);
     } else if (problem->hessian && n <= MATRIX_LIMIT) {
@@ -91,8 +91,8 @@ static tw_status update(void *state, tw_run *run, const tw_point *at)
 {
     diagonal *s = state;
     if (s->of == OUTER_PRODUCT) {
-        TW_TRY(outer_update(&s->source, run, at));
-        return outer_diagonal(&s->source, run, at, s->d);
+        TW_TRY(tw_outer_update(&s->source, run, at));
+        return tw_outer_diagonal(&s->source, run, at, s->d);
     }
     if (s->entries)
         return from_entries(s, run, at);

@@ -22,7 +22,7 @@ typedef struct {
 } layer;
 
 typedef struct {
-    outer source;
+    tw_outer source;
     const tw_blocks *blocks;
     layer *layers; /* the affine ones */
     size_t count;
@@ -76,7 +76,7 @@ static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
     s->layers = TW_NEW(scope, layer, s->blocks->count);
     s->inputs = TW_NEW(scope, double *, s->blocks->count);
     s->slopes = TW_NEW(scope, double *, s->blocks->count);
-    TW_TRY(outer_open(&s->source, scope, run, 0));
+    TW_TRY(tw_outer_open(&s->source, scope, run, 0));
     size_t side = 0, area = 0;
     for (size_t k = 0; k < s->blocks->count; k++) {
         if (!s->blocks->blocks[k].affine)
@@ -106,9 +106,9 @@ static tw_status update(void *state, tw_run *run, const tw_point *at)
 {
     kronecker *s = state;
     s->factored = false;
-    TW_TRY(outer_charge(&s->source, run, at));
+    TW_TRY(tw_outer_charge(&s->source, run, at));
     TW_TRY(s->blocks->moments(run->problem->self, at, s->inputs, s->slopes));
-    return s->rest ? outer_diagonal(&s->source, run, at, s->rest) : TW_OK;
+    return s->rest ? tw_outer_diagonal(&s->source, run, at, s->rest) : TW_OK;
 }
 
 /* The place in x of V's entry for input i and output o. */

@@ -53,9 +53,9 @@ static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
 
 static void reset(quasi_newton *q, double scale)
 {
-    bfgs_reset(q->n, q->p, scale);
+    tw_bfgs_reset(q->n, q->p, scale);
     if (q->b)
-        bfgs_reset(q->n, q->b, 1 / scale);
+        tw_bfgs_reset(q->n, q->b, 1 / scale);
 }
 
 /* Learns from q->s and q->y. The first pair also sets the scale of the directions not yet seen. */
@@ -67,11 +67,11 @@ static bool learn(quasi_newton *q)
         reset(q, scale);
         q->scaled = true;
     }
-    if (!bfgs_update(n, q->p, q->s, q->y, q->work))
+    if (!tw_bfgs_update(n, q->p, q->s, q->y, q->work))
         return false;
     if (q->b) { /* B <- B - B s s' B / s'Bs + y y' / s'y */
         double *bs = q->work;
-        bfgs_apply(n, q->b, q->s, bs);
+        tw_bfgs_apply(n, q->b, q->s, bs);
         const double sbs = tw_dot(n, q->s, bs), lose = sbs > 0 ? 1 / sbs : 0, gain = 1 / sy;
         for (size_t j = 0; j < n; j++)
             for (size_t i = 0; i < n; i++)
@@ -116,7 +116,7 @@ static tw_status survey(quasi_newton *q, tw_run *run, const tw_point *at)
             TW_TRY(tw_product(run, at, q->s, q->g));
             spent = 1e-3 * tw_norm(n, q->g);
         }
-        bfgs_apply(n, q->p, q->g, q->s);
+        tw_bfgs_apply(n, q->p, q->g, q->s);
         if (!(conjugate(q, taken) > 1e-6))
             draw_step(q, run, taken);
         tw_scale(n, 1 / tw_norm(n, q->s), q->s, q->s);
@@ -163,7 +163,7 @@ static tw_status product(void *state, tw_run *run, const tw_point *at, const dou
 {
     const quasi_newton *q = state;
     (void)at;
-    bfgs_apply(run->n, q->b, v, bv);
+    tw_bfgs_apply(run->n, q->b, v, bv);
     return TW_OK;
 }
 
@@ -179,7 +179,7 @@ static tw_status solve(void *state, tw_run *run, const tw_point *at, const doubl
 {
     const quasi_newton *q = state;
     (void)at;
-    bfgs_apply(run->n, q->p, v, out);
+    tw_bfgs_apply(run->n, q->p, v, out);
     return TW_OK;
 }
 

@@ -9,10 +9,10 @@ typedef struct {
     int form;
 
     size_t n;
-    outer source;
-    sequential triangle; /* gives B = P^-1 in both forms, and P in the triangular one */
-    double *p;           /* [n x n] the textbook's P, or NULL */
-    double *work;        /* [n] */
+    tw_outer source;
+    tw_sequential triangle; /* gives B = P^-1 in both forms, and P in the triangular one */
+    double *p;              /* [n x n] the textbook's P, or NULL */
+    double *work;           /* [n] */
 } sequential_inverse;
 
 static const tw_option options[] = {
@@ -36,13 +36,13 @@ static bool needs_triangle(const sequential_inverse *s, unsigned uses)
 
 static unsigned source_needs(const sequential_inverse *s, unsigned uses)
 {
-    return OUTER_PASSES | (needs_p(s, uses) ? OUTER_EACH_ROW : 0);
+    return TW_OUTER_PASSES | (needs_p(s, uses) ? TW_OUTER_EACH_ROW : 0);
 }
 
 static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
 {
     const double matrices = needs_p(state, uses) + needs_triangle(state, uses);
-    TW_TRY(outer_fits(scope, problem, source_needs(state, uses)));
+    TW_TRY(tw_outer_fits(scope, problem, source_needs(state, uses)));
     return tw_room(scope, 8 * matrices * problem->n * problem->n, "the sequential inverse",
                    "use `kronecker` or `diagonal` for solves, or `outer-product` for products");
 }
@@ -51,9 +51,9 @@ static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
 {
     sequential_inverse *s = state;
     s->n = run->n;
-    TW_TRY(outer_open(&s->source, scope, run, source_needs(s, uses)));
+    TW_TRY(tw_outer_open(&s->source, scope, run, source_needs(s, uses)));
     if (needs_triangle(s, uses))
-        TW_TRY(sequential_open(&s->triangle, scope, s->n, &s->source));
+        TW_TRY(tw_sequential_open(&s->triangle, scope, s->n, &s->source));
     if (needs_p(s, uses))
         s->p = tw_doubles(scope, s->n * s->n);
     s->work = tw_doubles(scope, s->n);
@@ -78,15 +78,15 @@ static void absorb_rank_one(void *self, const double *b, size_t count)
 static tw_status update(void *state, tw_run *run, const tw_point *at)
 {
     sequential_inverse *s = state;
-    TW_TRY(outer_update(&s->source, run, at));
+    TW_TRY(tw_outer_update(&s->source, run, at));
     if (s->triangle.r)
-        TW_TRY(sequential_absorb(&s->triangle, &s->source, run, at, s->alpha, NULL, s->n));
+        TW_TRY(tw_sequential_absorb(&s->triangle, &s->source, run, at, s->alpha, NULL, s->n));
     if (!s->p)
         return TW_OK;
     tw_fill(s->n * s->n, 0, s->p);
     for (size_t i = 0; i < s->n; i++)
         s->p[i + i * s->n] = 1 / (s->alpha + s->source.penalty[i]);
-    return outer_pass(&s->source, run, at, absorb_rank_one, s);
+    return tw_outer_pass(&s->source, run, at, absorb_rank_one, s);
 }
 
 static tw_status product(void *state, tw_run *run, const tw_point *at, const double *v, double *bv)
@@ -135,7 +135,7 @@ static tw_status inverse(void *state, tw_run *run, const tw_point *at, double *p
     const sequential_inverse *s = state;
     (void)run, (void)at;
     if (!s->p)
-        return sequential_invert(&s->triangle, p);
+        return tw_sequential_invert(&s->triangle, p);
     tw_copy(s->n * s->n, s->p, p);
     return TW_OK;
 }

@@ -43,7 +43,7 @@ static void start_matrix(bfgs *b, size_t n)
     double ywy = 0;
     for (size_t i = 0; i < n; i++)
         ywy += b->y[i] * b->w[i] * b->y[i];
-    bfgs_reset(n, b->p, tw_dot(n, b->s, b->y) / ywy);
+    tw_bfgs_reset(n, b->p, tw_dot(n, b->s, b->y) / ywy);
     for (size_t i = 0; i < n; i++)
         b->p[i + i * n] *= b->w[i];
 }
@@ -54,14 +54,14 @@ static void learn(bfgs *b, size_t n, const tw_point *at, const tw_point *next)
     tw_along(n, next->g, -1, at->g, b->y);
     if (!b->learnt)
         start_matrix(b, n);
-    b->learnt |= bfgs_update(n, b->p, b->s, b->y, b->d);
+    b->learnt |= tw_bfgs_update(n, b->p, b->s, b->y, b->d);
 }
 
 static tw_status descend(bfgs *b, tw_run *run, const tw_point *at, tw_point *next)
 {
     tw_line line = {.direction = b->d, .step = 1};
     if (b->learnt) {
-        bfgs_apply(run->n, b->p, at->g, b->d);
+        tw_bfgs_apply(run->n, b->p, at->g, b->d);
         tw_scale(run->n, -1, b->d, b->d);
     } else {
         for (size_t i = 0; i < run->n; i++)

@@ -54,7 +54,7 @@ static void assert_ulps(const char *name, double x, double got, long double want
 
 #define CHECK_FUNCTIONS(real, precision)                                                           \
     {                                                                                              \
-        const tw_kernels_##precision *table = kernels_supported(set)->precision;                   \
+        const tw_kernels_##precision *table = tw_kernels_supported(set)->precision;                \
         UNARY_KERNELS(CHECK_UNARY, real)                                                           \
         real base[POINTS], power[POINTS];                                                          \
         for (size_t i = 0; i < POINTS; i++)                                                        \
@@ -67,7 +67,7 @@ static void assert_ulps(const char *name, double x, double got, long double want
 TEST(functions_are_within_three_units_in_the_last_place)
 {
     const double *x = arguments();
-    for (size_t set = 0; kernels_supported(set); set++) {
+    for (size_t set = 0; tw_kernels_supported(set); set++) {
         CHECK_FUNCTIONS(double, f64)
         CHECK_FUNCTIONS(float, f32)
     }
@@ -126,9 +126,9 @@ DEFINE_PRODUCT_CHECK(float, f32)
 TEST(products_and_transposes_are_exact_on_integers)
 {
     tw_random *random = test_random(2);
-    for (size_t i = 0; kernels_supported(i); i++)
+    for (size_t i = 0; tw_kernels_supported(i); i++)
         for (size_t trial = 0; trial < 400; trial++) {
-            const tw_kernels *set = kernels_supported(i);
+            const tw_kernels *set = tw_kernels_supported(i);
             const bool deep = trial % 16 == 0;
             const size_t m = 1 + below(random, trial % 2 ? 40 : 10);
             const size_t n = 1 + below(random, trial % 3 || deep ? 20 : 140);
@@ -194,9 +194,9 @@ static void check_byte_product(const byte_kernels *kernels, tw_random *random, s
 
 TEST(products_with_bytes_keep_their_stated_error)
 {
-    const byte_kernels *kernels = byte_kernels_for(kernels_for_this_cpu());
+    const byte_kernels *kernels = byte_kernels_for(tw_kernels_for_this_cpu());
     tw_random *random = test_random(3);
-    ck_assert(!kernels == (strcmp(kernels_for_this_cpu()->instructions, "avx512-vnni") != 0));
+    ck_assert(!kernels == (strcmp(tw_kernels_for_this_cpu()->instructions, "avx512-vnni") != 0));
     for (size_t trial = 0; kernels && trial < 200; trial++)
         check_byte_product(kernels, random, 1 + below(random, 8), 1 + below(random, 140),
                            1 + below(random, trial % 10 ? 70 : 2500));
@@ -207,11 +207,11 @@ TEST(every_byte_converts)
     uint8_t bytes[259];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = (uint8_t)(7 * i);
-    for (size_t set = 0; kernels_supported(set); set++) {
+    for (size_t set = 0; tw_kernels_supported(set); set++) {
         double doubles[sizeof bytes];
         float floats[sizeof bytes];
-        kernels_supported(set)->f64->from_bytes(sizeof bytes, bytes, 0.25, doubles);
-        kernels_supported(set)->f32->from_bytes(sizeof bytes, bytes, 0.25F, floats);
+        tw_kernels_supported(set)->f64->from_bytes(sizeof bytes, bytes, 0.25, doubles);
+        tw_kernels_supported(set)->f32->from_bytes(sizeof bytes, bytes, 0.25F, floats);
         for (size_t i = 0; i < sizeof bytes; i++)
             ck_assert(doubles[i] == bytes[i] / 4.0 && floats[i] == doubles[i]);
     }
@@ -220,10 +220,10 @@ TEST(every_byte_converts)
 TEST(the_environment_narrows_the_instruction_set)
 {
     size_t count = 0;
-    for (; kernels_supported(count); count++) {
-        setenv("TALWEG_INSTRUCTIONS", kernels_supported(count)->instructions, 1);
-        ck_assert_ptr_eq(kernels_for_this_cpu(), kernels_supported(count));
+    for (; tw_kernels_supported(count); count++) {
+        setenv("TALWEG_INSTRUCTIONS", tw_kernels_supported(count)->instructions, 1);
+        ck_assert_ptr_eq(tw_kernels_for_this_cpu(), tw_kernels_supported(count));
     }
     unsetenv("TALWEG_INSTRUCTIONS");
-    ck_assert_ptr_eq(kernels_for_this_cpu(), kernels_supported(count - 1));
+    ck_assert_ptr_eq(tw_kernels_for_this_cpu(), tw_kernels_supported(count - 1));
 }

@@ -9,6 +9,6 @@
  *
  * Records "standard_errors", "intervals" (95%, as "low" and "high"), "degrees_of_freedom",
  * "residual_deviation", the files "covariance" and "residuals", and the summary's table. */
-tw_status describe_fit(tw_run *run, const tw_point *at, bool noise_known, tw_record *record);
+tw_status tw_describe_fit(tw_run *run, const tw_point *at, bool noise_known, tw_record *record);
 
 #endif

@@ -7,21 +7,21 @@
 
 #include <talweg/kit/outer.h>
 
-typedef struct sequential {
+typedef struct tw_sequential {
     double *r; /* [size x size] */
     size_t n, size;
     const size_t *chosen;
     double *rows, *reflectors, *work;
-} sequential;
+} tw_sequential;
 
-/* `source` is open with OUTER_PASSES. */
-tw_status sequential_open(sequential *s, tw_scope *scope, size_t n, const outer *source);
+/* `source` is open with TW_OUTER_PASSES. */
+tw_status tw_sequential_open(tw_sequential *s, tw_scope *scope, size_t n, const tw_outer *source);
 
 /* For the `size` variables in `chosen`, which rise; NULL stands for all. */
-tw_status sequential_absorb(sequential *s, outer *source, tw_run *run, const tw_point *at,
-                            double alpha, const size_t *chosen, size_t size);
+tw_status tw_sequential_absorb(tw_sequential *s, tw_outer *source, tw_run *run, const tw_point *at,
+                               double alpha, const size_t *chosen, size_t size);
 
 /* P, size x size. `p` may be s->r, which is then lost. */
-tw_status sequential_invert(const sequential *s, double *p);
+tw_status tw_sequential_invert(const tw_sequential *s, double *p);
 
 #endif

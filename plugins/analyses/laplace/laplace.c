@@ -206,7 +206,7 @@ static tw_status analyse(void *state, tw_run *run, const tw_point *at, tw_record
                       "There are no error bars: the objective bends down in %zu of %zu directions, "
                       "so this is no minimum. Optimize further%s.",
                       s->gaussian.negative, run->n,
-                      outer_offered(run->problem) ? ", or use `estimator: outer-product`" : "");
+                      tw_outer_offered(run->problem) ? ", or use `estimator: outer-product`" : "");
         return TW_OK;
     }
     estimate_noise(s, run->problem, at);

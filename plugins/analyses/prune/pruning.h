@@ -19,12 +19,12 @@ typedef struct surgeon {
     pruning_method method;
     double alpha;
     const pruned *from;
-    outer source;
-    sequential inverse;  /* OBS: P takes the place of its triangle */
-    double *base;        /* [n] the saliency is w^2 / (2 base); P's diagonal under OBS */
-    double *w, *pivots;  /* [n] the weights and `base` as a group's removals go on */
-    double *columns;     /* [n x largest group] P less these columns' squares is the current P */
-    bool *gone, *passed; /* [n] */
+    tw_outer source;
+    tw_sequential inverse; /* OBS: P takes the place of its triangle */
+    double *base;          /* [n] the saliency is w^2 / (2 base); P's diagonal under OBS */
+    double *w, *pivots;    /* [n] the weights and `base` as a group's removals go on */
+    double *columns;       /* [n x largest group] P less these columns' squares is the current P */
+    bool *gone, *passed;   /* [n] */
 } surgeon;
 
 tw_status surgeon_open(surgeon *s, tw_run *run, pruning_method method, double alpha,

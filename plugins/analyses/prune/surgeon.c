@@ -15,10 +15,10 @@ tw_status surgeon_open(surgeon *s, tw_run *run, pruning_method method, double al
                    .gone = TW_NEW(run->scope, bool, run->n),
                    .passed = TW_NEW(run->scope, bool, run->n)};
     if (method != MAGNITUDE)
-        TW_TRY(outer_open(&s->source, run->scope, run, method == OBS ? OUTER_PASSES : 0));
+        TW_TRY(tw_outer_open(&s->source, run->scope, run, method == OBS ? TW_OUTER_PASSES : 0));
     if (method == OBS) {
         s->columns = tw_doubles(run->scope, run->n * largest_group);
-        TW_TRY(sequential_open(&s->inverse, run->scope, run->n, &s->source));
+        TW_TRY(tw_sequential_open(&s->inverse, run->scope, run->n, &s->source));
     }
     return tw_allocated(run->scope);
 }
@@ -31,15 +31,15 @@ tw_status surgeon_examine(surgeon *s, tw_run *run, const pruned *model, tw_point
     if (s->method == MAGNITUDE)
         return TW_OK;
     tw_copy(run->n, model->x, point->x);
-    TW_TRY(outer_update(&s->source, run, point));
+    TW_TRY(tw_outer_update(&s->source, run, point));
     if (s->method == OBD) {
-        TW_TRY(outer_diagonal(&s->source, run, point, s->w));
+        TW_TRY(tw_outer_diagonal(&s->source, run, point, s->w));
         for (size_t i = 0; i < count; i++)
             s->base[i] = 1 / (s->w[model->left[i]] + s->alpha);
         return TW_OK;
     }
-    TW_TRY(sequential_absorb(&s->inverse, &s->source, run, point, s->alpha, model->left, count));
-    TW_TRY(sequential_invert(&s->inverse, s->inverse.r));
+    TW_TRY(tw_sequential_absorb(&s->inverse, &s->source, run, point, s->alpha, model->left, count));
+    TW_TRY(tw_sequential_invert(&s->inverse, s->inverse.r));
     for (size_t i = 0; i < count; i++)
         s->base[i] = s->inverse.r[i + i * count];
     return TW_OK;

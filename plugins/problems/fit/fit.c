@@ -114,7 +114,7 @@ static tw_status describe(void *self, tw_run *run, const tw_point *at, tw_record
     tw_record_number(record, "rows", (double)f->rows);
     if (f->where)
         tw_record_say(record, "`where` keeps %zu of %zu rows.", f->rows, f->table.rows);
-    TW_TRY(describe_fit(run, at, f->sigma != NULL, record));
+    TW_TRY(tw_describe_fit(run, at, f->sigma != NULL, record));
     if (f->loss != LOSS_SQUARED)
         tw_record_say(record, "Under a robust loss the errors are rough: they treat the damped "
                               "residuals as ordinary ones.");

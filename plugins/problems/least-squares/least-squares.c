@@ -118,7 +118,7 @@ static void forget(void *self)
 static tw_status describe(void *self, tw_run *run, const tw_point *at, tw_record *record)
 {
     (void)self;
-    return describe_fit(run, at, false, record);
+    return tw_describe_fit(run, at, false, record);
 }
 
 static tw_status predict_rows(void *self, const double *x, bool test, size_t first, size_t count,
