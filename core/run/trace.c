@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <talweg/kit/io.h>
 
 #define COUNTER_NAME(code, name) name,
 const char *const counter_names[TW_COUNTER_COUNT] = {TW_COUNTERS(COUNTER_NAME)};
@@ -36,14 +37,11 @@ trace_row *trace_row_for(trace *t, double iteration)
     return &t->rows[t->count - 1];
 }
 
+/* A whole number keeps all its digits. */
 static void write_cell(FILE *out, double value, int digits)
 {
-    if (value == floor(value) && fabs(value) < 1e15)
-        fprintf(out, ",%lld", (long long)value);
-    else if (isfinite(value))
-        fprintf(out, ",%.*g", digits, value);
-    else
-        putc(',', out);
+    putc(',', out);
+    fputs(tw_number_format(value, value == floor(value) ? 17 : digits).text, out);
 }
 
 static void write_row(FILE *out, const trace *t, const trace_row *row)

@@ -1,4 +1,4 @@
-#include <talweg/kit/cell.h>
+#include <talweg/kit/io.h>
 
 #include <math.h>
 #include <stdbool.h>
@@ -14,7 +14,7 @@ static bool looks_like_formula(const char *text)
     return !isfinite(strtod(text, &end)) || end == text || *end; /* a class named -1 is harmless */
 }
 
-void cell_write_text(FILE *out, const char *text)
+void tw_csv_write_text(FILE *out, const char *text)
 {
     const bool guarded = looks_like_formula(text);
     if (!guarded && !strpbrk(text, ",;\"\t\r\n")) {
@@ -45,16 +45,25 @@ static bool needs_all_digits(const char *text)
     return count == 17 && last_two > 11 && last_two < 89;
 }
 
-void cell_write_number(FILE *out, double value)
+tw_number_text tw_number_format(double value, int digits)
 {
+    tw_number_text out = {""}, brief;
     if (!isfinite(value))
-        return;
-    char full[32], brief[32];
-    strfromd(full, sizeof full, "%.17g", value);
-    const char *text = full;
-    if (!isnormal(value) || !needs_all_digits(full)) {
-        strfromd(brief, sizeof brief, "%.15g", value);
-        text = strtod(brief, NULL) == value ? brief : full;
+        return out;
+    const bool round_trip = digits == TW_ROUND_TRIP;
+    /* The same text as from "%.15g", at a fraction of its cost. */
+    if ((round_trip || digits >= 15) && value == floor(value) && fabs(value) < 1e15) {
+        snprintf(out.text, sizeof out.text, "%lld", (long long)value);
+        return out;
     }
-    fputs(text, out);
+    snprintf(out.text, sizeof out.text, "%.*g", round_trip ? 17 : digits, value + 0.0);
+    if (!round_trip || (isnormal(value) && needs_all_digits(out.text)))
+        return out;
+    snprintf(brief.text, sizeof brief.text, "%.15g", value);
+    return strtod(brief.text, NULL) == value ? brief : out;
+}
+
+void tw_csv_write_number(FILE *out, double value)
+{
+    fputs(tw_number_format(value, TW_ROUND_TRIP).text, out);
 }

@@ -18,9 +18,9 @@ typedef struct field {
 } field;
 
 /* Input j is (x - center[j]) / deviation[j], or without those, scale * x. A category is 0 or 1. */
-struct dataset_coding {
-    dataset_source source; /* only `format`, `scale`, `missing` and the layout are stored */
-    const char *implied;   /* the reader that the training file's name implies */
+struct tw_dataset_coding {
+    tw_dataset_source source; /* only `format`, `scale`, `missing` and the layout are stored */
+    const char *implied;      /* the reader that the training file's name implies */
     size_t file_columns;
     bool named;  /* columns are matched by name */
     bool sparse; /* the training file was; then it counts its columns from `first` */
@@ -31,7 +31,7 @@ struct dataset_coding {
     size_t width;                      /* inputs, with categories spread out */
     double *fill, *center, *deviation; /* [width] or NULL */
 
-    dataset_target kind;
+    tw_dataset_target kind;
     field *targets;
     size_t target_count;
     bool targets_apart; /* in a file of labels, or set apart by the format */
@@ -59,13 +59,13 @@ static inline size_t input_column(const selection *s, size_t k)
     return s->columns ? s->columns[k] : k;
 }
 
-static inline bool is_categorical(const dataset_coding *coding, size_t k)
+static inline bool is_categorical(const tw_dataset_coding *coding, size_t k)
 {
     return coding->fields && coding->fields[k].categorical;
 }
 
 /* The inputs that field k gives. */
-static inline size_t field_width(const dataset_coding *coding, size_t k)
+static inline size_t field_width(const tw_dataset_coding *coding, size_t k)
 {
     return is_categorical(coding, k) ? coding->fields[k].categories.count : 1;
 }
@@ -76,42 +76,43 @@ static inline bool is_missing(level cell)
 }
 
 /* source.c. `where` is the node of `data` or `test`; `like` is NULL for the training data. */
-tw_status dataset_find_file(tw_scope *scope, const dataset_source *source, const tw_node *where,
+tw_status dataset_find_file(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
                             const char *key, const char **path);
-tw_status dataset_open(tw_scope *scope, const dataset_source *source, const tw_node *where,
-                       const char *path, const dataset_coding *like, const dataset_request *request,
-                       selection *s);
+tw_status dataset_open(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
+                       const char *path, const tw_dataset_coding *like,
+                       const tw_dataset_request *request, selection *s);
 tw_status dataset_test_source(tw_scope *scope, const tw_node *data, const tw_node *test,
-                              dataset_source *source);
+                              tw_dataset_source *source);
 
 /* columns.c */
-tw_status dataset_choose_columns(tw_scope *scope, const dataset_request *request, selection *s,
-                                 dataset_coding *coding);
+tw_status dataset_choose_columns(tw_scope *scope, const tw_dataset_request *request, selection *s,
+                                 tw_dataset_coding *coding);
 /* match.c. `source` is NULL for rows that need no target. */
-tw_status dataset_match_columns(const dataset_coding *coding, const dataset_source *source,
-                                const dataset_request *request, selection *s);
+tw_status dataset_match_columns(const tw_dataset_coding *coding, const tw_dataset_source *source,
+                                const tw_dataset_request *request, selection *s);
 /* Leaves a sparse file with the coding's inputs alone, or makes it dense. */
-tw_status dataset_settle_sparse(const dataset_coding *coding, const dataset_request *request,
+tw_status dataset_settle_sparse(const tw_dataset_coding *coding, const tw_dataset_request *request,
                                 selection *s);
 
 /* rows.c. Screening refuses bad cells, and selects the rows that `missing` keeps. */
-tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selection *s);
-tw_status dataset_hold_out(const dataset_coding *coding, const tw_node *where, double fraction,
+tw_status dataset_screen_rows(const tw_dataset_coding *coding, int missing, selection *s);
+tw_status dataset_hold_out(const tw_dataset_coding *coding, const tw_node *where, double fraction,
                            selection *train, selection *test);
 
 /* learn.c */
-tw_status dataset_learn_classes(tw_scope *scope, const selection *s, dataset_coding *coding);
-tw_status dataset_learn_inputs(tw_scope *scope, const selection *s, dataset_coding *coding);
+tw_status dataset_learn_classes(tw_scope *scope, const selection *s, tw_dataset_coding *coding);
+tw_status dataset_learn_inputs(tw_scope *scope, const selection *s, tw_dataset_coding *coding);
 
 /* encode.c. Spreading gives a dense row's `width` inputs before filling and scaling, with NaN for
  * the missing, and returns the count of categories that the coding lacks. */
-size_t dataset_spread_row(const dataset_coding *coding, const selection *s, size_t row, double *x);
+size_t dataset_spread_row(const tw_dataset_coding *coding, const selection *s, size_t row,
+                          double *x);
 /* Adds to each column the entries that the selected rows store there, if the file is sparse. */
 void dataset_count_entries(const selection *s, size_t *stored);
-tw_status dataset_encode(tw_scope *scope, const dataset_coding *coding,
-                         const dataset_request *request, selection *s, dataset *data);
+tw_status dataset_encode(tw_scope *scope, const tw_dataset_coding *coding,
+                         const tw_dataset_request *request, selection *s, tw_dataset *data);
 
 /* stored.c */
-tw_status dataset_read_coding(tw_scope *scope, const tw_node *node, dataset_coding *coding);
+tw_status dataset_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_coding *coding);
 
 #endif

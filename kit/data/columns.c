@@ -1,6 +1,6 @@
 /* Which columns of the training file are targets, numbers and categories. */
 #include "coding.h"
-#include <talweg/kit/stream.h>
+#include <talweg/kit/io.h>
 
 typedef enum { AS_NUMBER, AS_CATEGORY, AS_TARGET, LEFT_OUT } role;
 
@@ -96,7 +96,8 @@ static size_t default_targets(const selection *s, role *roles, size_t *columns)
 }
 
 /* `roles` are those of the file of inputs. */
-static tw_status choose_targets(tw_scope *scope, selection *s, role *roles, dataset_coding *coding)
+static tw_status choose_targets(tw_scope *scope, selection *s, role *roles,
+                                tw_dataset_coding *coding)
 {
     const tw_node *target = coding->source.target;
     const data_file *file = target_file(s);
@@ -130,7 +131,7 @@ static tw_status choose_targets(tw_scope *scope, selection *s, role *roles, data
 }
 
 /* These are names in formulas, so their letter case counts. */
-static tw_status keep_wanted(const dataset_request *request, const data_file *file, role *roles)
+static tw_status keep_wanted(const tw_dataset_request *request, const data_file *file, role *roles)
 {
     bool *wanted = TW_NEW(file->scope, bool, file->table.columns);
     TW_TRY(tw_allocated(file->scope));
@@ -162,8 +163,8 @@ static tw_status find_categories(const data_file *file, role *roles)
     return TW_OK;
 }
 
-static tw_status make_fields(tw_scope *scope, const dataset_request *request, selection *s,
-                             role *roles, dataset_coding *coding)
+static tw_status make_fields(tw_scope *scope, const tw_dataset_request *request, selection *s,
+                             role *roles, tw_dataset_coding *coding)
 {
     data_file *file = &s->inputs;
     const size_t columns = file->table.columns;
@@ -185,10 +186,10 @@ static tw_status make_fields(tw_scope *scope, const dataset_request *request, se
     return TW_OK;
 }
 
-static tw_status refuse_idle_options(tw_scope *scope, const dataset_request *request,
-                                     const dataset_source *source)
+static tw_status refuse_idle_options(tw_scope *scope, const tw_dataset_request *request,
+                                     const tw_dataset_source *source)
 {
-    if (request->target == DATASET_NO_TARGET && (source->target || source->labels))
+    if (request->target == TW_DATASET_NO_TARGET && (source->target || source->labels))
         return tw_refuse(scope, source->target, "this problem takes no `%s` in its data",
                          source->target ? "target" : "labels");
     if (request->wanted && source->categorical)
@@ -197,10 +198,10 @@ static tw_status refuse_idle_options(tw_scope *scope, const dataset_request *req
     return TW_OK;
 }
 
-tw_status dataset_choose_columns(tw_scope *scope, const dataset_request *request, selection *s,
-                                 dataset_coding *coding)
+tw_status dataset_choose_columns(tw_scope *scope, const tw_dataset_request *request, selection *s,
+                                 tw_dataset_coding *coding)
 {
-    const dataset_source *source = &coding->source;
+    const tw_dataset_source *source = &coding->source;
     data_file *file = &s->inputs;
     const tw_table *t = &file->table;
     TW_TRY(refuse_idle_options(scope, request, source));
@@ -212,7 +213,7 @@ tw_status dataset_choose_columns(tw_scope *scope, const dataset_request *request
         file_renumber(file, t->first, t->columns - t->first, NULL);
     coding->file_columns = coding->field_count = t->columns;
 
-    const bool targeted = request->target != DATASET_NO_TARGET;
+    const bool targeted = request->target != TW_DATASET_NO_TARGET;
     const bool as_they_are = !coding->named && !t->texts && !request->wanted && !source->drop &&
                              !source->categorical && (s->labelled || !targeted);
     role *roles = TW_NEW(s->scope, role, as_they_are ? 0 : t->columns);
@@ -229,7 +230,7 @@ tw_status dataset_choose_columns(tw_scope *scope, const dataset_request *request
     if (!as_they_are)
         TW_TRY(make_fields(scope, request, s, roles, coding));
     if (!coding->field_count && !request->wanted)
-        return tw_refuse(scope, IN_FILE(file->path, 0, 0), "no column is left for an input%s",
+        return tw_refuse(scope, TW_IN_FILE(file->path, 0, 0), "no column is left for an input%s",
                          t->columns == 1 ? "; set `delimiter` if the rows have several cells, or "
                                            "`labels` if the targets are in another file"
                                          : "");

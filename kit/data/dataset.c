@@ -24,9 +24,9 @@ static tw_status read_fraction(tw_scope *scope, const tw_node *test, double *fra
                      test->text);
 }
 
-static tw_status load_test(tw_scope *scope, const dataset_coding *coding,
-                           const dataset_source *source, const tw_node *where, const char *path,
-                           const dataset_request *request, dataset *test)
+static tw_status load_test(tw_scope *scope, const tw_dataset_coding *coding,
+                           const tw_dataset_source *source, const tw_node *where, const char *path,
+                           const tw_dataset_request *request, tw_dataset *test)
 {
     if (source->missing == MISSING_MEAN && !coding->fill)
         return tw_refuse(scope, tw_node_get(where, "missing"),
@@ -40,14 +40,15 @@ static tw_status load_test(tw_scope *scope, const dataset_coding *coding,
     return TW_OK;
 }
 
-tw_status dataset_load_split(tw_scope *scope, const dataset_source *source, const tw_node *where,
-                             const tw_node *test_option, const dataset_request *request,
-                             dataset *train, dataset *test)
+tw_status tw_dataset_load_split(tw_scope *scope, const tw_dataset_source *source,
+                                const tw_node *where, const tw_node *test_option,
+                                const tw_dataset_request *request, tw_dataset *train,
+                                tw_dataset *test)
 {
-    *train = *test = (dataset){0};
+    *train = *test = (tw_dataset){0};
     double fraction;
     const char *path, *test_path = NULL;
-    dataset_source test_source;
+    tw_dataset_source test_source;
     TW_TRY(dataset_find_file(scope, source, where, "path", &path));
     TW_TRY(read_fraction(scope, test_option, &fraction));
     if (test_option && fraction == 0) {
@@ -55,9 +56,9 @@ tw_status dataset_load_split(tw_scope *scope, const dataset_source *source, cons
         TW_TRY(dataset_find_file(scope, &test_source, test_option, "path", &test_path));
     }
 
-    dataset_coding *coding = TW_NEW(scope, dataset_coding, 1);
+    tw_dataset_coding *coding = TW_NEW(scope, tw_dataset_coding, 1);
     TW_TRY(tw_allocated(scope));
-    *coding = (dataset_coding){.source = *source, .implied = file_format_of(path)};
+    *coding = (tw_dataset_coding){.source = *source, .implied = file_format_of(path)};
     selection s, held;
     TW_TRY(dataset_open(scope, source, where, path, NULL, request, &s));
     TW_TRY(dataset_choose_columns(scope, request, &s, coding));
@@ -74,14 +75,14 @@ tw_status dataset_load_split(tw_scope *scope, const dataset_source *source, cons
                      : TW_OK;
 }
 
-tw_status dataset_load(tw_scope *scope, const dataset_source *source, const tw_node *where,
-                       const dataset_request *request, dataset *data)
+tw_status tw_dataset_load(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
+                          const tw_dataset_request *request, tw_dataset *data)
 {
-    dataset none;
-    return dataset_load_split(scope, source, where, NULL, request, data, &none);
+    tw_dataset none;
+    return tw_dataset_load_split(scope, source, where, NULL, request, data, &none);
 }
 
-static bool is_wanted(const dataset_request *request, const field *f)
+static bool is_wanted(const tw_dataset_request *request, const field *f)
 {
     for (size_t k = 0; k < request->wanted_count; k++)
         if (strcmp(request->wanted[k], f->name) == 0)
@@ -89,7 +90,7 @@ static bool is_wanted(const dataset_request *request, const field *f)
     return false;
 }
 
-static void keep_wanted(const dataset_request *request, dataset_coding *coding)
+static void keep_wanted(const tw_dataset_request *request, tw_dataset_coding *coding)
 {
     double *const arrays[] = {coding->fill, coding->center, coding->deviation};
     size_t kept = 0;
@@ -104,10 +105,10 @@ static void keep_wanted(const dataset_request *request, dataset_coding *coding)
     coding->width = coding->field_count = kept;
 }
 
-tw_status dataset_load_coded(tw_scope *scope, const tw_node *stored, const char *path,
-                             const dataset_request *request, dataset *data)
+tw_status tw_dataset_load_coded(tw_scope *scope, const tw_node *stored, const char *path,
+                                const tw_dataset_request *request, tw_dataset *data)
 {
-    dataset_coding *coding = TW_NEW(scope, dataset_coding, 1);
+    tw_dataset_coding *coding = TW_NEW(scope, tw_dataset_coding, 1);
     TW_TRY(tw_allocated(scope));
     TW_TRY(dataset_read_coding(scope, stored, coding));
     if (request->wanted && coding->fields)
@@ -125,8 +126,8 @@ tw_status dataset_load_coded(tw_scope *scope, const tw_node *stored, const char 
     return TW_OK;
 }
 
-tw_status dataset_read_array(tw_scope *scope, const char *path, const double **values,
-                             size_t *count)
+tw_status tw_dataset_read_array(tw_scope *scope, const char *path, const double **values,
+                                size_t *count)
 {
     const tw_node *format;
     data_file file;
@@ -148,17 +149,17 @@ tw_status dataset_read_array(tw_scope *scope, const char *path, const double **v
     return TW_OK;
 }
 
-tw_status dataset_column_names(tw_scope *scope, const dataset_source *source,
-                               const char *const **names, size_t *count)
+tw_status tw_dataset_column_names(tw_scope *scope, const tw_dataset_source *source,
+                                  const char *const **names, size_t *count)
 {
     const tw_node *where = tw_given(scope, "data");
-    dataset_source head = *source;
+    tw_dataset_source head = *source;
     head.rows = 1;
     head.labels = NULL;
     const char *path;
     selection s;
     TW_TRY(dataset_find_file(scope, &head, where, "path", &path));
-    TW_TRY(dataset_open(scope, &head, where, path, NULL, &(dataset_request){0}, &s));
+    TW_TRY(dataset_open(scope, &head, where, path, NULL, &(tw_dataset_request){0}, &s));
     TW_TRY(file_name_columns(&s.inputs, source->names));
     *names = s.inputs.names.names;
     *count = s.inputs.table.columns;

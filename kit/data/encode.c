@@ -1,13 +1,14 @@
 /* Applies a coding to selected rows. */
 #include "coding.h"
-#include <talweg/kit/stream.h>
+#include <talweg/kit/io.h>
 
 #include <float.h>
 #include <omp.h>
 
 enum { LARGE_TABLE = 1 << 16 }; /* cells */
 
-size_t dataset_spread_row(const dataset_coding *coding, const selection *s, size_t row, double *x)
+size_t dataset_spread_row(const tw_dataset_coding *coding, const selection *s, size_t row,
+                          double *x)
 {
     size_t unknown = 0;
     for (size_t k = 0; k < coding->field_count; k++) {
@@ -29,7 +30,7 @@ size_t dataset_spread_row(const dataset_coding *coding, const selection *s, size
     return unknown;
 }
 
-static void fill_and_scale(const dataset_coding *coding, double *x)
+static void fill_and_scale(const tw_dataset_coding *coding, double *x)
 {
     for (size_t j = 0; coding->fill && j < coding->width; j++)
         x[j] = isnan(x[j]) ? coding->fill[j] : x[j];
@@ -41,34 +42,34 @@ static void fill_and_scale(const dataset_coding *coding, double *x)
             *x *= is_categorical(coding, k) ? 1 : coding->source.scale;
 }
 
-static tw_status refuse_overflow(const selection *s, size_t row, dataset_element element)
+static tw_status refuse_overflow(const selection *s, size_t row, tw_element element)
 {
     const size_t *lines = s->inputs.table.lines;
-    return tw_refuse(s->scope, IN_FILE(s->inputs.path, lines ? lines[row] : 0, 1),
+    return tw_refuse(s->scope, TW_IN_FILE(s->inputs.path, lines ? lines[row] : 0, 1),
                      "row %zu has an input too large for %s; set `scale` or `standardize`", row + 1,
-                     element == DATASET_F32 ? "float32" : "float64");
+                     element == TW_F32 ? "float32" : "float64");
 }
 
 /* False if the number does not fit. */
-static inline bool store(void *values, dataset_element element, size_t at, double x)
+static inline bool store(void *values, tw_element element, size_t at, double x)
 {
-    if (element == DATASET_F32)
+    if (element == TW_F32)
         ((float *)values)[at] = (float)x;
     else
         ((double *)values)[at] = x;
-    return fabs(x) <= (element == DATASET_F32 ? FLT_MAX : DBL_MAX);
+    return fabs(x) <= (element == TW_F32 ? FLT_MAX : DBL_MAX);
 }
 
-static tw_status allocate_values(tw_scope *scope, double count, dataset *data, void **values)
+static tw_status allocate_values(tw_scope *scope, double count, tw_dataset *data, void **values)
 {
-    const size_t size = dataset_element_size(data);
-    TW_TRY(room_for_rows(scope, count * size, data->path));
+    const size_t size = tw_dataset_element_size(data);
+    TW_TRY(tw_room_for_rows(scope, count * size, data->path));
     data->values = *values = tw_alloc(scope, (size_t)count, size);
     return tw_allocated(scope);
 }
 
-static tw_status encode_dense(tw_scope *scope, const dataset_coding *coding, const selection *s,
-                              dataset *data)
+static tw_status encode_dense(tw_scope *scope, const tw_dataset_coding *coding, const selection *s,
+                              tw_dataset *data)
 {
     const size_t width = coding->width, stride = width + 16; /* no cache line is shared */
     const int threads = s->count * width > TW_PARALLEL_MIN ? omp_get_max_threads() : 1;
@@ -104,8 +105,8 @@ void dataset_count_entries(const selection *s, size_t *stored)
 
 /* Centring would fill in the zeros, so it is left to `shift`. A column without zeros may have an
  * offset far larger than its deviation, and is centred in place. */
-static tw_status plan_shift(tw_scope *scope, const dataset_coding *coding, const selection *s,
-                            double **center, dataset *data)
+static tw_status plan_shift(tw_scope *scope, const tw_dataset_coding *coding, const selection *s,
+                            double **center, tw_dataset *data)
 {
     size_t *stored = TW_NEW(s->scope, size_t, coding->width);
     double *shift = tw_doubles(scope, coding->width);
@@ -122,8 +123,8 @@ static tw_status plan_shift(tw_scope *scope, const dataset_coding *coding, const
     return TW_OK;
 }
 
-static tw_status encode_sparse(tw_scope *scope, const dataset_coding *coding, const selection *s,
-                               dataset *data)
+static tw_status encode_sparse(tw_scope *scope, const tw_dataset_coding *coding, const selection *s,
+                               tw_dataset *data)
 {
     const tw_table *t = &s->inputs.table;
     size_t *starts = TW_NEW(scope, size_t, s->count + 1);
@@ -150,7 +151,7 @@ static tw_status encode_sparse(tw_scope *scope, const dataset_coding *coding, co
     return TW_OK;
 }
 
-static tw_status gather_bytes(tw_scope *scope, const selection *s, dataset *data)
+static tw_status gather_bytes(tw_scope *scope, const selection *s, tw_dataset *data)
 {
     void *values;
     TW_TRY(allocate_values(scope, (double)data->rows * data->columns, data, &values));
@@ -163,7 +164,7 @@ static tw_status gather_bytes(tw_scope *scope, const selection *s, dataset *data
 
 /* Whether the inputs are one block that fills most of a large table, which is then worth keeping.
  */
-static bool is_bulk_of_table(const selection *s, const dataset *data)
+static bool is_bulk_of_table(const selection *s, const tw_dataset *data)
 {
     const tw_table *t = &s->inputs.table;
     for (size_t k = 1; k < data->columns; k++)
@@ -174,21 +175,21 @@ static bool is_bulk_of_table(const selection *s, const dataset *data)
 }
 
 /* Overwrites the table's other columns, so the targets must have been taken. */
-static void close_up_rows(const selection *s, dataset *data)
+static void close_up_rows(const selection *s, tw_dataset *data)
 {
     const tw_table *t = &s->inputs.table;
-    const size_t size = dataset_element_size(data), row = data->columns * size;
+    const size_t size = tw_dataset_element_size(data), row = data->columns * size;
     char *values = t->values;
     for (size_t i = 0; data->columns < t->columns && i < t->rows; i++)
         memmove(values + i * row, values + (i * t->columns + input_column(s, 0)) * size, row);
     data->values = values;
 }
 
-static tw_status encode_inputs(tw_scope *scope, const dataset_coding *coding,
-                               const dataset_request *request, selection *s, dataset *data)
+static tw_status encode_inputs(tw_scope *scope, const tw_dataset_coding *coding,
+                               const tw_dataset_request *request, selection *s, tw_dataset *data)
 {
     const tw_table *t = &s->inputs.table;
-    data->element = request->compact && request->single ? DATASET_F32 : DATASET_F64;
+    data->element = request->compact && request->single ? TW_F32 : TW_F64;
     if (t->row_starts)
         return encode_sparse(scope, coding, s, data);
 
@@ -196,10 +197,10 @@ static tw_status encode_inputs(tw_scope *scope, const dataset_coding *coding,
     for (size_t k = 0; coding->fields && k < coding->field_count; k++)
         numbers &= !is_categorical(coding, k);
     const bool bytes = numbers && request->compact && t->element == TW_U8;
-    const bool as_read = numbers && !coding->fill && coding->source.scale == 1 &&
-                         t->element == (data->element == DATASET_F32 ? TW_F32 : TW_F64);
+    const bool as_read =
+        numbers && !coding->fill && coding->source.scale == 1 && t->element == data->element;
     if (bytes) {
-        data->element = DATASET_U8;
+        data->element = TW_U8;
         data->scale = coding->source.scale;
     }
     s->lent = (bytes || as_read) && is_bulk_of_table(s, data);
@@ -208,14 +209,14 @@ static tw_status encode_inputs(tw_scope *scope, const dataset_coding *coding,
     if (bytes || !request->compact) {
         close_up_rows(s, data);
     } else {
-        data->values = (const char *)t->values + input_column(s, 0) * dataset_element_size(data);
+        data->values = (const char *)t->values + input_column(s, 0) * tw_dataset_element_size(data);
         data->step = t->columns;
     }
     return TW_OK;
 }
 
-static tw_status encode_targets(tw_scope *scope, const dataset_coding *coding, const selection *s,
-                                dataset *data)
+static tw_status encode_targets(tw_scope *scope, const tw_dataset_coding *coding,
+                                const selection *s, tw_dataset *data)
 {
     const size_t width = coding->target_count;
     double *targets = tw_doubles(scope, s->count * width);
@@ -240,7 +241,7 @@ static tw_status encode_targets(tw_scope *scope, const dataset_coding *coding, c
     return TW_OK;
 }
 
-static tw_status name_inputs(tw_scope *scope, const dataset_coding *coding, dataset *data)
+static tw_status name_inputs(tw_scope *scope, const tw_dataset_coding *coding, tw_dataset *data)
 {
     const char **names = TW_NEW(scope, const char *, coding->width);
     TW_TRY(tw_allocated(scope));
@@ -257,7 +258,7 @@ static tw_status name_inputs(tw_scope *scope, const dataset_coding *coding, data
     return tw_allocated(scope);
 }
 
-static tw_status name_targets(tw_scope *scope, const dataset_coding *coding, dataset *data)
+static tw_status name_targets(tw_scope *scope, const tw_dataset_coding *coding, tw_dataset *data)
 {
     const char **targets = TW_NEW(scope, const char *, coding->target_count);
     const char **classes = TW_NEW(scope, const char *, coding->classes.count);
@@ -271,20 +272,20 @@ static tw_status name_targets(tw_scope *scope, const dataset_coding *coding, dat
     return tw_allocated(scope);
 }
 
-tw_status dataset_encode(tw_scope *scope, const dataset_coding *coding,
-                         const dataset_request *request, selection *s, dataset *data)
+tw_status dataset_encode(tw_scope *scope, const tw_dataset_coding *coding,
+                         const tw_dataset_request *request, selection *s, tw_dataset *data)
 {
     const size_t *file_lines = s->inputs.table.lines;
     size_t *lines = file_lines ? TW_NEW(scope, size_t, s->count) : NULL;
-    *data = (dataset){.rows = s->count,
-                      .columns = coding->width,
-                      .step = coding->width,
-                      .scale = 1,
-                      .target_width = coding->target_count,
-                      .classes = coding->classes.count,
-                      .path = s->inputs.path,
-                      .lines = lines,
-                      .coding = coding};
+    *data = (tw_dataset){.rows = s->count,
+                         .columns = coding->width,
+                         .step = coding->width,
+                         .scale = 1,
+                         .target_width = coding->target_count,
+                         .classes = coding->classes.count,
+                         .path = s->inputs.path,
+                         .lines = lines,
+                         .coding = coding};
     TW_TRY(tw_allocated(scope));
     for (size_t i = 0; lines && i < s->count; i++)
         lines[i] = file_lines[s->rows[i]];

@@ -1,6 +1,6 @@
 #include "file.h"
 
-#include <talweg/kit/text.h>
+#include <talweg/kit/io.h>
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -50,7 +50,7 @@ tw_status file_read_table(tw_scope *scope, const tw_node *format, const tw_readi
     tw_table *table = &file->table;
     TW_TRY(plugin->read(file->reader.state, file->scope, reading, table));
     if (!table->rows || !table->columns)
-        return tw_refuse(scope, IN_FILE(file->path, 0, 0), "the file has %s",
+        return tw_refuse(scope, TW_IN_FILE(file->path, 0, 0), "the file has %s",
                          table->names ? "a header but no rows of data" : "no data");
     if (reading->rows && table->rows > reading->rows)
         table->rows = reading->rows;
@@ -105,7 +105,8 @@ void file_read_dates(const data_file *file, size_t column)
         if (!isnan(values[at]))
             return;
     for (size_t at = column; at < cells; at += t->columns)
-        if (t->texts[at] && number_read_date((span){t->texts[at], strlen(t->texts[at])}, &days)) {
+        if (t->texts[at] &&
+            tw_number_read_date((tw_span){t->texts[at], strlen(t->texts[at])}, &days)) {
             values[at] = days;
             t->texts[at] = NULL;
         }
@@ -113,7 +114,7 @@ void file_read_dates(const data_file *file, size_t column)
 
 static const char *excerpt(tw_scope *scope, const char *text)
 {
-    return text ? text_excerpt(scope, (span){text, strlen(text)}) : "";
+    return text ? tw_text_excerpt(scope, (tw_span){text, strlen(text)}) : "";
 }
 
 tw_status file_refuse_cell(const data_file *file, size_t row, size_t column, const char *complaint,
@@ -136,7 +137,7 @@ tw_status file_refuse_cell(const data_file *file, size_t row, size_t column, con
     const char *in_row = place.line ? "" : tw_format(scope, "row %zu, ", row + 1);
     TW_TRY(tw_allocated(scope));
     advice = cell.text && place.advice && *place.advice ? place.advice : advice;
-    return tw_refuse(scope, IN_FILE(file->path, place.line, place.column),
+    return tw_refuse(scope, TW_IN_FILE(file->path, place.line, place.column),
                      "%s in %scolumn %s %s. %c%s.", what, in_row, which, complaint,
                      toupper((unsigned char)*advice), advice + 1);
 }

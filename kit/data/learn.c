@@ -1,6 +1,6 @@
 /* What the coding takes from the training rows: classes, categories, means and deviations. */
 #include "coding.h"
-#include <talweg/kit/stream.h>
+#include <talweg/kit/io.h>
 
 #include <time.h>
 
@@ -41,16 +41,16 @@ static tw_status note_twins(const data_file *file, const char *name, const level
     return tw_allocated(file->scope);
 }
 
-tw_status dataset_learn_classes(tw_scope *scope, const selection *s, dataset_coding *coding)
+tw_status dataset_learn_classes(tw_scope *scope, const selection *s, tw_dataset_coding *coding)
 {
-    if (coding->kind != DATASET_CLASSES)
+    if (coding->kind != TW_DATASET_CLASSES)
         return TW_OK;
     size_t present;
     for (size_t k = 0; k < coding->target_count; k++)
         TW_TRY(collect(scope, target_file(s), s->target_columns[k], s, &coding->classes, &present));
     TW_TRY(levels_finish(scope, &coding->classes));
     if (coding->classes.count > MOST_CATEGORIES)
-        return tw_refuse(scope, IN_FILE(target_file(s)->path, 0, 0),
+        return tw_refuse(scope, TW_IN_FILE(target_file(s)->path, 0, 0),
                          "the target has %zu different values, over the limit of %d classes; use "
                          "a loss for numbers, or set `target`",
                          coding->classes.count, MOST_CATEGORIES);
@@ -87,8 +87,8 @@ static tw_status is_listed(const data_file *file, const tw_node *list, size_t co
 }
 
 /* A column of text that the user has not listed must look like categories. */
-static tw_status check_categories(const selection *s, const dataset_coding *coding, const field *f,
-                                  size_t present)
+static tw_status check_categories(const selection *s, const tw_dataset_coding *coding,
+                                  const field *f, size_t present)
 {
     const size_t count = f->categories.count;
     size_t quantities = 0, i = 0;
@@ -129,7 +129,7 @@ static tw_status refuse_empty(const selection *s, size_t k)
                             "is missing, as in every training row", "list the column under `drop`");
 }
 
-static tw_status learn_categories(tw_scope *scope, const selection *s, dataset_coding *coding)
+static tw_status learn_categories(tw_scope *scope, const selection *s, tw_dataset_coding *coding)
 {
     coding->width = coding->field_count;
     for (size_t k = 0; coding->fields && k < coding->field_count; k++) {
@@ -173,7 +173,7 @@ static inline void add_square(moments *m, double x, double times)
 }
 
 /* Calls `add` on each value that is not missing. `x` has room for a row. */
-static inline void visit(const dataset_coding *coding, const selection *s, const size_t *stored,
+static inline void visit(const tw_dataset_coding *coding, const selection *s, const size_t *stored,
                          double *x, moments *m, void (*add)(moments *, double, double))
 {
     const tw_table *t = &s->inputs.table;
@@ -192,7 +192,7 @@ static inline void visit(const dataset_coding *coding, const selection *s, const
 }
 
 /* A filled cell counts in the deviation, with no square of its own. */
-static tw_status learn_moments(tw_scope *scope, const selection *s, dataset_coding *coding)
+static tw_status learn_moments(tw_scope *scope, const selection *s, tw_dataset_coding *coding)
 {
     const size_t width = coding->width;
     const bool standardize = coding->source.standardize;
@@ -225,12 +225,12 @@ static tw_status learn_moments(tw_scope *scope, const selection *s, dataset_codi
                                                    : 1 / coding->source.scale;
         }
     if (!tw_finite(width, mean))
-        return tw_refuse(scope, IN_FILE(s->inputs.path, 0, 0),
+        return tw_refuse(scope, TW_IN_FILE(s->inputs.path, 0, 0),
                          "a column's numbers are too large to sum");
     return TW_OK;
 }
 
-tw_status dataset_learn_inputs(tw_scope *scope, const selection *s, dataset_coding *coding)
+tw_status dataset_learn_inputs(tw_scope *scope, const selection *s, tw_dataset_coding *coding)
 {
     TW_TRY(learn_categories(scope, s, coding));
     const bool needed = coding->source.standardize || coding->source.missing == MISSING_MEAN;

@@ -1,6 +1,6 @@
 #include "levels.h"
 
-#include <talweg/kit/number.h>
+#include <talweg/kit/io.h>
 
 #include <math.h>
 #include <stdlib.h>
@@ -59,19 +59,14 @@ tw_status levels_finish(tw_scope *scope, levels *set)
 
 const char *level_name(tw_scope *scope, level cell)
 {
-    if (cell.text)
-        return cell.text;
-    const double number = cell.number + 0.0; /* -0 becomes 0 */
-    const char *name = tw_format(scope, "%.15g", number);
-    if (name && level_named(name).number != number)
-        name = tw_format(scope, "%.17g", number);
-    return name;
+    return cell.text ? cell.text
+                     : tw_format(scope, "%s", tw_number_format(cell.number, TW_ROUND_TRIP).text);
 }
 
 level level_named(const char *name)
 {
     double number;
-    const span text = {name, strlen(name)};
+    const tw_span text = {name, strlen(name)};
     const bool plain = strspn(name, "0123456789+-.e") == text.length;
-    return plain && number_read(text, '.', &number) ? (level){number, NULL} : (level){NAN, name};
+    return plain && tw_number_read(text, '.', &number) ? (level){number, NULL} : (level){NAN, name};
 }

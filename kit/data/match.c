@@ -1,9 +1,9 @@
 /* Finds the training file's columns in another file: by name where both have names, else by
  * position. */
 #include "coding.h"
-#include <talweg/kit/stream.h>
+#include <talweg/kit/io.h>
 
-tw_status dataset_settle_sparse(const dataset_coding *coding, const dataset_request *request,
+tw_status dataset_settle_sparse(const tw_dataset_coding *coding, const tw_dataset_request *request,
                                 selection *s)
 {
     tw_table *t = &s->inputs.table;
@@ -35,24 +35,24 @@ static tw_status match_name(const data_file *file, const field *f, size_t *colum
         TW_TRY(file_look_up(file, &file->headings, renamed ? f->heading : f->name, column));
     if (*column != NO_COLUMN)
         return TW_OK;
-    return tw_refuse(file->scope, IN_FILE(file->path, 0, 0),
+    return tw_refuse(file->scope, TW_IN_FILE(file->path, 0, 0),
                      "the training data's column `%s` is not in this file%s", f->heading,
                      tw_suggest(file->scope, f->heading, file->names.names, file->table.columns));
 }
 
-static size_t targets_among_inputs(const dataset_coding *coding)
+static size_t targets_among_inputs(const tw_dataset_coding *coding)
 {
     return coding->targets_apart ? 0 : coding->target_count;
 }
 
 /* A file whose targets are not among its inputs may leave out their columns, or all unused ones. */
-static tw_status match_positions(const dataset_coding *coding, bool with_targets, selection *s)
+static tw_status match_positions(const tw_dataset_coding *coding, bool with_targets, selection *s)
 {
     const size_t columns = s->inputs.table.columns, targets = targets_among_inputs(coding);
     const bool whole = columns == coding->file_columns;
     const bool bare = !with_targets && columns == coding->field_count;
     if (!whole && !bare && (with_targets || columns != coding->file_columns - targets))
-        return tw_refuse(s->scope, IN_FILE(s->inputs.path, 0, 0),
+        return tw_refuse(s->scope, TW_IN_FILE(s->inputs.path, 0, 0),
                          "this file has %zu columns and the training file has %zu; without names "
                          "they are matched by position",
                          columns, coding->file_columns);
@@ -66,14 +66,14 @@ static tw_status match_positions(const dataset_coding *coding, bool with_targets
     return TW_OK;
 }
 
-static tw_status match_targets(const dataset_coding *coding, const dataset_source *source,
+static tw_status match_targets(const tw_dataset_coding *coding, const tw_dataset_source *source,
                                bool by_name, selection *s)
 {
     const data_file *file = target_file(s);
     const size_t count = coding->target_count;
     const tw_node *given = source->target;
     if (coding->targets_apart && !s->labelled)
-        return tw_refuse(s->scope, IN_FILE(file->path, 0, 0),
+        return tw_refuse(s->scope, TW_IN_FILE(file->path, 0, 0),
                          "the training data has its targets apart, so `test` needs `labels` too");
     if (given && (given->form == TW_LIST ? given->count : 1) != count)
         return tw_refuse(s->scope, given, "expected %zu targets, as in the training data", count);
@@ -93,15 +93,15 @@ static tw_status match_targets(const dataset_coding *coding, const dataset_sourc
         else if (by_name)
             TW_TRY(match_name(file, &coding->targets[k], column));
         else if (*column >= file->table.columns)
-            return tw_refuse(s->scope, IN_FILE(file->path, 0, 0),
+            return tw_refuse(s->scope, TW_IN_FILE(file->path, 0, 0),
                              "the training data has %zu targets and this file has %zu columns",
                              count, file->table.columns);
     }
     return TW_OK;
 }
 
-tw_status dataset_match_columns(const dataset_coding *coding, const dataset_source *source,
-                                const dataset_request *request, selection *s)
+tw_status dataset_match_columns(const tw_dataset_coding *coding, const tw_dataset_source *source,
+                                const tw_dataset_request *request, selection *s)
 {
     data_file *file = &s->inputs;
     const tw_table *t = &file->table;

@@ -1,6 +1,6 @@
 /* A file's columns by name. */
 #include "file.h"
-#include <talweg/kit/text.h>
+#include <talweg/kit/io.h>
 
 #include <stdlib.h>
 #include <unicase.h>
@@ -57,7 +57,7 @@ tw_status file_look_up(const data_file *file, const name_index *index, const cha
     *column = found[0];
     if (count < 2)
         return TW_OK;
-    return tw_refuse(file->scope, IN_FILE(file->path, 0, 0),
+    return tw_refuse(file->scope, TW_IN_FILE(file->path, 0, 0),
                      "columns %zu and %zu are both named `%s`; rename one, as with `names: {other: "
                      "%zu}`",
                      found[0] + 1, found[1] + 1, name, found[1] + 1);

@@ -1,4 +1,4 @@
-#include <talweg/kit/number.h>
+#include <talweg/kit/io.h>
 
 #include <ctype.h>
 #include <locale.h>
@@ -62,7 +62,7 @@ static bool copy_thousands(spelling *s, char decimal)
     return true;
 }
 
-static bool respell(span cell, char decimal, char *out)
+static bool respell(tw_span cell, char decimal, char *out)
 {
     if (cell.length >= LONGEST)
         return false;
@@ -94,14 +94,14 @@ static bool respell(span cell, char decimal, char *out)
     return digits && s.at == s.end;
 }
 
-bool number_is_spelt(span cell, char decimal)
+bool tw_number_is_valid(tw_span cell, char decimal)
 {
     char text[LONGEST];
     return respell(cell, decimal, text);
 }
 
 /* Appends the digits from *at on to `whole`, which may wrap, and counts them. */
-static inline size_t take_digits(span text, size_t *at, uint64_t *whole)
+static inline size_t take_digits(tw_span text, size_t *at, uint64_t *whole)
 {
     const size_t first = *at;
     for (; *at < text.length && (unsigned)(text.text[*at] - '0') < 10; ++*at)
@@ -109,7 +109,7 @@ static inline size_t take_digits(span text, size_t *at, uint64_t *whole)
     return *at - first;
 }
 
-static inline bool take(span text, size_t *at, char c)
+static inline bool take(tw_span text, size_t *at, char c)
 {
     const bool found = *at < text.length && text.text[*at] == c;
     *at += found;
@@ -118,7 +118,7 @@ static inline bool take(span text, size_t *at, char c)
 
 /* Where the digits and the power of ten are both exact doubles, one product or quotient rounds
  * correctly (Clinger, How to read floating point numbers accurately, 1990). */
-size_t number_read_short(span text, char decimal, double *value)
+size_t tw_number_read_short(tw_span text, char decimal, double *value)
 {
     static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
@@ -146,10 +146,10 @@ size_t number_read_short(span text, char decimal, double *value)
     return at;
 }
 
-bool number_read(span cell, char decimal, double *value)
+bool tw_number_read(tw_span cell, char decimal, double *value)
 {
     double quick = 0;
-    if (cell.length && number_read_short(cell, decimal, &quick) == cell.length) {
+    if (cell.length && tw_number_read_short(cell, decimal, &quick) == cell.length) {
         *value = quick;
         return true;
     }
@@ -164,7 +164,7 @@ bool number_read(span cell, char decimal, double *value)
 }
 
 /* Two digits that make at most `most`. */
-static bool take_pair(span text, size_t *at, int most, int *value)
+static bool take_pair(tw_span text, size_t *at, int most, int *value)
 {
     uint64_t pair = 0;
     text.length = text.length < *at + 2 ? text.length : *at + 2;
@@ -172,7 +172,7 @@ static bool take_pair(span text, size_t *at, int most, int *value)
 }
 
 /* hh:mm, then optionally :ss with a fraction, and Z or an offset. */
-static bool take_time(span text, size_t *at, double *seconds)
+static bool take_time(tw_span text, size_t *at, double *seconds)
 {
     int hour, minute, second = 0, zone_hour = 0, zone_minute = 0;
     if (!take_pair(text, at, 24, &hour) || !take(text, at, ':') ||
@@ -198,7 +198,7 @@ static bool take_time(span text, size_t *at, double *seconds)
     return true;
 }
 
-bool number_read_date(span cell, double *days)
+bool tw_number_read_date(tw_span cell, double *days)
 {
     size_t at = 0;
     double midnight = 0, seconds = 0;

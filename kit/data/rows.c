@@ -1,6 +1,6 @@
 /* Which rows are used, and for what. */
 #include "coding.h"
-#include <talweg/kit/stream.h>
+#include "stream.h"
 
 #include <gsl/gsl_randist.h>
 
@@ -16,8 +16,8 @@ static bool is_clean(const tw_table *t)
     bool clean = true;
 #pragma omp parallel for schedule(static) reduction(&& : clean) if (size > 16 * BLOCK)
     for (size_t at = 0; at < size; at += BLOCK)
-        clean = clean && elements_finite(t->element, (const char *)t->values + at,
-                                         tw_smaller(size - at, BLOCK));
+        clean = clean && twd_all_finite(t->element, (const char *)t->values + at,
+                                        tw_smaller(size - at, BLOCK));
     return clean;
 }
 
@@ -53,7 +53,7 @@ static void note_dropped(const selection *s, size_t first, int missing)
             t->lines ? t->lines[first] : first + 1);
 }
 
-static tw_status note_filled(const dataset_coding *coding, const selection *s)
+static tw_status note_filled(const tw_dataset_coding *coding, const selection *s)
 {
     const char *list = "";
     size_t cells = 0, columns = 0;
@@ -77,7 +77,7 @@ static tw_status note_filled(const dataset_coding *coding, const selection *s)
     return TW_OK;
 }
 
-tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selection *s)
+tw_status dataset_screen_rows(const tw_dataset_coding *coding, int missing, selection *s)
 {
     const size_t rows = s->inputs.table.rows;
     const bool clean = is_clean(&s->inputs.table);
@@ -90,7 +90,7 @@ tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selecti
     for (size_t k = 0; k < fields; k++)
         if (!is_categorical(coding, k))
             file_read_dates(&s->inputs, input_column(s, k));
-    for (size_t k = 0; k < targets && coding->kind != DATASET_CLASSES; k++)
+    for (size_t k = 0; k < targets && coding->kind != TW_DATASET_CLASSES; k++)
         file_read_dates(target_file(s), s->target_columns[k]);
 
     size_t first_dropped = rows;
@@ -107,7 +107,7 @@ tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selecti
                 screen_cell(&s->inputs, i, input_column(s, k), is_categorical(coding, k), &input));
         for (size_t k = 0; k < targets; k++)
             TW_TRY(screen_cell(target_file(s), i, s->target_columns[k],
-                               coding->kind == DATASET_CLASSES, &target));
+                               coding->kind == TW_DATASET_CLASSES, &target));
         gaps |= input.gap;
         if (!target.gap && !(input.gap && missing == MISSING_DROP))
             s->rows[s->count++] = i;
@@ -115,7 +115,7 @@ tw_status dataset_screen_rows(const dataset_coding *coding, int missing, selecti
             first_dropped = i;
     }
     if (!s->count)
-        return tw_refuse(s->scope, IN_FILE(s->inputs.path, 0, 0),
+        return tw_refuse(s->scope, TW_IN_FILE(s->inputs.path, 0, 0),
                          "every row has a missing value; list the empty columns under `drop`");
     if (s->count < rows)
         note_dropped(s, first_dropped, missing);
@@ -131,9 +131,9 @@ static tw_status shuffle(tw_scope *scope, size_t count, size_t *rows)
     return TW_OK;
 }
 
-static size_t class_of(const dataset_coding *coding, const selection *s, size_t row)
+static size_t class_of(const tw_dataset_coding *coding, const selection *s, size_t row)
 {
-    if (coding->kind != DATASET_CLASSES)
+    if (coding->kind != TW_DATASET_CLASSES)
         return 0;
     return levels_find(&coding->classes, file_cell(target_file(s), row, s->target_columns[0]));
 }
@@ -150,7 +150,7 @@ static void share_out(size_t classes, double fraction, size_t *quota)
     }
 }
 
-tw_status dataset_hold_out(const dataset_coding *coding, const tw_node *where, double fraction,
+tw_status dataset_hold_out(const tw_dataset_coding *coding, const tw_node *where, double fraction,
                            selection *train, selection *test)
 {
     tw_scope *scope = train->scope;

@@ -2,35 +2,35 @@
 #include "coding.h"
 
 // clang-format off
-const tw_option dataset_options[] = {
-    TW_OPTION(dataset_source, path, TW_TEXT, TW_REQUIRED, NULL, "The data file, which may be gzipped."),
-    TW_OPTION(dataset_source, target, TW_NODE, TW_UNSET, NULL,
+const tw_option tw_dataset_options[] = {
+    TW_OPTION(tw_dataset_source, path, TW_TEXT, TW_REQUIRED, NULL, "The data file, which may be gzipped."),
+    TW_OPTION(tw_dataset_source, target, TW_NODE, TW_UNSET, NULL,
               "The column to predict, by name or by number from 1, or a list of them; by default the last."),
-    TW_OPTION(dataset_source, labels, TW_TEXT, TW_UNSET, NULL, "A second file, with the targets."),
-    TW_OPTION(dataset_source, format, TW_NODE, TW_UNSET, NULL,
+    TW_OPTION(tw_dataset_source, labels, TW_TEXT, TW_UNSET, NULL, "A second file, with the targets."),
+    TW_OPTION(tw_dataset_source, format, TW_NODE, TW_UNSET, NULL,
               "csv, libsvm, npy, idx or another reader; by default the one that the name implies."),
-    TW_OPTION(dataset_source, scale, TW_DOUBLE, 1, "(0, inf)", "Multiplies the numeric inputs."),
-    TW_OPTION(dataset_source, standardize, TW_BOOL, false, NULL,
+    TW_OPTION(tw_dataset_source, scale, TW_DOUBLE, 1, "(0, inf)", "Multiplies the numeric inputs."),
+    TW_OPTION(tw_dataset_source, standardize, TW_BOOL, false, NULL,
               "Gives each numeric input mean 0 and deviation 1 over the training rows."),
-    TW_OPTION(dataset_source, rows, TW_SIZE, TW_UNSET, "[1, inf)", "Reads only this many rows, from the first."),
-    TW_OPTION(dataset_source, drop, TW_NODE, TW_UNSET, NULL, "Columns to leave out."),
-    TW_OPTION(dataset_source, categorical, TW_NODE, TW_UNSET, NULL,
+    TW_OPTION(tw_dataset_source, rows, TW_SIZE, TW_UNSET, "[1, inf)", "Reads only this many rows, from the first."),
+    TW_OPTION(tw_dataset_source, drop, TW_NODE, TW_UNSET, NULL, "Columns to leave out."),
+    TW_OPTION(tw_dataset_source, categorical, TW_NODE, TW_UNSET, NULL,
               "Columns to code one-hot, beside those that hold nothing but text."),
-    TW_OPTION(dataset_source, names, TW_NODE, TW_UNSET, NULL,
+    TW_OPTION(tw_dataset_source, names, TW_NODE, TW_UNSET, NULL,
               "New names for columns, as {t: \"Time (s)\"}, or a list with a name for each."),
-    TW_OPTION(dataset_source, missing, TW_CHOICE, refuse, "refuse|drop|mean",
+    TW_OPTION(tw_dataset_source, missing, TW_CHOICE, refuse, "refuse|drop|mean",
               "For an empty cell, NA or ?: refuse the file, drop the row, or fill in the training mean."),
-    TW_OPTION(dataset_source, delimiter, TW_TEXT, TW_UNSET, NULL,
+    TW_OPTION(tw_dataset_source, delimiter, TW_TEXT, TW_UNSET, NULL,
               "Between a table's cells: comma, semicolon, tab, space or a character; by default detected."),
-    TW_OPTION(dataset_source, decimal, TW_TEXT, TW_UNSET, NULL,
+    TW_OPTION(tw_dataset_source, decimal, TW_TEXT, TW_UNSET, NULL,
               "A table's decimal mark, point or comma; by default detected."),
-    TW_OPTION(dataset_source, header, TW_CHOICE, auto, "auto|true|false",
+    TW_OPTION(tw_dataset_source, header, TW_CHOICE, auto, "auto|true|false",
               "Whether a table's first row holds names."),
-    TW_OPTION(dataset_source, skip, TW_SIZE, 0, NULL, "Lines above a table to pass over."),
-    TW_OPTION(dataset_source, units, TW_BOOL, false, NULL, "Passes over the row under a table's header."),
-    TW_OPTION(dataset_source, encoding, TW_TEXT, TW_UNSET, NULL,
+    TW_OPTION(tw_dataset_source, skip, TW_SIZE, 0, NULL, "Lines above a table to pass over."),
+    TW_OPTION(tw_dataset_source, units, TW_BOOL, false, NULL, "Passes over the row under a table's header."),
+    TW_OPTION(tw_dataset_source, encoding, TW_TEXT, TW_UNSET, NULL,
               "A text file's encoding, by any name that iconv knows, such as latin1; by default UTF-8."),
-    TW_OPTION(dataset_source, hint, TW_TEXT, TW_UNSET, NULL,
+    TW_OPTION(tw_dataset_source, hint, TW_TEXT, TW_UNSET, NULL,
               "How to get the files; shown when one does not exist."),
     {0},
 };
@@ -51,7 +51,7 @@ static char mark_named(const char *word)
     return word && word[0] && !word[1] ? word[0] : '\0';
 }
 
-static tw_status make_layout(tw_scope *scope, const dataset_source *source, const tw_node *where,
+static tw_status make_layout(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
                              tw_layout *layout)
 {
     *layout = (tw_layout){
@@ -74,7 +74,7 @@ static tw_status make_layout(tw_scope *scope, const dataset_source *source, cons
     return TW_OK;
 }
 
-tw_status dataset_find_file(tw_scope *scope, const dataset_source *source, const tw_node *where,
+tw_status dataset_find_file(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
                             const char *key, const char **path)
 {
     const tw_node typed = {.text = source->path, .file = ""};
@@ -105,7 +105,7 @@ static tw_status format_beside(tw_scope *scope, const char *path, const char *im
     return TW_OK;
 }
 
-static tw_status open_labels(const dataset_source *source, const tw_node *where,
+static tw_status open_labels(const tw_dataset_source *source, const tw_node *where,
                              const tw_node *format, tw_reading reading, selection *s)
 {
     const tw_layout layout = {.decimal = reading.layout->decimal, .encoding = source->encoding};
@@ -123,9 +123,9 @@ static tw_status open_labels(const dataset_source *source, const tw_node *where,
     return TW_OK;
 }
 
-tw_status dataset_open(tw_scope *scope, const dataset_source *source, const tw_node *where,
-                       const char *path, const dataset_coding *like, const dataset_request *request,
-                       selection *s)
+tw_status dataset_open(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
+                       const char *path, const tw_dataset_coding *like,
+                       const tw_dataset_request *request, selection *s)
 {
     *s = (selection){.scope = tw_scope_open(scope)};
     if (!s->scope)
@@ -179,7 +179,7 @@ static bool is_among(const char *key, const char *const *keys, size_t count)
 
 /* Reads a mapping of `test`'s keys, followed by those of `data` that it inherits. */
 tw_status dataset_test_source(tw_scope *scope, const tw_node *data, const tw_node *test,
-                              dataset_source *source)
+                              tw_dataset_source *source)
 {
     static const char *const own[] = {"path", "labels", "rows", "names", "target"};
     static const char *const learnt[] = {"scale", "standardize", "drop", "categorical"};
@@ -216,6 +216,6 @@ tw_status dataset_test_source(tw_scope *scope, const tw_node *data, const tw_nod
             keys[merged.count] = data->keys[k];
             items[merged.count++] = data->items[k];
         }
-    *source = (dataset_source){0};
-    return tw_read_options(scope, &merged, dataset_options, source);
+    *source = (tw_dataset_source){0};
+    return tw_read_options(scope, &merged, tw_dataset_options, source);
 }

@@ -22,7 +22,7 @@ static void save_fields(tw_record *record, const char *key, const field *fields,
     }
 }
 
-static void save_source(const dataset_source *source, tw_record *record)
+static void save_source(const tw_dataset_source *source, tw_record *record)
 {
     static const char *const missing[] = {"refuse", "drop", "mean"};
     static const char *const header[] = {"auto", "true", "false"};
@@ -40,9 +40,9 @@ static void save_source(const dataset_source *source, tw_record *record)
     tw_record_number(record, "scale", source->scale);
 }
 
-void dataset_save_coding(const dataset *data, tw_record *record)
+void tw_dataset_save_coding(const tw_dataset *data, tw_record *record)
 {
-    const dataset_coding *coding = data->coding;
+    const tw_dataset_coding *coding = data->coding;
     save_source(&coding->source, tw_record_group(record, "source"));
     tw_record_number(record, "columns", coding->file_columns);
     tw_record_flag(record, "named", coding->named);
@@ -75,14 +75,14 @@ static const tw_option field_options[] = {
 };
 
 typedef struct {
-    dataset_source source;
+    tw_dataset_source source;
     size_t columns, first;
     bool named, sparse, targets_apart;
     const tw_node *inputs, *fill, *center, *deviation, *targets, *classes;
 } stored;
 
 static const tw_option stored_options[] = {
-    TW_OPTION_GROUP(stored, source, TW_REQUIRED, dataset_options, "The training data."),
+    TW_OPTION_GROUP(stored, source, TW_REQUIRED, tw_dataset_options, "The training data."),
     TW_OPTION(stored, columns, TW_SIZE, TW_REQUIRED, "[1, 1e9]", "Of the training file."),
     TW_OPTION(stored, named, TW_BOOL, false, NULL, "Columns are matched by name."),
     TW_OPTION(stored, sparse, TW_BOOL, false, NULL, "The training file was sparse."),
@@ -153,24 +153,26 @@ static tw_status read_numbers(tw_scope *scope, const tw_node *list, size_t count
     return TW_OK;
 }
 
-tw_status dataset_read_coding(tw_scope *scope, const tw_node *node, dataset_coding *coding)
+tw_status dataset_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_coding *coding)
 {
     stored s = {0};
     if (!node)
         return refuse_damage(scope, NULL, "the columns of its data");
     TW_TRY(tw_read_options(scope, node, stored_options, &s));
-    *coding = (dataset_coding){.source = s.source,
-                               .implied = file_format_of(s.source.path),
-                               .file_columns = s.columns,
-                               .named = s.named,
-                               .sparse = s.sparse,
-                               .first = s.first,
-                               .field_count = s.columns,
-                               .targets_apart = s.targets_apart};
+    *coding = (tw_dataset_coding){.source = s.source,
+                                  .implied = file_format_of(s.source.path),
+                                  .file_columns = s.columns,
+                                  .named = s.named,
+                                  .sparse = s.sparse,
+                                  .first = s.first,
+                                  .field_count = s.columns,
+                                  .targets_apart = s.targets_apart};
     TW_TRY(read_fields(scope, s.inputs, &coding->fields, &coding->field_count));
     TW_TRY(read_fields(scope, s.targets, &coding->targets, &coding->target_count));
     TW_TRY(read_levels(scope, s.classes, &coding->classes));
-    coding->kind = s.classes ? DATASET_CLASSES : s.targets ? DATASET_NUMBERS : DATASET_NO_TARGET;
+    coding->kind = s.classes   ? TW_DATASET_CLASSES
+                   : s.targets ? TW_DATASET_NUMBERS
+                               : TW_DATASET_NO_TARGET;
     coding->width = coding->field_count;
     for (size_t k = 0; coding->fields && k < coding->field_count; k++)
         coding->width += field_width(coding, k) - 1;

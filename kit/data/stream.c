@@ -1,4 +1,4 @@
-#include <talweg/kit/stream.h>
+#include "stream.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,20 +26,17 @@ static const struct {
                     "xz"},
                    {"\x28\xB5\x2F\xFD", "zstd"}};
 
-static void close_file(void *descriptor)
+static void close_stream(void *stream)
 {
-    close(*(int *)descriptor);
+    tw_stream *in = stream;
+    inflateEnd(&in->gzip); /* harmless if it never began */
+    close(in->descriptor);
 }
 
-static void end_gzip(void *gzip)
-{
-    inflateEnd(gzip);
-}
-
-#define refuse_file(in, ...) tw_refuse((in)->scope, IN_FILE((in)->path, 0, 0), __VA_ARGS__)
+#define refuse_file(in, ...) tw_refuse((in)->scope, TW_IN_FILE((in)->path, 0, 0), __VA_ARGS__)
 
 /* Reads until *got is `size` or the file ends. */
-static tw_status read_raw(const stream *in, char *bytes, size_t size, size_t *got)
+static tw_status read_raw(const tw_stream *in, char *bytes, size_t size, size_t *got)
 {
     for (ssize_t count = 1; count && *got<size; *got += count> 0 ? count : 0)
         if ((count = read(in->descriptor, bytes + *got, size - *got)) < 0 && errno != EINTR)
@@ -47,44 +44,47 @@ static tw_status read_raw(const stream *in, char *bytes, size_t size, size_t *go
     return TW_OK;
 }
 
-static tw_status refill(stream *in)
+static tw_status refill(tw_stream *in)
 {
     if (in->left)
         return TW_OK;
     return read_raw(in, in->next = in->block, BUFFER_BYTES, &in->left);
 }
 
-tw_status stream_open(tw_scope *scope, const char *path, stream *in)
+tw_status tw_stream_open(tw_scope *scope, const char *path, tw_stream **stream)
 {
-    *in = (stream){.scope = scope, .path = path, .block = TW_NEW(scope, char, BUFFER_BYTES)};
-    int *descriptor = TW_NEW(scope, int, 1);
-    z_stream *gzip = TW_NEW(scope, z_stream, 1);
+    tw_stream *in = *stream = TW_NEW(scope, tw_stream, 1);
+    char *block = TW_NEW(scope, char, BUFFER_BYTES);
     TW_TRY(tw_allocated(scope));
-    if ((in->descriptor = *descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+    *in = (tw_stream){.scope = scope, .path = path, .block = block};
+    if ((in->descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
         return refuse_file(in, "cannot be read: %s", strerror(errno));
-    TW_TRY(tw_defer(scope, close_file, descriptor));
+    TW_TRY(tw_defer(scope, close_stream, in));
     TW_TRY(refill(in));
     for (size_t k = 0; k < TW_COUNT(compressors); k++)
         if (strncmp(in->block, compressors[k].magic, strlen(compressors[k].magic)) == 0)
             return refuse_file(in, "this file is compressed with %s. Decompress it with `%s -d`.",
                                compressors[k].program, compressors[k].program);
-    if (strncmp(in->block, "\x1F\x8B", 2) == 0) {
-        if (inflateInit2(in->gzip = gzip, MAX_WBITS + GZIP_ONLY) != Z_OK)
-            return TW_REPORT(TW_NO_MEMORY, scope, IN_FILE(path, 0, 0), "out of memory");
-        TW_TRY(tw_defer(scope, end_gzip, gzip));
-    }
+    in->gzipped = strncmp(in->block, "\x1F\x8B", 2) == 0;
+    if (in->gzipped && inflateInit2(&in->gzip, MAX_WBITS + GZIP_ONLY) != Z_OK)
+        return TW_REPORT(TW_NO_MEMORY, scope, TW_IN_FILE(path, 0, 0), "out of memory");
 
     struct stat status;
     const bool regular = fstat(in->descriptor, &status) == 0 && S_ISREG(status.st_mode);
-    in->plain = regular && !in->gzip;
-    in->most = !regular ? INFINITY : (double)status.st_size * (in->plain ? 1 : DEFLATE_RATIO);
+    in->seekable = regular && !in->gzipped;
+    in->max_bytes = regular ? (double)status.st_size * (in->gzipped ? DEFLATE_RATIO : 1) : INFINITY;
     return TW_OK;
 }
 
-/* gzread would ignore whatever follows a gzip member, unless it is the start of another. */
-static tw_status read_gzip(stream *in, char *bytes, size_t size, size_t *got)
+double tw_stream_max_bytes(const tw_stream *in)
 {
-    z_stream *z = in->gzip;
+    return in->max_bytes;
+}
+
+/* gzread would ignore whatever follows a gzip member, unless it is the start of another. */
+static tw_status read_gzip(tw_stream *in, char *bytes, size_t size, size_t *got)
+{
+    z_stream *z = &in->gzip;
     while (*got < size) {
         TW_TRY(refill(in));
         const bool between_members = !z->total_in;
@@ -109,7 +109,7 @@ static tw_status read_gzip(stream *in, char *bytes, size_t size, size_t *got)
         if (code == Z_STREAM_END)
             inflateReset(z);
         else if (code == Z_MEM_ERROR)
-            return TW_REPORT(TW_NO_MEMORY, in->scope, IN_FILE(in->path, 0, 0), "out of memory");
+            return TW_REPORT(TW_NO_MEMORY, in->scope, TW_IN_FILE(in->path, 0, 0), "out of memory");
         else if (code != Z_OK)
             return refuse_file(in, "the gzip stream is %s; copy or download the file again",
                                code == Z_BUF_ERROR ? "cut short" : "damaged");
@@ -117,10 +117,10 @@ static tw_status read_gzip(stream *in, char *bytes, size_t size, size_t *got)
     return TW_OK;
 }
 
-tw_status stream_read_some(stream *in, void *bytes, size_t size, size_t *got)
+tw_status tw_stream_read_some(tw_stream *in, void *bytes, size_t size, size_t *got)
 {
-    *got = in->gzip ? 0 : tw_smaller(size, in->left);
-    if (in->gzip)
+    *got = in->gzipped ? 0 : tw_smaller(size, in->left);
+    if (in->gzipped)
         return read_gzip(in, bytes, size, got);
     memcpy(bytes, in->next, *got);
     in->next += *got;
@@ -128,7 +128,7 @@ tw_status stream_read_some(stream *in, void *bytes, size_t size, size_t *got)
     return read_raw(in, bytes, size, got);
 }
 
-tw_status stream_convert(stream *in, const char *encoding)
+tw_status twd_stream_convert(tw_stream *in, const char *encoding)
 {
     char *bytes = NULL;
     size_t length = 0;
@@ -137,7 +137,7 @@ tw_status stream_convert(stream *in, const char *encoding)
         TW_TRY(tw_room(in->scope, (1.0 + UTF8_BYTES) * size, in->path, "save it as UTF-8"));
         bytes = tw_resize(in->scope, bytes, size, 1);
         TW_TRY(tw_allocated(in->scope));
-        TW_TRY(stream_read_some(in, bytes + length, size - length, &got));
+        TW_TRY(tw_stream_read_some(in, bytes + length, size - length, &got));
     }
     size_t space = UTF8_BYTES * length;
     char *from = bytes, *to = in->next = TW_NEW(in->scope, char, space + 1);
@@ -153,8 +153,8 @@ tw_status stream_convert(stream *in, const char *encoding)
         return refuse_file(in, "byte %zu is not %s text; set `encoding` to the file's own",
                            (size_t)(from - bytes) + 1, encoding);
     tw_release(in->scope, bytes);
-    in->gzip = NULL;
-    in->most = in->left = to - in->next;
+    in->gzipped = false;
+    in->max_bytes = in->left = to - in->next;
     return TW_OK;
 }
 
@@ -171,7 +171,7 @@ TW_VECTORIZED static bool doubles_finite(size_t count, const double *values)
     return tw_finite(count, values);
 }
 
-bool elements_finite(tw_element element, const void *values, size_t size)
+bool twd_all_finite(tw_element element, const void *values, size_t size)
 {
     return element == TW_U8 || (element == TW_F32 ? floats_finite(size / sizeof(float), values)
                                                   : doubles_finite(size / sizeof(double), values));
@@ -179,7 +179,8 @@ bool elements_finite(tw_element element, const void *values, size_t size)
 
 /* Most of the time goes to faulting in fresh pages, which threads do side by side. Each piece is
  * checked while it is in cache. */
-static bool read_in_parallel(stream *in, char *bytes, size_t size, tw_element element, bool *finite)
+static bool read_in_parallel(tw_stream *in, char *bytes, size_t size, tw_element element,
+                             bool *finite)
 {
     const off_t start = lseek(in->descriptor, 0, SEEK_CUR) - in->left;
     bool whole = true, clean = true;
@@ -187,7 +188,7 @@ static bool read_in_parallel(stream *in, char *bytes, size_t size, tw_element el
     for (size_t at = 0; at < size; at += PIECE_BYTES) {
         const size_t piece = tw_smaller(size - at, PIECE_BYTES);
         whole = whole && pread(in->descriptor, bytes + at, piece, start + at) == (ssize_t)piece;
-        clean = clean && whole && elements_finite(element, bytes + at, piece);
+        clean = clean && whole && twd_all_finite(element, bytes + at, piece);
     }
     *finite = clean;
     if (!whole || lseek(in->descriptor, start + size, SEEK_SET) < 0)
@@ -196,28 +197,28 @@ static bool read_in_parallel(stream *in, char *bytes, size_t size, tw_element el
     return true;
 }
 
-tw_status stream_read_table(stream *in, size_t size, tw_table *table)
+tw_status tw_stream_read_table(tw_stream *in, size_t size, tw_table *table)
 {
-    if (in->plain && size > PARALLEL_BYTES &&
+    if (in->seekable && size > PARALLEL_BYTES &&
         read_in_parallel(in, table->values, size, table->element, &table->finite))
         return TW_OK;
-    return stream_read(in, table->values, size);
+    return tw_stream_read(in, table->values, size);
 }
 
-tw_status stream_read(stream *in, void *bytes, size_t size)
+tw_status tw_stream_read(tw_stream *in, void *bytes, size_t size)
 {
     size_t got;
-    TW_TRY(stream_read_some(in, bytes, size, &got));
+    TW_TRY(tw_stream_read_some(in, bytes, size, &got));
     if (got < size)
         return refuse_file(in, "the file is cut short");
     return TW_OK;
 }
 
-tw_status stream_expect_end(stream *in)
+tw_status tw_stream_expect_end(tw_stream *in)
 {
     char byte;
     size_t got;
-    TW_TRY(stream_read_some(in, &byte, 1, &got));
+    TW_TRY(tw_stream_read_some(in, &byte, 1, &got));
     if (got)
         return refuse_file(in, "the file goes on after the array that its header describes");
     return TW_OK;

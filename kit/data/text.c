@@ -1,4 +1,4 @@
-#include <talweg/kit/text.h>
+#include "stream.h"
 
 #include <stdlib.h>
 #include <uninorm.h>
@@ -6,13 +6,13 @@
 
 enum { BLOCK_BYTES = 1 << 18, SPARE_LINES = 1024, EXCERPT_BYTES = 60 };
 
-const char *text_next_line(const char *at)
+const char *tw_text_next_line(const char *at)
 {
     at += strcspn(at, "\r\n");
     return at + (!*at ? 0 : at[0] == '\r' && at[1] == '\n' ? 2 : 1);
 }
 
-size_t text_count_lines(const char *from, const char *to)
+size_t tw_text_count_lines(const char *from, const char *to)
 {
     size_t count = 0;
     for (; from < to; from++)
@@ -20,22 +20,22 @@ size_t text_count_lines(const char *from, const char *to)
     return count;
 }
 
-const char *text_line_start(const char *text, const char *at)
+const char *tw_text_line_start(const char *text, const char *at)
 {
     const char *feed = memrchr(text, '\n', at - text), *from = feed ? feed + 1 : text;
     const char *carriage = memrchr(from, '\r', at - from);
     return carriage ? carriage + 1 : from;
 }
 
-tw_node text_place(const char *path, const char *text, const char *at)
+tw_node tw_text_place(const char *path, const char *text, const char *at)
 {
-    const char *start = text_line_start(text, at);
+    const char *start = tw_text_line_start(text, at);
     return (tw_node){.file = path,
-                     .line = 1 + text_count_lines(text, start),
+                     .line = 1 + tw_text_count_lines(text, start),
                      .column = 1 + u8_mbsnlen((const uint8_t *)start, at - start)};
 }
 
-const char *text_excerpt(tw_scope *scope, span text)
+const char *tw_text_excerpt(tw_scope *scope, tw_span text)
 {
     size_t length = text.length < EXCERPT_BYTES ? text.length : EXCERPT_BYTES;
     while (length && length < text.length && (text.text[length] & 0xC0) == 0x80)
@@ -56,7 +56,7 @@ static bool is_ascii(const char *text, size_t length)
     return bits < 0x80;
 }
 
-bool text_is_missing(span cell)
+bool tw_text_is_missing(tw_span cell)
 {
     static const char *const words[] = {"",    "?",   "NA",  "N/A",  "n/a",  "#N/A",
                                         "NaN", "nan", "NAN", "-nan", "NULL", "null"};
@@ -66,20 +66,20 @@ bool text_is_missing(span cell)
     return false;
 }
 
-static tw_status copy_to_pool(text_pool *pool, span text, const char **kept)
+static tw_status copy_to_pool(tw_text_pool *pool, tw_span text, const char **kept)
 {
     if (text.length >= pool->left) {
         pool->left = text.length + BLOCK_BYTES;
-        pool->free = TW_NEW(pool->scope, char, pool->left);
+        pool->next = TW_NEW(pool->scope, char, pool->left);
         TW_TRY(tw_allocated(pool->scope));
     }
-    *kept = memcpy(pool->free, text.text, text.length);
-    pool->free += text.length + 1;
+    *kept = memcpy(pool->next, text.text, text.length);
+    pool->next += text.length + 1;
     pool->left -= text.length + 1;
     return TW_OK;
 }
 
-tw_status text_keep(text_pool *pool, span text, const char **kept)
+tw_status tw_text_keep(tw_text_pool *pool, tw_span text, const char **kept)
 {
     if (is_ascii(text.text, text.length))
         return copy_to_pool(pool, text, kept);
@@ -88,14 +88,14 @@ tw_status text_keep(text_pool *pool, span text, const char **kept)
         u8_normalize(UNINORM_NFC, (const uint8_t *)text.text, text.length, NULL, &length);
     if (!composed)
         return TW_REPORT(TW_NO_MEMORY, pool->scope, NULL, "out of memory");
-    const tw_status status = copy_to_pool(pool, (span){(const char *)composed, length}, kept);
+    const tw_status status = copy_to_pool(pool, (tw_span){(const char *)composed, length}, kept);
     free(composed);
     return status;
 }
 
 /* The part of a file that has been read. */
 typedef struct buffer {
-    stream in;
+    tw_stream *in;
     char *bytes;
     size_t length, capacity;
     size_t complete; /* the length of the whole lines, which have been checked */
@@ -112,10 +112,10 @@ static const char *without_mark(const char *text)
 static tw_status refuse_encoding(const buffer *b, const char *at)
 {
     if (strncmp(b->bytes, "PK\3\4", 4) == 0)
-        return tw_refuse(b->in.scope, IN_FILE(b->in.path, 0, 0),
+        return tw_refuse(b->in->scope, TW_IN_FILE(b->in->path, 0, 0),
                          "this is a workbook or a zip archive; save its table as `CSV UTF-8`");
-    const tw_node place = text_place(b->in.path, without_mark(b->bytes), at);
-    return tw_refuse(b->in.scope, &place,
+    const tw_node place = tw_text_place(b->in->path, without_mark(b->bytes), at);
+    return tw_refuse(b->in->scope, &place,
                      "this is not UTF-8 text (byte 0x%02X). Save it as UTF-8, or set `encoding`, "
                      "such as `encoding: %s`. For a binary file, set `format`.",
                      (unsigned char)*at, memchr(b->bytes, 0, b->length) ? "utf-16" : "cp1252");
@@ -126,15 +126,15 @@ static tw_status make_room(buffer *b)
 {
     if (b->capacity - b->length > BLOCK_BYTES)
         return TW_OK;
-    const bool at_once = b->whole && b->in.plain && b->length && b->in.most >= b->length;
-    b->capacity = (at_once ? (size_t)b->in.most : 2 * b->length) + BLOCK_BYTES + 1;
-    TW_TRY(room_for_rows(b->in.scope, b->capacity, b->in.path));
+    const bool at_once = b->whole && b->in->seekable && b->length && b->in->max_bytes >= b->length;
+    b->capacity = (at_once ? (size_t)b->in->max_bytes : 2 * b->length) + BLOCK_BYTES + 1;
+    TW_TRY(tw_room_for_rows(b->in->scope, b->capacity, b->in->path));
     /* Only a new block gets large pages. */
-    char *bytes = tw_resize(b->in.scope, at_once ? NULL : b->bytes, b->capacity, 1);
-    TW_TRY(tw_allocated(b->in.scope));
+    char *bytes = tw_resize(b->in->scope, at_once ? NULL : b->bytes, b->capacity, 1);
+    TW_TRY(tw_allocated(b->in->scope));
     if (at_once) {
         memcpy(bytes, b->bytes, b->length);
-        tw_release(b->in.scope, b->bytes);
+        tw_release(b->in->scope, b->bytes);
     }
     b->bytes = bytes;
     return TW_OK;
@@ -146,7 +146,7 @@ static tw_status read_block(buffer *b)
     TW_TRY(make_room(b));
     char *block = b->bytes + b->length;
     size_t got;
-    TW_TRY(stream_read_some(&b->in, block, BLOCK_BYTES, &got));
+    TW_TRY(tw_stream_read_some(b->in, block, BLOCK_BYTES, &got));
     block[got] = '\0';
     b->length += got;
     b->ended = got < BLOCK_BYTES;
@@ -154,12 +154,12 @@ static tw_status read_block(buffer *b)
         return refuse_encoding(b, block + strlen(block));
 
     const char *from = b->bytes + b->complete;
-    if (block + strcspn(block, "\r\n") - from > TEXT_LONGEST_LINE) {
-        const tw_node place = text_place(b->in.path, b->bytes, from);
-        return tw_refuse(b->in.scope, &place, "the line is longer than the limit of %d MiB",
-                         TEXT_LONGEST_LINE >> 20);
+    if (block + strcspn(block, "\r\n") - from > TW_TEXT_LONGEST_LINE) {
+        const tw_node place = tw_text_place(b->in->path, b->bytes, from);
+        return tw_refuse(b->in->scope, &place, "the line is longer than the limit of %d MiB",
+                         TW_TEXT_LONGEST_LINE >> 20);
     }
-    const char *to = b->ended ? block + got : text_line_start(block, block + got);
+    const char *to = b->ended ? block + got : tw_text_line_start(block, block + got);
     if (to == block && !b->ended)
         return TW_OK;
     b->complete = to - b->bytes;
@@ -175,18 +175,18 @@ static tw_status read_lines(buffer *b, size_t lines)
         const size_t before = b->complete;
         TW_TRY(read_block(b));
         if (!b->whole)
-            b->lines += text_count_lines(b->bytes + before, b->bytes + b->complete);
+            b->lines += tw_text_count_lines(b->bytes + before, b->bytes + b->complete);
     }
     return TW_OK;
 }
 
-tw_status text_read_table(void *state, tw_scope *scope, const tw_reading *reading,
-                          text_parser *parse, tw_table *table)
+tw_status tw_text_read_table(void *state, tw_scope *scope, const tw_reading *reading,
+                             tw_text_parser *parse, tw_table *table)
 {
     buffer b = {0};
-    TW_TRY(stream_open(scope, reading->path, &b.in));
+    TW_TRY(tw_stream_open(scope, reading->path, &b.in));
     if (reading->layout->encoding)
-        TW_TRY(stream_convert(&b.in, reading->layout->encoding));
+        TW_TRY(twd_stream_convert(b.in, reading->layout->encoding));
     if (reading->rows && reading->rows < SIZE_MAX / 4) {
         /* Empty lines and cells of several lines may leave these too few; then all are read. */
         TW_TRY(read_lines(&b, reading->rows + reading->rows / 4 + SPARE_LINES));

@@ -19,10 +19,10 @@ static tw_status read_table(void *state, tw_scope *scope, const tw_reading *read
                             tw_table *table)
 {
     (void)state;
-    stream in;
+    tw_stream *in;
     uint8_t magic[4];
-    TW_TRY(stream_open(scope, reading->path, &in));
-    TW_TRY(stream_read(&in, magic, sizeof magic));
+    TW_TRY(tw_stream_open(scope, reading->path, &in));
+    TW_TRY(tw_stream_read(in, magic, sizeof magic));
 
     array_form form = {.big_endian = true, .axes = magic[3]};
     for (size_t k = 0; k < TW_COUNT(types); k++)
@@ -31,16 +31,16 @@ static tw_status read_table(void *state, tw_scope *scope, const tw_reading *read
             form.bytes = types[k].bytes;
         }
     if (magic[0] || magic[1] || !form.kind || !form.axes || form.axes > ARRAY_AXES)
-        return tw_refuse(scope, IN_FILE(in.path, 0, 0),
+        return tw_refuse(scope, TW_IN_FILE(reading->path, 0, 0),
                          "this is not an IDX file, as it starts with the bytes %02X %02X %02X "
                          "%02X; set `format` to what it is",
                          magic[0], magic[1], magic[2], magic[3]);
 
     uint32_t shape[ARRAY_AXES];
-    TW_TRY(stream_read(&in, shape, form.axes * sizeof *shape));
+    TW_TRY(tw_stream_read(in, shape, form.axes * sizeof *shape));
     for (size_t axis = 0; axis < form.axes; axis++)
         form.shape[axis] = ntohl(shape[axis]);
-    return array_read(&in, &form, reading, table);
+    return array_read(scope, in, &form, reading, table);
 }
 
 TW_READER(idx, .doc = "The IDX files of MNIST and its kin, with a row for each image.",

@@ -1,5 +1,5 @@
 /* LIBSVM and SVMlight: each line is `label index:value index:value ... # comment`. */
-#include <talweg/kit/text.h>
+#include <talweg/kit/io.h>
 
 enum { LARGEST_INDEX = 100000000 };
 
@@ -19,18 +19,18 @@ static const char *skip_blanks(const char *at)
     return at;
 }
 
-static span word_at(const char *at)
+static tw_span word_at(const char *at)
 {
-    return (span){at, strcspn(at, " \t\r\n#")};
+    return (tw_span){at, strcspn(at, " \t\r\n#")};
 }
 
 /* Without groups of thousands: in this format a comma separates labels. */
-static bool read_plain(span word, double *value)
+static bool read_plain(tw_span word, double *value)
 {
-    return !memchr(word.text, ',', word.length) && number_read(word, '.', value);
+    return !memchr(word.text, ',', word.length) && tw_number_read(word, '.', value);
 }
 
-static const char *parse_entry(span word, uint32_t *index, double *value)
+static const char *parse_entry(tw_span word, uint32_t *index, double *value)
 {
     size_t digits = 0, number = 0;
     for (; (unsigned)(word.text[digits] - '0') < 10; digits++)
@@ -40,13 +40,13 @@ static const char *parse_entry(span word, uint32_t *index, double *value)
         return "is not of the form index:value";
     if (number > LARGEST_INDEX)
         return "has an index over the limit of 100,000,000";
-    if (!read_plain((span){word.text + digits + 1, word.length - digits - 1}, value))
+    if (!read_plain((tw_span){word.text + digits + 1, word.length - digits - 1}, value))
         return "has a value that is not a finite number";
     *index = (uint32_t)number;
     return NULL;
 }
 
-static bool is_query(span word)
+static bool is_query(tw_span word)
 {
     return strncmp(word.text, "qid:", 4) == 0;
 }
@@ -54,7 +54,7 @@ static bool is_query(span word)
 static size_t count_entries(const char *line)
 {
     size_t count = 0;
-    for (span word = word_at(line); word.length;
+    for (tw_span word = word_at(line); word.length;
          word = word_at(skip_blanks(word.text + word.length)))
         count += word.text != line && !is_query(word);
     return count;
@@ -62,7 +62,7 @@ static size_t count_entries(const char *line)
 
 static fault parse_row(const char *line, size_t row, tw_table *table)
 {
-    span word = word_at(line);
+    tw_span word = word_at(line);
     if (!read_plain(word, &table->labels[row]))
         return (fault){line, "is not a label: a line starts with one number"};
     const size_t first = table->row_starts[row];
@@ -84,7 +84,7 @@ static fault parse_row(const char *line, size_t row, tw_table *table)
 static size_t find_rows(const char *text, size_t most, const char **starts, size_t *lines)
 {
     size_t rows = 0;
-    for (size_t line = 1; *text && (!most || rows < most); text = text_next_line(text), line++) {
+    for (size_t line = 1; *text && (!most || rows < most); text = tw_text_next_line(text), line++) {
         text = skip_blanks(text);
         if (!word_at(text).length)
             continue;
@@ -106,7 +106,7 @@ static tw_status allocate_entries(tw_scope *scope, const char *path, const char 
     for (size_t i = 0; i < table->rows; i++)
         table->row_starts[i + 1] += table->row_starts[i];
     const size_t entries = table->row_starts[table->rows];
-    TW_TRY(room_for_rows(scope, 12.0 * entries, path));
+    TW_TRY(tw_room_for_rows(scope, 12.0 * entries, path));
     table->values = tw_doubles(scope, entries);
     table->indices = TW_NEW(scope, uint32_t, entries);
     return tw_allocated(scope);
@@ -129,7 +129,7 @@ static tw_status parse(void *state, tw_scope *scope, const tw_reading *reading, 
 {
     (void)state;
     const size_t rows = table->rows = find_rows(text, reading->rows, NULL, NULL);
-    TW_TRY(room_for_rows(scope, 32.0 * rows, reading->path));
+    TW_TRY(tw_room_for_rows(scope, 32.0 * rows, reading->path));
     const char **starts = TW_NEW(scope, const char *, rows);
     table->lines = TW_NEW(scope, size_t, rows);
     table->labels = tw_doubles(scope, rows);
@@ -145,8 +145,8 @@ static tw_status parse(void *state, tw_scope *scope, const tw_reading *reading, 
             faulty = i;
     if (faulty < rows) {
         const fault first = parse_row(starts[faulty], faulty, table);
-        const tw_node place = text_place(reading->path, text, first.at);
-        return tw_refuse(scope, &place, "`%s` %s", text_excerpt(scope, word_at(first.at)),
+        const tw_node place = tw_text_place(reading->path, text, first.at);
+        return tw_refuse(scope, &place, "`%s` %s", tw_text_excerpt(scope, word_at(first.at)),
                          first.cause);
     }
     find_width(table);
@@ -156,7 +156,7 @@ static tw_status parse(void *state, tw_scope *scope, const tw_reading *reading, 
 static tw_status read_table(void *state, tw_scope *scope, const tw_reading *reading,
                             tw_table *table)
 {
-    return text_read_table(state, scope, reading, parse, table);
+    return tw_text_read_table(state, scope, reading, parse, table);
 }
 
 TW_READER(libsvm, .doc = "Sparse rows in the text format of LIBSVM and SVMlight.",

@@ -12,28 +12,28 @@ typedef struct {
 
 static const char magic[] = "\223NUMPY";
 
-static tw_status read_header(stream *in, const char **header)
+static tw_status read_header(tw_scope *scope, const tw_node *file, tw_stream *in,
+                             const char **header)
 {
-    const tw_node *file = IN_FILE(in->path, 0, 0);
     uint8_t start[8] = {0}, size[4] = {0};
     size_t got;
-    TW_TRY(stream_read_some(in, start, sizeof start, &got));
+    TW_TRY(tw_stream_read_some(in, start, sizeof start, &got));
     if (start[0] == 'P' && start[1] == 'K')
-        return tw_refuse(in->scope, file, "this is an archive; save each array with numpy.save");
+        return tw_refuse(scope, file, "this is an archive; save each array with numpy.save");
     if (memcmp(start, magic, strlen(magic)) != 0)
-        return tw_refuse(in->scope, file, "this is not a .npy file; set `format` to what it is");
+        return tw_refuse(scope, file, "this is not a .npy file; set `format` to what it is");
     if (start[6] < 1 || start[6] > 3)
-        return tw_refuse(in->scope, file, "this is version %d of .npy, expected 1 to 3", start[6]);
+        return tw_refuse(scope, file, "this is version %d of .npy, expected 1 to 3", start[6]);
 
-    TW_TRY(stream_read(in, size, start[6] == 1 ? 2 : 4));
+    TW_TRY(tw_stream_read(in, size, start[6] == 1 ? 2 : 4));
     const size_t length = size[0] | size[1] << 8 | size[2] << 16 | (size_t)size[3] << 24;
     if (length > LONGEST_HEADER)
-        return tw_refuse(in->scope, file, "the header claims %zu bytes, over the limit of %d",
-                         length, LONGEST_HEADER);
-    char *text = TW_NEW(in->scope, char, length + 1);
-    TW_TRY(tw_allocated(in->scope));
+        return tw_refuse(scope, file, "the header claims %zu bytes, over the limit of %d", length,
+                         LONGEST_HEADER);
+    char *text = TW_NEW(scope, char, length + 1);
+    TW_TRY(tw_allocated(scope));
     *header = text;
-    return stream_read(in, text, length);
+    return tw_stream_read(in, text, length);
 }
 
 /* What follows 'key': in the header, or "". */
@@ -85,12 +85,12 @@ static tw_status read_table(void *state, tw_scope *scope, const tw_reading *read
                             tw_table *table)
 {
     (void)state;
-    stream in;
+    tw_stream *in;
     const char *header;
-    TW_TRY(stream_open(scope, reading->path, &in));
-    TW_TRY(read_header(&in, &header));
+    TW_TRY(tw_stream_open(scope, reading->path, &in));
+    const tw_node *file = TW_IN_FILE(reading->path, 0, 0);
+    TW_TRY(read_header(scope, file, in, &header));
 
-    const tw_node *file = IN_FILE(in.path, 0, 0);
     const char *type = value_of(header, "descr"), *order = value_of(header, "fortran_order");
     array_form form = {0};
     const bool fortran = strncmp(order, "True", 4) == 0;
@@ -103,7 +103,7 @@ static tw_status read_table(void *state, tw_scope *scope, const tw_reading *read
                          "the array's type is not one of real numbers, booleans or strings; save "
                          "array.astype(float) or array.astype(str)");
     form.by_columns = fortran && form.axes > 1;
-    return array_read(&in, &form, reading, table);
+    return array_read(scope, in, &form, reading, table);
 }
 
 TW_READER(npy,

@@ -1,7 +1,7 @@
 /* summary.csv: a row for each run, with a column for each swept option and each metric. */
 #include "common/document.h"
 #include "common/study.h"
-#include <talweg/kit/cell.h>
+#include <talweg/kit/io.h>
 
 typedef struct {
     char unused;
@@ -42,11 +42,11 @@ static void write_cell(FILE *out, const json_t *run, const char *group, const ch
 {
     const json_t *value = json_object_get(group ? json_object_get(run, group) : run, key);
     if (json_is_string(value))
-        cell_write_text(out, text_in(value));
+        tw_csv_write_text(out, text_in(value));
     else if (json_is_boolean(value))
         fputs(json_is_true(value) ? "true" : "false", out);
     else
-        cell_write_number(out, number_in(value));
+        tw_csv_write_number(out, number_in(value));
     putc(',', out);
 }
 
@@ -68,7 +68,7 @@ static tw_status write_header(tw_scope *scope, FILE *out, const study *s, json_t
             const char *name = tw_format(scope, "%s%s", varying[g].prefix, key);
             if (!name)
                 return TW_NO_MEMORY;
-            cell_write_text(out, name);
+            tw_csv_write_text(out, name);
             putc(',', out);
         }
     }
@@ -87,7 +87,7 @@ static void write_row(FILE *out, const json_t *run, json_t **keys)
             write_cell(out, run, varying[g].group, key);
     }
     write_cell(out, run, NULL, "trace");
-    cell_write_text(out, text_of(run, "message"));
+    tw_csv_write_text(out, text_of(run, "message"));
     putc('\n', out);
 }
 

@@ -19,15 +19,15 @@ static void require(bool condition)
 }
 
 /* What a problem relies on: every entry is there and finite, and indices and classes in range. */
-static void check_dataset(const dataset *data)
+static void check_dataset(const tw_dataset *data)
 {
     const size_t entries =
         data->row_starts ? data->row_starts[data->rows] : data->rows * data->columns;
     for (size_t k = 0; k < entries; k++) {
         require(!data->row_starts || data->indices[k] < data->columns);
-        require(isfinite(data->element == DATASET_F64   ? ((const double *)data->values)[k]
-                         : data->element == DATASET_F32 ? (double)((const float *)data->values)[k]
-                                                        : ((const uint8_t *)data->values)[k]));
+        require(isfinite(data->element == TW_F64   ? ((const double *)data->values)[k]
+                         : data->element == TW_F32 ? (double)((const float *)data->values)[k]
+                                                   : ((const uint8_t *)data->values)[k]));
     }
     for (size_t k = 0; k < data->rows * data->target_width; k++)
         require(data->classes ? data->targets[k] < data->classes : isfinite(data->targets[k]));
@@ -48,15 +48,15 @@ static int fuzz_reader(const char *format, const char *const *options, size_t op
     const char *yaml =
         tw_format(scope, "{path: %s, format: %s, %s}", path, format, options[size % option_count]);
     const tw_node *data, *test;
-    dataset_source source = {0};
+    tw_dataset_source source = {0};
     require(tw_parse(scope, yaml, &data) == TW_OK &&
             tw_parse(scope, choice % 2 ? "0.3" : path, &test) == TW_OK &&
-            tw_read_options(scope, data, dataset_options, &source) == TW_OK);
+            tw_read_options(scope, data, tw_dataset_options, &source) == TW_OK);
 
-    const dataset_request request = {
-        .target = (dataset_target)(choice % 3), .compact = true, .single = choice % 5 == 0};
-    dataset train, held;
-    if (dataset_load_split(scope, &source, data, test, &request, &train, &held) == TW_OK) {
+    const tw_dataset_request request = {
+        .target = (tw_dataset_target)(choice % 3), .compact = true, .single = choice % 5 == 0};
+    tw_dataset train, held;
+    if (tw_dataset_load_split(scope, &source, data, test, &request, &train, &held) == TW_OK) {
         check_dataset(&train);
         check_dataset(&held);
     }

@@ -5,7 +5,7 @@
 TEST(classes_are_sorted_with_numbers_by_value)
 {
     write_text("t.csv", "x,y\n0,10\n0,9\n0,+9.0\n0,b\n0,-0.1\n0,a\n");
-    const dataset data = load("t.csv", &classification);
+    const tw_dataset data = load("t.csv", &classification);
     const char *const names[] = {"-0.1", "9", "10", "a", "b"};
     const double targets[] = {2, 1, 1, 4, 0, 3};
     ck_assert_uint_eq(data.classes, 5);
@@ -17,7 +17,7 @@ TEST(classes_are_sorted_with_numbers_by_value)
 TEST(columns_are_given_by_name_in_any_case_or_by_number)
 {
     write_text("t.csv", "ВЕС,Time (s),id,u,v\n1,2,a,3,4\n");
-    const dataset data =
+    const tw_dataset data =
         load("{path: t.csv, target: [5, вес], drop: ID, names: {t: Time (s)}}", &regression);
     assert_inputs(&data, 1, 2, 0, 2, 3);
     ck_assert_str_eq(data.names[0], "t");
@@ -29,7 +29,7 @@ TEST(columns_are_given_by_name_in_any_case_or_by_number)
 TEST(categories_are_coded_one_hot_and_left_unscaled)
 {
     write_text("t.csv", "c,k,x,y\nthe\u0301,7,1,0\ncafé,3,2,0\nthé,7,3,0\n");
-    const dataset data = load("{path: t.csv, categorical: [k], scale: 2}", &regression);
+    const tw_dataset data = load("{path: t.csv, categorical: [k], scale: 2}", &regression);
     assert_inputs(&data, 3, 5, 0, 0, 1, 0, 1, 2, 1, 0, 1, 0, 4, 0, 1, 0, 1, 6);
     ck_assert_str_eq(data.names[1], "c=thé");
     ck_assert_str_eq(data.names[2], "k=3");
@@ -38,9 +38,9 @@ TEST(categories_are_coded_one_hot_and_left_unscaled)
 TEST(wanted_columns_come_in_the_files_order_and_others_are_ignored)
 {
     write_text("t.csv", "y,note,note,k,K,t,Pi\n1,a,,2,3,4,0\n5,,8kg,6,7,8,0\n");
-    const dataset_request request = {.wanted = (const char *[]){"t", "y", "K", "pi"},
-                                     .wanted_count = 4};
-    const dataset data = load("t.csv", &request);
+    const tw_dataset_request request = {.wanted = (const char *[]){"t", "y", "K", "pi"},
+                                        .wanted_count = 4};
+    const tw_dataset data = load("t.csv", &request);
     assert_inputs(&data, 2, 3, 0, 1, 3, 4, 5, 7, 8);
     ck_assert_str_eq(data.names[0], "y");
 }
@@ -86,10 +86,10 @@ TEST_EACH(a_wrong_request_is_refused, TW_COUNT(faults))
 TEST(missing_values_are_dropped_or_filled)
 {
     write_text("t.csv", "x,c,y\n1,a,1\nNA,a,2\n5,?,3\n100,b,\n3,b,5\n");
-    const dataset dropped = load("{path: t.csv, missing: drop}", &regression);
+    const tw_dataset dropped = load("{path: t.csv, missing: drop}", &regression);
     assert_inputs(&dropped, 2, 3, 0, 1, 1, 0, 3, 0, 1);
     ck_assert_uint_eq(dropped.lines[1], 6);
-    const dataset filled = load("{path: t.csv, missing: mean}", &regression);
+    const tw_dataset filled = load("{path: t.csv, missing: mean}", &regression);
     assert_inputs(&filled, 4, 3, 1e-15, 1, 1, 0, 3, 1, 0, 5, 2 / 3.0, 1 / 3.0, 3, 0, 1);
 }
 
@@ -123,16 +123,16 @@ TEST(dates_are_days_unless_they_are_categories)
     write_text("t.csv", "d,y\n2000-01-01,1\n1969-12-31T18:00Z,2\n");
     const loaded sets = load_both("t.csv", "t.csv", &regression);
     assert_inputs(&sets.test, 2, 1, 0, 30 * 365 + 7, -0.25);
-    const dataset listed = load("{path: t.csv, categorical: d}", &regression);
+    const tw_dataset listed = load("{path: t.csv, categorical: d}", &regression);
     assert_inputs(&listed, 2, 2, 0, 0, 1, 1, 0);
 
     const tw_node *coding;
-    dataset data;
+    tw_dataset data;
     assert_ok(tw_parse(test_scope(),
                        "{source: t.csv, columns: 2, named: true, inputs: [{name: d, "
                        "column: 1, categories: [2000-01-01, 2000-01-02]}]}",
                        &coding));
-    assert_ok(dataset_load_coded(test_scope(), coding, "t.csv", &regression, &data));
+    assert_ok(tw_dataset_load_coded(test_scope(), coding, "t.csv", &regression, &data));
     assert_inputs(&data, 2, 2, 0, 1, 0, 0, 0);
 }
 
@@ -150,8 +150,8 @@ TEST(standardizing_holds_for_constant_tiny_and_offset_columns)
                         "0.1,3e-200,1000000000000003,0\n");
     const double z = sqrt(1.5);
     for (int single = 0; single < 2; single++) {
-        const dataset_request request = {DATASET_NUMBERS, .compact = true, .single = single};
-        const dataset data = load("{path: t.csv, standardize: true}", &request);
+        const tw_dataset_request request = {TW_DATASET_NUMBERS, .compact = true, .single = single};
+        const tw_dataset data = load("{path: t.csv, standardize: true}", &request);
         assert_inputs(&data, 3, 3, single ? 1e-7 : 1e-15, 0, -z, -z, 0, 0, 0, 0, z, z);
     }
 }
@@ -160,9 +160,9 @@ TEST(test_data_is_coded_with_what_the_training_rows_taught)
 {
     write_text("train.csv", "x,c,y\n1,a,no\n5,b,yes\n");
     write_text("test.tsv", "Y\textra\tc\tx\nyes\t?\tnew\t7\nyes\t?\tb\t\n");
-    const dataset test = load_both("{path: train.csv, standardize: true, missing: mean}",
-                                   "test.tsv", &classification)
-                             .test;
+    const tw_dataset test = load_both("{path: train.csv, standardize: true, missing: mean}",
+                                      "test.tsv", &classification)
+                                .test;
     assert_inputs(&test, 2, 3, 0, 2, 0, 0, 0, 0, 1);
     ck_assert_uint_eq(test.classes, 2);
     ck_assert_double_eq(test.targets[0], 1);
@@ -237,9 +237,9 @@ TEST(a_stored_coding_codes_new_rows)
                                  "7,b,0.1\n,a,7\n", "9,7,b,0.1\n9,,a,7\n",
                                  "9,7,?,b,0.1\n9,,?,a,7\n"};
     for (size_t k = 0; k < TW_COUNT(files); k++) {
-        dataset data;
+        tw_dataset data;
         write_text("new.csv", "%s", files[k]);
-        assert_ok(dataset_load_coded(test_scope(), coding, "new.csv", &classification, &data));
+        assert_ok(tw_dataset_load_coded(test_scope(), coding, "new.csv", &classification, &data));
         assert_inputs(&data, 2, 5, 0, 2, 0, 1, 1, 0, 0, 1, 0, 0, 1);
         ck_assert_str_eq(data.class_names[1], "yes");
         ck_assert_str_eq(data.target_names[0], "y");
@@ -250,9 +250,9 @@ TEST(new_rows_are_never_dropped)
 {
     write_text("train.csv", "a,b,y\n1,2,no\n5,3,yes\n");
     write_text("new.csv", "a,b\n1,2\n,3\n");
-    dataset data;
+    tw_dataset data;
     const tw_node *coding = stored_coding("{path: train.csv, missing: drop}");
-    ck_assert_int_eq(dataset_load_coded(test_scope(), coding, "new.csv", &classification, &data),
+    ck_assert_int_eq(tw_dataset_load_coded(test_scope(), coding, "new.csv", &classification, &data),
                      TW_BAD_INPUT);
     assert_contains(tw_error(test_scope()), "train with `missing: mean`");
 }
@@ -265,9 +265,9 @@ TEST(an_empty_new_row_keeps_its_place)
     const char *const files[] = {"a\n\n7\n\n8\n\n", "\n7\n\"\"\n8",
                                  "a,b\r\n,\r\n7,1\r\n\r\n,\r\n8,1\r\n", "\t\n7\tno\n\t\n8\tno\n"};
     for (size_t k = 0; k < TW_COUNT(files); k++) {
-        dataset data;
+        tw_dataset data;
         write_text("new.csv", "%s", files[k]);
-        assert_ok(dataset_load_coded(test_scope(), coding, "new.csv", &classification, &data));
+        assert_ok(tw_dataset_load_coded(test_scope(), coding, "new.csv", &classification, &data));
         assert_inputs(&data, 4, 1, 0, 3, 7, 3, 8);
     }
 }
@@ -278,9 +278,9 @@ TEST(test_data_labels_and_new_rows_have_the_training_datas_encoding)
     const char *source = "{path: x.csv, labels: y.csv, header: true, encoding: latin1}";
     write_text("y.csv", "\xFF\n0\n1\n");
     ck_assert_uint_eq(load_both(source, "{path: x.csv, labels: y.csv}", &regression).test.rows, 2);
-    dataset data;
-    assert_ok(
-        dataset_load_coded(test_scope(), stored_coding(source), "x.csv", &classification, &data));
+    tw_dataset data;
+    assert_ok(tw_dataset_load_coded(test_scope(), stored_coding(source), "x.csv", &classification,
+                                    &data));
     assert_inputs(&data, 2, 1, 0, 1, 5);
 }
 
@@ -296,9 +296,9 @@ TEST_EACH(a_damaged_coding_is_refused, TW_COUNT(damaged))
 {
     write_text("t.csv", "1,2\n");
     const tw_node *coding;
-    dataset data;
+    tw_dataset data;
     assert_ok(tw_parse(test_scope(), damaged[_i], &coding));
-    ck_assert_int_eq(dataset_load_coded(test_scope(), coding, "t.csv", &regression, &data),
+    ck_assert_int_eq(tw_dataset_load_coded(test_scope(), coding, "t.csv", &regression, &data),
                      TW_BAD_INPUT);
     assert_contains(tw_error(test_scope()), "damaged");
 }
@@ -313,7 +313,7 @@ TEST(a_users_reader_gets_every_option)
     ck_assert_msg(built.status == 0, "%s", built.err);
     const double pairs[] = {1, 7, NAN, 8, 5, 9};
     write_bytes("t.raw", pairs, sizeof pairs);
-    const dataset data =
+    const tw_dataset data =
         load("{path: t.raw, format: ./pairs.so, missing: mean, scale: 2}", &regression);
     assert_inputs(&data, 3, 1, 0, 2, 6, 10);
     ck_assert_double_eq(data.targets[2], 9);
@@ -334,9 +334,9 @@ TEST_EACH(a_large_table_gives_up_its_target_from_any_column, 6)
     fclose(text);
     write_npy("large.npy", cells, rows, columns);
 
-    const dataset data = load(tw_format(test_scope(), "{path: large.%s, target: %zu}",
-                                        _i < 3 ? "npy" : "csv", target + 1),
-                              &regression);
+    const tw_dataset data = load(tw_format(test_scope(), "{path: large.%s, target: %zu}",
+                                           _i < 3 ? "npy" : "csv", target + 1),
+                                 &regression);
     size_t inputs = 0, wrong = 0;
     for (size_t k = 0; k < rows * columns; k++)
         if (k % columns == target)

@@ -1,7 +1,6 @@
 /* Numbers in text, against the C library. */
 #include "plugins/readers/load.h"
-#include <talweg/kit/cell.h>
-#include <talweg/kit/number.h>
+#include <talweg/kit/io.h>
 
 #include <stdlib.h>
 #include <time.h>
@@ -10,7 +9,7 @@ static void check_reading(const char *text)
 {
     const double want = strtod(text, NULL);
     double got = NAN;
-    if (!number_read((span){text, strlen(text)}, '.', &got) || got != want ||
+    if (!tw_number_read((tw_span){text, strlen(text)}, '.', &got) || got != want ||
         !signbit(got) != !signbit(want))
         ck_abort_msg("%s was read as %.17g", text, got);
 }
@@ -51,7 +50,7 @@ TEST(iso_times_are_days_since_1970)
         const size_t length = strftime(text, sizeof text, k % 2 ? "%FT%T" : "%F %T",
                                        gmtime(&(time_t){utc + 3600 * east}));
         snprintf(text + length, sizeof text - length, ".25%+03d%s", east, k % 3 ? ":00" : "");
-        if (!number_read_date((span){text, strlen(text)}, &days) ||
+        if (!tw_number_read_date((tw_span){text, strlen(text)}, &days) ||
             fabs(86400 * days - utc - 0.25) > 1e-5)
             ck_abort_msg("%s was misread", text);
     }
@@ -59,7 +58,7 @@ TEST(iso_times_are_days_since_1970)
         "2023-02-29", "2024-13-01",       "2024-00-10",  "2024-01-00", "2024-1-5", "2024-01-05T",
         "24:01",      "2024-01-05 10:60", "2024-01-05x", "12",         ""};
     for (size_t k = 0; k < TW_COUNT(others); k++)
-        ck_assert_msg(!number_read_date((span){others[k], strlen(others[k])}, &days), "%s",
+        ck_assert_msg(!tw_number_read_date((tw_span){others[k], strlen(others[k])}, &days), "%s",
                       others[k]);
 }
 
@@ -77,7 +76,7 @@ TEST(a_number_is_written_with_15_digits_whenever_they_read_back)
         if (strtod(want, NULL) != x)
             snprintf(want, sizeof want, "%.17g", x);
         rewind(out);
-        cell_write_number(out, x);
+        tw_csv_write_number(out, x);
         fputc('\0', out);
         fflush(out);
         if (strcmp(got, want) != 0)

@@ -5,8 +5,8 @@
 
 #include <talweg/plugin.h>
 
-/* The options of `data`: TW_OPTION_GROUP(state, data, TW_REQUIRED, dataset_options, "..."). */
-typedef struct dataset_source {
+/* The options of `data`: TW_OPTION_GROUP(state, data, TW_REQUIRED, tw_dataset_options, "..."). */
+typedef struct tw_dataset_source {
     const char *path; /* as typed */
     const char *labels, *hint;
     const tw_node *format, *target, *drop, *categorical, *names;
@@ -20,18 +20,18 @@ typedef struct dataset_source {
     size_t skip;
     bool units;
     bool every_row; /* no option: set for new rows, which each get a prediction */
-} dataset_source;
+} tw_dataset_source;
 
-extern const tw_option dataset_options[];
+extern const tw_option tw_dataset_options[];
 
-typedef enum dataset_target {
-    DATASET_NO_TARGET, /* every column is an input */
-    DATASET_NUMBERS,
-    DATASET_CLASSES
-} dataset_target;
+typedef enum tw_dataset_target {
+    TW_DATASET_NO_TARGET, /* every column is an input */
+    TW_DATASET_NUMBERS,
+    TW_DATASET_CLASSES
+} tw_dataset_target;
 
-typedef struct dataset_request {
-    dataset_target target;
+typedef struct tw_dataset_request {
+    tw_dataset_target target;
     /* With `wanted`, exactly those columns that the file has of these names become inputs, as
      * numbers, in the file's order; the others may hold anything. A column that has no name is
      * x1, x2, ... */
@@ -39,18 +39,16 @@ typedef struct dataset_request {
     size_t wanted_count;
     bool compact; /* the caller takes bytes, floats, gaps and sparse rows, not just dense doubles */
     bool single;  /* with `compact`: floats in place of doubles */
-} dataset_request;
+} tw_dataset_request;
 
-typedef enum dataset_element { DATASET_F64, DATASET_F32, DATASET_U8 } dataset_element;
-
-typedef struct dataset_coding dataset_coding; /* what was learnt from the training rows */
+typedef struct tw_dataset_coding tw_dataset_coding; /* what was learnt from the training rows */
 
 /* Input (i, j) is scale * stored(i, j) - shift[j]. Only bytes have a scale other than 1, and only
  * sparse rows a shift. */
-typedef struct dataset {
+typedef struct tw_dataset {
     size_t rows, columns;
     const char *const *names; /* [columns], or NULL where the file has none */
-    dataset_element element;
+    tw_element element;
     const void *values;       /* rows x columns by rows, or the sparse entries */
     size_t step;              /* from one dense row to the next; rows of bytes have no gaps */
     const size_t *row_starts; /* [rows + 1], or NULL when dense */
@@ -66,38 +64,37 @@ typedef struct dataset {
 
     const char *path;
     const size_t *lines; /* [rows] physical lines, or NULL for a binary file */
-    const dataset_coding *coding;
-} dataset;
+    const tw_dataset_coding *coding;
+} tw_dataset;
 
-static inline size_t dataset_element_size(const dataset *data)
+static inline size_t tw_dataset_element_size(const tw_dataset *data)
 {
-    return data->element == DATASET_F64   ? sizeof(double)
-           : data->element == DATASET_F32 ? sizeof(float)
-                                          : 1;
+    return data->element == TW_F64 ? sizeof(double) : data->element == TW_F32 ? sizeof(float) : 1;
 }
 
 /* `where` is the `data` node, for messages. */
-tw_status dataset_load(tw_scope *scope, const dataset_source *source, const tw_node *where,
-                       const dataset_request *request, dataset *data);
+tw_status tw_dataset_load(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
+                          const tw_dataset_request *request, tw_dataset *data);
 
 /* Likewise, with the `test` option: NULL (test->rows is then 0), a fraction to hold out, a path or
  * a mapping. The rows held out are the same for every run. */
-tw_status dataset_load_split(tw_scope *scope, const dataset_source *source, const tw_node *where,
-                             const tw_node *test_option, const dataset_request *request,
-                             dataset *train, dataset *test);
+tw_status tw_dataset_load_split(tw_scope *scope, const tw_dataset_source *source,
+                                const tw_node *where, const tw_node *test_option,
+                                const tw_dataset_request *request, tw_dataset *train,
+                                tw_dataset *test);
 
 /* A stored model keeps the coding, and codes new rows with it; these need no target. The classes
  * and the targets' names come back in `data`. With `wanted`, only those inputs are read. */
-void dataset_save_coding(const dataset *data, tw_record *record);
-tw_status dataset_load_coded(tw_scope *scope, const tw_node *stored, const char *path,
-                             const dataset_request *request, dataset *data);
+void tw_dataset_save_coding(const tw_dataset *data, tw_record *record);
+tw_status tw_dataset_load_coded(tw_scope *scope, const tw_node *stored, const char *path,
+                                const tw_dataset_request *request, tw_dataset *data);
 
 /* All the numbers in a .npy file, by rows. */
-tw_status dataset_read_array(tw_scope *scope, const char *path, const double **values,
-                             size_t *count);
+tw_status tw_dataset_read_array(tw_scope *scope, const char *path, const double **values,
+                                size_t *count);
 
 /* The names of the columns in the plugin's option `data`, for suggestions. */
-tw_status dataset_column_names(tw_scope *scope, const dataset_source *source,
-                               const char *const **names, size_t *count);
+tw_status tw_dataset_column_names(tw_scope *scope, const tw_dataset_source *source,
+                                  const char *const **names, size_t *count);
 
 #endif

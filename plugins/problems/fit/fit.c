@@ -3,7 +3,7 @@
 #include <talweg/kit/fit_statistics.h>
 
 static const tw_option options[] = {
-    TW_OPTION_GROUP(fit, data, TW_REQUIRED, dataset_options,
+    TW_OPTION_GROUP(fit, data, TW_REQUIRED, tw_dataset_options,
                     "The table whose columns the model names."),
     TW_OPTION(fit, variables, TW_NODE, TW_REQUIRED, NULL, VARIABLES_DOC),
     TW_OPTION(fit, define, TW_NODE, TW_UNSET, NULL, DEFINE_DOC),

@@ -18,7 +18,7 @@ typedef struct equation {
 
 typedef struct fit {
     objective objective;
-    dataset_source data;
+    tw_dataset_source data;
     const tw_node *variables, *define, *model, *sigma, *where;
     int loss;
     double loss_scale;
@@ -29,7 +29,7 @@ typedef struct fit {
     const tw_variable *declared;
     size_t declared_count, n;
 
-    dataset table;
+    tw_dataset table;
     size_t rows;      /* that `where` keeps */
     size_t *kept;     /* [rows] their places in the table, or NULL for all */
     double *columns;  /* [table.columns][rows] */
@@ -45,7 +45,7 @@ typedef struct fit {
 /* rows.c: reads the data, and gives the language the rows that `where` keeps. */
 tw_status fit_load_rows(fit *f);
 /* A table's rows, all or some, as one column after another. */
-double *fit_columns(tw_scope *scope, const dataset *table, const size_t *kept, size_t rows);
+double *fit_columns(tw_scope *scope, const tw_dataset *table, const size_t *kept, size_t rows);
 /* The values of a formula of columns, which must be finite, and perhaps positive, on every row. */
 tw_status fit_tabulate(fit *f, term t, const char *what, bool positive, double **values);
 

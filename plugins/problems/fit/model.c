@@ -1,6 +1,6 @@
 /* A fit's equation, and the stored model that applies it to new rows. */
 #include "fit.h"
-#include <talweg/kit/cell.h>
+#include <talweg/kit/io.h>
 
 tw_status equation_read(tw_scope *scope, const tw_node *node, equation *e)
 {
@@ -48,7 +48,7 @@ tw_status fit_save(void *self, const double *x, const char *name, tw_record *mod
             tw_record_number(variables, v->name, *x);
         x += v->size ? v->size : 1;
     }
-    dataset_save_coding(&f->table, tw_record_group(model, "coding"));
+    tw_dataset_save_coding(&f->table, tw_record_group(model, "coding"));
     return TW_OK;
 }
 
@@ -67,10 +67,10 @@ tw_status fit_predict(tw_scope *scope, const tw_node *model, const char *data, F
     TW_TRY(language_unknown_names(&l, &e.source, e.sign + 1, &wanted));
 
     static const char *const none[1];
-    const dataset_request request = {.wanted = wanted.count ? wanted.items : none,
-                                     .wanted_count = wanted.count};
-    dataset table;
-    TW_TRY(dataset_load_coded(scope, coding, data, &request, &table));
+    const tw_dataset_request request = {.wanted = wanted.count ? wanted.items : none,
+                                        .wanted_count = wanted.count};
+    tw_dataset table;
+    TW_TRY(tw_dataset_load_coded(scope, coding, data, &request, &table));
     const double *columns = fit_columns(scope, &table, NULL, table.rows);
     double *z = tw_doubles(scope, table.rows);
     if (!columns || !z)
@@ -78,11 +78,11 @@ tw_status fit_predict(tw_scope *scope, const tw_node *model, const char *data, F
     language_set_columns(&l, table.names, table.columns, columns, table.rows);
     TW_TRY(equation_predict(&l, &e, fitted.start, z));
 
-    cell_write_text(out, equation_left(scope, &e));
+    tw_csv_write_text(out, equation_left(scope, &e));
     fputc('\n', out);
     for (size_t i = 0; i < table.rows; i++) {
         if (isfinite(z[i]))
-            cell_write_number(out, z[i]);
+            tw_csv_write_number(out, z[i]);
         else
             fputs("\"\"", out); /* readers skip a blank line, and the rows would slip */
         fputc('\n', out);

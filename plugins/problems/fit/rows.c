@@ -1,7 +1,7 @@
 /* The columns that a fit's formulas name, on the rows that `where` keeps. */
 #include "fit.h"
 
-double *fit_columns(tw_scope *scope, const dataset *table, const size_t *kept, size_t rows)
+double *fit_columns(tw_scope *scope, const tw_dataset *table, const size_t *kept, size_t rows)
 {
     const double *values = table->values;
     double *columns = tw_doubles(scope, rows * table->columns);
@@ -63,7 +63,7 @@ static tw_status select_rows(fit *f)
 static void all_column_names(void *context, const char *const **names, size_t *count)
 {
     fit *f = context;
-    if (dataset_column_names(f->scope, &f->data, names, count) != TW_OK)
+    if (tw_dataset_column_names(f->scope, &f->data, names, count) != TW_OK)
         *count = 0;
 }
 
@@ -83,8 +83,8 @@ tw_status fit_load_rows(fit *f)
     }
     if (!wanted.count)
         return tw_refuse(f->scope, f->model, "the model names no column of the data");
-    const dataset_request request = {.wanted = wanted.items, .wanted_count = wanted.count};
-    TW_TRY(dataset_load(f->scope, &f->data, tw_given(f->scope, "data"), &request, &f->table));
+    const tw_dataset_request request = {.wanted = wanted.items, .wanted_count = wanted.count};
+    TW_TRY(tw_dataset_load(f->scope, &f->data, tw_given(f->scope, "data"), &request, &f->table));
     l->more_names = all_column_names;
     l->context = f;
     f->rows = f->table.rows;

@@ -17,10 +17,10 @@
 enum { ALWAYS_EXTENDED = 2048 };
 
 typedef struct {
-    dataset_source data;
+    tw_dataset_source data;
 
     tw_scope *scope;
-    dataset table;
+    tw_dataset table;
     linear_system system;
     double *triangle; /* R by rows, once wanted */
     bool factored;
@@ -28,7 +28,7 @@ typedef struct {
 } least_squares;
 
 static const tw_option options[] = {
-    TW_OPTION_GROUP(least_squares, data, TW_REQUIRED, dataset_options,
+    TW_OPTION_GROUP(least_squares, data, TW_REQUIRED, tw_dataset_options,
                     "The table: its target is b, and its other columns are A. For an intercept, "
                     "give it a column of ones."),
     {0},
@@ -159,9 +159,9 @@ static const void *extension(void *self, const char *id)
 static tw_status load(least_squares *l, tw_scope *scope)
 {
     const tw_node *where = tw_given(scope, "data");
-    const dataset *table = &l->table;
-    TW_TRY(dataset_load(scope, &l->data, where, &(dataset_request){.target = DATASET_NUMBERS},
-                        &l->table));
+    const tw_dataset *table = &l->table;
+    TW_TRY(tw_dataset_load(scope, &l->data, where,
+                           &(tw_dataset_request){.target = TW_DATASET_NUMBERS}, &l->table));
     if (table->target_width != 1)
         return tw_refuse(scope, where, "least-squares takes one target column, and %s gives %zu",
                          table->path, table->target_width);

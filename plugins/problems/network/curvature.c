@@ -5,7 +5,7 @@
 
 enum { STUDY_ROWS = 192 };
 
-tw_status study_open(network *net, const dataset *data, const tw_point *at, pass *p)
+tw_status study_open(network *net, const tw_dataset *data, const tw_point *at, pass *p)
 {
     if (!net->study)
         TW_TRY(engine_open(net, STUDY_ROWS, &net->study));
@@ -89,7 +89,7 @@ static void add_squares(const tile *t, const stage *s, const double *q, double *
 {
     const tw_shape *shape = &s->layer->shape;
     const tw_kernels_f64 *kernels = t->engine->kernels;
-    const dataset *data = t->data;
+    const tw_dataset *data = t->data;
     d += s->layer->offset;
     kernels->multiply(1, shape->outputs, t->rows, tw_by_rows(t->engine->ones, t->rows),
                       tw_by_columns(q, t->rows), NULL, true, d + shape->weights, shape->outputs);

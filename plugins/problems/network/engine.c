@@ -69,7 +69,7 @@ static size_t rows_for_wide(const engine *e)
 /* The first layer's product transposes short rows, which whole passes need do only once. */
 static bool worth_turning(const engine *e)
 {
-    const dataset *data = &e->net->train;
+    const tw_dataset *data = &e->net->train;
     return e->direct && !data->row_starts && !e->wide_rows && !e->bytes &&
            data->columns <= 4 * e->net->stack->shape.outputs &&
            data->rows * data->columns * sizeof(tw_real) <= TURNED_BYTES;
@@ -128,7 +128,7 @@ tw_status engine_open(const network *net, size_t rows, engine **opened)
     lay_out(e);
 #ifdef TW_SINGLE
     TW_TRY(engine_adapt(e));
-    if (e->direct && net->train.element == DATASET_U8 && !net->train.row_starts)
+    if (e->direct && net->train.element == TW_U8 && !net->train.row_starts)
         e->bytes = byte_kernels_for(tw_kernels_get(net->scope));
 #endif
     /* Only a study, which names its rows, wants sparse rows written out. */

@@ -89,7 +89,7 @@ typedef struct TW_REAL(engine) {
 typedef struct tile {
     const engine *engine;
     worker *worker;
-    const dataset *data;
+    const tw_dataset *data;
     const size_t *order; /* the batch's rows, or NULL for all */
     size_t first, rows;  /* its part of them */
     size_t known;        /* all of them, with those upcoming */
@@ -159,7 +159,7 @@ ENGINE_API void input_turn(tile *t, bool ready);
 /* Packed rows must be packed anew between the way forward and the way back. */
 ENGINE_API void input_turn_back(const tile *t);
 /* Entry k of the data's stored values. */
-ENGINE_API double input_entry(const dataset *data, size_t k);
+ENGINE_API double input_entry(const tw_dataset *data, size_t k);
 
 /* input.c */
 /* For some of the first layer's units, on dense rows: y = W x + b, and dw (+)= dy x'. */
@@ -200,7 +200,7 @@ typedef struct pass {
     double tolerance; /* of a product */
 } pass;
 
-ENGINE_API pass pass_over(const engine *e, const dataset *data, const tw_point *at);
+ENGINE_API pass pass_over(const engine *e, const tw_dataset *data, const tw_point *at);
 /* A member's tile at the start of a pass, with its sums cleared from parameter `first` on. */
 ENGINE_API tile pass_join(const pass *p, thread_team team, size_t first);
 ENGINE_API size_t pass_tile_rows(const pass *p, thread_team team);
@@ -216,7 +216,7 @@ ENGINE_API void wide_evaluate(void *the_pass, thread_team team);
 #ifndef TW_SINGLE
 /* curvature.c: a pass over at's batch by the float64 engine that serves matrices and analyses.
  * Its tiles have x as their parameters, and inputs without gaps, sparse ones written out. */
-tw_status study_open(network *net, const dataset *data, const tw_point *at, pass *p);
+tw_status study_open(network *net, const tw_dataset *data, const tw_point *at, pass *p);
 /* A stage's inputs, as inputs x rows. */
 tw_matrix study_inputs(const tile *t, const stage *s);
 #endif

@@ -6,7 +6,7 @@
 TW_VECTORIZED static void sparse_forward(const tile *t, size_t outputs, const tw_real *w,
                                          tw_real *restrict y)
 {
-    const dataset *data = t->data;
+    const tw_dataset *data = t->data;
     for (size_t r = 0; r < t->rows; r++, y += outputs) {
         const size_t *entries = data->row_starts + tile_row(t, r);
         memcpy(y, w + data->columns * outputs, outputs * sizeof *y);
@@ -29,7 +29,7 @@ TW_VECTORIZED static void sparse_forward(const tile *t, size_t outputs, const tw
 TW_VECTORIZED static void sparse_backward(const tile *t, size_t outputs, const tw_real *dy,
                                           tw_real *restrict dw)
 {
-    const dataset *data = t->data;
+    const tw_dataset *data = t->data;
     for (size_t r = 0; r < t->rows; r++, dy += outputs) {
         const size_t *entries = data->row_starts + tile_row(t, r);
         for (size_t k = entries[0]; k < entries[1]; k++) {

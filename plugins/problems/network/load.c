@@ -4,21 +4,21 @@
 
 enum { CACHE_LINE = 64, LONG_ROW = 256, PREFETCH_BYTES = 3072 };
 
-static size_t row_bytes(const dataset *data)
+static size_t row_bytes(const tw_dataset *data)
 {
-    return data->columns * dataset_element_size(data);
+    return data->columns * tw_dataset_element_size(data);
 }
 
-static const void *dense_row(const dataset *data, size_t row)
+static const void *dense_row(const tw_dataset *data, size_t row)
 {
-    return (const char *)data->values + row * data->step * dataset_element_size(data);
+    return (const char *)data->values + row * data->step * tw_dataset_element_size(data);
 }
 
-double input_entry(const dataset *data, size_t k)
+double input_entry(const tw_dataset *data, size_t k)
 {
-    if (data->element == DATASET_F64)
+    if (data->element == TW_F64)
         return ((const double *)data->values)[k];
-    if (data->element == DATASET_F32)
+    if (data->element == TW_F32)
         return ((const float *)data->values)[k];
     return data->scale * ((const uint8_t *)data->values)[k];
 }
@@ -27,7 +27,7 @@ static void prefetch_row(const tile *t, size_t r)
 {
     if (t->first + r >= t->known)
         return;
-    const dataset *data = t->data;
+    const tw_dataset *data = t->data;
     const size_t row = tile_row(t, r), bytes = row_bytes(data);
     const char *values = dense_row(data, row);
     for (size_t at = 0; at < bytes; at += CACHE_LINE)
@@ -37,7 +37,7 @@ static void prefetch_row(const tile *t, size_t r)
     __asm__ volatile(""); /* or GCC drops the calls of a function that has no effect */
 }
 
-static bool has_long_rows(const dataset *data)
+static bool has_long_rows(const tw_dataset *data)
 {
     return row_bytes(data) > LONG_ROW;
 }
@@ -53,7 +53,7 @@ void input_prefetch(const tile *t, size_t part, size_t parts)
 
 TW_VECTORIZED static void convert_rows(const tile *t, tw_real *restrict out)
 {
-    const dataset *data = t->data;
+    const tw_dataset *data = t->data;
     const size_t columns = data->columns;
     const size_t ahead = t->order && has_long_rows(data) ? PREFETCH_BYTES / row_bytes(data) : 0;
     const tw_real scale = (tw_real)data->scale;
@@ -61,9 +61,9 @@ TW_VECTORIZED static void convert_rows(const tile *t, tw_real *restrict out)
         if (ahead)
             prefetch_row(t, r + ahead);
         const void *row = dense_row(data, tile_row(t, r));
-        if (data->element == DATASET_U8) {
+        if (data->element == TW_U8) {
             t->engine->kernels->from_bytes(columns, row, scale, out);
-        } else if (data->element == DATASET_F32) {
+        } else if (data->element == TW_F32) {
             for (size_t j = 0; j < columns; j++)
                 out[j] = ((const float *)row)[j];
         } else {
@@ -75,7 +75,7 @@ TW_VECTORIZED static void convert_rows(const tile *t, tw_real *restrict out)
 
 static void spread_rows(const tile *t, tw_real *out)
 {
-    const dataset *data = t->data;
+    const tw_dataset *data = t->data;
     for (size_t r = 0; r < t->rows; r++, out += data->columns) {
         const size_t row = tile_row(t, r);
         for (size_t j = 0; j < data->columns; j++)
@@ -110,14 +110,14 @@ void input_turn_back(const tile *t)
 
 static bool reads_in_place(const tile *t)
 {
-    const dataset *data = t->data;
-    return !t->order && !data->row_starts && dataset_element_size(data) == sizeof(tw_real) &&
+    const tw_dataset *data = t->data;
+    return !t->order && !data->row_starts && tw_dataset_element_size(data) == sizeof(tw_real) &&
            !(t->gapless && data->step > data->columns);
 }
 
 void input_load(tile *t)
 {
-    const dataset *data = t->data;
+    const tw_dataset *data = t->data;
     const bool in_place = reads_in_place(t);
     t->step = in_place ? data->step : data->columns;
     t->inputs = in_place ? dense_row(data, t->first) : t->worker->inputs;
@@ -127,7 +127,7 @@ void input_load(tile *t)
         pack_rows(t);
     else if (data->row_starts)
         spread_rows(t, t->worker->inputs);
-    else if (!t->order && data->element == DATASET_U8)
+    else if (!t->order && data->element == TW_U8)
         t->engine->kernels->from_bytes(t->rows * data->columns, dense_row(data, t->first),
                                        (tw_real)data->scale, t->worker->inputs);
     else

@@ -1,7 +1,7 @@
 /* Stored models: the layers, the loss and the data's coding in JSON, with the parameters in a .npy
  * file beside it. */
 #include "engine.h"
-#include <talweg/kit/cell.h>
+#include <talweg/kit/io.h>
 
 #include <jansson.h>
 #include <limits.h>
@@ -17,7 +17,7 @@ static tw_status read_parameters(const network *net, const tw_node *where, const
                                  const double **x)
 {
     size_t count = 0;
-    TW_TRY(dataset_read_array(net->scope, path, x, &count));
+    TW_TRY(tw_dataset_read_array(net->scope, path, x, &count));
     if (count != net->n)
         return tw_refuse(net->scope, where,
                          "%s holds %zu numbers, but these layers on %zu inputs have %zu parameters",
@@ -91,24 +91,24 @@ tw_status model_save(void *self, const double *x, const char *name, tw_record *m
         return TW_NO_MEMORY;
     tw_record_node(model, "layers", net->stored_layers);
     tw_record_node(model, "loss", net->stored_loss);
-    dataset_save_coding(&net->train, tw_record_group(model, "coding"));
+    tw_dataset_save_coding(&net->train, tw_record_group(model, "coding"));
     const tw_status status = tw_record_array(model, "weights", file, x, net->n, 0);
     tw_release(net->scope, file);
     return status;
 }
 
-static tw_status write_header(tw_scope *scope, const dataset *data, size_t outputs, FILE *out)
+static tw_status write_header(tw_scope *scope, const tw_dataset *data, size_t outputs, FILE *out)
 {
     for (size_t k = 0; k < (data->classes ? 1 : outputs); k++) {
         fputs(k ? "," : "", out);
-        cell_write_text(out, data->target_names[k]);
+        tw_csv_write_text(out, data->target_names[k]);
     }
     for (size_t k = 0; k < data->classes; k++) {
         const char *title = tw_format(scope, "P(%s)", data->class_names[k]);
         if (!title)
             return TW_NO_MEMORY;
         fputc(',', out);
-        cell_write_text(out, title);
+        tw_csv_write_text(out, title);
     }
     fputc('\n', out);
     return TW_OK;
@@ -116,17 +116,17 @@ static tw_status write_header(tw_scope *scope, const dataset *data, size_t outpu
 
 static void write_row(const tile *t, const double *predicted, size_t r, FILE *out)
 {
-    const dataset *data = t->data;
+    const tw_dataset *data = t->data;
     const size_t outputs = t->engine->net->outputs;
     if (data->classes && !isnan(predicted[r]))
-        cell_write_text(out, data->class_names[tile_class(t, predicted, r)]);
+        tw_csv_write_text(out, data->class_names[tile_class(t, predicted, r)]);
     if (data->classes > outputs) {
         fputc(',', out);
-        cell_write_number(out, 1 - predicted[r]);
+        tw_csv_write_number(out, 1 - predicted[r]);
     }
     for (size_t k = 0; k < outputs; k++) {
         fputs(k || data->classes ? "," : "", out);
-        cell_write_number(out, predicted[k * t->rows + r]);
+        tw_csv_write_number(out, predicted[k * t->rows + r]);
     }
     fputc('\n', out);
 }
@@ -140,10 +140,10 @@ static tw_status restore(network *net, const tw_node *model, const char *data, c
     if (!coding || !weights || !net->loss || !net->layers || net->layers->form != TW_LIST)
         return tw_refuse(net->scope, model,
                          "a stored network has `layers`, `loss`, `coding` and `weights`");
-    dataset_request request;
+    tw_dataset_request request;
     const char *path = NULL;
     TW_TRY(stack_open_loss(net, &request));
-    TW_TRY(dataset_load_coded(net->scope, coding, data, &request, &net->train));
+    TW_TRY(tw_dataset_load_coded(net->scope, coding, data, &request, &net->train));
     TW_TRY(stack_open_layers(net, net->train.columns));
     TW_TRY(stack_check_outputs(net));
     TW_TRY(tw_node_path(net->scope, weights, &path));

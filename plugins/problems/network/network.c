@@ -4,7 +4,7 @@
 #include <float.h>
 
 static const tw_option options[] = {
-    TW_OPTION_GROUP(network, data, TW_REQUIRED, dataset_options, "The training rows."),
+    TW_OPTION_GROUP(network, data, TW_REQUIRED, tw_dataset_options, "The training rows."),
     TW_OPTION(network, test, TW_NODE, TW_UNSET, NULL,
               "Rows to report on but not to fit: a file, read like `data`, or a fraction of `data` "
               "to hold out."),
@@ -125,11 +125,11 @@ static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
                                              "test_accuracy"};
     static const char *const of_numbers[] = {"train_loss", "train_rmse", "test_loss", "test_rmse"};
     network *net = state;
-    dataset_request request;
+    tw_dataset_request request;
     net->scope = scope;
     TW_TRY(stack_open_loss(net, &request));
-    TW_TRY(dataset_load_split(scope, &net->data, tw_given(scope, "data"), net->test, &request,
-                              &net->train, &net->held_out));
+    TW_TRY(tw_dataset_load_split(scope, &net->data, tw_given(scope, "data"), net->test, &request,
+                                 &net->train, &net->held_out));
     TW_TRY(stack_open_layers(net, net->train.columns));
     TW_TRY(stack_check_outputs(net));
     TW_TRY(model_prepare(net));
@@ -151,7 +151,7 @@ static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
     problem->gradient = gradient;
     problem->product = net->has_products ? product : NULL;
     problem->hessian = net->has_products && net->structured ? hessian_exact : NULL;
-    problem->metric_names = request.target == DATASET_CLASSES ? of_classes : of_numbers;
+    problem->metric_names = request.target == TW_DATASET_CLASSES ? of_classes : of_numbers;
     problem->metric_count = net->held_out.rows ? 4 : 2;
     problem->metrics = metrics;
     problem->describe = describe;

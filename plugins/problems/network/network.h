@@ -31,7 +31,7 @@ typedef struct arithmetic {
     tw_status (*product)(void *engine, const tw_point *at, const double *v, bool exact,
                          double *out);
     /* The mean loss, and the accuracy or else the root mean squared error. */
-    void (*score)(void *engine, const double *x, const dataset *data, double *loss,
+    void (*score)(void *engine, const double *x, const tw_dataset *data, double *loss,
                   double *quality);
     /* Drops what products keep. */
     void (*forget)(void *engine);
@@ -43,14 +43,14 @@ enum { FLOAT64, FLOAT32 };
 
 struct network {
     /* Options. */
-    dataset_source data;
+    tw_dataset_source data;
     const tw_node *test, *layers, *loss;
     double l2;
     int precision;
     const char *start;
 
     tw_scope *scope;
-    dataset train, held_out;
+    tw_dataset train, held_out;
     layer *stack;
     size_t depth, n, outputs;
     tw_instance unit; /* the loss */
@@ -72,7 +72,7 @@ struct network {
 };
 
 /* stack.c. The loss comes first, as it says how to read the target. */
-tw_status stack_open_loss(network *net, dataset_request *request);
+tw_status stack_open_loss(network *net, tw_dataset_request *request);
 tw_status stack_open_layers(network *net, size_t inputs);
 tw_status stack_check_outputs(const network *net);
 void stack_draw(void *self, tw_random *random, double *x);

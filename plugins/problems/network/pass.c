@@ -41,7 +41,7 @@ static double mean_loss(const pass *p, size_t members)
     return (total.sum + total.error) / p->rows;
 }
 
-pass pass_over(const engine *e, const dataset *data, const tw_point *at)
+pass pass_over(const engine *e, const tw_dataset *data, const tw_point *at)
 {
     return (pass){
         .tile = {.engine = e,
@@ -49,7 +49,7 @@ pass pass_over(const engine *e, const dataset *data, const tw_point *at)
                  .order = at->batch.rows,
                  .known = at->batch.rows ? at->batch.count + at->batch.upcoming : data->rows,
                  .sparse = e->direct && data->row_starts,
-                 .packed = e->bytes && data->element == DATASET_U8 && !data->row_starts},
+                 .packed = e->bytes && data->element == TW_U8 && !data->row_starts},
         .rows = at->batch.rows ? at->batch.count : data->rows,
         .x = at->x};
 }
@@ -57,7 +57,7 @@ pass pass_over(const engine *e, const dataset *data, const tw_point *at)
 static size_t threads_for(const pass *p)
 {
     const engine *e = p->tile.engine;
-    const dataset *data = p->tile.data;
+    const tw_dataset *data = p->tile.data;
     const tw_shape *first = &e->net->stack->shape;
     double each = ROW_WORK + (double)e->net->n;
     if (p->tile.sparse)
@@ -237,7 +237,7 @@ static void score_tiles(void *the_pass, thread_team team)
     }
 }
 
-static void score_rows(void *the_engine, const double *x, const dataset *data, double *loss,
+static void score_rows(void *the_engine, const double *x, const tw_dataset *data, double *loss,
                        double *quality)
 {
     const engine *e = the_engine;

@@ -35,7 +35,7 @@ struct preconditioner {
     double *work, *rotated;
 };
 
-static double entry_at(const dataset *data, size_t row, size_t column)
+static double entry_at(const tw_dataset *data, size_t row, size_t column)
 {
     if (!data->row_starts)
         return input_entry(data, row * data->step + column);
@@ -47,7 +47,7 @@ static double entry_at(const dataset *data, size_t row, size_t column)
 }
 
 /* Keeps the columns in which `row` is like `model`, and returns their count. */
-static size_t keep_alike(const dataset *data, size_t model, size_t row, size_t *columns,
+static size_t keep_alike(const tw_dataset *data, size_t model, size_t row, size_t *columns,
                          size_t count)
 {
     size_t kept = 0;
@@ -60,7 +60,8 @@ static size_t keep_alike(const dataset *data, size_t model, size_t row, size_t *
 /* One row from each of `count` equal runs, at a place that the golden ratio varies, so that neither
  * sorted nor periodic rows mislead. A column that is constant in those, such as a rare category,
  * would seem to have no curvature; a row in which it differs is added. */
-static tw_status draw_sample(tw_scope *scope, const dataset *data, size_t count, tw_batch *sample)
+static tw_status draw_sample(tw_scope *scope, const tw_dataset *data, size_t count,
+                             tw_batch *sample)
 {
     *sample = (tw_batch){.count = data->rows};
     if (2 * count > data->rows)
@@ -89,7 +90,7 @@ static tw_status draw_sample(tw_scope *scope, const dataset *data, size_t count,
 
 static form choose_form(const network *net)
 {
-    const dataset *data = &net->train;
+    const tw_dataset *data = &net->train;
     const double size = data->columns + 1.0;
     const double entries = data->row_starts ? data->row_starts[data->rows] : size * data->rows;
     if (net->n <= WHOLE_PARAMETERS)

@@ -2,15 +2,15 @@
  * they fit the data. */
 #include "network.h"
 
-tw_status stack_open_loss(network *net, dataset_request *request)
+tw_status stack_open_loss(network *net, tw_dataset_request *request)
 {
     TW_TRY(tw_create(net->scope, TW_KIND_LOSS, net->loss, &net->unit));
     const tw_loss_plugin *loss = net->likelihood = net->unit.plugin;
     if (!loss->f64 || !loss->f64->evaluate)
         return tw_refuse(net->scope, net->loss, "the loss `%s` has no `evaluate` function",
                          net->unit.name);
-    *request = (dataset_request){
-        .target = loss->target == TW_TARGET_NUMBERS ? DATASET_NUMBERS : DATASET_CLASSES,
+    *request = (tw_dataset_request){
+        .target = loss->target == TW_TARGET_NUMBERS ? TW_DATASET_NUMBERS : TW_DATASET_CLASSES,
         .compact = true,
         .single = net->precision == FLOAT32,
     };
@@ -93,7 +93,7 @@ static const tw_node *last_width(const network *net)
 
 tw_status stack_check_outputs(const network *net)
 {
-    const dataset *data = &net->train;
+    const tw_dataset *data = &net->train;
     const tw_target target = net->likelihood->target;
     const char *loss = net->unit.name, *s = plural(net->outputs);
     if (target == TW_TARGET_NUMBERS) {

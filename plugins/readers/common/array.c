@@ -1,12 +1,18 @@
 #include "common/array.h"
 
-#include <talweg/kit/number.h>
-#include <talweg/kit/text.h>
-
 #include <math.h>
 #include <unistr.h>
 
-enum { PIECE_BYTES = 1 << 17 };
+enum { PIECE_BYTES = 1 << 17 }; /* converted at a time, while they are in cache */
+
+typedef struct conversion {
+    tw_stream *in;
+    const char *path;
+    const array_form *form;
+    tw_table *table;
+    tw_text_pool pool;
+    uint8_t *piece, *utf8; /* entries as they are stored, and one string */
+} conversion;
 
 static bool is_text(const array_form *form)
 {
@@ -60,10 +66,12 @@ static double number_of(const array_form *form, const uint8_t *entry)
                               : half_float(narrow.bits);
 }
 
-/* Strings are padded with zeros. `utf8` has room for form->bytes. */
-static tw_status store_string(stream *in, const array_form *form, const uint8_t *entry,
-                              uint8_t *utf8, text_pool *pool, tw_table *table, size_t at)
+/* Strings are padded with zeros. */
+static tw_status store_string(conversion *c, const uint8_t *entry, size_t at)
 {
+    const array_form *form = c->form;
+    tw_table *table = c->table;
+    uint8_t *utf8 = c->utf8;
     const size_t unit = form->kind == 'U' ? 4 : 1;
     size_t length = 0;
     bool valid = true;
@@ -77,14 +85,14 @@ static tw_status store_string(stream *in, const array_form *form, const uint8_t 
         length += valid ? added : 0;
     }
     if (!valid || u8_check(utf8, length))
-        return tw_refuse(in->scope, IN_FILE(in->path, 0, 0), "row %zu is not valid Unicode",
+        return tw_refuse(c->pool.scope, TW_IN_FILE(c->path, 0, 0), "row %zu is not valid Unicode",
                          at / table->columns + 1);
-    const span cell = {(const char *)utf8, length};
+    const tw_span cell = {(const char *)utf8, length};
     double *value = (double *)table->values + at;
-    if (number_read(cell, '.', value))
+    if (tw_number_read(cell, '.', value))
         return TW_OK;
     *value = NAN;
-    return text_is_missing(cell) ? TW_OK : text_keep(pool, cell, &table->texts[at]);
+    return tw_text_is_missing(cell) ? TW_OK : tw_text_keep(&c->pool, cell, &table->texts[at]);
 }
 
 /* The column of the k-th run of `shape[0]` entries, in a file stored by columns. */
@@ -99,17 +107,18 @@ static size_t column_of_run(const array_form *form, size_t k)
 }
 
 /* Reads `count` entries to the cells at, at + stride, ... */
-static tw_status convert_run(stream *in, const array_form *form, uint8_t *piece, text_pool *pool,
-                             tw_table *table, size_t at, size_t stride, size_t count)
+static tw_status convert_run(conversion *c, size_t at, size_t stride, size_t count)
 {
+    const array_form *form = c->form;
+    const tw_table *table = c->table;
     const size_t most = PIECE_BYTES / form->bytes + 1;
     for (size_t done = 0; done < count; done += most) {
         const size_t entries = count - done < most ? count - done : most;
-        TW_TRY(stream_read(in, piece, entries * form->bytes));
+        TW_TRY(tw_stream_read(c->in, c->piece, entries * form->bytes));
         for (size_t k = 0; k < entries && at < table->rows * table->columns; k++, at += stride) {
-            const uint8_t *entry = piece + k * form->bytes;
+            const uint8_t *entry = c->piece + k * form->bytes;
             if (is_text(form))
-                TW_TRY(store_string(in, form, entry, piece + most * form->bytes, pool, table, at));
+                TW_TRY(store_string(c, entry, at));
             else if (table->element == TW_F64)
                 ((double *)table->values)[at] = number_of(form, entry);
             else if (table->element == TW_F32)
@@ -121,45 +130,40 @@ static tw_status convert_run(stream *in, const array_form *form, uint8_t *piece,
     return TW_OK;
 }
 
-static tw_status convert(stream *in, const array_form *form, tw_table *table)
+static tw_status convert(tw_scope *scope, conversion c)
 {
-    uint8_t *piece = TW_NEW(in->scope, uint8_t, PIECE_BYTES + 2 * form->bytes);
-    if (is_text(form))
-        table->texts = TW_NEW(in->scope, const char *, table->rows * table->columns);
-    TW_TRY(tw_allocated(in->scope));
-    text_pool pool = {.scope = in->scope};
-    if (!form->by_columns)
-        return convert_run(in, form, piece, &pool, table, 0, 1, table->rows * table->columns);
-    for (size_t k = 0; k < table->columns; k++)
-        TW_TRY(convert_run(in, form, piece, &pool, table, column_of_run(form, k), table->columns,
-                           form->shape[0]));
+    const size_t columns = c.table->columns, count = c.table->rows * columns;
+    c.pool.scope = scope;
+    c.piece = TW_NEW(scope, uint8_t, PIECE_BYTES + c.form->bytes);
+    c.utf8 = TW_NEW(scope, uint8_t, c.form->bytes);
+    c.table->texts = is_text(c.form) ? TW_NEW(scope, const char *, count) : NULL;
+    TW_TRY(tw_allocated(scope));
+    if (!c.form->by_columns)
+        return convert_run(&c, 0, 1, count);
+    for (size_t k = 0; k < columns; k++)
+        TW_TRY(convert_run(&c, column_of_run(c.form, k), columns, c.form->shape[0]));
     return TW_OK;
 }
 
-/* Sets the table's size, unless the header claims what the file cannot hold. */
-static tw_status measure(stream *in, const array_form *form, size_t most_rows, tw_table *table)
+tw_status array_read(tw_scope *scope, tw_stream *in, const array_form *form,
+                     const tw_reading *reading, tw_table *table)
 {
-    const tw_node *file = IN_FILE(in->path, 0, 0);
+    const tw_node *file = TW_IN_FILE(reading->path, 0, 0);
     const size_t rows = form->axes ? form->shape[0] : 1;
     double columns = 1;
     for (size_t axis = 1; axis < form->axes; axis++)
         columns *= form->shape[axis];
     if (!rows || !(columns > 0))
-        return tw_refuse(in->scope, file, "the array is empty");
+        return tw_refuse(scope, file, "the array is empty");
     const double claimed = rows * columns * form->bytes;
-    if (claimed > fmin(in->most, 0x1p50))
-        return tw_refuse(in->scope, file,
+    if (claimed > fmin(tw_stream_max_bytes(in), 0x1p50)) /* so that sizes cannot overflow */
+        return tw_refuse(scope, file,
                          "the header claims %zu rows of %.15g entries, %.15g bytes, which the file "
                          "is too small to hold; it is cut short or damaged",
                          rows, columns, claimed);
-    table->rows = most_rows && most_rows < rows ? most_rows : rows;
+    table->rows = reading->rows && reading->rows < rows ? reading->rows : rows;
     table->columns = (size_t)columns;
-    return TW_OK;
-}
 
-tw_status array_read(stream *in, const array_form *form, const tw_reading *reading, tw_table *table)
-{
-    TW_TRY(measure(in, form, reading->rows, table));
     const bool bytes = form->kind == 'u' && form->bytes == 1;
     const bool floats =
         !is_text(form) && (reading->single || (form->kind == 'f' && form->bytes < 8));
@@ -168,14 +172,15 @@ tw_status array_read(stream *in, const array_form *form, const tw_reading *readi
     const size_t size = bytes ? 1 : floats ? sizeof(float) : sizeof(double);
     const size_t count = table->rows * table->columns;
     const size_t text_size = is_text(form) ? form->bytes + sizeof(char *) : 0;
-    TW_TRY(room_for_rows(in->scope, (double)count * (size + text_size), in->path));
-    table->values = tw_resize(in->scope, NULL, count, size);
-    TW_TRY(tw_allocated(in->scope));
+    TW_TRY(tw_room_for_rows(scope, (double)count * (size + text_size), reading->path));
+    table->values = tw_resize(scope, NULL, count, size);
+    TW_TRY(tw_allocated(scope));
 
     const bool as_stored = bytes || (form->kind == 'f' && form->bytes == size && is_native(form));
     if (as_stored && !form->by_columns)
-        TW_TRY(stream_read_table(in, count * size, table));
+        TW_TRY(tw_stream_read_table(in, count * size, table));
     else
-        TW_TRY(convert(in, form, table));
-    return form->axes && table->rows < form->shape[0] ? TW_OK : stream_expect_end(in);
+        TW_TRY(convert(
+            scope, (conversion){.in = in, .path = reading->path, .form = form, .table = table}));
+    return table->rows < rows ? TW_OK : tw_stream_expect_end(in);
 }

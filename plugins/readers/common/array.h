@@ -2,7 +2,7 @@
 #ifndef READERS_COMMON_ARRAY_H
 #define READERS_COMMON_ARRAY_H
 
-#include <talweg/kit/stream.h>
+#include <talweg/kit/io.h>
 
 enum { ARRAY_AXES = 32 };
 
@@ -15,7 +15,7 @@ typedef struct array_form {
     size_t axes, shape[ARRAY_AXES];
 } array_form;
 
-tw_status array_read(stream *in, const array_form *form, const tw_reading *reading,
-                     tw_table *table);
+tw_status array_read(tw_scope *scope, tw_stream *in, const array_form *form,
+                     const tw_reading *reading, tw_table *table);
 
 #endif

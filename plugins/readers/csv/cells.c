@@ -32,7 +32,7 @@ static inline bool ends_line(char c)
 }
 
 /* Spaces round a cell include the no-break ones that come with text copied from a page. */
-static inline span trimmed(span cell)
+static inline tw_span trimmed(tw_span cell)
 {
     static const char no_break[] = "\u00a0";
     for (size_t step = 1; step && cell.length; cell.text += step, cell.length -= step)
@@ -54,15 +54,15 @@ static inline const char *next_stop(const char *at, char delimiter)
 
 static void take_cell(void *text, size_t length, void *cell)
 {
-    *(span *)cell = (span){length ? text : "", length};
+    *(tw_span *)cell = (tw_span){length ? text : "", length};
 }
 
 /* libcsv does not say where a cell ends, so it is fed up to one possible end at a time. Gives the
  * end, or NULL if the quotes are wrong. */
-static const char *read_quoted(const cursor *row, const char *at, span *cell)
+static const char *read_quoted(const cursor *row, const char *at, tw_span *cell)
 {
-    *cell = (span){0};
-    for (const char *start = at; at - start <= TEXT_LONGEST_LINE;) {
+    *cell = (tw_span){0};
+    for (const char *start = at; at - start <= TW_TEXT_LONGEST_LINE;) {
         const char *stop = next_stop(at, row->delimiter);
         const size_t length = stop - at + (*stop != '\0');
         csv_set_delim(row->parser, ends_line(*stop) ? row->delimiter : *stop);
@@ -81,7 +81,7 @@ static const char *read_quoted(const cursor *row, const char *at, span *cell)
     return NULL;
 }
 
-bool cells_next(cursor *row, span *cell)
+bool cells_next(cursor *row, tw_span *cell)
 {
     if (row->row_ended)
         return false;
@@ -95,21 +95,21 @@ bool cells_next(cursor *row, span *cell)
         quoted ? read_quoted(row, at + (*at == '='), cell) : next_stop(at, delimiter);
     if (!stop) {
         row->misquoted = row->row_ended = true;
-        row->at = text_next_line(at);
+        row->at = tw_text_next_line(at);
         return false;
     }
-    *cell = trimmed(quoted ? *cell : (span){at, stop - at});
+    *cell = trimmed(quoted ? *cell : (tw_span){at, stop - at});
     while (delimiter == ' ' && is_blank(*stop))
         stop++;
     row->row_ended = ends_line(*stop);
-    row->at = row->row_ended ? text_next_line(stop) : stop + (delimiter != ' ');
+    row->at = row->row_ended ? tw_text_next_line(stop) : stop + (delimiter != ' ');
     return true;
 }
 
 row_shape cells_measure(cursor *row)
 {
     row_shape shape = {0};
-    for (span cell; cells_next(row, &cell);) {
+    for (tw_span cell; cells_next(row, &cell);) {
         shape.cells++;
         if (cell.length)
             shape.filled = shape.cells;

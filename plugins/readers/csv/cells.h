@@ -2,7 +2,7 @@
 #ifndef CSV_CELLS_H
 #define CSV_CELLS_H
 
-#include <talweg/kit/text.h>
+#include <talweg/kit/io.h>
 
 #include <csv.h>
 
@@ -19,7 +19,7 @@ typedef struct cursor {
 tw_status cells_new_parser(tw_scope *scope, struct csv_parser **parser);
 
 /* The next cell of the row, without quotes or spaces round it; valid until the next call. */
-bool cells_next(cursor *row, span *cell);
+bool cells_next(cursor *row, tw_span *cell);
 
 /* What a row is made of. */
 typedef struct row_shape {

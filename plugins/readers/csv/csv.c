@@ -27,7 +27,7 @@ static tw_status refuse_quotes(tw_scope *scope, const sheet *s, const char *quot
 static bool holds_rows(const sheet *s, const char *start, const char *end)
 {
     size_t rows = 0;
-    for (; start < end && rows < 2; start = text_next_line(start))
+    for (; start < end && rows < 2; start = tw_text_next_line(start))
         rows += layout_is_row(s, start);
     return rows == 2;
 }
@@ -37,7 +37,7 @@ static tw_status refuse_width(tw_scope *scope, const sheet *s, const char *start
                               size_t above)
 {
     cursor row = sheet_row(s, start);
-    span cell;
+    tw_span cell;
     for (size_t j = 0; j <= s->columns && cells_next(&row, &cell);)
         j++;
     const char *stop =
@@ -52,7 +52,7 @@ static tw_status refuse_width(tw_scope *scope, const sheet *s, const char *start
         stop);
 }
 
-static tw_status read_names(tw_scope *scope, const sheet *s, text_pool *pool, tw_table *table)
+static tw_status read_names(tw_scope *scope, const sheet *s, tw_text_pool *pool, tw_table *table)
 {
     cursor row = sheet_row(s, s->header);
     const row_shape shape = cells_measure(&row);
@@ -63,16 +63,16 @@ static tw_status read_names(tw_scope *scope, const sheet *s, text_pool *pool, tw
     table->names = TW_NEW(scope, const char *, s->columns);
     TW_TRY(tw_allocated(scope));
     row = sheet_row(s, s->header);
-    span cell;
+    tw_span cell;
     table->names[0] = "";
     for (size_t j = s->row_names; j < s->columns && cells_next(&row, &cell); j++)
-        TW_TRY(text_keep(pool, cell, &table->names[j]));
+        TW_TRY(tw_text_keep(pool, cell, &table->names[j]));
     return TW_OK;
 }
 
 static tw_status grow_rows(csv *c, tw_scope *scope, tw_table *table, size_t capacity)
 {
-    TW_TRY(room_for_rows(scope, 17.0 * capacity, c->sheet.path));
+    TW_TRY(tw_room_for_rows(scope, 17.0 * capacity, c->sheet.path));
     c->starts = tw_resize(scope, c->starts, capacity, sizeof *c->starts);
     c->unfinished = tw_resize(scope, c->unfinished, capacity, sizeof *c->unfinished);
     table->lines = tw_resize(scope, table->lines, capacity, sizeof *table->lines);
@@ -101,13 +101,13 @@ static tw_status find_rows(csv *c, tw_scope *scope, const tw_reading *reading, t
     const char *start = s->body, *end = s->end;
     while (end > start && strchr(" \r\n", end[-1])) /* blank lines at the end are never rows */
         end--;
-    size_t capacity = 0, line = 1 + text_count_lines(s->text, s->body);
+    size_t capacity = 0, line = 1 + tw_text_count_lines(s->text, s->body);
     for (const char *next; start < end; start = next) {
         if (reading->rows && table->rows == reading->rows)
             return TW_OK;
         const size_t length = strcspn(start, "\"\r\n"), first_line = line++;
         const bool quoted = start[length] == '"';
-        next = start[length] == '\n' ? start + length + 1 : text_next_line(start + length);
+        next = start[length] == '\n' ? start + length + 1 : tw_text_next_line(start + length);
         const bool plain = (unsigned)(start[*start == '-'] - '0') < 10;
         if (!plain && is_remark(s, start)) {
             c->comments += table->rows || !is_comment(start);
@@ -125,7 +125,7 @@ static tw_status find_rows(csv *c, tw_scope *scope, const tw_reading *reading, t
             if (row.at != next && holds_rows(s, start, row.at))
                 return refuse_quotes(scope, s, start + length);
             if (row.at != next)
-                line = first_line + text_count_lines(start, next = row.at);
+                line = first_line + tw_text_count_lines(start, next = row.at);
             if (!shape.filled && !(reading->layout->every_row && shape.cells >= s->columns))
                 continue;
             if (!cells_fit(shape, s->columns))
@@ -141,11 +141,11 @@ static tw_status find_rows(csv *c, tw_scope *scope, const tw_reading *reading, t
     return TW_OK;
 }
 
-static inline bool read_cell(const sheet *s, span cell, double *value)
+static inline bool read_cell(const sheet *s, tw_span cell, double *value)
 {
     if (s->decimal)
-        return number_read(cell, s->decimal, value);
-    return !memchr(cell.text, ',', cell.length) && number_read(cell, '.', value);
+        return tw_number_read(cell, s->decimal, value);
+    return !memchr(cell.text, ',', cell.length) && tw_number_read(cell, '.', value);
 }
 
 /* Passes over the cells that are a short number and nothing else, and counts them. */
@@ -156,7 +156,8 @@ static size_t read_short_numbers(const sheet *s, cursor *row, double *values)
         return 0;
     size_t j = 0;
     for (; j + 1 < s->columns; j++) {
-        const size_t length = number_read_short((span){row->at, SIZE_MAX}, decimal, &values[j]);
+        const size_t length =
+            tw_number_read_short((tw_span){row->at, SIZE_MAX}, decimal, &values[j]);
         if (!length || row->at[length] != s->delimiter)
             break;
         row->at += length + 1;
@@ -168,7 +169,7 @@ static size_t read_short_numbers(const sheet *s, cursor *row, double *values)
 static bool read_numbers(const sheet *s, cursor row, double *values)
 {
     bool all = true;
-    span cell;
+    tw_span cell;
     for (size_t j = read_short_numbers(s, &row, values); j < s->columns; j++)
         if (!cells_next(&row, &cell) || !read_cell(s, cell, &values[j])) {
             values[j] = NAN;
@@ -177,36 +178,36 @@ static bool read_numbers(const sheet *s, cursor row, double *values)
     return all && !cells_measure(&row).filled;
 }
 
-static tw_status finish_row(const csv *c, tw_scope *scope, text_pool *pool, size_t i,
+static tw_status finish_row(const csv *c, tw_scope *scope, tw_text_pool *pool, size_t i,
                             tw_table *table)
 {
     const sheet *s = &c->sheet;
     double *values = (double *)table->values + i * s->columns;
     cursor row = sheet_row(s, c->starts[i]);
     row_shape shape = {0};
-    for (span cell; cells_next(&row, &cell);) {
+    for (tw_span cell; cells_next(&row, &cell);) {
         const size_t j = shape.cells++;
         shape.filled = cell.length ? shape.cells : shape.filled;
         if (j >= s->columns || isfinite(values[j]) || read_cell(s, cell, &values[j]))
             continue;
         values[j] = NAN;
-        if (text_is_missing(cell))
+        if (tw_text_is_missing(cell))
             continue;
         if (!table->texts) {
-            TW_TRY(room_for_rows(scope, 8.0 * table->rows * s->columns, s->path));
+            TW_TRY(tw_room_for_rows(scope, 8.0 * table->rows * s->columns, s->path));
             table->texts = TW_NEW(scope, const char *, table->rows * s->columns);
             TW_TRY(tw_allocated(scope));
         }
-        TW_TRY(text_keep(pool, cell, &table->texts[i * s->columns + j]));
+        TW_TRY(tw_text_keep(pool, cell, &table->texts[i * s->columns + j]));
     }
     return cells_fit(shape, s->columns) ? TW_OK : refuse_width(scope, s, c->starts[i], shape, i);
 }
 
-static tw_status read_cells(csv *c, tw_scope *scope, text_pool *pool, tw_table *table)
+static tw_status read_cells(csv *c, tw_scope *scope, tw_text_pool *pool, tw_table *table)
 {
     const sheet *s = &c->sheet;
     const size_t cells = table->rows * s->columns;
-    TW_TRY(room_for_rows(scope, 8.0 * cells, s->path));
+    TW_TRY(tw_room_for_rows(scope, 8.0 * cells, s->path));
     double *values = table->values = tw_doubles(scope, cells);
     TW_TRY(tw_allocated(scope));
 
@@ -229,7 +230,7 @@ static tw_status parse(void *state, tw_scope *scope, const tw_reading *reading, 
 {
     csv *c = state;
     *c = (csv){.sheet = {.path = reading->path, .text = text}};
-    text_pool pool = {.scope = scope};
+    tw_text_pool pool = {.scope = scope};
     TW_TRY(cells_new_parser(scope, &c->sheet.parser));
     TW_TRY(layout_find(scope, reading->layout, &c->sheet));
     table->columns = c->sheet.columns;
@@ -248,19 +249,19 @@ static void note_text(tw_scope *scope, const sheet *s, const char *from, size_t 
                       const char *side)
 {
     tw_note(scope, "%s: left out %zu line%s of text %s the table, from line %zu: `%s`.", s->path,
-            lines, lines == 1 ? "" : "s", side, text_place(s->path, s->text, from).line,
-            text_excerpt(scope, (span){from, strcspn(from, "\r\n")}));
+            lines, lines == 1 ? "" : "s", side, tw_text_place(s->path, s->text, from).line,
+            tw_text_excerpt(scope, (tw_span){from, strcspn(from, "\r\n")}));
 }
 
 static tw_status read_table(void *state, tw_scope *scope, const tw_reading *reading,
                             tw_table *table)
 {
     const csv *c = state;
-    TW_TRY(text_read_table(state, scope, reading, parse, table));
+    TW_TRY(tw_text_read_table(state, scope, reading, parse, table));
     if (c->sheet.titles)
         note_text(scope, &c->sheet, c->sheet.title, c->sheet.titles, "above");
     size_t below = 0;
-    for (const char *at = c->footer; at && *at; at = text_next_line(at))
+    for (const char *at = c->footer; at && *at; at = tw_text_next_line(at))
         below += !strchr("\r\n", *at);
     if (below)
         note_text(scope, &c->sheet, c->footer, below, "below");
@@ -278,13 +279,13 @@ static void locate(void *state, tw_scope *scope, size_t i, size_t column, tw_pla
     const csv *c = state;
     const sheet *s = &c->sheet;
     cursor row = sheet_row(s, c->starts[i]);
-    span cell = {"", 0};
+    tw_span cell = {"", 0};
     for (size_t j = 0; j <= column; j++)
         cells_next(&row, &cell);
-    const tw_node node = text_place(s->path, s->text, row.cell_start);
+    const tw_node node = tw_text_place(s->path, s->text, row.cell_start);
     *place = (tw_place){.line = node.line, .column = node.column};
 
-    const bool point = number_is_spelt(cell, '.'), comma = number_is_spelt(cell, ',');
+    const bool point = tw_number_is_valid(cell, '.'), comma = tw_number_is_valid(cell, ',');
     if (point && comma && !s->decimal)
         place->advice = "set `decimal: comma` if its comma marks decimals, or `decimal: point` if "
                         "it marks thousands";
@@ -297,7 +298,7 @@ static void locate(void *state, tw_scope *scope, size_t i, size_t column, tw_pla
         size_t last = i; /* of the rows above the first complete one */
         while (last + 1 < c->rows && c->starts[last + 1] < s->complete)
             last++;
-        const size_t line = text_place(s->path, s->text, c->starts[last]).line;
+        const size_t line = tw_text_place(s->path, s->text, c->starts[last]).line;
         place->advice =
             tw_format(scope, "write a number, or set %s`skip: %zu` if line %zu is the header",
                       last ? "" : "`units: true` if this row holds units, or ", line - 1, line);

@@ -3,7 +3,7 @@
 #include "layout.h"
 
 /* Semicolons are a sign of decimal commas. Elsewhere it takes a number just short of a thousand. */
-static bool suggests_thousands(const sheet *s, span whole)
+static bool suggests_thousands(const sheet *s, tw_span whole)
 {
     const size_t digits = whole.length - (*whole.text == '-');
     return s->delimiter == ';' ? digits <= 3 : s->delimiter != ',' && digits == 3;
@@ -18,7 +18,8 @@ tw_status decimal_find(tw_scope *scope, sheet *s)
         const char *point = s->delimiter == ',' ? NULL : strchr(from, '.');
         if (!point)
             return TW_OK;
-        from = point - from > SAMPLE_BYTES ? text_line_start(from, point - SAMPLE_BYTES / 2) : from;
+        from =
+            point - from > SAMPLE_BYTES ? tw_text_line_start(from, point - SAMPLE_BYTES / 2) : from;
         to = to - point > SAMPLE_BYTES ? point + SAMPLE_BYTES : to;
     }
     struct {
@@ -29,9 +30,9 @@ tw_status decimal_find(tw_scope *scope, sheet *s)
 
     for (const char *at = from; at < to;) {
         cursor c = sheet_row(s, at);
-        span cell;
+        tw_span cell;
         for (size_t j = 0; !is_comment(at) && cells_next(&c, &cell); j++) {
-            const bool point = number_is_spelt(cell, '.'), comma = number_is_spelt(cell, ',');
+            const bool point = tw_number_is_valid(cell, '.'), comma = tw_number_is_valid(cell, ',');
             if (point != comma) {
                 s->decimal = point ? '.' : ',';
                 return TW_OK;
@@ -45,7 +46,7 @@ tw_status decimal_find(tw_scope *scope, sheet *s)
             else if (!seen[j].pointed)
                 seen[j].pointed = c.cell_start;
         }
-        at = c.row_ended ? c.at : text_next_line(at);
+        at = c.row_ended ? c.at : tw_text_next_line(at);
     }
     for (size_t j = 0; j < s->columns; j++)
         if (seen[j].whole && seen[j].pointed)

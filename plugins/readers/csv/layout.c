@@ -16,10 +16,10 @@ static void find_start(const tw_layout *given, sheet *s)
     const char *hint = s->text + (s->text[0] == '"');
     if (strncmp(hint, "sep=", 4) == 0 && hint[4] && strchr(",;|\t", hint[4])) {
         s->delimiter = s->delimiter ? s->delimiter : hint[4];
-        s->body = given->skip ? s->text : text_next_line(s->text);
+        s->body = given->skip ? s->text : tw_text_next_line(s->text);
     }
     for (size_t line = 0; line < given->skip && *s->body; line++)
-        s->body = text_next_line(s->body);
+        s->body = tw_text_next_line(s->body);
 }
 
 /* For each column, its numbers or dates less its words in the later rows, where no header is. */
@@ -36,11 +36,11 @@ static tw_status tally_columns(tw_scope *scope, sheet *s, const sample *rows)
         if (!cells_fit(row->shape, s->columns))
             continue;
         cursor c = sheet_row(s, row->start);
-        span cell;
+        tw_span cell;
         double days;
         for (size_t j = 0; j < s->columns && cells_next(&c, &cell); j++) {
-            s->numeric[j] += is_number(cell) ? 2 : text_is_missing(cell) ? 0 : -1;
-            s->dated[j] += number_read_date(cell, &days) ? 2 : text_is_missing(cell) ? 0 : -1;
+            s->numeric[j] += is_number(cell) ? 2 : tw_text_is_missing(cell) ? 0 : -1;
+            s->dated[j] += tw_number_read_date(cell, &days) ? 2 : tw_text_is_missing(cell) ? 0 : -1;
         }
         left--;
     }
@@ -59,7 +59,7 @@ typedef struct {
 } evidence;
 
 /* As 8kg, $5, -inf, a sign alone and a spreadsheet's #VALUE! do. */
-static bool starts_like_number(span cell)
+static bool starts_like_number(tw_span cell)
 {
     size_t k = 0;
     while (k < cell.length && k < 2 && strchr("+-.<>$#", cell.text[k]))
@@ -73,13 +73,14 @@ static evidence examine(const sheet *s, cursor c)
 {
     evidence e = {.numbering = true, .years = true};
     double last = 0, step = 0, value = 0;
-    for (span cell; cells_next(&c, &cell);) {
+    for (tw_span cell; cells_next(&c, &cell);) {
         const size_t j = e.shape.cells++;
         e.shape.filled = cell.length ? e.shape.cells : e.shape.filled;
-        if (j >= s->columns || (s->numeric[j] <= 0 && s->dated[j] <= 0) || text_is_missing(cell))
+        if (j >= s->columns || (s->numeric[j] <= 0 && s->dated[j] <= 0) || tw_text_is_missing(cell))
             continue;
-        if (s->dated[j] > 0 ? !number_read_date(cell, &value)
-                            : !number_read(cell, '.', &value) && !number_read(cell, ',', &value)) {
+        if (s->dated[j] > 0
+                ? !tw_number_read_date(cell, &value)
+                : !tw_number_read(cell, '.', &value) && !tw_number_read(cell, ',', &value)) {
             e.words++;
             e.damaged += starts_like_number(cell);
             e.keyed |= j == 0 && !e.damaged;
@@ -193,7 +194,7 @@ static size_t find_top(const tw_layout *given, sheet *s, const sample *rows)
 
 static tw_status refuse_doubt(tw_scope *scope, const sheet *s, const char *row)
 {
-    const size_t line = text_place(s->path, s->text, s->complete).line;
+    const size_t line = tw_text_place(s->path, s->text, s->complete).line;
     return refuse_at(
         scope, s, row, "this row could hold names or data; set `header: true` or `header: false`%s",
         s->complete <= row
@@ -207,14 +208,14 @@ static tw_status count_recurring(tw_scope *scope, const sheet *s, const sample *
 {
     const char **names = TW_NEW(scope, const char *, s->columns);
     TW_TRY(tw_allocated(scope));
-    text_pool pool = {.scope = scope};
+    tw_text_pool pool = {.scope = scope};
     *recurring = 0;
     for (size_t i = first; i < rows->count; i++) {
         cursor c = sheet_row(s, rows->rows[i].start);
-        span cell;
+        tw_span cell;
         for (size_t j = 0; j < s->columns && cells_next(&c, &cell); j++)
             if (i == first) {
-                TW_TRY(text_keep(&pool, cell, &names[j]));
+                TW_TRY(tw_text_keep(&pool, cell, &names[j]));
             } else if (names[j] && cell.length && strlen(names[j]) == cell.length &&
                        memcmp(names[j], cell.text, cell.length) == 0) {
                 names[j] = NULL;
@@ -308,7 +309,7 @@ static tw_status check_titles(tw_scope *scope, sheet *s, const sample *rows, siz
                              "this row has %zu cells and those below have %zu. Correct it, or set "
                              "`skip: %zu` if it is no part of the table.",
                              row->shape.cells, s->columns,
-                             text_place(s->path, s->text, rows->rows[first].start).line - 1);
+                             tw_text_place(s->path, s->text, rows->rows[first].start).line - 1);
         if (!header && last && comma_in_doubt && *row->start != '#')
             return refuse_at(scope, s, row->start,
                              "this is either the name of one column with decimal commas, or the "
@@ -321,7 +322,7 @@ static bool could_be_one_column(const sheet *s, const sample *rows, size_t first
 {
     for (size_t i = first; i < rows->count; i++) {
         const char *start = rows->rows[i].start;
-        if (!number_is_spelt((span){start, strcspn(start, "\r\n")}, ','))
+        if (!tw_number_is_valid((tw_span){start, strcspn(start, "\r\n")}, ','))
             return false;
     }
     return s->delimiter == ',';
@@ -331,7 +332,7 @@ static bool could_be_one_column(const sheet *s, const sample *rows, size_t first
 static const char *header_in_comment(const sheet *s, const char *from, const char *data)
 {
     const char *above = NULL;
-    for (; from < data; from = text_next_line(from))
+    for (; from < data; from = tw_text_next_line(from))
         above = from;
     if (!above || *above != '#')
         return NULL;
@@ -342,7 +343,7 @@ static const char *header_in_comment(const sheet *s, const char *from, const cha
 static bool looks_like_libsvm(const sheet *s, const sample *rows)
 {
     const char *at = rows->rows[rows->count - 1].start;
-    const span label = {at, strcspn(at, " \t\r\n")};
+    const tw_span label = {at, strcspn(at, " \t\r\n")};
     at += label.length + strspn(at + label.length, " ");
     const size_t digits = strspn(at, "0123456789");
     return !s->header && is_number(label) && digits && at[digits] == ':' &&

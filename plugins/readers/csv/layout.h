@@ -23,7 +23,7 @@ typedef struct sheet {
 enum { SAMPLE_BYTES = 1 << 20 }; /* enough to show a file's form, and quick to read */
 
 #define refuse_at(scope, s, at, ...)                                                               \
-    tw_refuse(scope, (tw_node[]){text_place((s)->path, (s)->text, at)}, __VA_ARGS__)
+    tw_refuse(scope, (tw_node[]){tw_text_place((s)->path, (s)->text, at)}, __VA_ARGS__)
 
 /* Fills the members from `delimiter` on. A file without rows has no columns. */
 tw_status layout_find(tw_scope *scope, const tw_layout *given, sheet *s);

@@ -10,28 +10,28 @@ enum {
     WIDTHS = 1024,      /* counted apart; the rows of a file do not differ by so many cells */
 };
 
-static bool joins_numbers(span cell)
+static bool joins_numbers(tw_span cell)
 {
     const char *end = cell.text + cell.length, *at = memchr(cell.text, ' ', cell.length);
-    if (!at || !is_number((span){cell.text, at - cell.text}))
+    if (!at || !is_number((tw_span){cell.text, at - cell.text}))
         return false;
     while (*at == ' ') /* the cell does not end in one */
         at++;
     const char *stop = memchr(at, ' ', end - at);
-    return is_number((span){at, (stop ? stop : end) - at});
+    return is_number((tw_span){at, (stop ? stop : end) - at});
 }
 
 sampled_row sample_row(const sheet *s, const char *start)
 {
     cursor c = sheet_row(s, start);
     sampled_row row = {.start = start};
-    for (span cell; cells_next(&c, &cell);) {
+    for (tw_span cell; cells_next(&c, &cell);) {
         row.shape.cells++;
         if (cell.length)
             row.shape.filled = row.shape.cells;
         if (is_number(cell)) {
             row.numbers++;
-        } else if (!text_is_missing(cell)) {
+        } else if (!tw_text_is_missing(cell)) {
             row.words++;
             row.joined |= joins_numbers(cell);
         }
@@ -55,7 +55,7 @@ static const char *find_run(const char *body)
 {
     const char *run = NULL;
     size_t length = 0;
-    for (const char *at = body; *at && at - body < SAMPLE_BYTES; at = text_next_line(at)) {
+    for (const char *at = body; *at && at - body < SAMPLE_BYTES; at = tw_text_next_line(at)) {
         if (is_comment(at) || *at == '\n' || *at == '\r')
             continue;
         length = starts_with_number(at) ? length + 1 : 0;
@@ -76,7 +76,7 @@ static void split_rows(const sheet *s, const char *run, size_t capacity, sample 
             break;
         if (is_comment(at) || *at == '\n' || *at == '\r') {
             gap |= *at != '#';
-            at = text_next_line(at);
+            at = tw_text_next_line(at);
             continue;
         }
         sampled_row *row = &rows->rows[rows->count];
@@ -137,7 +137,7 @@ static bool is_better(group trial, group best, char delimiter)
 tw_status sample_take(tw_scope *scope, const tw_layout *given, sheet *s, sample *rows)
 {
     const char *run = find_run(s->body);
-    const size_t capacity = SAMPLE_ROWS + (run ? text_count_lines(s->body, run) : 0);
+    const size_t capacity = SAMPLE_ROWS + (run ? tw_text_count_lines(s->body, run) : 0);
     sample trial = {.rows = TW_NEW(scope, sampled_row, capacity)};
     rows->rows = TW_NEW(scope, sampled_row, capacity);
     TW_TRY(tw_allocated(scope));

@@ -24,9 +24,9 @@ tw_status sample_take(tw_scope *scope, const tw_layout *given, sheet *s, sample 
 
 sampled_row sample_row(const sheet *s, const char *start);
 
-static inline bool is_number(span cell)
+static inline bool is_number(tw_span cell)
 {
-    return number_is_spelt(cell, '.') || number_is_spelt(cell, ',');
+    return tw_number_is_valid(cell, '.') || tw_number_is_valid(cell, ',');
 }
 
 #endif

@@ -59,7 +59,7 @@ tw_status totals_refuse(tw_scope *scope, const char *path, const tw_table *table
     }
     if (!numbers || (!labelled && (terms < FEWEST_TERMS || SUMMED_SHARE * sums < numbers)))
         return TW_OK;
-    return tw_refuse(scope, IN_FILE(path, table->lines[table->rows - 1], 1),
+    return tw_refuse(scope, TW_IN_FILE(path, table->lines[table->rows - 1], 1),
                      "the last row looks like the totals or means of those above. Set `rows: %zu` "
                      "to leave it out, or `rows: %zu` if it is data.",
                      table->rows - 1, table->rows);

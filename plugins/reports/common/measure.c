@@ -1,7 +1,6 @@
 #include "measure.h"
 
 #include <math.h>
-#include <stdio.h>
 
 const double target_shares[TARGET_COUNT] = {1e-1, 1e-3, 1e-5, 1e-7};
 const char *const target_names[TARGET_COUNT] = {"1e-1", "1e-3", "1e-5", "1e-7"};
@@ -26,10 +25,7 @@ measure measure_of(const study *s)
 
 phrase phrase_number(double value, int digits)
 {
-    phrase p = {"-"};
-    if (isfinite(value))
-        snprintf(p.text, sizeof p.text, "%.*g", digits, value + 0.0); /* never -0 */
-    return p;
+    return isfinite(value) ? tw_number_format(value, digits) : (phrase){"-"};
 }
 
 phrase phrase_count(double count)

@@ -3,6 +3,7 @@
 #define REPORTS_COMMON_MEASURE_H
 
 #include "history.h"
+#include <talweg/kit/io.h>
 
 /* A run reaches target k at a feasible f <= f* + t (f0 - f*), with t = target_shares[k]. */
 #define TARGET_COUNT 4
@@ -20,9 +21,7 @@ typedef struct measure {
 measure measure_of(const study *s);
 
 /* Short text by value, to use within one expression or to keep in a variable. */
-typedef struct phrase {
-    char text[40];
-} phrase;
+typedef tw_number_text phrase;
 
 /* Each gives "-" for a number that is not finite. */
 phrase phrase_number(double value, int digits);

@@ -2,7 +2,7 @@
 #include "page.h"
 
 #include "common/document.h"
-#include <talweg/kit/cell.h>
+#include <talweg/kit/io.h>
 
 #include <math.h>
 
@@ -43,16 +43,16 @@ static void write_number(FILE *out, double value)
 static void write_numbers(FILE *out, const chart *c)
 {
     fputs("series,", out);
-    cell_write_text(out, c->x_label);
+    tw_csv_write_text(out, c->x_label);
     putc(',', out);
-    cell_write_text(out, c->y_label);
+    tw_csv_write_text(out, c->y_label);
     fputs(",low,high\n", out);
     for (const series *s = c->series; s < c->series + c->count; s++)
         for (size_t i = 0; i < s->count; i++) {
-            cell_write_text(out, s->label);
+            tw_csv_write_text(out, s->label);
             putc(',', out);
             if (c->categories)
-                cell_write_text(out, c->categories[(size_t)s->x[i]]);
+                tw_csv_write_text(out, c->categories[(size_t)s->x[i]]);
             else
                 write_number(out, s->x[i]);
             const double *columns[] = {s->y, s->low, s->high};

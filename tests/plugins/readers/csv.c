@@ -65,7 +65,7 @@ static const struct {
 TEST_EACH(a_table_reads_alike_however_it_is_saved, TW_COUNT(forms))
 {
     write_text("t.csv", "%s", forms[_i].text);
-    const dataset data =
+    const tw_dataset data =
         load(tw_format(test_scope(), "{path: t.csv, %s}", forms[_i].options), &all_inputs);
     assert_inputs(&data, 3, 2, 0, 1.5, -2, 1234.25, 4, 5, 6);
     ck_assert_pstr_eq(data.names ? data.names[0] : NULL, forms[_i].first_name);
@@ -147,7 +147,7 @@ TEST_EACH(advice_works_when_followed, TW_COUNT(advice))
 {
     write_text("t.csv", "%s", advice[_i].text);
     assert_contains(load_refusal("t.csv", NULL, &all_inputs), advice[_i].option);
-    const dataset data =
+    const tw_dataset data =
         load(tw_format(test_scope(), "{path: t.csv, %s}", advice[_i].option), &all_inputs);
     ck_assert_uint_eq(data.rows, advice[_i].rows);
     ck_assert_double_eq(input_at(&data, data.rows - 1, data.columns - 1), advice[_i].last);
@@ -174,7 +174,7 @@ static const struct {
 TEST_EACH(a_sound_table_keeps_all_its_cells, TW_COUNT(sound))
 {
     write_text("t.csv", "%s", sound[_i].text);
-    const dataset data = load("t.csv", &all_inputs);
+    const tw_dataset data = load("t.csv", &all_inputs);
     ck_assert_uint_eq(data.rows, sound[_i].rows);
     ck_assert_uint_eq(data.columns, sound[_i].columns);
 }
@@ -226,7 +226,7 @@ TEST_EACH(text_round_a_table_changes_nothing_and_a_row_cut_short_is_refused, 60)
         assert_contains(load_refusal("t.csv", NULL, &all_inputs), "this row has 1 cell");
         return;
     }
-    const dataset data = load("t.csv", &all_inputs);
+    const tw_dataset data = load("t.csv", &all_inputs);
     check_inputs(&data, rows, columns, values, 0);
 }
 
@@ -246,15 +246,15 @@ TEST(utf16_needs_its_encoding)
                "9\0\n\0",
                10);
     assert_contains(load_refusal("t.csv", NULL, &all_inputs), "encoding: utf-16");
-    const dataset data = load("{path: t.csv, encoding: utf-16}", &all_inputs);
+    const tw_dataset data = load("{path: t.csv, encoding: utf-16}", &all_inputs);
     assert_inputs(&data, 1, 2, 0, 7, 9);
 }
 
 TEST(the_option_settles_a_doubtful_comma)
 {
     write_text("t.csv", "a;b\n1,234;2\n");
-    const dataset comma = load("{path: t.csv, decimal: comma}", &all_inputs);
-    const dataset point = load("{path: t.csv, decimal: point}", &all_inputs);
+    const tw_dataset comma = load("{path: t.csv, decimal: comma}", &all_inputs);
+    const tw_dataset point = load("{path: t.csv, decimal: point}", &all_inputs);
     assert_inputs(&comma, 1, 2, 0, 1.234, 2);
     assert_inputs(&point, 1, 2, 0, 1234, 2);
 }
@@ -272,7 +272,7 @@ TEST(numbers_are_correctly_rounded)
 {
     write_text("t.csv", "a,b\n9007199254740993,9007199254740993.0000000001\n"
                         "4.9406564584124654e-324,1.7976931348623157e308\n");
-    const dataset data = load("t.csv", &all_inputs);
+    const tw_dataset data = load("t.csv", &all_inputs);
     assert_inputs(&data, 2, 2, 0, 0x1p53, 0x1p53 + 2, 0x1p-1074, 0x1.fffffffffffffp1023);
 }
 
@@ -317,7 +317,7 @@ TEST_EACH(random_tables_read_back_exactly, 40)
     (_i % 2 ? write_gzip : write_bytes)("t.csv.gz", text, size);
     free(text);
 
-    const dataset data = load("t.csv.gz", &all_inputs);
+    const tw_dataset data = load("t.csv.gz", &all_inputs);
     check_inputs(&data, rows, columns, values, 0);
     ck_assert_mem_eq(data.lines, lines, rows * sizeof *lines);
 }
@@ -343,7 +343,7 @@ TEST(rows_stops_before_the_rest_of_the_file)
 TEST(rows_are_found_beyond_many_empty_lines)
 {
     write_text("t.csv", "a,b\n1,2\n%s3,4\n5,6\n", repeated("\n", 1 << 19));
-    const dataset data = load("{path: t.csv, rows: 2}", &all_inputs);
+    const tw_dataset data = load("{path: t.csv, rows: 2}", &all_inputs);
     assert_inputs(&data, 2, 2, 0, 1, 2, 3, 4);
 }
 

@@ -9,9 +9,10 @@ static void write_digits(void)
 TEST(images_stay_bytes_under_scale)
 {
     write_digits();
-    const dataset data = load("{path: images-idx3-ubyte.gz, labels: labels, scale: 0.5, rows: 2}",
-                              &compact_classification);
-    ck_assert_int_eq(data.element, DATASET_U8);
+    const tw_dataset data =
+        load("{path: images-idx3-ubyte.gz, labels: labels, scale: 0.5, rows: 2}",
+             &compact_classification);
+    ck_assert_int_eq(data.element, TW_U8);
     assert_inputs(&data, 2, 2, 0, 0, 127.5, 1, 2);
     ck_assert_str_eq(data.class_names[1], "7");
     ck_assert_double_eq(data.targets[0], 1);
@@ -22,7 +23,7 @@ TEST(rows_held_out_stay_bytes)
     write_digits();
     const loaded sets =
         load_both("{path: images-idx3-ubyte.gz, labels: labels}", "0.34", &compact_classification);
-    ck_assert_int_eq(sets.test.element, DATASET_U8);
+    ck_assert_int_eq(sets.test.element, TW_U8);
     ck_assert_uint_eq(sets.test.rows, 1);
     ck_assert_double_eq(input_at(&sets.train, 0, 1) + input_at(&sets.train, 1, 1) +
                             input_at(&sets.test, 0, 1),
@@ -32,7 +33,7 @@ TEST(rows_held_out_stay_bytes)
 TEST(wider_types_are_big_endian)
 {
     write_bytes("t.idx", "\0\0\x0B\1\0\0\0\2\xFF\xFE\1\0", 12);
-    const dataset data = load("t.idx", &all_inputs);
+    const tw_dataset data = load("t.idx", &all_inputs);
     assert_inputs(&data, 2, 1, 0, -2, 256);
 }
 

@@ -5,7 +5,7 @@
 TEST(rows_stay_sparse)
 {
     write_text("t.libsvm", "\ufeff# about\r\n+1 qid:7 1:2\t3:1.5 # first\r\n\r\n-1\r\n -1 2:4e0");
-    const dataset data = load("t.libsvm", &compact_classification);
+    const tw_dataset data = load("t.libsvm", &compact_classification);
     assert_inputs(&data, 3, 3, 0, 2, 0, 1.5, 0, 0, 0, 0, 4, 0);
     ck_assert_uint_eq(data.row_starts[3], 3);
     ck_assert_uint_eq(data.lines[2], 5);
@@ -18,8 +18,8 @@ TEST(test_data_takes_its_width_and_first_index_from_the_training_data)
     write_text("one.svm", "1 1:2 3:1\n0 2:4\n");
     write_text("zero.svm", "1 0:2 2:1\n0 1:4\n");
     write_text("test", "0 2:5 9:1\n");
-    const dataset one = load_both("one.svm", "test", &compact_classification).test;
-    const dataset zero = load_both("zero.svm", "test", &compact_classification).test;
+    const tw_dataset one = load_both("one.svm", "test", &compact_classification).test;
+    const tw_dataset zero = load_both("zero.svm", "test", &compact_classification).test;
     assert_inputs(&one, 1, 3, 0, 0, 5, 0);
     assert_inputs(&zero, 1, 3, 0, 0, 0, 5);
 }

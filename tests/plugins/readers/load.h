@@ -7,31 +7,33 @@
 
 #include <zlib.h>
 
-static const dataset_request all_inputs = {.target = DATASET_NO_TARGET};
-static const dataset_request regression = {.target = DATASET_NUMBERS};
-static const dataset_request classification = {.target = DATASET_CLASSES};
-static const dataset_request compact_classification = {.target = DATASET_CLASSES, .compact = true};
+static const tw_dataset_request all_inputs = {.target = TW_DATASET_NO_TARGET};
+static const tw_dataset_request regression = {.target = TW_DATASET_NUMBERS};
+static const tw_dataset_request classification = {.target = TW_DATASET_CLASSES};
+static const tw_dataset_request compact_classification = {.target = TW_DATASET_CLASSES,
+                                                          .compact = true};
 
 typedef struct loaded {
-    dataset train, test;
+    tw_dataset train, test;
 } loaded;
 
 /* `data` and `test` are the options' YAML; `test` may be NULL. */
-static inline tw_status try_load(const char *data, const char *test, const dataset_request *request,
-                                 loaded *sets)
+static inline tw_status try_load(const char *data, const char *test,
+                                 const tw_dataset_request *request, loaded *sets)
 {
     tw_scope *scope = test_scope();
     const tw_node *data_node, *test_node = NULL;
-    dataset_source source = {0};
+    tw_dataset_source source = {0};
     TW_TRY(tw_parse(scope, *data == '{' ? data : tw_format(scope, "{path: %s}", data), &data_node));
     if (test)
         TW_TRY(tw_parse(scope, test, &test_node));
-    TW_TRY(tw_read_options(scope, data_node, dataset_options, &source));
-    return dataset_load_split(scope, &source, data_node, test_node, request, &sets->train,
-                              &sets->test);
+    TW_TRY(tw_read_options(scope, data_node, tw_dataset_options, &source));
+    return tw_dataset_load_split(scope, &source, data_node, test_node, request, &sets->train,
+                                 &sets->test);
 }
 
-static inline loaded load_both(const char *data, const char *test, const dataset_request *request)
+static inline loaded load_both(const char *data, const char *test,
+                               const tw_dataset_request *request)
 {
     loaded sets;
     const tw_status status = try_load(data, test, request, &sets);
@@ -39,13 +41,13 @@ static inline loaded load_both(const char *data, const char *test, const dataset
     return sets;
 }
 
-static inline dataset load(const char *data, const dataset_request *request)
+static inline tw_dataset load(const char *data, const tw_dataset_request *request)
 {
     return load_both(data, NULL, request).train;
 }
 
 static inline const char *load_refusal(const char *data, const char *test,
-                                       const dataset_request *request)
+                                       const tw_dataset_request *request)
 {
     loaded sets;
     ck_assert_msg(try_load(data, test, request, &sets) != TW_OK, "%s was accepted", data);
@@ -58,7 +60,7 @@ static inline const char *placed_refusal(const char *data)
     return refusal("problem: {use: least-squares, data: %s}", data);
 }
 
-static inline double input_at(const dataset *data, size_t row, size_t column)
+static inline double input_at(const tw_dataset *data, size_t row, size_t column)
 {
     size_t at = row * data->step + column;
     const double shift = data->shift ? data->shift[column] : 0;
@@ -69,13 +71,13 @@ static inline double input_at(const dataset *data, size_t row, size_t column)
         if (at == data->row_starts[row + 1])
             return -shift;
     }
-    const double stored = data->element == DATASET_F64   ? ((const double *)data->values)[at]
-                          : data->element == DATASET_F32 ? (double)((const float *)data->values)[at]
-                                                         : ((const uint8_t *)data->values)[at];
+    const double stored = data->element == TW_F64   ? ((const double *)data->values)[at]
+                          : data->element == TW_F32 ? (double)((const float *)data->values)[at]
+                                                    : ((const uint8_t *)data->values)[at];
     return data->scale * stored - shift;
 }
 
-static inline void check_inputs(const dataset *data, size_t rows, size_t columns,
+static inline void check_inputs(const tw_dataset *data, size_t rows, size_t columns,
                                 const double *want, double tolerance)
 {
     ck_assert_uint_eq(data->rows, rows);

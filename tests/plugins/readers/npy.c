@@ -36,7 +36,7 @@ static const struct {
 TEST_EACH(every_type_is_read, TW_COUNT(types))
 {
     write_array("t.npy", types[_i].type, false, "(2,)", types[_i].entries, types[_i].size);
-    const dataset data = load("t.npy", &all_inputs);
+    const tw_dataset data = load("t.npy", &all_inputs);
     assert_inputs(&data, 2, 1, 0, types[_i].first, types[_i].second);
 }
 
@@ -44,7 +44,7 @@ TEST(strings_name_classes)
 {
     write_npy("x.npy", (const double[]){1, 2}, 2, 1);
     write_array("y.npy", "'<U2'", false, "(2,)", "\xE9\0\0\0\0\0\0\0n\0\0\0o\0\0\0", 16);
-    const dataset data = load("{path: x.npy, labels: y.npy}", &classification);
+    const tw_dataset data = load("{path: x.npy, labels: y.npy}", &classification);
     ck_assert_str_eq(data.class_names[0], "no");
     ck_assert_str_eq(data.class_names[1], "é");
     ck_assert_double_eq(data.targets[0], 1);
@@ -64,7 +64,7 @@ TEST_EACH(both_orders_give_the_same_rows, 10)
     const char *shape = tw_format(test_scope(), "(%zu, %zu, %zu)", rows, a, b);
     for (int fortran = 0; fortran < 2; fortran++) {
         write_array("t.npy", "'<f8'", fortran, shape, fortran ? by_columns : by_rows, 8 * count);
-        const dataset data =
+        const tw_dataset data =
             load(tw_format(test_scope(), "{path: t.npy, rows: %zu}", kept), &all_inputs);
         check_inputs(&data, kept, a * b, by_rows, 0);
     }
@@ -79,9 +79,9 @@ TEST(a_large_array_is_read_whole_in_either_precision)
     write_npy("x.npy", values, rows, columns);
     write_npy("y.npy", values, rows, 1);
     for (int single = 0; single < 2; single++) {
-        const dataset_request request = {DATASET_NUMBERS, .compact = true, .single = single};
-        const dataset data = load("{path: x.npy, labels: y.npy}", &request);
-        ck_assert_int_eq(data.element, single ? DATASET_F32 : DATASET_F64);
+        const tw_dataset_request request = {TW_DATASET_NUMBERS, .compact = true, .single = single};
+        const tw_dataset data = load("{path: x.npy, labels: y.npy}", &request);
+        ck_assert_int_eq(data.element, single ? TW_F32 : TW_F64);
         check_inputs(&data, rows, columns, values, 0);
     }
 }
@@ -111,7 +111,7 @@ TEST(nan_is_missing_and_infinity_is_refused)
     write_npy("nan.npy", (const double[]){1, NAN, 3}, 3, 1);
     write_npy("inf.npy", (const double[]){1, INFINITY, 3}, 3, 1);
     assert_contains(load_refusal("nan.npy", NULL, &all_inputs), "row 2, column 1 is missing");
-    const dataset filled = load("{path: nan.npy, missing: mean}", &all_inputs);
+    const tw_dataset filled = load("{path: nan.npy, missing: mean}", &all_inputs);
     assert_inputs(&filled, 3, 1, 0, 1, 2, 3);
     assert_contains(load_refusal("{path: inf.npy, missing: drop}", NULL, &all_inputs), "infinite");
 }
@@ -121,7 +121,7 @@ TEST(an_array_is_read_flat)
     const double *values, want[] = {1, 2, 3, 4};
     size_t count;
     write_array("t.npy", "'<i2'", true, "(2, 2)", "\1\0\3\0\2\0\4\0", 8);
-    assert_ok(dataset_read_array(test_scope(), "t.npy", &values, &count));
+    assert_ok(tw_dataset_read_array(test_scope(), "t.npy", &values, &count));
     ck_assert_uint_eq(count, 4);
     ck_assert_mem_eq(values, want, sizeof want);
 }
