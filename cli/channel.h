@@ -14,7 +14,7 @@
 /* A worker's descriptors: its end of the channel, and the memory of its trace. */
 enum { WORKER_CHANNEL = 3, WORKER_TRACE = 4 };
 /* The exit status of a worker that has no memory left to answer with. */
-enum { WORKER_STARVED = 112 };
+enum { WORKER_NO_MEMORY = 112 };
 
 /* Takes over the message, which may be NULL. */
 bool channel_send(int channel, json_t *message);

@@ -2,7 +2,7 @@
 #include "base/files.h"
 #include "cli/command.h"
 #include "cli/show.h"
-#include "cli/stored.h"
+#include "cli/stored_results.h"
 
 #include <stdlib.h>
 
@@ -48,7 +48,7 @@ TW_PRINTF(2, 3) static void warn(merger *m, const char *format, ...)
 }
 
 /* Copies the file under `key` into the new folder, which then needs none of the old ones. */
-static tw_status carry_file(merger *m, size_t source, json_t *owner, const char *key)
+static tw_status copy_file(merger *m, size_t source, json_t *owner, const char *key)
 {
     const char *name = text_of(owner, key), *from = m->arguments->operands[source];
     char *bytes;
@@ -58,7 +58,7 @@ static tw_status carry_file(merger *m, size_t source, json_t *owner, const char 
     if (file_leaves_folder(name))
         return tw_refuse(m->scope, &(tw_node){.file = from},
                          "its results name `%s`, outside the folder", name);
-    const char *carried = tw_format(m->scope, "from-%zu/%s", source + 1, name);
+    const char *copy = tw_format(m->scope, "from-%zu/%s", source + 1, name);
     TW_TRY(tw_allocated(m->scope));
     const tw_status status =
         file_read_text(m->scope, tw_format(m->scope, "%s/%s", from, name), 1 << 28, &bytes, &size);
@@ -69,10 +69,10 @@ static tw_status carry_file(merger *m, size_t source, json_t *owner, const char 
         json_object_del(owner, key);
         return TW_OK;
     }
-    TW_TRY(file_write(m->scope, tw_format(m->scope, "%s/%s", m->folder, carried), NULL, 0, bytes,
-                      size));
+    TW_TRY(
+        file_write(m->scope, tw_format(m->scope, "%s/%s", m->folder, copy), NULL, 0, bytes, size));
     tw_release(m->scope, bytes);
-    return json_object_set_new(owner, key, json_text(carried)) ? TW_NO_MEMORY : TW_OK;
+    return json_object_set_new(owner, key, json_text(copy)) ? TW_NO_MEMORY : TW_OK;
 }
 
 /* What a problem is, whatever it is called: its options and its data. NULL for a lost run. */
@@ -105,8 +105,8 @@ static tw_status add_problem(merger *m, size_t source, const char *name, json_t 
         json_array_append_new(entries,
                               entry ? json_incref(entry) : json_pack("{s:s}", "name", name)))
         return TW_NO_MEMORY;
-    TW_TRY(carry_file(m, source, json_object_get(entry, "landscape"), "f"));
-    return carry_file(m, source, json_object_get(entry, "landscape"), "violation");
+    TW_TRY(copy_file(m, source, json_object_get(entry, "landscape"), "f"));
+    return copy_file(m, source, json_object_get(entry, "landscape"), "violation");
 }
 
 /* The same problem under another name, from another folder, takes the first name. */
@@ -267,7 +267,7 @@ static tw_status merge(merger *m)
                 json_put(m->scope, stored, "method",
                          json_incref(json_object_get(stored, "optimizer")));
             TW_TRY(place_problem(m, r));
-            TW_TRY(carry_file(m, k, stored, "trace"));
+            TW_TRY(copy_file(m, k, stored, "trace"));
         }
     }
     TW_TRY(name_optimizers(m));

@@ -12,14 +12,14 @@ progress progress_begin(bool quiet, size_t total)
     return (progress){!quiet && isatty(STDERR_FILENO), false, now, now + 0.1, 0, total};
 }
 
-static void describe(FILE *line, const progress *p, const crew *c, const plan *pipeline)
+static void describe(FILE *line, const progress *p, const pool *c, const plan *pipeline)
 {
-    const hand *shown = NULL;
+    const worker *shown = NULL;
     double done = (double)p->finished;
-    for (const hand *h = c->hands; h < c->hands + c->count; h++)
-        if (h->busy) {
-            done += h->trace->analysing ? 0 : fmin(h->trace->done, 1);
-            shown = shown ? shown : h;
+    for (const worker *w = c->workers; w < c->workers + c->count; w++)
+        if (w->busy) {
+            done += w->trace->analysing ? 0 : fmin(w->trace->done, 1);
+            shown = shown ? shown : w;
         }
     char time[32];
     const double spent = clock_seconds() - p->began;
@@ -32,7 +32,7 @@ static void describe(FILE *line, const progress *p, const crew *c, const plan *p
         fprintf(line, "%s so far  ", show_duration(ceil(spent), time));
     const size_t rows = shown ? shown->trace->count : 0;
     if (shown)
-        fprintf(line, "%.30s", plan_job(pipeline, shown->duty).optimizer->label);
+        fprintf(line, "%.30s", plan_job(pipeline, shown->job_number).optimizer->label);
     if (shown && shown->trace->analysing)
         fputs("  making the analyses", line);
     else if (rows && rows <= TRACE_ROWS)
@@ -40,7 +40,7 @@ static void describe(FILE *line, const progress *p, const crew *c, const plan *p
                 shown->trace->rows[rows - 1].objective);
 }
 
-void progress_draw(progress *p, const crew *c, const plan *pipeline)
+void progress_draw(progress *p, const pool *c, const plan *pipeline)
 {
     if (!p->wanted || clock_seconds() < p->last_drawn + 0.09)
         return;

@@ -2,7 +2,7 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include "cli/crew.h"
+#include "cli/pool.h"
 #include "pipeline/plan.h"
 
 typedef struct progress {
@@ -12,8 +12,8 @@ typedef struct progress {
 } progress;
 
 progress progress_begin(bool quiet, size_t total);
-/* The hands' duties are run numbers; with no plan, the data is being read. */
-void progress_draw(progress *p, const crew *c, const plan *pipeline);
+/* The workers' job numbers are those of runs; with no plan, the data is being read. */
+void progress_draw(progress *p, const pool *c, const plan *pipeline);
 void progress_clear(progress *p);
 
 #endif

@@ -13,7 +13,7 @@ json_t *resume_read(tw_scope *scope, const char *folder, const job *j)
 }
 
 /* Strikes each file off `stored`. One that has moved still counts, by its contents. */
-static bool strike_off(tw_scope *scope, const json_t *files, const json_t *stored, json_t *left)
+static bool match_inputs(tw_scope *scope, const json_t *files, const json_t *stored, json_t *left)
 {
     const char *path, *old_path;
     const json_t *value, *old_hash;
@@ -34,19 +34,19 @@ static bool strike_off(tw_scope *scope, const json_t *files, const json_t *store
     return true;
 }
 
-static bool inputs_stand(tw_scope *scope, const job *j, const json_t *stored,
-                         const json_t *problem_inputs)
+static bool inputs_unchanged(tw_scope *scope, const job *j, const json_t *stored,
+                             const json_t *problem_inputs)
 {
     json_t *left = json_keep(scope, json_copy((json_t *)stored));
     bool same =
-        left && strike_off(scope, problem_inputs, stored, left) &&
-        strike_off(scope, json_object_get(j->optimizer->provenance, "inputs"), stored, left);
+        left && match_inputs(scope, problem_inputs, stored, left) &&
+        match_inputs(scope, json_object_get(j->optimizer->provenance, "inputs"), stored, left);
     for (size_t i = 0; same && i < j->plan->analysis_list.count; i++)
-        same =
-            strike_off(scope, json_object_get(j->plan->analysis_list.items[i].provenance, "inputs"),
-                       stored, left);
+        same = match_inputs(scope,
+                            json_object_get(j->plan->analysis_list.items[i].provenance, "inputs"),
+                            stored, left);
     /* What is left was loaded on the way, such as the methods that `auto` chose. */
-    return same && strike_off(scope, json_keep(scope, json_copy(left)), stored, left);
+    return same && match_inputs(scope, json_keep(scope, json_copy(left)), stored, left);
 }
 
 static bool files_exist(tw_scope *scope, const char *folder, const json_t *files)
@@ -60,8 +60,8 @@ static bool files_exist(tw_scope *scope, const char *folder, const json_t *files
     return true;
 }
 
-bool resume_stands(tw_scope *scope, const char *folder, const job *j, const json_t *stored,
-                   const json_t *problem_inputs)
+bool resume_is_current(tw_scope *scope, const char *folder, const job *j, const json_t *stored,
+                       const json_t *problem_inputs)
 {
     const char *version;
     json_t *options, *inputs;
@@ -71,5 +71,5 @@ bool resume_stands(tw_scope *scope, const char *folder, const job *j, const json
     return !job_is_unfinished(stored) && strcmp(version, tw_version()) == 0 &&
            files_exist(scope, folder, json_object_get(stored, "files")) &&
            json_equal(options, json_keep(scope, job_options(scope, j))) &&
-           inputs_stand(scope, j, inputs, problem_inputs);
+           inputs_unchanged(scope, j, inputs, problem_inputs);
 }

@@ -1,5 +1,5 @@
 /* A JSON Schema (draft 7) for pipelines, from the option tables. Each function returns a new
- * value, or NULL without memory, which json_pack hands on. */
+ * value, or NULL without memory, which json_pack passes on. */
 #include "cli/catalog.h"
 #include "pipeline/plan.h"
 #include "results/record.h"

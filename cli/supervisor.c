@@ -1,4 +1,4 @@
-/* `talweg run`: checks the whole pipeline, hands its runs to workers, and gathers their records. */
+/* `talweg run`: checks the whole pipeline, sends its runs to workers, and gathers their records. */
 #include "base/files.h"
 #include "cli/channel.h"
 #include "cli/command.h"
@@ -21,7 +21,7 @@ typedef struct supervisor {
     const arguments *arguments;
     ranks ranks;
     plan plan;
-    crew *crew;
+    pool *pool;
     bool shared;
     const char *folder;
     json_t *results;
@@ -30,7 +30,7 @@ typedef struct supervisor {
     size_t kept;     /* by --resume */
 } supervisor;
 
-static tw_status open_crew(supervisor *s)
+static tw_status open_pool(supervisor *s)
 {
     const arguments *a = s->arguments;
     const json_t *added = context_of(s->scope)->folders;
@@ -44,22 +44,22 @@ static tw_status open_crew(supervisor *s)
         json_add(s->scope, set, channel_pack(s->scope, a->assignments[i]));
     s->shared = jobs > 1 || s->ranks.on_this_machine > 1;
     omp_set_num_threads(threads); /* for the record of a lost run */
-    json_t *briefing =
+    json_t *first_message =
         json_pack("{s:o, s:s, s:o, s:o, s:b}", "path", channel_pack(s->scope, a->operands[0]),
                   "text", s->plan.text, "set", set, "folders", folders, "shared", s->shared);
     char **environment = threads_environment(s->scope, threads, jobs * s->ranks.on_these_cores > 1);
     TW_TRY(json_intact(s->scope));
-    return crew_open(s->scope, json_keep(s->scope, briefing), environment, jobs, &s->crew);
+    return pool_open(s->scope, json_keep(s->scope, first_message), environment, jobs, &s->pool);
 }
 
 /* Asks the first worker. The answer, which the scope keeps, is NULL if the worker is lost. */
-static tw_status consult(supervisor *s, json_t *request, progress *shown, json_t **answer)
+static tw_status ask_first_worker(supervisor *s, json_t *request, progress *shown, json_t **answer)
 {
     reply r = {0};
-    TW_TRY(crew_ask(s->crew, s->crew->hands, 0, request));
-    while (!r.hand) {
-        TW_TRY(crew_wait(s->crew, &r));
-        progress_draw(shown, s->crew, NULL);
+    TW_TRY(pool_ask(s->pool, s->pool->workers, 0, request));
+    while (!r.worker) {
+        TW_TRY(pool_wait(s->pool, &r));
+        progress_draw(shown, s->pool, NULL);
     }
     *answer = r.answer ? json_keep(s->scope, r.answer) : NULL;
     return tw_allocated(s->scope);
@@ -70,7 +70,7 @@ static tw_status check_problems(supervisor *s, progress *shown)
 {
     for (size_t k = 0; k < s->plan.problem_list.count; k++) {
         json_t *answer;
-        TW_TRY(consult(s, json_pack("{s:I}", "check", (json_int_t)k), shown, &answer));
+        TW_TRY(ask_first_worker(s, json_pack("{s:I}", "check", (json_int_t)k), shown, &answer));
         if (interrupts_caught())
             return tw_fail(s->scope, "interrupted before any run had started");
         json_t *entry =
@@ -107,7 +107,7 @@ static tw_status prepare(supervisor *s)
         json_add(s->scope, json_object_get(s->results, "set"), json_text(a->assignments[i]));
     for (size_t i = 0; i < s->plan.run_count; i++)
         json_add(s->scope, s->records, json_null());
-    TW_TRY(open_crew(s));
+    TW_TRY(open_pool(s));
     progress shown = progress_begin(a->quiet || s->ranks.rank, 0);
     const tw_status status = check_problems(s, &shown);
     progress_clear(&shown);
@@ -164,8 +164,8 @@ static tw_status collect(supervisor *s, size_t number, bool checked)
         return TW_NO_MEMORY;
     json_t *stored = resume_read(scope, s->folder, &j);
     bool out_of_memory = !stored && errno == ENOMEM;
-    if (stored && (!checked || resume_stands(scope, s->folder, &j, stored,
-                                             json_array_get(s->inputs, j.problem_number)))) {
+    if (stored && (!checked || resume_is_current(scope, s->folder, &j, stored,
+                                                 json_array_get(s->inputs, j.problem_number)))) {
         /* A sweep may have grown since. */
         if (j.optimizer->edges)
             json_put(scope, stored, "sweep_edges", json_incref(j.optimizer->edges));
@@ -177,7 +177,7 @@ static tw_status collect(supervisor *s, size_t number, bool checked)
     return out_of_memory ? TW_NO_MEMORY : TW_OK;
 }
 
-static tw_status start_run(supervisor *s, hand *h, size_t number)
+static tw_status start_run(supervisor *s, worker *w, size_t number)
 {
     const job j = plan_job(&s->plan, number);
     if (s->arguments->resume || s->arguments->force) {
@@ -186,16 +186,16 @@ static tw_status start_run(supervisor *s, hand *h, size_t number)
         TW_TRY(prefix ? folder_remove_run(scope, s->folder, prefix) : TW_NO_MEMORY);
         tw_scope_close(scope);
     }
-    return crew_ask(s->crew, h, number,
+    return pool_ask(s->pool, w, number,
                     json_pack("{s:I, s:o}", "run", (json_int_t)number, "folder",
                               channel_pack(s->scope, s->folder)));
 }
 
 static tw_status finish_run(supervisor *s, const reply *r)
 {
-    const size_t number = r->hand->duty;
+    const size_t number = r->worker->job_number;
     const job j = plan_job(&s->plan, number);
-    trace *t = r->hand->trace;
+    trace *t = r->worker->trace;
     if (r->answer) {
         json_decref(r->answer);
     } else {
@@ -215,20 +215,20 @@ static tw_status finish_run(supervisor *s, const reply *r)
 static tw_status make_runs(supervisor *s, progress *shown)
 {
     for (size_t next = 0, busy = 0;;) {
-        for (hand *h = s->crew->hands; h < s->crew->hands + s->crew->count; h++) {
+        for (worker *w = s->pool->workers; w < s->pool->workers + s->pool->count; w++) {
             while (next < s->plan.run_count && !(is_mine(s, next) && is_missing(s, next)))
                 next++;
-            if (!h->busy && next < s->plan.run_count && !interrupts_caught()) {
-                TW_TRY(start_run(s, h, next++));
+            if (!w->busy && next < s->plan.run_count && !interrupts_caught()) {
+                TW_TRY(start_run(s, w, next++));
                 busy++;
             }
         }
         if (!busy)
             return TW_OK;
         reply r;
-        progress_draw(shown, s->crew, &s->plan);
-        TW_TRY(crew_wait(s->crew, &r));
-        if (r.hand) {
+        progress_draw(shown, s->pool, &s->plan);
+        TW_TRY(pool_wait(s->pool, &r));
+        if (r.worker) {
             TW_TRY(finish_run(s, &r));
             shown->finished++;
             busy--;
@@ -259,11 +259,11 @@ static tw_status draw_landscape(supervisor *s, size_t problem, const double box[
     progress hidden = progress_begin(true, 0);
     if (!tw_finite(4, box) || interrupts_caught())
         return TW_OK;
-    TW_TRY(
-        consult(s,
-                json_pack("{s:I, s:o, s:[f, f, f, f]}", "draw", (json_int_t)problem, "folder",
-                          channel_pack(s->scope, s->folder), "box", box[0], box[1], box[2], box[3]),
-                &hidden, &answer));
+    TW_TRY(ask_first_worker(s,
+                            json_pack("{s:I, s:o, s:[f, f, f, f]}", "draw", (json_int_t)problem,
+                                      "folder", channel_pack(s->scope, s->folder), "box", box[0],
+                                      box[1], box[2], box[3]),
+                            &hidden, &answer));
     if (answer && json_array_set(json_object_get(s->results, "problems"), problem,
                                  json_object_get(answer, "problem")))
         return TW_NO_MEMORY;

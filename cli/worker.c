@@ -17,13 +17,13 @@
 /* Problems stay loaded, so that data is read once, unless together they take more than this. */
 #define KEPT_BYTES 2e9
 
-typedef struct worker {
+typedef struct worker_state {
     tw_scope *scope;
     plan plan;
     task **tasks;
     double *bytes; /* that each holds */
-    job_setup place;
-} worker;
+    job_setup setup;
+} worker_state;
 
 static tw_status unpack_all(tw_scope *scope, const json_t *list, const char ***texts)
 {
@@ -42,7 +42,7 @@ static void hash_inputs(tw_scope *scope, const json_t *provenance)
         file_hash(scope, path);
 }
 
-static tw_status set_up(worker *w, const json_t *message)
+static tw_status set_up(worker_state *w, const json_t *message)
 {
     const json_t *folders = json_object_get(message, "folders"),
                  *set = json_object_get(message, "set");
@@ -52,11 +52,11 @@ static tw_status set_up(worker *w, const json_t *message)
     TW_TRY(unpack_all(w->scope, set, &assignments));
     for (size_t i = 0; i < json_array_size(folders); i++)
         TW_TRY(tw_context_add_path(context_of(w->scope), paths[i]));
-    w->place.shared = json_is_true(json_object_get(message, "shared"));
-    w->place.trace = mmap(NULL, sizeof(trace), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_TRACE, 0);
-    if (w->place.trace == MAP_FAILED)
+    w->setup.shared = json_is_true(json_object_get(message, "shared"));
+    w->setup.trace = mmap(NULL, sizeof(trace), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_TRACE, 0);
+    if (w->setup.trace == MAP_FAILED)
         return TW_NO_MEMORY;
-    w->place.trace->attached = true;
+    w->setup.trace->attached = true;
     TW_TRY(plan_read_with(w->scope, path, json_string_value(json_object_get(message, "text")),
                           assignments, json_array_size(set), &w->plan));
     for (size_t i = 0; i < w->plan.optimizer_list.count; i++)
@@ -68,7 +68,7 @@ static tw_status set_up(worker *w, const json_t *message)
     return w->tasks && w->bytes ? TW_OK : TW_NO_MEMORY;
 }
 
-static tw_status find_task(worker *w, size_t number, const task **found)
+static tw_status find_task(worker_state *w, size_t number, const task **found)
 {
     if (!w->tasks[number]) {
         double held = 0;
@@ -87,7 +87,7 @@ static tw_status find_task(worker *w, size_t number, const task **found)
     return TW_OK;
 }
 
-static tw_status describe(worker *w, tw_scope *scope, const json_t *message, json_t *answer)
+static tw_status describe(worker_state *w, tw_scope *scope, const json_t *message, json_t *answer)
 {
     const json_t *check = json_object_get(message, "check");
     const size_t number =
@@ -102,13 +102,13 @@ static tw_status describe(worker *w, tw_scope *scope, const json_t *message, jso
         return job_check_task(scope, &w->plan, t);
     double box[4] = EMPTY_BOX;
     landscape_widen_box(message, box);
-    return landscape_record(scope, t, box, w->place.results, number, entry);
+    return landscape_record(scope, t, box, w->setup.results, number, entry);
 }
 
-static tw_status serve(worker *w, tw_scope *scope, const json_t *message, json_t *answer)
+static tw_status serve(worker_state *w, tw_scope *scope, const json_t *message, json_t *answer)
 {
     const json_t *number = json_object_get(message, "run");
-    w->place.results = channel_unpack(scope, json_object_get(message, "folder"));
+    w->setup.results = channel_unpack(scope, json_object_get(message, "folder"));
     TW_TRY(tw_allocated(scope));
     if (!number)
         return describe(w, scope, message, answer);
@@ -116,7 +116,7 @@ static tw_status serve(worker *w, tw_scope *scope, const json_t *message, json_t
     const task *t;
     json_t *stored;
     TW_TRY(find_task(w, j.problem_number, &t));
-    return job_run(scope, &j, t, &w->place, &stored, NULL);
+    return job_run(scope, &j, t, &w->setup, &stored, NULL);
 }
 
 /* For Jansson. The supervisor says why the worker ended. */
@@ -124,7 +124,7 @@ static void *allocate_or_leave(size_t size)
 {
     void *block = malloc(size);
     if (!block)
-        _exit(WORKER_STARVED);
+        _exit(WORKER_NO_MEMORY);
     return block;
 }
 
@@ -132,7 +132,7 @@ int command_worker(tw_scope *scope)
 {
     json_set_alloc_funcs(allocate_or_leave, free);
     tw_context *context = context_of(scope);
-    worker w = {.scope = scope};
+    worker_state w = {.scope = scope};
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "talweg");
     interrupts_catch(context);
@@ -140,7 +140,7 @@ int command_worker(tw_scope *scope)
     FILE *channel = fdopen(WORKER_CHANNEL, "r");
     json_t *message = channel ? json_keep(scope, channel_receive(channel)) : NULL;
     if (!message)
-        return errno == ENOMEM ? WORKER_STARVED : EXIT_BAD_INPUT;
+        return errno == ENOMEM ? WORKER_NO_MEMORY : EXIT_BAD_INPUT;
     tw_status status = set_up(&w, message);
     while ((message = channel_receive(channel))) {
         tw_scope *own = tw_scope_open(scope);
@@ -154,7 +154,7 @@ int command_worker(tw_scope *scope)
             json_put(scope, answer, "place", channel_pack(scope, place));
             json_put(scope, answer, "error", channel_pack(scope, context->cause));
             if (!json_object_get(answer, "error") || !place)
-                _exit(WORKER_STARVED);
+                _exit(WORKER_NO_MEMORY);
         }
         tw_scope_close(own);
         json_decref(message);
@@ -163,7 +163,7 @@ int command_worker(tw_scope *scope)
             break;
     }
     if (errno == ENOMEM) /* before the channel closes, which would get this process killed */
-        _exit(WORKER_STARVED);
+        _exit(WORKER_NO_MEMORY);
     fclose(channel);
     return 0;
 }

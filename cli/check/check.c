@@ -106,12 +106,13 @@ static tw_status perform_trial(void *argument)
     if (status == TW_BAD_INPUT && strstr(tw_error(s->scope), "` is missing"))
         return tw_refuse(s->scope, NULL, "%s Give it with --set KEY=VALUE.", tw_error(s->scope));
     TW_TRY(status);
+    s->data = e->trial->data;
     return e->trial->perform(s);
 }
 
 static tw_status run_suite(examination *e)
 {
-    static const trial descriptor = {"descriptor", try_descriptor};
+    static const trial descriptor = {"descriptor", try_descriptor, NULL};
     finding f = {0};
     size_t judged = 0;
     for (size_t k = 0; !f.hung && (!k || suites[e->kind][k - 1].name); k++) {

@@ -1,6 +1,6 @@
 #include "cli/check/derivatives.h"
 
-#include "cli/check/slopes.h"
+#include "cli/check/comparison.h"
 #include "run/evaluate.h"
 
 #include <talweg/kit/matrices.h>
@@ -147,7 +147,7 @@ static tw_status compare(site *s, size_t height, comparison c)
     c.upper = s->p->upper;
     c.extent = s->task->typical_size;
     c.epsilon = s->p->epsilon;
-    TW_TRY(slopes_compare(s->scope, &c));
+    TW_TRY(comparison_check(s->scope, &c));
     if (json_object_get(s->compared, c.derivative))
         return TW_OK;
     trial_remark("%s%s", json_object_size(s->compared) ? ", " : "these agree with differences: ",

@@ -1,12 +1,12 @@
 /* The trials of a verdict, on a problem whose only stationary point is its minimum. */
-#include "cli/check/specimen.h"
+#include "cli/check/test_problem.h"
 
 static tw_status expect(subject *s, const double *x, bool minimum)
 {
     const tw_verdict_plugin *plugin = s->instance.public.plugin;
-    specimen p = {.shear = 0.5, .bend = 0.3};
+    test_problem p = {.linear = 0.5, .quadratic = 0.3};
     tw_finding found = {0};
-    TW_TRY(specimen_open(s->scope, &p));
+    TW_TRY(test_problem_open(s->scope, &p));
     tw_run *r = &p.run->public;
     tw_point *at = tw_point_new(r);
     TW_TRY(tw_allocated(r->scope));
@@ -25,12 +25,12 @@ static tw_status expect(subject *s, const double *x, bool minimum)
 
 static tw_status try_minimum(subject *s)
 {
-    return expect(s, specimen_center, true);
+    return expect(s, test_problem_center, true);
 }
 
 static tw_status try_slope(subject *s)
 {
-    return expect(s, specimen_start, false);
+    return expect(s, test_problem_start, false);
 }
 
-const trial verdict_suite[] = {{"a minimum", try_minimum}, {"a slope", try_slope}, {0}};
+const trial verdict_suite[] = {{"a minimum", try_minimum, NULL}, {"a slope", try_slope, NULL}, {0}};

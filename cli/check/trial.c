@@ -9,15 +9,15 @@
 #include <unistd.h>
 
 /* Shared with the child, so that it outlives a crash. */
-typedef struct slate {
+typedef struct shared_state {
     finding finding;
     bool finished;
     char function[64];
     volatile double since; /* the latest sign of life, on clock_seconds */
-} slate;
+} shared_state;
 
 /* Set only in a child, which serves one trial. */
-static slate *own;
+static shared_state *own;
 
 void trial_calling(const char *function)
 {
@@ -69,7 +69,7 @@ tw_status trial_blame(tw_scope *scope, const char *function, tw_status status)
     return tw_fail(scope, "`%s` did not succeed: %s", function, tw_error(scope));
 }
 
-static noreturn void serve(tw_scope *scope, slate *shared, tw_status (*perform)(void *),
+static noreturn void serve(tw_scope *scope, shared_state *shared, tw_status (*perform)(void *),
                            void *argument)
 {
     tw_context *context = context_of(scope);
@@ -84,7 +84,7 @@ static noreturn void serve(tw_scope *scope, slate *shared, tw_status (*perform)(
     finish(status);
 }
 
-static finding await(pid_t child, slate *shared, double patience)
+static finding await(pid_t child, shared_state *shared, double patience)
 {
     int status = 0;
     finding f = {.status = TW_FAILED};
@@ -112,11 +112,11 @@ finding trial_isolate(tw_scope *scope, double patience, tw_status (*perform)(voi
                       void *argument)
 {
     finding f = {.status = TW_FAILED};
-    slate *shared =
+    shared_state *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = -1;
     if (shared != MAP_FAILED) {
-        *shared = (slate){.function = "dlopen", .since = clock_seconds()};
+        *shared = (shared_state){.function = "dlopen", .since = clock_seconds()};
         signal(SIGCHLD, SIG_DFL);
         fflush(stdout);
         child = fork();

@@ -12,6 +12,7 @@ typedef struct subject {
     const tw_node *spec; /* the plugin with its options */
     instance instance;
     const char *folder; /* for files, which the command removes */
+    const void *data;   /* the current trial's */
 } subject;
 
 /* TW_OK passes, and TW_UNFIT skips. The rest fail; each but the first leaves its reason as the
@@ -19,6 +20,7 @@ typedef struct subject {
 typedef struct trial {
     const char *name;
     tw_status (*perform)(subject *s);
+    const void *data; /* for trials that share a function */
 } trial;
 
 extern const trial problem_suite[], layer_suite[], loss_suite[], optimizer_suite[], search_suite[],

@@ -11,9 +11,9 @@ endforeach
 reports = {
   'summary': files('summary.c'),
   'ranking': files('ranking/bootstrap.c', 'ranking/outcomes.c', 'ranking/profiles.c',
-                   'ranking/ranking.c', 'ranking/scores.c', 'ranking/table.c', 'ranking/warnings.c'),
+                   'ranking/ranking.c', 'ranking/scores.c', 'ranking/ranking_table.c', 'ranking/warnings.c'),
   'page': [embedded, files('page/axis.c', 'page/contours.c', 'page/curves.c', 'page/figure.c',
-                           'page/looks.c', 'page/markup.c', 'page/page.c', 'page/run.c',
+                           'page/palette.c', 'page/markup.c', 'page/page.c', 'page/run_details.c',
                            'page/section.c', 'page/series.c', 'page/svg.c', 'page/sweeps.c',
                            'page/tables.c', 'page/tracks.c')],
 }

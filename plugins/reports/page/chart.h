@@ -80,7 +80,7 @@ void put_short_text(FILE *out, const char *text, size_t most);
  * %s (markup), %z (size_t) and %f (a length). */
 void put(FILE *out, const char *format, ...);
 
-/* looks.c */
+/* palette.c */
 /* Opens a group in which currentColor is the look's. */
 void look_open(FILE *out, size_t look, const char *role, size_t index);
 void look_dashes(FILE *out, size_t look);

@@ -60,7 +60,7 @@ bool section_reports(const section *s, const study_entry *entry, const json_t *r
 void section_objective_axis(const section *s, chart *c);
 double section_height(const section *s, double objective);
 
-/* run.c */
+/* run_details.c */
 tw_status add_run(const section *s, const json_t *run, bool featured);
 void put_status(FILE *out, const json_t *run);
 double evaluation_count(const json_t *run);

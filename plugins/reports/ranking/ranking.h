@@ -71,7 +71,7 @@ tw_status record_profiles(const league *l, tw_record *record);
 /* warnings.c: appends sentences to a JSON list. */
 tw_status league_warnings(const league *l, json_t *warnings);
 
-/* table.c: the rows and the description, in the record and as the command prints them. */
+/* ranking_table.c: the rows and the description, in the record and as the command prints them. */
 tw_status record_table(const league *l, const json_t *warnings, tw_record *record);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/check/specimen.h"
+#include "cli/check/test_problem.h"
 
 #include "base/files.h"
 #include "base/node.h"
@@ -8,19 +8,20 @@
 
 #include <unistd.h>
 
-enum { N = SPECIMEN_SIZE };
+enum { N = TEST_PROBLEM_SIZE };
 
-const double specimen_center[N] = {0.6, -0.4, 0.3, 0.5}, specimen_start[N] = {0.1, 0.2, -0.1, 0};
+const double test_problem_center[N] = {0.6, -0.4, 0.3, 0.5},
+             test_problem_start[N] = {0.1, 0.2, -0.1, 0};
 
-static void fill_residuals(const specimen *p, const double *x, double *r, double *jacobian)
+static void fill_residuals(const test_problem *p, const double *x, double *r, double *jacobian)
 {
     tw_fill(N * N, 0, jacobian);
     for (size_t i = 0; i < N; i++) {
-        const double before = i ? x[i - 1] - specimen_center[i - 1] : 0;
-        r[i] = x[i] - specimen_center[i] + (p->shear + p->bend * before) * before;
+        const double before = i ? x[i - 1] - test_problem_center[i - 1] : 0;
+        r[i] = x[i] - test_problem_center[i] + (p->linear + p->quadratic * before) * before;
         jacobian[i + i * N] = 1;
         if (i)
-            jacobian[i + (i - 1) * N] = p->shear + 2 * p->bend * before;
+            jacobian[i + (i - 1) * N] = p->linear + 2 * p->quadratic * before;
     }
     if (p->wall != 0 && x[0] > p->wall) {
         tw_fill(N, NAN, r);
@@ -28,7 +29,7 @@ static void fill_residuals(const specimen *p, const double *x, double *r, double
     }
 }
 
-double specimen_value(const specimen *p, const double *x)
+double test_problem_value(const test_problem *p, const double *x)
 {
     double r[N], jacobian[N * N];
     fill_residuals(p, x, r, jacobian);
@@ -36,7 +37,7 @@ double specimen_value(const specimen *p, const double *x)
 }
 
 /* The core counts a call before it makes it. */
-static tw_status admit(specimen *p, const char *function, tw_counter counter, const double *x)
+static tw_status admit(test_problem *p, const char *function, tw_counter counter, const double *x)
 {
     const session *s = p->run->session;
     if (s->monitoring)
@@ -50,14 +51,14 @@ static tw_status admit(specimen *p, const char *function, tw_counter counter, co
     for (size_t i = 0; i < N; i++)
         if (isnan(x[i]))
             trial_abandon("it asked for the problem's `%s` at x[%zu] = NaN", function, i + 1);
-    if (p->visits < SPECIMEN_MEMORY)
+    if (p->visits < TEST_PROBLEM_MEMORY)
         tw_copy(N, x, p->visited[p->visits++]);
     return p->refuses && x[0] > p->wall ? TW_UNDEFINED : TW_OK;
 }
 
 static tw_status value(void *self, const tw_point *at, double *f)
 {
-    *f = specimen_value(self, at->x);
+    *f = test_problem_value(self, at->x);
     return admit(self, "value", TW_VALUES, at->x);
 }
 
@@ -78,14 +79,14 @@ static tw_status residuals_at(void *self, const tw_point *at, double *r, double 
     return admit(self, "residuals", jacobian ? TW_GRADIENTS : TW_VALUES, at->x);
 }
 
-static void fill_hessian(const specimen *p, const double *x, double *h)
+static void fill_hessian(const test_problem *p, const double *x, double *h)
 {
     double r[N], jacobian[N * N];
     fill_residuals(p, x, r, jacobian);
     for (size_t j = 0; j < N; j++) {
         for (size_t i = 0; i < N; i++)
             h[i + j * N] = tw_dot(N, jacobian + i * N, jacobian + j * N);
-        h[j + j * N] += j + 1 < N ? 2 * p->bend * r[j + 1] : 0;
+        h[j + j * N] += j + 1 < N ? 2 * p->quadratic * r[j + 1] : 0;
     }
 }
 
@@ -115,13 +116,13 @@ static tw_status open_run(tw_scope *scope, const task *t, run **r)
     return TW_OK;
 }
 
-tw_status specimen_open(tw_scope *scope, specimen *p)
+tw_status test_problem_open(tw_scope *scope, test_problem *p)
 {
     static const tw_variable x = {"x", N};
     const tw_problem problem = {.size = sizeof problem,
                                 .self = p,
                                 .n = N,
-                                .start = specimen_start,
+                                .start = test_problem_start,
                                 .lower = p->lower,
                                 .upper = p->upper,
                                 .variables = &x,
@@ -143,7 +144,7 @@ tw_status specimen_open(tw_scope *scope, specimen *p)
     return open_run(scope, t, &p->run);
 }
 
-tw_status specimen_pipeline(const subject *s, const char **path)
+tw_status test_problem_pipeline(const subject *s, const char **path)
 {
     static const char pipeline[] =
         "problem: {use: network, data: rows.csv, test: rows.csv, loss: sigmoid, l2: 0.01,\n"
@@ -171,7 +172,7 @@ static tw_status open_network(subject *s, run **r)
     run *training;
     limits stop = NO_LIMITS;
     stop.iterations = 200;
-    TW_TRY(specimen_pipeline(s, &path));
+    TW_TRY(test_problem_pipeline(s, &path));
     TW_TRY(plan_read_with(s->scope, path, NULL, NULL, 0, &p));
     TW_TRY(task_open(s->scope, p.problem_list.items[0].spec, &t));
     TW_TRY(open_run(s->scope, t, &training));
@@ -181,13 +182,13 @@ static tw_status open_network(subject *s, run **r)
     return TW_OK;
 }
 
-tw_status specimen_for(subject *s, unsigned uses, tw_run **opened, tw_point **at)
+tw_status test_problem_for(subject *s, unsigned uses, tw_run **opened, tw_point **at)
 {
-    specimen *p = TW_NEW(s->scope, specimen, 1);
+    test_problem *p = TW_NEW(s->scope, test_problem, 1);
     if (!p)
         return TW_NO_MEMORY;
-    *p = (specimen){.shear = 0.5, .bend = 0.5};
-    TW_TRY(specimen_open(s->scope, p));
+    *p = (test_problem){.linear = 0.5, .quadratic = 0.5};
+    TW_TRY(test_problem_open(s->scope, p));
     run *r = p->run;
     trial_calling("fits");
     if (instance_suits(&s->instance, &r->task->problem, uses) != TW_OK) {
@@ -202,6 +203,6 @@ tw_status specimen_for(subject *s, unsigned uses, tw_run **opened, tw_point **at
     if (r->at)
         tw_copy(r->public.n, r->at->x, (*at)->x);
     else
-        tw_along(N, specimen_center, 0.1, specimen_start, (*at)->x);
+        tw_along(N, test_problem_center, 0.1, test_problem_start, (*at)->x);
     return tw_evaluate(*opened, *at);
 }

@@ -1,6 +1,6 @@
 /* Results and models that an earlier command stored. */
-#ifndef CLI_STORED_H
-#define CLI_STORED_H
+#ifndef CLI_STORED_RESULTS_H
+#define CLI_STORED_RESULTS_H
 
 #include "results/results.h"
 

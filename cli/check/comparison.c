@@ -1,4 +1,4 @@
-#include "cli/check/slopes.h"
+#include "cli/check/comparison.h"
 
 #include "run/random.h"
 
@@ -169,7 +169,7 @@ static tw_status compare(tw_scope *scope, const comparison *c)
     return TW_OK;
 }
 
-tw_status slopes_compare(tw_scope *scope, const comparison *c)
+tw_status comparison_check(tw_scope *scope, const comparison *c)
 {
     tw_scope *scratch = tw_scope_open(scope);
     const tw_status status = scratch ? compare(scratch, c) : TW_NO_MEMORY;

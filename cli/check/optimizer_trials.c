@@ -1,10 +1,10 @@
-/* The trials of an optimizer. It runs in the core's own loop, with an onlooker between the two. */
-#include "cli/check/slopes.h"
-#include "cli/check/specimen.h"
+/* The trials of an optimizer. It runs in the core's own loop, with an observer between the two. */
+#include "cli/check/comparison.h"
+#include "cli/check/test_problem.h"
 #include "host.h"
 #include "run/loop.h"
 
-enum { N = SPECIMEN_SIZE, AMPLE_BUDGET = 60000, MOST_SECONDS = 5, MOST_REFUSALS = 1000 };
+enum { N = TEST_PROBLEM_SIZE, AMPLE_BUDGET = 60000, MOST_SECONDS = 5, MOST_REFUSALS = 1000 };
 
 /* Of the way from the first value to the best: where a run may stop, and what it must cover. */
 #define GOAL (1 - 1e-6)
@@ -16,19 +16,19 @@ static struct {
     tw_host host;
     const char *function;
     size_t refusals; /* evaluations answered with TW_STOPPED, in this call */
-} onlooker;
+} observer;
 
 static tw_status observe(const tw_run *public, tw_status status)
 {
     const run *r = (const run *)public;
     if (status == TW_STOPPED && r->cause == BY_FAILURE) /* it has left the bounds */
-        trial_abandon("`%s`: %s", onlooker.function, r->outcome.message);
+        trial_abandon("`%s`: %s", observer.function, r->outcome.message);
     if (status != TW_STOPPED)
-        trial_calling(onlooker.function);
-    else if (++onlooker.refusals > MOST_REFUSALS)
+        trial_calling(observer.function);
+    else if (++observer.refusals > MOST_REFUSALS)
         trial_abandon("`%s` overran its budget: it ignored TW_STOPPED and asked for %d more "
                       "evaluations; return that status, as TW_TRY does",
-                      onlooker.function, MOST_REFUSALS);
+                      observer.function, MOST_REFUSALS);
     return status;
 }
 
@@ -59,15 +59,15 @@ static tw_status observe_factor(tw_run *r, tw_point *point, double *triangle, do
 
 static void enter(tw_run *r, const char *function)
 {
-    r->scope->host = &onlooker.host;
-    onlooker.refusals = 0;
-    trial_calling(onlooker.function = function);
+    r->scope->host = &observer.host;
+    observer.refusals = 0;
+    trial_calling(observer.function = function);
 }
 
 static tw_status observe_init(void *state, tw_run *r)
 {
     enter(r, "init");
-    return onlooker.plugin.init ? onlooker.plugin.init(state, r) : TW_OK;
+    return observer.plugin.init ? observer.plugin.init(state, r) : TW_OK;
 }
 
 static tw_status observe_step(void *state, tw_run *r, const tw_point *at, tw_point *next)
@@ -76,48 +76,48 @@ static tw_status observe_step(void *state, tw_run *r, const tw_point *at, tw_poi
     double before[N];
     tw_copy(small ? N : 0, at->x, before);
     enter(r, "step");
-    const tw_status status = onlooker.plugin.step(state, r, at, next);
+    const tw_status status = observer.plugin.step(state, r, at, next);
     /* It may still hand in the best point that it had. */
-    const bool salvaged = onlooker.refusals == 1 && status == TW_OK && next->has_value;
-    if (onlooker.refusals && status != TW_STOPPED && !salvaged)
+    const bool salvaged = observer.refusals == 1 && status == TW_OK && next->has_value;
+    if (observer.refusals && status != TW_STOPPED && !salvaged)
         trial_abandon("`step` overran its budget: it ignored TW_STOPPED from %zu evaluation%s; "
                       "return that status, as TW_TRY does",
-                      onlooker.refusals, onlooker.refusals > 1 ? "s" : "");
+                      observer.refusals, observer.refusals > 1 ? "s" : "");
     const size_t changed = small ? first_difference(N, before, at->x, 0) : N;
     if (changed < N && !((const run *)r)->delegated)
         trial_abandon("`step` wrote to at->x[%zu]; it may write only to `next`", changed);
     return status;
 }
 
-static void look_on(const subject *s)
+static void attach_observer(const subject *s)
 {
     tw_optimizer_plugin *plugin = &((library *)s->instance.library)->plugin.optimizer;
     if (plugin->step == observe_step)
         return;
-    onlooker.plugin = *plugin;
-    onlooker.host = host;
-    onlooker.host.evaluate = observe_evaluate;
-    onlooker.host.product = observe_product;
-    onlooker.host.hessian = observe_hessian;
-    onlooker.host.residuals = observe_residuals;
-    onlooker.host.factor = observe_factor;
+    observer.plugin = *plugin;
+    observer.host = host;
+    observer.host.evaluate = observe_evaluate;
+    observer.host.product = observe_product;
+    observer.host.hessian = observe_hessian;
+    observer.host.residuals = observe_residuals;
+    observer.host.factor = observe_factor;
     plugin->init = observe_init;
     plugin->step = observe_step;
 }
 
 /* Leaves the ended run in p->run. `goal` may be NaN. */
-static tw_status optimize(subject *s, specimen *p, double budget, double goal)
+static tw_status optimize(subject *s, test_problem *p, double budget, double goal)
 {
     limits stop = NO_LIMITS;
     stop.evaluations = budget;
     stop.objective = goal;
     stop.seconds = MOST_SECONDS;
-    look_on(s);
-    TW_TRY(specimen_open(s->scope, p));
+    attach_observer(s);
+    TW_TRY(test_problem_open(s->scope, p));
     trial_calling("fits");
-    TW_TRY(loop_run(p->run, s->spec, &stop, specimen_start));
+    TW_TRY(loop_run(p->run, s->spec, &stop, test_problem_start));
     const tw_point *last = p->run->at;
-    if (!isfinite(specimen_value(p, last->x)))
+    if (!isfinite(test_problem_value(p, last->x)))
         return tw_fail(s->scope,
                        "`step` ended the run where the problem is undefined, at x[1] = %g",
                        last->x[0]);
@@ -127,14 +127,14 @@ static tw_status optimize(subject *s, specimen *p, double budget, double goal)
 static tw_status refuse_failure(const subject *s, const run *r)
 {
     if (r->outcome.stop == TW_STOP_FAILED)
-        return tw_fail(s->scope, "`%s`: %s", onlooker.function ? onlooker.function : "init",
+        return tw_fail(s->scope, "`%s`: %s", observer.function ? observer.function : "init",
                        r->outcome.message);
     return TW_OK;
 }
 
-static tw_status solve(subject *s, specimen *p, double best)
+static tw_status solve(subject *s, test_problem *p, double best)
 {
-    const double first = specimen_value(p, specimen_start);
+    const double first = test_problem_value(p, test_problem_start);
     TW_TRY(optimize(s, p, AMPLE_BUDGET, first + GOAL * (best - first)));
     const run *r = p->run;
     TW_TRY(refuse_failure(s, r));
@@ -153,29 +153,29 @@ static tw_status solve(subject *s, specimen *p, double best)
 
 static tw_status try_bowl(subject *s)
 {
-    return solve(s, &(specimen){.shear = 0.5}, 0);
+    return solve(s, &(test_problem){.linear = 0.5}, 0);
 }
 
 static tw_status try_valley(subject *s)
 {
-    return solve(s, &(specimen){.shear = 0.3, .bend = 0.8}, 0);
+    return solve(s, &(test_problem){.linear = 0.3, .quadratic = 0.8}, 0);
 }
 
 /* The start is on one bound and the minimum on two others; one variable is free. */
 static tw_status try_bounds(subject *s)
 {
     static const double lower[N] = {0.1, -0.2, -INFINITY, -1}, upper[N] = {0.4, 1, INFINITY, 0.6};
-    specimen p = {.lower = lower, .upper = upper};
+    test_problem p = {.lower = lower, .upper = upper};
     double best[N];
     for (size_t i = 0; i < N; i++)
-        best[i] = fmin(fmax(specimen_center[i], lower[i]), upper[i]);
-    return solve(s, &p, specimen_value(&p, best));
+        best[i] = fmin(fmax(test_problem_center[i], lower[i]), upper[i]);
+    return solve(s, &p, test_problem_value(&p, best));
 }
 
 static tw_status try_ball(subject *s)
 {
-    const double distance = tw_norm(N, specimen_center) - 0.5;
-    specimen p = {0};
+    const double distance = tw_norm(N, test_problem_center) - 0.5;
+    test_problem p = {0};
     TW_TRY(tw_parse(s->scope, "{use: ball, radius: 0.5}", &p.constraint));
     return solve(s, &p, distance * distance / 2);
 }
@@ -185,7 +185,7 @@ static tw_status try_budgets(subject *s)
 {
     enum { LARGEST = 40 };
     for (int budget = 1; budget <= LARGEST; budget++) {
-        specimen p = {.shear = 0.3, .bend = 0.8};
+        test_problem p = {.linear = 0.3, .quadratic = 0.8};
         TW_TRY(optimize(s, &p, budget, NAN));
         TW_TRY(refuse_failure(s, p.run));
         if (run_evaluations(p.run) > budget &&
@@ -201,7 +201,7 @@ static tw_status try_budgets(subject *s)
 static tw_status try_undefined(subject *s)
 {
     for (int k = 0; k < 4; k++) {
-        specimen p = {.shear = 0.5, .wall = k < 2 ? 0.105 : 0.61, .refuses = k % 2};
+        test_problem p = {.linear = 0.5, .wall = k < 2 ? 0.105 : 0.61, .refuses = k % 2};
         TW_TRY(optimize(s, &p, 1000, NAN));
     }
     trial_remark("it keeps to points where the problem is defined");
@@ -210,11 +210,11 @@ static tw_status try_undefined(subject *s)
 
 static tw_status try_repeating(subject *s)
 {
-    specimen runs[2] = {{.shear = 0.3, .bend = 0.8}, {.shear = 0.3, .bend = 0.8}};
-    TW_TRY(optimize(s, &runs[0], SPECIMEN_MEMORY, NAN));
-    TW_TRY(optimize(s, &runs[1], SPECIMEN_MEMORY, NAN));
+    test_problem runs[2] = {{.linear = 0.3, .quadratic = 0.8}, {.linear = 0.3, .quadratic = 0.8}};
+    TW_TRY(optimize(s, &runs[0], TEST_PROBLEM_MEMORY, NAN));
+    TW_TRY(optimize(s, &runs[1], TEST_PROBLEM_MEMORY, NAN));
     const bool timed = fmax(runs[0].run->seconds, runs[1].run->seconds) >= MOST_SECONDS;
-    for (size_t k = 0; k < SPECIMEN_MEMORY; k++) {
+    for (size_t k = 0; k < TEST_PROBLEM_MEMORY; k++) {
         const double *a = runs[0].visited[k], *b = runs[1].visited[k];
         const size_t i = first_difference(N, a, b, 0);
         if (timed && (k >= runs[0].visits || k >= runs[1].visits))
@@ -230,8 +230,8 @@ static tw_status try_repeating(subject *s)
 }
 
 const trial optimizer_suite[] = {
-    {"budgets", try_budgets},       {"quadratic", try_bowl},
-    {"curved valley", try_valley},  {"bounds", try_bounds},
-    {"constraint", try_ball},       {"NaN", try_undefined},
-    {"determinism", try_repeating}, {0},
+    {"budgets", try_budgets, NULL},       {"quadratic", try_bowl, NULL},
+    {"curved valley", try_valley, NULL},  {"bounds", try_bounds, NULL},
+    {"constraint", try_ball, NULL},       {"NaN", try_undefined, NULL},
+    {"determinism", try_repeating, NULL}, {0},
 };

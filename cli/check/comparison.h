@@ -1,6 +1,6 @@
 /* Compares a derivative with differences of its function, over many step lengths. */
-#ifndef CHECK_SLOPES_H
-#define CHECK_SLOPES_H
+#ifndef CHECK_COMPARISON_H
+#define CHECK_COMPARISON_H
 
 #include "cli/check/trial.h"
 
@@ -21,7 +21,7 @@ typedef struct comparison {
 } comparison;
 
 /* Fails only where the differences settle on another number, so a kink or noise is no fault. */
-tw_status slopes_compare(tw_scope *scope, const comparison *c);
+tw_status comparison_check(tw_scope *scope, const comparison *c);
 
 /* The first entry that differs by more than `tolerance` times the largest, or `count`. NaN
  * differs from everything. */

@@ -1,4 +1,4 @@
-#include "cli/stored.h"
+#include "cli/stored_results.h"
 
 #include "base/files.h"
 #include "results/record.h"

@@ -1,7 +1,7 @@
 /* The trials of a Hessian estimator. It may be far from the Hessian, but all its forms must be one
  * symmetric matrix. */
-#include "cli/check/slopes.h"
-#include "cli/check/specimen.h"
+#include "cli/check/comparison.h"
+#include "cli/check/test_problem.h"
 
 #define TOLERANCE 1e-4 /* differences give some forms */
 
@@ -9,7 +9,7 @@ enum {
     ALL_USES = TW_USE_PRODUCT | TW_USE_MATRIX | TW_USE_DIAGONAL | TW_USE_SOLVE | TW_USE_INVERSE
 };
 
-typedef struct bench {
+typedef struct fixture {
     tw_scope *scope;
     tw_run *run;
     tw_point *at;
@@ -18,13 +18,13 @@ typedef struct bench {
     const char *source;      /* the function that `b` comes from */
     double *b, *other;       /* [n x n] */
     double *v, *bv, *result; /* [n] */
-} bench;
+} fixture;
 
 /* Moves it along a short path, for an estimator that learns from one, and forms B at the end. */
-static tw_status open_bench(subject *s, bench *b)
+static tw_status open_fixture(subject *s, fixture *b)
 {
-    *b = (bench){.scope = s->scope, .has = s->instance.public.plugin};
-    TW_TRY(specimen_for(s, ALL_USES, &b->run, &b->at));
+    *b = (fixture){.scope = s->scope, .has = s->instance.public.plugin};
+    TW_TRY(test_problem_for(s, ALL_USES, &b->run, &b->at));
     const size_t n = b->run->n;
     tw_point *before = tw_point_new(b->run);
     b->b = tw_doubles(s->scope, n * n);
@@ -50,7 +50,7 @@ static tw_status open_bench(subject *s, bench *b)
     return TW_OK;
 }
 
-static tw_status expect(const bench *b, const char *function, const double *wanted)
+static tw_status expect(const fixture *b, const char *function, const double *wanted)
 {
     const size_t i = first_difference(b->run->n, b->result, wanted, TOLERANCE);
     if (i == b->run->n)
@@ -62,7 +62,7 @@ static tw_status expect(const bench *b, const char *function, const double *want
 }
 
 /* By its residual, which a generalized inverse of a singular B also leaves at zero. */
-static tw_status expect_solution(const bench *b, const char *function)
+static tw_status expect_solution(const fixture *b, const char *function)
 {
     const size_t n = b->run->n;
     for (size_t i = 0; i < n; i++)
@@ -76,7 +76,7 @@ static tw_status expect_solution(const bench *b, const char *function)
                    function, b->source, b->other[i], i, b->bv[i]);
 }
 
-static double *blank_result(const bench *b)
+static double *blank_result(const fixture *b)
 {
     tw_fill(b->run->n, NAN, b->result);
     return b->result;
@@ -84,8 +84,8 @@ static double *blank_result(const bench *b)
 
 static tw_status try_matrix(subject *s)
 {
-    bench b;
-    TW_TRY(open_bench(s, &b));
+    fixture b;
+    TW_TRY(open_fixture(s, &b));
     const size_t n = b.run->n;
     for (size_t k = 0; k < n * n; k++)
         b.other[k] = b.b[k / n + k % n * n];
@@ -107,8 +107,8 @@ static tw_status try_matrix(subject *s)
 
 static tw_status try_forms(subject *s)
 {
-    bench b;
-    TW_TRY(open_bench(s, &b));
+    fixture b;
+    TW_TRY(open_fixture(s, &b));
     const size_t n = b.run->n;
     TRY_CALLING(s->scope, "product", tw_estimator_product(b.estimator, b.v, blank_result(&b)));
     TW_TRY(expect(&b, "product", b.bv));
@@ -133,9 +133,9 @@ static tw_status try_forms(subject *s)
 
 static tw_status try_repeating(subject *s)
 {
-    bench a, b;
-    TW_TRY(open_bench(s, &a));
-    TW_TRY(open_bench(s, &b));
+    fixture a, b;
+    TW_TRY(open_fixture(s, &a));
+    TW_TRY(open_fixture(s, &b));
     const size_t n = a.run->n, k = first_difference(n * n, a.b, b.b, 0);
     if (k < n * n)
         return tw_fail(s->scope, "`%s` gave %.17g at (%zu, %zu), and then %.17g", a.source, a.b[k],
@@ -144,5 +144,7 @@ static tw_status try_repeating(subject *s)
     return TW_OK;
 }
 
-const trial hessian_suite[] = {
-    {"matrix", try_matrix}, {"other forms", try_forms}, {"determinism", try_repeating}, {0}};
+const trial hessian_suite[] = {{"matrix", try_matrix, NULL},
+                               {"other forms", try_forms, NULL},
+                               {"determinism", try_repeating, NULL},
+                               {0}};

@@ -1,20 +1,20 @@
 /* The trials of a line search. */
-#include "cli/check/slopes.h"
-#include "cli/check/specimen.h"
+#include "cli/check/comparison.h"
+#include "cli/check/test_problem.h"
 
-enum { N = SPECIMEN_SIZE };
+enum { N = TEST_PROBLEM_SIZE };
 
 /* Along -g from the start. A search that the budget cuts short gives TW_STOPPED. */
-static tw_status search(subject *s, specimen *p, tw_line line, double budget)
+static tw_status search(subject *s, test_problem *p, tw_line line, double budget)
 {
     double direction[N], expected[N];
     tw_instance searcher;
-    TW_TRY(specimen_open(s->scope, p));
+    TW_TRY(test_problem_open(s->scope, p));
     tw_run *r = &p->run->public;
     tw_point *at = point_new(r), *next = point_new(r);
     if (!at || !next)
         return TW_NO_MEMORY;
-    tw_copy(N, specimen_start, at->x);
+    tw_copy(N, test_problem_start, at->x);
     TW_TRY(tw_evaluate(r, at));
     tw_scale(N, -1, at->g, direction);
     line.direction = direction;
@@ -36,7 +36,7 @@ static tw_status search(subject *s, specimen *p, tw_line line, double budget)
     if (i < N)
         return tw_fail(s->scope, "`search` leaves next->x[%zu] = %.9g, but its step leads to %.9g",
                        i, next->x[i], expected[i]);
-    if (!next->has_gradient || next->f != specimen_value(p, next->x))
+    if (!next->has_gradient || next->f != test_problem_value(p, next->x))
         return tw_fail(s->scope, "`search` leaves `next` without its value and gradient");
     if (!(next->f < at->f))
         return tw_fail(s->scope, "`search` takes f from %.9g to %.9g", at->f, next->f);
@@ -46,10 +46,10 @@ static tw_status search(subject *s, specimen *p, tw_line line, double budget)
     return TW_OK;
 }
 
-static tw_status search_from_each_length(subject *s, specimen p, double longest)
+static tw_status search_from_each_length(subject *s, test_problem p, double longest)
 {
     for (int power = -4; power <= 4; power++) {
-        specimen fresh = p;
+        test_problem fresh = p;
         const tw_line line = {.step = pow(10, power), .longest = longest};
         const tw_status status = search(s, &fresh, line, 10000);
         TW_TRY(status == TW_STOPPED ? tw_fail(s->scope, "`search` does not end") : status);
@@ -60,36 +60,36 @@ static tw_status search_from_each_length(subject *s, specimen p, double longest)
 
 static tw_status try_descent(subject *s)
 {
-    return search_from_each_length(s, (specimen){.shear = 0.3, .bend = 0.8}, 0);
+    return search_from_each_length(s, (test_problem){.linear = 0.3, .quadratic = 0.8}, 0);
 }
 
 static tw_status try_longest(subject *s)
 {
-    return search_from_each_length(s, (specimen){.shear = 0.5}, 0.01);
+    return search_from_each_length(s, (test_problem){.linear = 0.5}, 0.01);
 }
 
 static tw_status try_bounds(subject *s)
 {
     static const double lower[N] = {-1, -1, -1, -1}, upper[N] = {0.3, 1, 1, 1};
-    return search_from_each_length(s, (specimen){.lower = lower, .upper = upper}, 0);
+    return search_from_each_length(s, (test_problem){.lower = lower, .upper = upper}, 0);
 }
 
 static tw_status try_undefined(subject *s)
 {
-    return search_from_each_length(s, (specimen){.wall = 0.15}, 0);
+    return search_from_each_length(s, (test_problem){.wall = 0.15}, 0);
 }
 
 static tw_status try_budgets(subject *s)
 {
     for (int budget = 0; budget <= 10; budget++) {
         const tw_status status =
-            search(s, &(specimen){.bend = 0.8}, (tw_line){.step = 1e4}, budget);
+            search(s, &(test_problem){.quadratic = 0.8}, (tw_line){.step = 1e4}, budget);
         TW_TRY(status == TW_STOPPED ? TW_OK : status);
     }
     trial_remark("it stops at each limit up to 10 evaluations");
     return TW_OK;
 }
 
-const trial search_suite[] = {{"descent", try_descent}, {"longest step", try_longest},
-                              {"bounds", try_bounds},   {"NaN", try_undefined},
-                              {"budgets", try_budgets}, {0}};
+const trial search_suite[] = {{"descent", try_descent, NULL}, {"longest step", try_longest, NULL},
+                              {"bounds", try_bounds, NULL},   {"NaN", try_undefined, NULL},
+                              {"budgets", try_budgets, NULL}, {0}};

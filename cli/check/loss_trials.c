@@ -1,25 +1,25 @@
 /* The trials of a loss, on tiles of several sizes. */
-#include "cli/check/slopes.h"
+#include "cli/check/comparison.h"
 #include "cli/check/tiles.h"
 #include "run/random.h"
 
-typedef struct bench {
+typedef struct fixture {
     tw_scope *scope;
     const precision *precision;
     const tw_loss_plugin *plugin;
     loss_call at; /* evaluated where derivatives are wanted */
     size_t count; /* of z */
-} bench;
+} fixture;
 
 /* The same tile, with nothing to fill. */
-static loss_call tile_at(const bench *b, const double *z)
+static loss_call tile_at(const fixture *b, const double *z)
 {
     return (loss_call){b->at.loss, b->at.rows, b->at.outputs, .z = z, .targets = b->at.targets};
 }
 
 static tw_status losses_of(void *self, const double *z, double *values)
 {
-    const bench *b = self;
+    const fixture *b = self;
     loss_call c = tile_at(b, z);
     c.values = values;
     b->precision->loss(&c);
@@ -28,7 +28,7 @@ static tw_status losses_of(void *self, const double *z, double *values)
 
 static tw_status slopes_of(void *self, const double *z, double *slope)
 {
-    const bench *b = self;
+    const fixture *b = self;
     loss_call c = tile_at(b, z);
     c.slope = slope;
     b->precision->loss(&c);
@@ -37,7 +37,7 @@ static tw_status slopes_of(void *self, const double *z, double *slope)
 
 static tw_status along_slope(void *self, const double *v, double *out)
 {
-    const bench *b = self;
+    const fixture *b = self;
     tw_fill(b->at.rows, 0, out);
     for (size_t k = 0; k < b->count; k++)
         out[k % b->at.rows] += v[k] != 0 ? b->at.slope[k] * v[k] : 0;
@@ -46,7 +46,7 @@ static tw_status along_slope(void *self, const double *v, double *out)
 
 static tw_status along_curvature(void *self, const double *v, double *out)
 {
-    const bench *b = self;
+    const fixture *b = self;
     for (size_t k = 0; k < b->count; k++)
         out[k] = v[k] != 0 ? b->at.curvature[k] * v[k] : 0;
     return TW_OK;
@@ -54,7 +54,7 @@ static tw_status along_curvature(void *self, const double *v, double *out)
 
 static tw_status along_product(void *self, const double *v, double *out)
 {
-    const bench *b = self;
+    const fixture *b = self;
     loss_call c = tile_at(b, b->at.z);
     c.v = v;
     c.product = out;
@@ -65,7 +65,7 @@ static tw_status along_product(void *self, const double *v, double *out)
 /* F F' v, in each row. */
 static tw_status along_factors(void *self, const double *v, double *out)
 {
-    const bench *b = self;
+    const fixture *b = self;
     loss_call c = tile_at(b, b->at.z);
     c.factor = tw_doubles(b->scope, b->count);
     TW_TRY(tw_allocated(b->scope));
@@ -80,7 +80,7 @@ static tw_status along_factors(void *self, const double *v, double *out)
     return TW_OK;
 }
 
-static const char *place(const bench *b, const char *array, size_t i, size_t j)
+static const char *place(const fixture *b, const char *array, size_t i, size_t j)
 {
     const size_t target = b->plugin->target == TW_TARGET_NUMBERS ? j : j % b->at.rows;
     return tw_format(b->scope, "%s[%zu], where z[%zu] = %.7g and the target is %.7g", array, i, j,
@@ -96,19 +96,19 @@ static const char *slope_entry(void *self, size_t i, size_t j)
 static const char *curvature_entry(void *self, size_t i, size_t j)
 {
     if (i != j)
-        return tw_format(((bench *)self)->scope,
+        return tw_format(((fixture *)self)->scope,
                          "slope[%zu]'s change with z[%zu], which `separable` rules out", i, j);
     return place(self, "curvature", i, j);
 }
 
 static const char *matrix_entry(void *self, size_t i, size_t j)
 {
-    const bench *b = self;
+    const fixture *b = self;
     const size_t rows = b->at.rows;
     return tw_format(b->scope, "S's entry (%zu, %zu), in row %zu", i / rows, j / rows, i % rows);
 }
 
-static tw_status check_derivatives(bench *b)
+static tw_status check_derivatives(fixture *b)
 {
     const tw_loss_functions_f64 *has = b->plugin->f64;
     comparison c = {"evaluate",
@@ -121,25 +121,25 @@ static tw_status check_derivatives(bench *b)
                     .values = losses_of,
                     .along = along_slope,
                     .entry = slope_entry};
-    TW_TRY(slopes_compare(b->scope, &c));
+    TW_TRY(comparison_check(b->scope, &c));
     c.function = "slope";
     c.count = b->count;
     c.values = slopes_of;
     c.along = along_curvature;
     c.entry = curvature_entry;
     if (b->plugin->separable)
-        return slopes_compare(b->scope, &c);
+        return comparison_check(b->scope, &c);
     c.derivative = "product";
     c.along = along_product;
     c.entry = matrix_entry;
     if (has->product)
-        TW_TRY(slopes_compare(b->scope, &c));
+        TW_TRY(comparison_check(b->scope, &c));
     c.derivative = "factor";
     c.along = along_factors;
-    return has->factor ? slopes_compare(b->scope, &c) : TW_OK;
+    return has->factor ? comparison_check(b->scope, &c) : TW_OK;
 }
 
-static tw_status check_values(const bench *b, double *scratch)
+static tw_status check_values(const fixture *b, double *scratch)
 {
     const loss_call *at = &b->at;
     const double tolerance = sqrt(b->precision->epsilon);
@@ -177,12 +177,12 @@ static tw_status check_tile(subject *s, const precision *p, size_t outputs, size
     const size_t count = outputs * rows, classes = outputs > 1 ? outputs : 2;
     tw_random *random = stream_new(scope, rows, STREAM_START, 0, NULL);
     double *targets = draw_normals(scope, random, count, 1), *scratch = tw_doubles(scope, rows);
-    bench b = {scope, p, plugin, .count = count,
-               .at = {&s->instance.public, rows, outputs,
-                      .z = draw_normals(scope, random, count, spread), .targets = targets,
-                      .values = tw_doubles(scope, rows), .slope = tw_doubles(scope, count),
-                      .curvature = tw_doubles(scope, count),
-                      .predicted = plugin->f64->predict ? tw_doubles(scope, count) : NULL}};
+    fixture b = {scope, p, plugin, .count = count,
+                 .at = {&s->instance.public, rows, outputs,
+                        .z = draw_normals(scope, random, count, spread), .targets = targets,
+                        .values = tw_doubles(scope, rows), .slope = tw_doubles(scope, count),
+                        .curvature = tw_doubles(scope, count),
+                        .predicted = plugin->f64->predict ? tw_doubles(scope, count) : NULL}};
     TW_TRY(targets && scratch ? tw_allocated(scope) : TW_NO_MEMORY);
     for (size_t k = 0; k < count; k++) /* numbers are positive, for losses of counts or times */
         targets[k] = plugin->target == TW_TARGET_NUMBERS ? fabs(targets[k])
@@ -220,4 +220,4 @@ static tw_status try_single(subject *s)
                : tw_unfit(s->scope, "it has no float32 functions, so networks convert for it");
 }
 
-const trial loss_suite[] = {{"float64", try_double}, {"float32", try_single}, {0}};
+const trial loss_suite[] = {{"float64", try_double, NULL}, {"float32", try_single, NULL}, {0}};

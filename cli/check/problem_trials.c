@@ -1,9 +1,9 @@
 /* The trials of a problem, and of a constraint. */
+#include "cli/check/comparison.h"
 #include "cli/check/derivatives.h"
-#include "cli/check/slopes.h"
-#include "cli/check/specimen.h"
+#include "cli/check/test_problem.h"
 
-enum { N = SPECIMEN_SIZE };
+enum { N = TEST_PROBLEM_SIZE };
 
 static tw_status open_problem(subject *s, task **t)
 {
@@ -51,20 +51,20 @@ static tw_status try_repeating(subject *s)
 }
 
 const trial problem_suite[] = {
-    {"derivatives", try_derivatives}, {"determinism", try_repeating}, {0}};
+    {"derivatives", try_derivatives, NULL}, {"determinism", try_repeating, NULL}, {0}};
 
-static tw_status confine(subject *s, specimen *p)
+static tw_status confine(subject *s, test_problem *p)
 {
     p->constraint = s->spec;
     trial_calling("init");
-    TW_TRY(specimen_open(s->scope, p));
+    TW_TRY(test_problem_open(s->scope, p));
     p->run->session->monitoring = 1; /* other runs will evaluate it */
     return TW_OK;
 }
 
 static tw_status try_constraint_derivatives(subject *s)
 {
-    specimen p = {0};
+    test_problem p = {0};
     TW_TRY(confine(s, &p));
     if (p.run->public.m)
         return derivatives_check(s->scope, p.run->task, 0, false);
@@ -99,7 +99,7 @@ static double distance(const double *a, const double *b)
 static tw_status try_projection(subject *s)
 {
     enum { POINTS = 200 };
-    specimen p = {0};
+    test_problem p = {0};
     TW_TRY(confine(s, &p));
     const tw_run *r = &p.run->public;
     const tw_constraints *c = r->problem->constraints;
@@ -123,4 +123,4 @@ static tw_status try_projection(subject *s)
 }
 
 const trial constraint_suite[] = {
-    {"derivatives", try_constraint_derivatives}, {"projection", try_projection}, {0}};
+    {"derivatives", try_constraint_derivatives, NULL}, {"projection", try_projection, NULL}, {0}};

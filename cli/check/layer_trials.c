@@ -1,9 +1,9 @@
 /* The trials of a layer, on tiles of several sizes. */
-#include "cli/check/slopes.h"
+#include "cli/check/comparison.h"
 #include "cli/check/tiles.h"
 #include "run/random.h"
 
-typedef struct bench {
+typedef struct fixture {
     tw_scope *scope;
     const precision *precision;
     const tw_layer_functions_f64 *has;
@@ -11,9 +11,9 @@ typedef struct bench {
     size_t n, count; /* of u and of y */
     const double *u; /* where derivatives are wanted */
     double *kept;    /* [n + count] */
-} bench;
+} fixture;
 
-static void call(bench *b, const double *u, const double *ru, layer_function function)
+static void call(fixture *b, const double *u, const double *ru, layer_function function)
 {
     b->call.u = u;
     b->call.ru = ru;
@@ -23,7 +23,7 @@ static void call(bench *b, const double *u, const double *ru, layer_function fun
 
 static tw_status outputs_of(void *self, const double *u, double *y)
 {
-    bench *b = self;
+    fixture *b = self;
     call(b, u, NULL, CALL_FORWARD);
     tw_copy(b->count, b->call.y, y);
     return TW_OK;
@@ -31,7 +31,7 @@ static tw_status outputs_of(void *self, const double *u, double *y)
 
 static tw_status slopes_of(void *self, const double *u, double *slope)
 {
-    bench *b = self;
+    fixture *b = self;
     call(b, u, NULL, CALL_FORWARD);
     tw_copy(b->count, b->call.slope, slope);
     return TW_OK;
@@ -40,7 +40,7 @@ static tw_status slopes_of(void *self, const double *u, double *slope)
 /* The loss dy'y, whose gradient `backward` gives. */
 static tw_status loss_of(void *self, const double *u, double *loss)
 {
-    bench *b = self;
+    fixture *b = self;
     call(b, u, NULL, CALL_FORWARD);
     *loss = tw_dot(b->count, b->call.dy, b->call.y);
     return TW_OK;
@@ -48,7 +48,7 @@ static tw_status loss_of(void *self, const double *u, double *loss)
 
 static tw_status gradient_of(void *self, const double *u, double *du)
 {
-    bench *b = self;
+    fixture *b = self;
     call(b, u, NULL, CALL_BACKWARD);
     tw_copy(b->n, b->call.du, du);
     return TW_OK;
@@ -56,7 +56,7 @@ static tw_status gradient_of(void *self, const double *u, double *du)
 
 static tw_status along_diagonal(void *self, const double *v, double *out)
 {
-    const bench *b = self;
+    const fixture *b = self;
     for (size_t i = 0; i < b->n; i++)
         out[i] = v[i] != 0 ? b->kept[i] * v[i] : 0;
     return TW_OK;
@@ -64,7 +64,7 @@ static tw_status along_diagonal(void *self, const double *v, double *out)
 
 static tw_status along_gradient(void *self, const double *v, double *out)
 {
-    const bench *b = self;
+    const fixture *b = self;
     *out = 0;
     for (size_t j = 0; j < b->n; j++)
         *out += v[j] != 0 ? b->kept[j] * v[j] : 0;
@@ -73,7 +73,7 @@ static tw_status along_gradient(void *self, const double *v, double *out)
 
 static tw_status along_forward(void *self, const double *v, double *ry)
 {
-    bench *b = self;
+    fixture *b = self;
     call(b, b->u, v, CALL_FORWARD_TANGENT);
     tw_copy(b->count, b->call.ry, ry);
     return TW_OK;
@@ -81,14 +81,14 @@ static tw_status along_forward(void *self, const double *v, double *ry)
 
 static tw_status along_backward(void *self, const double *v, double *du)
 {
-    bench *b = self;
+    fixture *b = self;
     call(b, b->u, v, CALL_BACKWARD_TANGENT);
     tw_copy(b->n, b->call.du, du);
     return TW_OK;
 }
 
 /* "dw[2]" or "dx[7] (unit 1, row 2)", for an entry of du and the letter d. */
-static const char *entry_of(const bench *b, char letter, size_t j)
+static const char *entry_of(const fixture *b, char letter, size_t j)
 {
     const size_t p = b->call.shape.parameters, rows = b->call.rows;
     const char *name = j < p ? tw_format(b->scope, "%cw[%zu]", letter, j)
@@ -99,13 +99,13 @@ static const char *entry_of(const bench *b, char letter, size_t j)
 
 static const char *slope_entry(void *self, size_t i, size_t j)
 {
-    const bench *b = self;
+    const fixture *b = self;
     return tw_format(b->scope, "slope[%zu], where x[%zu] = %.7g", i, j, b->u[j]);
 }
 
 static const char *bend_entry(void *self, size_t i, size_t j)
 {
-    const bench *b = self;
+    const fixture *b = self;
     return tw_format(b->scope, "bend[%zu], where x[%zu] = %.7g", i, j, b->u[j]);
 }
 
@@ -117,32 +117,32 @@ static const char *gradient_entry(void *self, size_t i, size_t j)
 
 static const char *forward_entry(void *self, size_t i, size_t j)
 {
-    return tw_format(((bench *)self)->scope, "ry[%zu], along %s", i, entry_of(self, 'r', j));
+    return tw_format(((fixture *)self)->scope, "ry[%zu], along %s", i, entry_of(self, 'r', j));
 }
 
 static const char *backward_entry(void *self, size_t i, size_t j)
 {
-    return tw_format(((bench *)self)->scope, "%s, along %s", entry_of(self, 'd', i),
+    return tw_format(((fixture *)self)->scope, "%s, along %s", entry_of(self, 'd', i),
                      entry_of(self, 'r', j));
 }
 
-static tw_status compare(bench *b, size_t count, comparison c)
+static tw_status compare(fixture *b, size_t count, comparison c)
 {
     c.self = b;
     c.n = b->n;
     c.count = count;
     c.x = b->u;
     c.epsilon = b->precision->epsilon;
-    return slopes_compare(b->scope, &c);
+    return comparison_check(b->scope, &c);
 }
 
-static const char *forward_name(const bench *b)
+static const char *forward_name(const fixture *b)
 {
     return b->has->activate ? "activate" : "forward";
 }
 
 /* Against float64, and without the optional slope and bend. */
-static tw_status check_outputs(bench *b)
+static tw_status check_outputs(fixture *b)
 {
     layer_call plain = b->call;
     plain.u = b->u;
@@ -160,7 +160,7 @@ static tw_status check_outputs(bench *b)
                    b->precision == &precision_f32 ? "in float64" : "on another call");
 }
 
-static tw_status check_activation(bench *b)
+static tw_status check_activation(fixture *b)
 {
     call(b, b->u, NULL, CALL_FORWARD);
     tw_copy(b->n, b->call.slope, b->kept);
@@ -176,7 +176,7 @@ static tw_status check_activation(bench *b)
 }
 
 /* A second call must double the first `added` entries of du. Leaves the first's in `kept`. */
-static tw_status check_adding(bench *b, layer_function function, const char *name, size_t added)
+static tw_status check_adding(fixture *b, layer_function function, const char *name, size_t added)
 {
     call(b, b->u, b->u, function);
     tw_copy(b->n, b->call.du, b->kept);
@@ -189,7 +189,7 @@ static tw_status check_adding(bench *b, layer_function function, const char *nam
     return TW_OK;
 }
 
-static tw_status check_passes(bench *b)
+static tw_status check_passes(fixture *b)
 {
     TW_TRY(check_adding(b, CALL_BACKWARD, "backward", b->call.shape.parameters));
     TW_TRY(compare(b, 1,
@@ -207,7 +207,7 @@ static tw_status check_passes(bench *b)
 }
 
 /* A network computes an affine layer by itself where that is faster, and omits dw and rw. */
-static tw_status check_affine(bench *b)
+static tw_status check_affine(fixture *b)
 {
     const tw_shape *shape = &b->call.shape;
     const size_t rows = b->call.rows;
@@ -276,17 +276,17 @@ static tw_status check_tile(subject *s, const precision *p, size_t inputs, size_
     const size_t n = shape.parameters + shape.inputs * rows, count = shape.outputs * rows;
     tw_random *random = stream_new(scope, rows, STREAM_START, 0, NULL);
     double *u = draw_normals(scope, random, n, spread);
-    bench b = {scope,
-               p,
-               plugin->f64,
-               .n = n,
-               .count = count,
-               .u = u,
-               .kept = tw_doubles(scope, n + count),
-               .call = {&layer, shape, rows, .dy = draw_normals(scope, random, count, 1),
-                        .y = tw_doubles(scope, count), .slope = tw_doubles(scope, count),
-                        .bend = tw_doubles(scope, count), .du = tw_doubles(scope, n),
-                        .ry = tw_doubles(scope, count)}};
+    fixture b = {scope,
+                 p,
+                 plugin->f64,
+                 .n = n,
+                 .count = count,
+                 .u = u,
+                 .kept = tw_doubles(scope, n + count),
+                 .call = {&layer, shape, rows, .dy = draw_normals(scope, random, count, 1),
+                          .y = tw_doubles(scope, count), .slope = tw_doubles(scope, count),
+                          .bend = tw_doubles(scope, count), .du = tw_doubles(scope, n),
+                          .ry = tw_doubles(scope, count)}};
     TW_TRY(u ? tw_allocated(scope) : TW_NO_MEMORY);
     tw_fill(shape.parameters, 0, u);
     trial_calling("draw");
@@ -326,4 +326,4 @@ static tw_status try_single(subject *s)
                : tw_unfit(s->scope, "it has no float32 functions, so networks convert for it");
 }
 
-const trial layer_suite[] = {{"float64", try_double}, {"float32", try_single}, {0}};
+const trial layer_suite[] = {{"float64", try_double, NULL}, {"float32", try_single, NULL}, {0}};

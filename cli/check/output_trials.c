@@ -1,8 +1,8 @@
 /* The trials of the kinds whose output has no right answer that the core could know: analyses,
  * reports and readers. */
 #include "base/files.h"
-#include "cli/check/slopes.h"
-#include "cli/check/specimen.h"
+#include "cli/check/comparison.h"
+#include "cli/check/test_problem.h"
 #include "results/record.h"
 #include "results/results.h"
 
@@ -49,7 +49,7 @@ static tw_status analyse(subject *s, const tw_instance *i, void *input, tw_recor
     tw_run *r;
     tw_point *at;
     (void)input;
-    TW_TRY(specimen_for(s, 0, &r, &at));
+    TW_TRY(test_problem_for(s, 0, &r, &at));
     r->scope = i->scope;
     r->analysing = true;
     tw_point *before = tw_point_new(r);
@@ -67,7 +67,7 @@ static tw_status try_analysis(subject *s)
     return write_twice(s, "analyse", analyse, NULL);
 }
 
-const trial analysis_suite[] = {{"near a minimum", try_analysis}, {0}};
+const trial analysis_suite[] = {{"near a minimum", try_analysis, NULL}, {0}};
 
 static tw_status report(subject *s, const tw_instance *i, void *results, tw_record *into)
 {
@@ -79,7 +79,7 @@ static tw_status report_on(subject *s, bool with_runs)
 {
     const char *path;
     json_t *results;
-    TW_TRY(specimen_pipeline(s, &path));
+    TW_TRY(test_problem_pipeline(s, &path));
     const char *folder = tw_format(s->scope, "%s/results-%d", s->folder, with_runs);
     TW_TRY(folder ? pipeline_run(s->scope, path, folder, false, &results) : TW_NO_MEMORY);
     if (!with_runs)
@@ -99,7 +99,8 @@ static tw_status try_empty_report(subject *s)
     return report_on(s, false);
 }
 
-const trial report_suite[] = {{"two runs", try_report}, {"no runs", try_empty_report}, {0}};
+const trial report_suite[] = {
+    {"two runs", try_report, NULL}, {"no runs", try_empty_report, NULL}, {0}};
 
 static tw_status check_table(tw_scope *scope, const tw_table *t)
 {
@@ -163,4 +164,4 @@ static tw_status try_files(subject *s)
     return TW_OK;
 }
 
-const trial reader_suite[] = {{"damaged files", try_files}, {0}};
+const trial reader_suite[] = {{"damaged files", try_files, NULL}, {0}};

@@ -1,0 +1,237 @@
+#include "cli/pool.h"
+
+#include "base/files.h"
+#include "cli/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* How long a worker may take over its last point after Ctrl-C. */
+#define INTERRUPT_GRACE 3.0
+
+/* Returns the worker's wait status. */
+static int stop_worker(worker *w)
+{
+    int status = 0;
+    if (w->busy)
+        kill(w->process, SIGKILL);
+    fclose(w->channel);
+    waitpid(w->process, &status, 0);
+    w->process = 0;
+    w->busy = false;
+    return status;
+}
+
+static void pool_close(void *closing)
+{
+    const pool *p = closing;
+    for (worker *w = p->workers; w < p->workers + p->count; w++) {
+        if (w->process)
+            stop_worker(w);
+        if (w->trace) {
+            munmap(w->trace, sizeof(trace));
+            close(w->memory);
+        }
+    }
+}
+
+/* Where the caller closed one, a worker's channel would take its number, and get our output. */
+static void hold_standard_descriptors(void)
+{
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
+tw_status pool_open(tw_scope *scope, json_t *first_message, char **environment, size_t count,
+                    pool **opened)
+{
+    pool *p = *opened = TW_NEW(scope, pool, 1);
+    worker *workers = TW_NEW(scope, worker, count);
+    if (!p || !workers || !first_message || !environment)
+        return TW_NO_MEMORY;
+    *p = (pool){.scope = scope,
+                .first_message = first_message,
+                .environment = environment,
+                .workers = workers,
+                .count = count};
+    hold_standard_descriptors();
+    signal(SIGCHLD, SIG_DFL); /* were it ignored, no worker would leave a status */
+    return tw_defer(scope, pool_close, p);
+}
+
+/* Above the numbers that a worker's descriptors get, so that no dup2 writes over another. */
+static int renumber(int descriptor)
+{
+    const int higher = descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, WORKER_TRACE + 1);
+    if (descriptor >= 0)
+        close(descriptor);
+    return higher;
+}
+
+static bool share_trace(worker *w)
+{
+    w->memory = renumber(memfd_create("talweg-trace", MFD_CLOEXEC));
+    if (w->memory < 0)
+        return false;
+    void *memory = ftruncate(w->memory, sizeof(trace)) == 0
+                       ? mmap(NULL, sizeof(trace), PROT_READ | PROT_WRITE, MAP_SHARED, w->memory, 0)
+                       : MAP_FAILED;
+    if (memory == MAP_FAILED)
+        close(w->memory);
+    w->trace = memory == MAP_FAILED ? NULL : memory;
+    return w->trace != NULL;
+}
+
+/* Returns an errno. What a plugin prints goes to standard error, so that --json stays whole. */
+static int spawn(const pool *p, worker *w, const char *program, int channel)
+{
+    posix_spawn_file_actions_t actions;
+    char *const argv[] = {"talweg", "--worker", NULL};
+    int error = posix_spawn_file_actions_init(&actions);
+    if (error)
+        return error;
+    error = posix_spawn_file_actions_adddup2(&actions, channel, WORKER_CHANNEL) ||
+                    posix_spawn_file_actions_adddup2(&actions, w->memory, WORKER_TRACE) ||
+                    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO)
+                ? ENOMEM
+                : posix_spawn(&w->process, program, &actions, NULL, argv, p->environment);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+/* A dead worker shows in pool_wait. */
+static tw_status send_to(const worker *w, json_t *message)
+{
+    return !channel_send(fileno(w->channel), message) && errno == ENOMEM ? TW_NO_MEMORY : TW_OK;
+}
+
+static tw_status start_worker(pool *p, worker *w)
+{
+    int ends[2];
+    if ((!w->trace && !share_trace(w)) ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return tw_fail(p->scope, "cannot start a worker: %s", strerror(errno));
+    const int theirs = renumber(ends[1]);
+    /* Under Valgrind only the link's text leads to talweg; after a rebuild, only the link does. */
+    const char *link = "/proc/self/exe", *path = file_real_path(p->scope, link);
+    w->trace->attached = false;
+    w->channel = fdopen(ends[0], "r");
+    const int error = w->channel ? spawn(p, w, path ? path : link, theirs) : ENOMEM;
+    close(theirs);
+    if (error) {
+        w->channel ? fclose(w->channel) : close(ends[0]);
+        w->process = 0;
+        return tw_fail(p->scope, "cannot start a worker: %s", strerror(error));
+    }
+    return send_to(w, json_incref(p->first_message));
+}
+
+tw_status pool_ask(pool *p, worker *w, size_t job_number, json_t *request)
+{
+    const tw_status status = !request ? TW_NO_MEMORY : w->process ? TW_OK : start_worker(p, w);
+    if (status != TW_OK) {
+        json_decref(request);
+        return status;
+    }
+    w->trace->count = 0;
+    w->trace->deadline = w->trace->done = 0;
+    w->trace->analysing = w->hung = false;
+    w->busy = true;
+    w->job_number = job_number;
+    return send_to(w, request);
+}
+
+/* Passes an interrupt on, and kills those that outstay it or their time. */
+static void stop_overdue_workers(pool *p)
+{
+    const double now = clock_seconds();
+    const int interrupts = interrupts_caught();
+    if (interrupts && !p->interrupts)
+        p->interrupted_at = now;
+    for (worker *w = p->workers; w < p->workers + p->count; w++) {
+        if (!w->busy)
+            continue;
+        const double deadline = w->trace->deadline, waited = now - p->interrupted_at;
+        w->hung |= deadline > 0 && now > deadline;
+        /* A signal may come twice at once, as from `timeout`; only a later one means "now". */
+        const bool repeated = interrupts > p->interrupts && waited > 0.2;
+        if (w->hung ||
+            (interrupts && (repeated || waited > (w->trace->count ? INTERRUPT_GRACE : 0.5))))
+            kill(w->process, SIGKILL);
+        else if (interrupts > p->interrupts)
+            kill(w->process, SIGINT);
+    }
+    p->interrupts = interrupts;
+}
+
+/* A loss that no plugin is to blame for is an error. */
+static tw_status explain_loss(const pool *p, worker *w, reply *r)
+{
+    const bool hung = w->hung;
+    const int status = stop_worker(w);
+    r->stop = p->interrupts && !hung ? TW_STOP_INTERRUPTED : TW_STOP_CRASHED;
+    if (r->stop == TW_STOP_INTERRUPTED)
+        snprintf(r->cause, sizeof r->cause, "It was interrupted, and killed as it did not stop.");
+    else if (WIFEXITED(status) && WEXITSTATUS(status) == WORKER_NO_MEMORY)
+        return TW_NO_MEMORY;
+    else if (!w->trace->attached)
+        return tw_fail(p->scope, "a worker ended as it started, perhaps for lack of memory");
+    else if (hung)
+        snprintf(r->cause, sizeof r->cause,
+                 "It hung: it overran stop.seconds by more than the grace, and was killed.");
+    else if (WIFSIGNALED(status))
+        snprintf(r->cause, sizeof r->cause, "Its process died of signal %d (%s)%s.",
+                 WTERMSIG(status), strsignal(WTERMSIG(status)),
+                 WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory" : "");
+    else
+        snprintf(r->cause, sizeof r->cause, "A plugin ended its process, with exit status %d.",
+                 WEXITSTATUS(status));
+    return TW_OK;
+}
+
+static tw_status take_answer(pool *p, worker *w, reply *r)
+{
+    r->worker = w;
+    r->answer = channel_receive(w->channel);
+    if (!r->answer)
+        return errno == ENOMEM ? TW_NO_MEMORY : explain_loss(p, w, r);
+    w->busy = false;
+    const json_t *error = json_object_get(r->answer, "error");
+    if (!error)
+        return TW_OK;
+
+    const tw_status status = (tw_status)json_integer_value(json_object_get(r->answer, "status"));
+    const char *place = channel_unpack(p->scope, json_object_get(r->answer, "place"));
+    const char *message = channel_unpack(p->scope, error);
+    if (place && message)
+        tw_report(p->scope, status, *place ? &(tw_node){.file = place} : NULL, "%s", message);
+    json_decref(r->answer);
+    r->answer = NULL;
+    return status;
+}
+
+tw_status pool_wait(pool *p, reply *r)
+{
+    struct pollfd *channels = TW_NEW(p->scope, struct pollfd, p->count);
+    if (!channels)
+        return TW_NO_MEMORY;
+    *r = (reply){0};
+    for (size_t i = 0; i < p->count; i++)
+        channels[i] =
+            (struct pollfd){p->workers[i].busy ? fileno(p->workers[i].channel) : -1, POLLIN, 0};
+    poll(channels, p->count, 100);
+    stop_overdue_workers(p);
+    size_t ready = 0;
+    while (ready < p->count && !channels[ready].revents)
+        ready++;
+    tw_release(p->scope, channels);
+    return ready < p->count ? take_answer(p, &p->workers[ready], r) : TW_OK;
+}
