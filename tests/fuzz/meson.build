@@ -1,7 +1,7 @@
 # Only tests/fuzz/run builds these, with Clang.
 fuzzers = []
 foreach name : ['pipeline', 'formula', 'libsvm', 'npy', 'idx', 'table', 'results']
-  fuzzers += executable(name, name + '.c', '../../cli/set.c', '../../cli/stored.c',
+  fuzzers += executable(name, name + '.c', '../../cli/set.c', '../../cli/stored_results.c',
                         
                         link_args: '-fsanitize=fuzzer', export_dynamic: true, build_rpath: blas_path,
                         dependencies: [core_dependency, plugin_dependencies],

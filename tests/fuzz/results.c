@@ -1,5 +1,5 @@
 /* Stored results through all the reports: results.json, then after a NUL the file trace.csv. */
-#include "cli/stored.h"
+#include "cli/stored_results.h"
 
 #include "base/files.h"
 
