@@ -40,7 +40,7 @@ test_sources = files(
   'plugins/reports/page.c', 'plugins/reports/ranking.c', 'plugins/reports/summary.c',
   'plugins/searches/contract.c',
   'kit/dataset.c', 'kit/fit_statistics.c', 'kit/formula.c',
-  'kit/frontal.c', 'kit/numbers.c', 'kit/quadratic.c',
+  'kit/ldl.c', 'kit/numbers.c', 'kit/quadratic.c',
   '../cli/set.c', 'support/harness.c', 'support/main.c',
 )
 suites = executable('suites', test_sources,

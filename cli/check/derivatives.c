@@ -3,7 +3,8 @@
 #include "cli/check/comparison.h"
 #include "run/evaluate.h"
 
-#include <talweg/kit/matrices.h>
+#include <talweg/kit/dense.h>
+#include <talweg/kit/sparse.h>
 
 /* Beyond these, a batch stands for the rows, and a dense matrix is left out. */
 enum { MOST_ROWS = 200, MOST_ENTRIES = 4000000 };

@@ -3,7 +3,8 @@
 #include "run/constraints.h"
 #include <talweg/kit/differences.h>
 
-#include <talweg/kit/matrices.h>
+#include <talweg/kit/dense.h>
+#include <talweg/kit/sparse.h>
 
 enum { VALUE_AND_GRADIENT = -1 };
 

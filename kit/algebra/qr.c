@@ -1,9 +1,9 @@
-#include <talweg/kit/qr.h>
+#include <talweg/kit/dense.h>
 
 #include <lapacke.h>
 #include <talweg/vector.h>
 
-tw_status pivoted_qr_init(pivoted_qr *qr, tw_scope *scope, size_t most_columns)
+tw_status tw_pivoted_qr_init(tw_pivoted_qr *qr, tw_scope *scope, size_t most_columns)
 {
     qr->work_size = 66 * (most_columns + 1); /* enough for LAPACK's blocks */
     qr->order = TW_NEW(scope, int, most_columns);
@@ -12,7 +12,7 @@ tw_status pivoted_qr_init(pivoted_qr *qr, tw_scope *scope, size_t most_columns)
     return qr->order && qr->tau && qr->work ? TW_OK : TW_NO_MEMORY;
 }
 
-void pivoted_qr_factor(pivoted_qr *qr, size_t rows, size_t columns, double *a, double *b)
+void tw_pivoted_qr_factor(tw_pivoted_qr *qr, size_t rows, size_t columns, double *a, double *b)
 {
     const size_t most = rows < columns ? rows : columns;
     qr->rank = 0;
@@ -24,11 +24,34 @@ void pivoted_qr_factor(pivoted_qr *qr, size_t rows, size_t columns, double *a, d
                         qr->work_size);
     for (size_t j = 0; j < columns; j++)
         qr->order[j]--;
-    while (qr->rank < most && fabs(a[qr->rank * (rows + 1)]) > TRIANGLE_DEPENDENT)
+    while (qr->rank < most && fabs(a[qr->rank * (rows + 1)]) > TW_RANK_TOLERANCE)
         qr->rank++;
     if (b) /* one word of work keeps LAPACK from forming blocks, which one vector cannot repay */
         LAPACKE_dormqr_work(LAPACK_COL_MAJOR, 'L', 'T', rows, 1, most, a, rows, qr->tau, b, rows,
                             qr->work, 1);
+}
+
+tw_status tw_qr_reduce(size_t m, size_t n, double *a, double *b, double *work, double *triangle,
+                       double *qtb)
+{
+    const size_t rank = tw_smaller(m, n);
+    if (LAPACKE_dgeqrf(LAPACK_COL_MAJOR, m, n, a, m, work) ||
+        LAPACKE_dormqr(LAPACK_COL_MAJOR, 'L', 'T', m, 1, rank, a, m, work, b, m))
+        return TW_NO_MEMORY;
+    for (size_t j = 0; j < n; j++) {
+        qtb[j] = j < rank ? b[j] : 0;
+        for (size_t i = 0; i < n; i++)
+            triangle[i + j * n] = i <= j && i < rank ? a[i + j * m] : 0;
+    }
+    return TW_OK;
+}
+
+void tw_qr_add_rows(size_t n, double *r, size_t count, double *rows, double *work)
+{
+    const size_t panel = tw_smaller(n, TW_QR_WORK / 2);
+    if (n && count)
+        LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, count, n, 0, panel, r, n, rows, count, work, panel,
+                            work + panel * n);
 }
 
 TW_VECTORIZED static void rotate(size_t count, double c, double s, double *restrict top,
@@ -41,7 +64,7 @@ TW_VECTORIZED static void rotate(size_t count, double c, double s, double *restr
     }
 }
 
-void triangle_absorb(size_t n, size_t width, double *triangle, size_t first, double *row)
+void tw_qr_add_row(size_t n, size_t width, double *triangle, size_t first, double *row)
 {
     for (size_t j = first; j < n; j++) {
         if (row[j] == 0)

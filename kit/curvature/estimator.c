@@ -1,6 +1,6 @@
 #include "kit/curvature/estimator.h"
 
-#include <talweg/kit/matrices.h>
+#include <talweg/kit/dense.h>
 #include <talweg/vector.h>
 
 /* B and its inverse are two sides of one thing. Each has a product and a matrix, either of which

@@ -6,8 +6,7 @@
 #include <float.h>
 #include <gsl/gsl_cdf.h>
 #include <lapacke.h>
-#include <talweg/kit/blas.h>
-#include <talweg/kit/qr.h>
+#include <talweg/kit/dense.h>
 
 #define MOST_VARIABLES 4000
 #define MOST_WORK 2e11 /* rows x variables^2 */
@@ -28,7 +27,7 @@ typedef struct statistics {
     double *lengths;    /* [n] of J's columns */
     double *directions; /* n x open, or NULL for the identity */
     standing *standings;
-    pivoted_qr qr;
+    tw_pivoted_qr qr;
     double freedom, deviation;
     double *covariance, *errors, *low, *high;
 } statistics;
@@ -91,7 +90,7 @@ static tw_status find_directions(statistics *s)
         TW_TRY(add_constraints(s, normals, &count));
     if (!count)
         return TW_OK;
-    pivoted_qr_factor(&s->qr, n, count, normals, NULL);
+    tw_pivoted_qr_factor(&s->qr, n, count, normals, NULL);
     LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, n, n, s->qr.rank, normals, n, s->qr.tau, s->qr.work,
                         s->qr.work_size);
     s->open = n - s->qr.rank;
@@ -110,8 +109,8 @@ static tw_status invert(statistics *s, double **result)
     if (!a || !inverse)
         return TW_NO_MEMORY;
     if (s->directions)
-        blas_gemm('N', 'N', n, open, n, 1, s->triangle, n, s->directions, n, 0, a, n);
-    pivoted_qr_factor(&s->qr, n, open, a, NULL);
+        tw_gemm('N', 'N', n, open, n, 1, s->triangle, n, s->directions, n, 0, a, n);
+    tw_pivoted_qr_factor(&s->qr, n, open, a, NULL);
     for (size_t j = s->qr.rank; j < open; j++) {
         tw_fill(j - s->qr.rank, 0, a + s->qr.rank + j * n);
         a[j + j * n] = 1;
@@ -121,7 +120,7 @@ static tw_status invert(statistics *s, double **result)
         for (size_t i = 0; i <= j; i++)
             inverse[s->qr.order[i] + j * open] = a[i + j * n];
     if (s->directions)
-        blas_gemm('N', 'N', n, open, open, 1, s->directions, n, inverse, open, 0, a, n);
+        tw_gemm('N', 'N', n, open, open, 1, s->directions, n, inverse, open, 0, a, n);
     *result = s->directions ? a : inverse;
     return TW_OK;
 }
@@ -149,8 +148,8 @@ static tw_status estimate(statistics *s, bool noise_known)
     const double noise = noise_known ? 1 : s->deviation;
     const double quantile = noise_known || s->freedom <= 0 ? gsl_cdf_ugaussian_Pinv(0.975)
                                                            : gsl_cdf_tdist_Pinv(0.975, s->freedom);
-    blas_syrk('N', n, s->qr.rank, 1, inverse, n, 0, s->covariance, n);
-    mirror_lower(n, s->covariance);
+    tw_syrk('N', n, s->qr.rank, 1, inverse, n, 0, s->covariance, n);
+    tw_mirror_lower(n, s->covariance);
     double *units = s->lengths;
     for (size_t i = 0; i < n; i++) {
         units[i] = s->standings[i] == FREE ? noise / s->lengths[i] : NAN;
@@ -254,7 +253,7 @@ static tw_status factor(statistics *s)
     s->low = tw_doubles(s->scope, n);
     s->high = tw_doubles(s->scope, n);
     s->standings = TW_NEW(s->scope, standing, n);
-    TW_TRY(pivoted_qr_init(&s->qr, s->scope, n + s->run->m));
+    TW_TRY(tw_pivoted_qr_init(&s->qr, s->scope, n + s->run->m));
     TW_TRY(point ? tw_allocated(s->scope) : TW_NO_MEMORY);
 
     tw_copy(n, s->at->x, point->x);

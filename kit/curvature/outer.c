@@ -1,4 +1,4 @@
-#include <talweg/kit/blas.h>
+#include <talweg/kit/dense.h>
 #include <talweg/kit/outer.h>
 
 enum { BLOCK = 256 }; /* vectors: enough for level-3 speed */
@@ -131,8 +131,8 @@ tw_status tw_outer_product(tw_outer *o, tw_run *run, const tw_point *at, const d
         TW_TRY(charge(run, at, TW_PRODUCTS, 1));
         return o->curvature->product(run->problem->self, at, v, bv);
     }
-    blas_gemv('N', o->rows, run->n, 1, o->jacobian, o->rows, v, 0, o->residuals);
-    blas_gemv('T', o->rows, run->n, 1, o->jacobian, o->rows, o->residuals, 0, bv);
+    tw_gemv('N', o->rows, run->n, 1, o->jacobian, o->rows, v, 0, o->residuals);
+    tw_gemv('T', o->rows, run->n, 1, o->jacobian, o->rows, o->residuals, 0, bv);
     return TW_OK;
 }
 
@@ -142,8 +142,8 @@ tw_status tw_outer_matrix(tw_outer *o, tw_run *run, const tw_point *at, double *
         TW_TRY(tw_outer_charge(o, run, at));
         return o->curvature->matrix(run->problem->self, at, b);
     }
-    blas_syrk('T', run->n, o->rows, 1, o->jacobian, o->rows, 0, b, run->n);
-    mirror_lower(run->n, b);
+    tw_syrk('T', run->n, o->rows, 1, o->jacobian, o->rows, 0, b, run->n);
+    tw_mirror_lower(run->n, b);
     return TW_OK;
 }
 

@@ -1,5 +1,5 @@
 #include <lapacke.h>
-#include <talweg/kit/blas.h>
+#include <talweg/kit/dense.h>
 #include <talweg/kit/sequential.h>
 
 enum { PANEL = 32 };
@@ -75,6 +75,6 @@ tw_status tw_sequential_invert(const tw_sequential *s, double *p)
             p[i + j * size] = s->r[j + i * size];
     if (LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', size, p, size) != 0)
         return TW_UNDEFINED;
-    mirror_lower(size, p);
+    tw_mirror_lower(size, p);
     return tw_finite(size * size, p) ? TW_OK : TW_UNDEFINED;
 }

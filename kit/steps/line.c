@@ -110,9 +110,9 @@ tw_status line_open(line_path *path)
 {
     line_history *history = path->history;
     const double size = fabs(path->at->f);
-    double sums[SLICES * SLOPE_SUMS];
+    double sums[TW_SLICES * SLOPE_SUMS];
 
-    over_slices(path->run->n, measure, &(place){path, 0}, SLOPE_SUMS, sums);
+    tw_over_slices(path->run->n, measure, &(place){path, 0}, SLOPE_SUMS, sums);
     path->slope = sums[SLOPE];
     path->longest = path->line->longest > 0 ? fmin(path->line->longest, DBL_MAX) : DBL_MAX;
     path->next->batch = path->at->batch;
@@ -149,9 +149,9 @@ void line_see_through_noise(line_path *path, double linear_back, line_trial *tri
 tw_status line_try(line_path *path, double t, bool thrifty, line_trial *trial)
 {
     const place here = {path, t};
-    double sums[SLICES * MOVE_SUMS];
+    double sums[TW_SLICES * MOVE_SUMS];
 
-    over_slices(path->run->n, move, &here, MOVE_SUMS, sums);
+    tw_over_slices(path->run->n, move, &here, MOVE_SUMS, sums);
     path->held = t;
     *trial = (line_trial){.t = t,
                           .rise = INFINITY,
@@ -178,7 +178,7 @@ tw_status line_try(line_path *path, double t, bool thrifty, line_trial *trial)
     if (status != TW_OK)
         return status == TW_UNDEFINED ? TW_OK : status;
 
-    over_slices(path->run->n, measure, &here, SLOPE_SUMS, sums);
+    tw_over_slices(path->run->n, measure, &here, SLOPE_SUMS, sums);
     trial->rise = path->next->f - path->at->f;
     trial->slope = sums[SLOPE];
     line_see_through_noise(path, sums[LINEAR_BACK], trial);

@@ -2,7 +2,7 @@
 
 #include <float.h>
 #include <lapacke.h>
-#include <talweg/kit/blas.h>
+#include <talweg/kit/dense.h>
 
 enum { MOST_SHIFTS = 14 };
 
@@ -107,8 +107,8 @@ static tw_status apply(const metric *m, const double *v, double *out)
             out[i] = v[i] / m->diagonal[i];
     } else if (m->factor) {
         tw_copy(n, v, out);
-        blas_trsv('L', 'N', n, m->factor, n, out);
-        blas_trsv('L', 'T', n, m->factor, n, out);
+        tw_trsv('L', 'N', n, m->factor, n, out);
+        tw_trsv('L', 'T', n, m->factor, n, out);
     } else {
         return tw_estimator_solve(m->estimator, v, out);
     }

@@ -2,7 +2,7 @@
 
 #include <float.h>
 #include <lapacke.h>
-#include <talweg/kit/blas.h>
+#include <talweg/kit/dense.h>
 
 enum { MOST_LOST = 8 };
 enum { MOST_VARIABLES = 32000 }; /* LAPACK counts the eigensolver's work in an int */
@@ -83,8 +83,8 @@ static bool solve_definite(quadratic *q)
         if (!(factor[i + i * n] > sqrt(lost * q->b[i + i * n])))
             return false;
     tw_scale(n, -1, q->g, q->newton);
-    blas_trsv('L', 'N', n, factor, n, q->newton);
-    blas_trsv('L', 'T', n, factor, n, q->newton);
+    tw_trsv('L', 'N', n, factor, n, q->newton);
+    tw_trsv('L', 'T', n, factor, n, q->newton);
     return tw_finite(n, q->newton);
 }
 
@@ -128,7 +128,7 @@ static tw_status decompose(quadratic *q)
                             q->work_size, q->integers, 5 * n + 3) != 0)
         return TW_STALLED;
     q->decomposed = true;
-    blas_gemv('T', n, n, 1, q->b, n, q->g, 0, q->slopes);
+    tw_gemv('T', n, n, 1, q->b, n, q->g, 0, q->slopes);
     const double largest = tw_largest(n, q->values);
     const double rounding = fmax(8 * sqrt(n) * DBL_EPSILON, q->run->problem->epsilon);
     const double noise = rounding * (tw_norm(n, q->g) + largest * scaled_size(q, false));
@@ -151,7 +151,7 @@ static void unscale(const quadratic *q, const double *scaled, double *step)
 
 static void from_eigenvectors(const quadratic *q, double *step)
 {
-    blas_gemv('N', q->n, q->n, 1, q->b, q->n, q->s, 0, step);
+    tw_gemv('N', q->n, q->n, 1, q->b, q->n, q->s, 0, step);
     unscale(q, step, step);
 }
 

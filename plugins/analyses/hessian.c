@@ -1,5 +1,5 @@
 /* The Hessian or its inverse, as a file; or several estimators of it, side by side. */
-#include <talweg/kit/eigen.h>
+#include <talweg/kit/dense.h>
 #include <talweg/plugin.h>
 
 /* A lone matrix is printed up to the first size, and its eigenvalues are found up to the second. */
@@ -52,11 +52,11 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
     return status;
 }
 
-static tw_status find_signs(hessian *s, tw_run *run, const double *b, eigen_signs *signs)
+static tw_status find_signs(hessian *s, tw_run *run, const double *b, tw_eigen_signs *signs)
 {
     tw_copy(run->n * run->n, b, s->copy);
-    return eigen_scaled(run->scope, run->n, s->copy, false, run->problem->epsilon, s->scale,
-                        s->values, signs);
+    return tw_eigen_scaled(run->scope, run->n, s->copy, false, run->problem->epsilon, s->scale,
+                           s->values, signs);
 }
 
 static tw_status estimate(hessian *s, tw_run *run, const tw_point *at, const tw_node *spec,
@@ -75,7 +75,7 @@ static tw_status estimate(hessian *s, tw_run *run, const tw_point *at, const tw_
     spent->bytes = tw_scope_bytes(estimator->scope);
     spent->label = tw_format(run->scope, "%s", estimator->label);
     /* Rounding lets a singular matrix be inverted, into one that is singular itself. */
-    eigen_signs signs = {0};
+    tw_eigen_signs signs = {0};
     if (status == TW_OK && s->inverse && !estimator->plugin->inverse)
         status = find_signs(s, run, b, &signs);
     tw_scope_close(estimator->scope);
@@ -103,7 +103,7 @@ static void record_cost(const cost *spent, tw_record *record)
 static tw_status record_definiteness(hessian *s, tw_run *run, tw_record *record, const char **word)
 {
     const size_t n = run->n;
-    eigen_signs signs;
+    tw_eigen_signs signs;
     TW_TRY(find_signs(s, run, s->b, &signs));
     if (signs.negative == 0)
         *word = signs.zero ? "positive semidefinite" : "positive definite";
@@ -112,7 +112,7 @@ static tw_status record_definiteness(hessian *s, tw_run *run, tw_record *record,
     else
         *word = "indefinite";
     tw_copy(n * n, s->b, s->copy);
-    TW_TRY(eigen_decompose(run->scope, n, s->copy, false, s->values));
+    TW_TRY(tw_eigen_decompose(run->scope, n, s->copy, false, s->values));
     tw_record_text(record, "definiteness", "%s", *word);
     tw_record_number(record, "smallest_eigenvalue", s->values[0]);
     tw_record_number(record, "largest_eigenvalue", s->values[n - 1]);

@@ -5,8 +5,7 @@
  * outer product's diagonal. A vector's part for a layer is laid out here as the matrix V = [W b]',
  * with a column for each output, on which the block acts as A V G. */
 #include <lapacke.h>
-#include <talweg/kit/blas.h>
-#include <talweg/kit/eigen.h>
+#include <talweg/kit/dense.h>
 #include <talweg/kit/outer.h>
 
 typedef struct {
@@ -47,7 +46,7 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
     double entries = 0;
     for (const tw_block *b = blocks->blocks; b < blocks->blocks + blocks->count; b++) {
         if (b->affine && solves)
-            TW_TRY(eigen_fits(scope, (size_t)fmax(b->inputs + 1.0, b->outputs), advice));
+            TW_TRY(tw_eigen_fits(scope, (size_t)fmax(b->inputs + 1.0, b->outputs), advice));
         entries += b->affine ? pow(b->inputs + 1.0, 2) + pow(b->outputs, 2) : 0;
     }
     return tw_room(scope, 8 * entries * (solves ? 5 : 1), "the Kronecker factors", advice);
@@ -136,8 +135,8 @@ static void scatter(const layer *l, const double *v, double *x)
 static void sandwich(kronecker *s, const layer *l, char op_left, const double *left, char op_right,
                      const double *right)
 {
-    blas_gemm(op_left, 'N', l->in, l->out, l->in, 1, left, l->in, s->v, l->in, 0, s->t, l->in);
-    blas_gemm('N', op_right, l->in, l->out, l->out, 1, s->t, l->in, right, l->out, 0, s->v, l->in);
+    tw_gemm(op_left, 'N', l->in, l->out, l->in, 1, left, l->in, s->v, l->in, 0, s->t, l->in);
+    tw_gemm('N', op_right, l->in, l->out, l->out, 1, s->t, l->in, right, l->out, 0, s->v, l->in);
 }
 
 static tw_status product(void *state, tw_run *run, const tw_point *at, const double *v, double *bv)

@@ -1,6 +1,6 @@
 /* The inverse P that BFGS builds from the steps s of an optimizer and the changes y in its
  * gradient: Nocedal and Wright, Numerical Optimization, 6.1. */
-#include <talweg/kit/blas.h>
+#include <talweg/kit/dense.h>
 #include <talweg/kit/secant.h>
 #include <talweg/plugin.h>
 
@@ -87,8 +87,8 @@ static double conjugate(quasi_newton *q, size_t taken)
     const size_t n = q->n;
     const double length = tw_norm(n, q->s);
     for (int pass = 0; taken && pass < 2; pass++) {
-        blas_gemv('T', n, taken, 1, q->changes, n, q->s, 0, q->work);
-        blas_gemv('N', n, taken, -1, q->steps, n, q->work, 1, q->s);
+        tw_gemv('T', n, taken, 1, q->changes, n, q->s, 0, q->work);
+        tw_gemv('N', n, taken, -1, q->steps, n, q->work, 1, q->s);
     }
     return tw_norm(n, q->s) / length;
 }

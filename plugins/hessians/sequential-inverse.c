@@ -1,5 +1,5 @@
 /* P = (outer product + alpha I)^-1, in one pass over the data: Bishop 5.4.3. */
-#include <talweg/kit/blas.h>
+#include <talweg/kit/dense.h>
 #include <talweg/kit/sequential.h>
 
 enum { TRIANGULAR, RANK_ONE };
@@ -67,7 +67,7 @@ static void absorb_rank_one(void *self, const double *b, size_t count)
     const size_t n = s->n;
     double *pb = s->work;
     for (size_t k = 0; k < count; k++, b += n) {
-        blas_gemv('N', n, n, 1, s->p, n, b, 0, pb);
+        tw_gemv('N', n, n, 1, s->p, n, b, 0, pb);
         const double divisor = 1 + tw_dot(n, b, pb);
         for (size_t j = 0; j < n; j++)
             for (size_t i = 0; i < n; i++)
@@ -93,8 +93,8 @@ static tw_status product(void *state, tw_run *run, const tw_point *at, const dou
 {
     const sequential_inverse *s = state;
     (void)run, (void)at;
-    blas_gemv('N', s->n, s->n, 1, s->triangle.r, s->n, v, 0, s->work);
-    blas_gemv('T', s->n, s->n, 1, s->triangle.r, s->n, s->work, 0, bv);
+    tw_gemv('N', s->n, s->n, 1, s->triangle.r, s->n, v, 0, s->work);
+    tw_gemv('T', s->n, s->n, 1, s->triangle.r, s->n, s->work, 0, bv);
     return TW_OK;
 }
 
@@ -102,8 +102,8 @@ static tw_status matrix(void *state, tw_run *run, const tw_point *at, double *b)
 {
     const sequential_inverse *s = state;
     (void)run, (void)at;
-    blas_syrk('T', s->n, s->n, 1, s->triangle.r, s->n, 0, b, s->n);
-    mirror_lower(s->n, b);
+    tw_syrk('T', s->n, s->n, 1, s->triangle.r, s->n, 0, b, s->n);
+    tw_mirror_lower(s->n, b);
     return TW_OK;
 }
 
@@ -121,11 +121,11 @@ static tw_status solve(void *state, tw_run *run, const tw_point *at, const doubl
     const sequential_inverse *s = state;
     (void)run, (void)at;
     if (s->p) {
-        blas_gemv('N', s->n, s->n, 1, s->p, s->n, v, 0, out);
+        tw_gemv('N', s->n, s->n, 1, s->p, s->n, v, 0, out);
     } else {
         tw_copy(s->n, v, out);
-        blas_trsv('U', 'T', s->n, s->triangle.r, s->n, out);
-        blas_trsv('U', 'N', s->n, s->triangle.r, s->n, out);
+        tw_trsv('U', 'T', s->n, s->triangle.r, s->n, out);
+        tw_trsv('U', 'N', s->n, s->triangle.r, s->n, out);
     }
     return TW_OK;
 }

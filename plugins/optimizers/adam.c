@@ -74,8 +74,8 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     adam *a = state;
     a->mass1 += (1 - a->beta1) * (1 - a->mass1);
     a->mass2 += (1 - a->beta2) * (1 - a->mass2);
-    over_slices(run->n, a->single ? update_single : update_double, &(update_job){a, at, next->x}, 0,
-                NULL);
+    tw_over_slices(run->n, a->single ? update_single : update_double, &(update_job){a, at, next->x},
+                   0, NULL);
     return tw_evaluate(run, next);
 }
 

@@ -83,11 +83,11 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     gd *o = state;
     const size_t n = run->n;
     if (o->step.choice == FIXED) {
-        over_slices(n, advance, &(advance_job){o, at->g, at->x, next->x}, 0, NULL);
+        tw_over_slices(n, advance, &(advance_job){o, at->g, at->x, next->x}, 0, NULL);
         return tw_evaluate(run, next);
     }
 
-    over_slices(n, advance, &(advance_job){o, at->g, NULL, o->d}, 0, NULL);
+    tw_over_slices(n, advance, &(advance_job){o, at->g, NULL, o->d}, 0, NULL);
     double slope = tw_dot(n, at->g, o->d);
     if (o->momentum > 0 && slope > -0.01 * tw_dot(n, at->g, at->g)) { /* it has overshot */
         tw_scale(n, -1, at->g, o->velocity);

@@ -3,8 +3,7 @@
  * The negative log posterior is weight * f / variance. The penalty's Hessian, times the same
  * factor, is the precision of a Gaussian prior; parameters that it spares have a flat one. */
 #include "posterior.h"
-#include <talweg/kit/blas.h>
-#include <talweg/kit/eigen.h>
+#include <talweg/kit/dense.h>
 #include <talweg/kit/outer.h>
 
 enum { LISTED = 20 }; /* parameters in the summary */
@@ -50,7 +49,7 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
         return tw_refuse(scope, tw_given(scope, "noise"),
                          "`noise` belongs to a squared loss, which this problem lacks; remove it");
     const char *advice = "the analysis `spectrum` needs no matrix";
-    TW_TRY(eigen_fits(scope, problem->n, advice));
+    TW_TRY(tw_eigen_fits(scope, problem->n, advice));
     TW_TRY(tw_room(scope, 24.0 * problem->n * problem->n, "the posterior's covariance", advice));
     return tw_fits(scope, TW_KIND_HESSIAN, s->estimator, problem, TW_USE_MATRIX);
 }
@@ -166,8 +165,8 @@ static tw_status report_parameters(const posterior *p, tw_run *run, const double
     const size_t n = p->n, loose = n - p->curved;
     double *covariance = tw_doubles(run->scope, n * n), *errors = tw_vector(run);
     TW_TRY(tw_allocated(run->scope));
-    blas_syrk('N', n, p->curved, 1, p->root, n, 0, covariance, n);
-    mirror_lower(n, covariance);
+    tw_syrk('N', n, p->curved, 1, p->root, n, 0, covariance, n);
+    tw_mirror_lower(n, covariance);
     tw_scale(n * n, p->variance / p->weight, covariance, covariance);
     size_t unknown = 0;
     for (size_t i = 0; i < n; i++) {

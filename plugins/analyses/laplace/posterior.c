@@ -1,6 +1,5 @@
 #include "posterior.h"
-#include <talweg/kit/blas.h>
-#include <talweg/kit/eigen.h>
+#include <talweg/kit/dense.h>
 
 /* Whether a variable is on a bound. An interior method stops just short of one, so it is enough
  * that Newton's step in this variable alone would go far past it. */
@@ -30,8 +29,8 @@ static tw_status find_determinant(posterior *p, tw_scope *scope, const double *c
     const size_t loose = p->negative + p->flat;
     double *gram = tw_doubles(scope, loose * loose), *values = tw_doubles(scope, loose);
     TW_TRY(tw_allocated(scope));
-    blas_syrk('T', loose, p->n, 1, p->loose, p->n, 0, gram, loose);
-    TW_TRY(eigen_decompose(scope, loose, gram, false, values));
+    tw_syrk('T', loose, p->n, 1, p->loose, p->n, 0, gram, loose);
+    TW_TRY(tw_eigen_decompose(scope, loose, gram, false, values));
     p->log_determinant = 0;
     for (size_t k = 0; k < p->n; k++)
         p->log_determinant += 2 * log(p->scale[k]) + log(k < loose ? values[k] : curvatures[k]);
@@ -53,8 +52,9 @@ tw_status posterior_build(posterior *p, tw_run *run, const tw_point *at, const t
         for (size_t i = 0; p->is_held[j] && i < n; i++)
             v[i + j * n] = v[j + i * n] = i == j;
     }
-    eigen_signs signs;
-    TW_TRY(eigen_scaled(run->scope, n, v, true, run->problem->epsilon, p->scale, values, &signs));
+    tw_eigen_signs signs;
+    TW_TRY(
+        tw_eigen_scaled(run->scope, n, v, true, run->problem->epsilon, p->scale, values, &signs));
     const size_t loose = signs.negative + signs.zero;
     p->negative = signs.negative;
     p->flat = signs.zero;
@@ -74,7 +74,7 @@ void posterior_deviations(const posterior *p, const double *slopes, size_t count
                           double *deviations, double *work)
 {
     const size_t n = p->n, loose = n - p->curved;
-    blas_gemm('T', 'N', n, count, n, 1, p->loose, n, slopes, n, 0, work, n);
+    tw_gemm('T', 'N', n, count, n, 1, p->loose, n, slopes, n, 0, work, n);
     for (size_t k = 0; k < count; k++, slopes += n, work += n) {
         double squares = 0;
         for (size_t i = 0; loose && i < n; i++)

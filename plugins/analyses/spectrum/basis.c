@@ -1,7 +1,6 @@
 /* Lanczos's basis, with full reorthogonalization, and its Ritz pairs. */
 #include "search.h"
-#include <talweg/kit/blas.h>
-#include <talweg/kit/eigen.h>
+#include <talweg/kit/dense.h>
 #include <talweg/kit/parallel.h>
 
 #include <float.h>
@@ -65,7 +64,7 @@ void basis_aim(search *s, double *u)
         return;
     u[0] += copysign(norm, u[0]);
     tw_scale(s->p, sqrt(2) / tw_norm(s->p, u), u, u);
-    over_slices(s->n, reflect_slice, &(reflection){s, u}, 0, s->work);
+    tw_over_slices(s->n, reflect_slice, &(reflection){s, u}, 0, s->work);
     for (size_t j = 0; j < s->m + (s->starts ? 2 : 0); j++) {
         double *c = j < s->m ? entry(s, s->m, j) : s->starts + (j - s->m) * s->capacity + s->m;
         tw_axpy(s->p, -tw_dot(s->p, u, c), u, c);
@@ -104,7 +103,7 @@ tw_status basis_step(search *s)
 
 tw_status decompose_negated(search *s, size_t size, double *a, bool vectors, double *values)
 {
-    TW_TRY(eigen_decompose(s->scope, size, a, vectors, values));
+    TW_TRY(tw_eigen_decompose(s->scope, size, a, vectors, values));
     tw_scale(size, -1, values, values);
     return TW_OK;
 }
@@ -132,8 +131,8 @@ tw_status basis_find_ritz_pairs(search *s)
         tw_scale(m - j, -1, entry(s, j, j), s->ritz + j + j * m);
     TW_TRY(decompose_negated(s, m, s->ritz, true, s->lower));
     refine_wanted_values(s);
-    blas_gemm('N', 'N', s->p, m, m, 1, entry(s, m, 0), s->capacity, s->ritz, m, 0, s->residuals,
-              s->p);
+    tw_gemm('N', 'N', s->p, m, m, 1, entry(s, m, 0), s->capacity, s->ritz, m, 0, s->residuals,
+            s->p);
     return TW_OK;
 }
 
@@ -142,7 +141,7 @@ void basis_keep_ritz_vectors(search *s, size_t kept)
     const size_t m = s->m;
     for (size_t first = 0; first < s->n; first += TILE) {
         const size_t rows = tw_smaller(s->n - first, TILE);
-        blas_gemm('N', 'N', rows, kept, m, 1, s->basis + first, s->n, s->ritz, m, 0, s->tile, TILE);
+        tw_gemm('N', 'N', rows, kept, m, 1, s->basis + first, s->n, s->ritz, m, 0, s->tile, TILE);
         for (size_t j = 0; j < kept; j++)
             tw_copy(rows, s->tile + j * TILE, column(s, j) + first);
     }

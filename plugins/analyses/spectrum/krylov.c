@@ -70,13 +70,13 @@ TW_VECTORIZED static void sweep_slice(const void *job, size_t first, size_t end,
 /* Returns the norm of what is left, and leaves the products in work[1], work[2], ... */
 static double run_sweep(const sweep *s, double *work)
 {
-    over_slices(s->n, sweep_slice, s, 1 + s->measured, work);
+    tw_over_slices(s->n, sweep_slice, s, 1 + s->measured, work);
     return work[0] > 1e-280 && work[0] < 1e280 ? sqrt(work[0]) : tw_norm(s->n, s->v);
 }
 
 size_t krylov_work(size_t count)
 {
-    return (SLICES + 1) * (count + 1);
+    return (TW_SLICES + 1) * (count + 1);
 }
 
 double krylov_measure(size_t n, const double *q, double *v, double *part, double *work)
@@ -90,7 +90,7 @@ double krylov_measure(size_t n, const double *q, double *v, double *part, double
 double krylov_orthogonalize(size_t n, const double *basis, size_t count, const double *expected,
                             double *v, double *parts, double *work)
 {
-    double *found = work + SLICES * (count + 1);
+    double *found = work + TW_SLICES * (count + 1);
     for (int pass = 0; pass < 3; pass++, expected = NULL) {
         const double before = run_sweep(&(sweep){n, count, basis, expected, v, count}, work);
         if (count == 0)

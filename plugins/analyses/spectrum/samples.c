@@ -2,7 +2,7 @@
  * and Yang, 2016). A vector of random signs weighs each eigenvalue by 1 / n on average, and a short
  * chain from it gives a Gauss rule for those weights. */
 #include "krylov.h"
-#include <talweg/kit/eigen.h>
+#include <talweg/kit/dense.h>
 
 enum { GRID = 201 };
 
@@ -21,7 +21,7 @@ static tw_status draw_rule(krylov *k, chain *c, size_t size, double *t, double *
         if (j + 1 < size)
             t[j + 1 + j * size] = c->beta;
     }
-    TW_TRY(eigen_decompose(k->run->scope, size, t, true, nodes));
+    TW_TRY(tw_eigen_decompose(k->run->scope, size, t, true, nodes));
     for (size_t j = 0; j < size; j++)
         weights[j] = t[j * size] * t[j * size];
     return TW_OK;

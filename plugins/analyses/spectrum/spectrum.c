@@ -1,6 +1,6 @@
 /* The ends of the Hessian's spectrum, its trace and its density. */
 #include "krylov.h"
-#include <talweg/kit/eigen.h>
+#include <talweg/kit/dense.h>
 
 /* Up to this size, the whole matrix takes over from a search that has cost as much as it would. */
 enum { MATRIX_LIMIT = 4000 };
@@ -60,7 +60,7 @@ static tw_status decompose(spectrum *s, tw_run *run)
     s->all = tw_vector(run);
     TW_TRY(tw_allocated(run->scope));
     TW_TRY(tw_estimator_matrix(s->matrix.estimator, b));
-    TW_TRY(eigen_decompose(run->scope, n, b, false, s->all));
+    TW_TRY(tw_eigen_decompose(run->scope, n, b, false, s->all));
     for (size_t end = 0; end < 2; end++) {
         extremes *e = &s->ends[end];
         for (size_t i = 0; i < e->wanted; i++)

@@ -37,7 +37,8 @@ typedef struct direction {
  *
  *     (H + Sigma + delta) dx + J' dy = -q,    J dx - ds - softness dy = -residual. */
 typedef struct newton_system {
-    frontal matrix;
+    tw_ldl *matrix;
+    double *diagonal, *entries;
     double *sigma; /* [n + m] */
     double *q;     /* [n + m] */
     double *right; /* [n + m] */

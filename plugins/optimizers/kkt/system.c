@@ -6,16 +6,18 @@ tw_status kkt_open_system(kkt *k)
     const program *p = &k->p;
     newton_system *s = &k->system;
     const size_t size = p->n + p->m;
-    const frontal_part parts[] = {
+    const tw_ldl_part parts[] = {
         {p->hessians[0].pattern, 0}, {p->hessians[1].pattern, 0}, {p->jacobian.pattern, p->n}};
-    s->sigma = tw_doubles(p->run->scope, 4 * size);
+    s->sigma = tw_doubles(p->run->scope, 5 * size);
+    s->entries = tw_doubles(p->run->scope, parts[0].pattern.count + parts[1].pattern.count +
+                                               parts[2].pattern.count);
     TW_TRY(tw_allocated(p->run->scope));
     s->q = s->sigma + size;
     s->right = s->q + size;
     s->scale = s->right + size;
-    TW_TRY(frontal_open(&s->matrix, p->run->scope, size, parts, TW_COUNT(parts)));
-    s->matrix.primal = p->n;
-    return TW_OK;
+    s->diagonal = s->scale + size;
+    return tw_ldl_open(p->run->scope, size, p->n, parts, TW_COUNT(parts),
+                       "`lagrangian` needs no matrix", &s->matrix);
 }
 
 /* A fixed variable has the scale 0, which empties its row and column. */
@@ -29,12 +31,14 @@ static void fill_entries(kkt *k, bool curvature)
     for (size_t j = p->n; j < p->n + p->m; j++)
         s->scale[j] = root / p->unit[j];
     const sparse *parts[] = {&p->hessians[0], &p->hessians[1], &p->jacobian};
-    const uint32_t *rows = s->matrix.rows, *columns = s->matrix.columns;
-    double *out = s->matrix.entries;
+    double *out = s->entries;
     for (size_t part = 0; part < TW_COUNT(parts); part++) {
         const double weight = curvature || parts[part] == &p->jacobian;
-        for (size_t e = 0; e < parts[part]->pattern.count; e++)
-            *out++ = weight * parts[part]->entries[e] * s->scale[*rows++] * s->scale[*columns++];
+        const double *row_scale = parts[part] == &p->jacobian ? s->scale + p->n : s->scale;
+        const tw_pattern *pattern = &parts[part]->pattern;
+        for (size_t e = 0; e < pattern->count; e++)
+            *out++ = weight * parts[part]->entries[e] * row_scale[pattern->rows[e]] *
+                     s->scale[pattern->columns[e]];
     }
 }
 
@@ -47,17 +51,17 @@ static double compliance(const kkt *k, size_t j)
     return 1 / (s->sigma[j] / (s->scale[j] * s->scale[j]) + s->delta + 1e-60);
 }
 
-static tw_status factor_once(kkt *k, inertia *found)
+static tw_status factor_once(kkt *k, tw_inertia *found)
 {
     const program *p = &k->p;
     newton_system *s = &k->system;
-    double *diagonal = s->matrix.diagonal;
+    double *diagonal = s->diagonal;
     for (size_t j = 0; j < p->n; j++)
         diagonal[j] = s->scale[j] ? s->sigma[j] * s->scale[j] * s->scale[j] + s->delta : 1;
     for (size_t j = p->n; j < p->n + p->m; j++)
         diagonal[j] = -compliance(k, j) - s->softness;
     TW_TRY(tw_charge(p->run, TW_VALUES, 0, 0));
-    return frontal_factor(&s->matrix, found);
+    return tw_ldl_factor(s->matrix, diagonal, s->entries, found);
 }
 
 tw_status kkt_factor(kkt *k, double least, double most, double softness)
@@ -68,7 +72,7 @@ tw_status kkt_factor(kkt *k, double least, double most, double softness)
     s->delta = least;
     s->softness = greater(softness, s->dependent ? slight : 0);
     for (;;) {
-        inertia found;
+        tw_inertia found;
         TW_TRY(factor_once(k, &found));
         if (found.negative == k->p.m && !found.zero)
             break;
@@ -97,10 +101,10 @@ tw_status kkt_solve(kkt *k, const double *residual, bool refine, const direction
             s->right[j] = (residual ? -residual[j - n] * s->scale[j] : 0) -
                           (program_fixed(&k->p, j) ? 0 : compliance(k, j) * s->q[j] / s->scale[j]);
         if (!refine)
-            frontal_solve(&s->matrix, s->right);
-        if (!refine || frontal_solve_refined(&s->matrix, s->right))
+            tw_ldl_solve(s->matrix, s->right);
+        if (!refine || tw_ldl_solve_refined(s->matrix, s->right))
             break;
-        inertia found;
+        tw_inertia found;
         TW_TRY(factor_once(k, &found));
     }
     if (!tw_finite(n + m, s->right))
@@ -154,7 +158,7 @@ tw_status kkt_estimate_multipliers(kkt *k)
     tw_fill(p->n + p->m, 0, s->sigma);
     s->delta = 1;
     s->softness = 1e-14;
-    inertia found;
+    tw_inertia found;
     TW_TRY(factor_once(k, &found));
     s->dependent = found.negative != p->m || found.least < 1e-12;
 

@@ -23,7 +23,7 @@ static size_t block_length(size_t first, size_t end)
 
 double pairs_bytes(size_t n, size_t capacity)
 {
-    return (2.0 * n + capacity + 2 * SLICES) * capacity * sizeof(double);
+    return (2.0 * n + capacity + 2 * TW_SLICES) * capacity * sizeof(double);
 }
 
 tw_status pairs_init(pairs *p, tw_run *run, size_t capacity)
@@ -38,7 +38,7 @@ tw_status pairs_init(pairs *p, tw_run *run, size_t capacity)
                  .sy = tw_doubles(scope, capacity * capacity),
                  .alpha = tw_doubles(scope, capacity),
                  .beta = tw_doubles(scope, capacity),
-                 .sums = tw_doubles(scope, 2 * capacity * (n < TW_PARALLEL_MIN ? 1 : SLICES)),
+                 .sums = tw_doubles(scope, 2 * capacity * (n < TW_PARALLEL_MIN ? 1 : TW_SLICES)),
                  .free = run->lower ? tw_vector(run) : NULL};
     TW_TRY(tw_allocated(scope));
     for (size_t k = 0; k < capacity; k++) {
@@ -91,7 +91,7 @@ bool pairs_add(pairs *p, const tw_point *from, const tw_point *to)
     if (p->count == p->capacity)
         drop_oldest(p);
     p->count++;
-    over_slices(p->n, difference, &(difference_job){p, from, to}, 2, p->sums);
+    tw_over_slices(p->n, difference, &(difference_job){p, from, to}, 2, p->sums);
     const double gamma = p->sums[0] / p->sums[1];
     if (!(gamma > 0 && isfinite(gamma))) {
         p->count--;
@@ -226,12 +226,13 @@ static void take_products(pairs *p, const double *g)
 {
     const size_t last = p->count - 1;
     for (size_t j = p->known; j < last; j += 2) {
-        over_slices(p->n, project, &(project_job){p, j + 2, p->y[j], p->y[j + 1]}, 2 * (j + 2),
-                    p->sums);
+        tw_over_slices(p->n, project, &(project_job){p, j + 2, p->y[j], p->y[j + 1]}, 2 * (j + 2),
+                       p->sums);
         store_column(p, j, p->sums);
         store_column(p, j + 1, p->sums + 1);
     }
-    over_slices(p->n, project, &(project_job){p, p->count, p->y[last], g}, 2 * p->count, p->sums);
+    tw_over_slices(p->n, project, &(project_job){p, p->count, p->y[last], g}, 2 * p->count,
+                   p->sums);
     store_column(p, last, p->sums);
     for (size_t i = 0; i <= last; i++)
         p->alpha[i] = p->sums[2 * i + 1];
@@ -274,13 +275,13 @@ tw_status pairs_direction(pairs *p, const initial_matrix *h0, const double *g, d
     first_loop(p);
     combine_job middle = {p, g, p->alpha, p->y, p->y, h0->scale, d};
     if (h0->solve) {
-        over_slices(p->n, combine, &(combine_job){p, g, p->alpha, p->y, NULL, 1, d}, 0, p->sums);
+        tw_over_slices(p->n, combine, &(combine_job){p, g, p->alpha, p->y, NULL, 1, d}, 0, p->sums);
         TW_TRY(h0->solve(h0->self, d));
         middle.in = d;
         middle.weights = NULL;
     }
-    over_slices(p->n, combine, &middle, p->count, p->sums);
+    tw_over_slices(p->n, combine, &middle, p->count, p->sums);
     second_loop(p, p->sums);
-    over_slices(p->n, combine, &(combine_job){p, d, p->beta, p->s, NULL, -1, d}, 0, p->sums);
+    tw_over_slices(p->n, combine, &(combine_job){p, d, p->beta, p->s, NULL, -1, d}, 0, p->sums);
     return TW_OK;
 }

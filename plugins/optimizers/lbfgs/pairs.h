@@ -11,7 +11,7 @@ typedef struct pairs {
     double *sy;             /* [capacity x capacity] s_i'y_j at i + j capacity, for i <= j */
     size_t known;           /* the columns of sy that are up to date */
     double *alpha, *beta;   /* [capacity] */
-    double *sums;           /* for over_slices */
+    double *sums;           /* for tw_over_slices */
     /* [n] or NULL: 1 for a variable in which to work, and 0 for one to leave out. Whoever changes
      * it sets `known` to 0. */
     double *free;

@@ -2,7 +2,7 @@
  * Sethna, Improvements to the Levenberg-Marquardt algorithm, 2012. A step that the region does not
  * cut short is not bent, and costs one pass over the data. */
 #include "linear.h"
-#include <talweg/kit/blas.h>
+#include <talweg/kit/dense.h>
 
 enum { BOTH, COLUMNS, SIZES };
 
@@ -97,8 +97,8 @@ static tw_status bend_by_difference(marquardt *m, tw_run *run, tw_point *spare)
     tw_clamp(run, spare->x);
     TW_TRY(tw_residuals(run, spare, m->shifted, NULL));
     tw_axpy(rows, -1, m->r, m->shifted);
-    blas_gemv('N', rows, n, -h, m->jacobian, rows, m->d, 1, m->shifted);
-    blas_gemv('T', rows, n, 2 / (h * h), m->jacobian, rows, m->shifted, 0, m->a);
+    tw_gemv('N', rows, n, -h, m->jacobian, rows, m->d, 1, m->shifted);
+    tw_gemv('T', rows, n, 2 / (h * h), m->jacobian, rows, m->shifted, 0, m->a);
     return TW_OK;
 }
 

@@ -2,7 +2,7 @@
  * and the rank is judged on columns of length 1, apart from the region's scale. */
 #include "linear.h"
 
-#include <talweg/kit/blas.h>
+#include <talweg/kit/dense.h>
 
 enum { MOST_ROUNDS = 30 };
 
@@ -18,7 +18,7 @@ tw_status linear_init(linear *l, tw_run *run)
     double **vectors[] = {&l->qtr, &l->lengths, &l->scale, &l->b, &l->u, &l->target, &l->trial};
     for (size_t k = 0; k < TW_COUNT(vectors); k++)
         *vectors[k] = tw_vector(run);
-    TW_TRY(pivoted_qr_init(&l->qr, run->scope, n));
+    TW_TRY(tw_pivoted_qr_init(&l->qr, run->scope, n));
     return tw_allocated(run->scope);
 }
 
@@ -38,7 +38,7 @@ double linear_length(const linear *l, const double *v)
 /* The model's decrease, in a form that does not cancel for a short step. */
 static double decrease(const linear *l, const double *d)
 {
-    blas_gemv('N', l->n, l->n, 1, l->triangle, l->n, d, 0, l->row);
+    tw_gemv('N', l->n, l->n, 1, l->triangle, l->n, d, 0, l->row);
     return -tw_dot(l->n, l->row, l->qtr) - tw_dot(l->n, l->row, l->row) / 2;
 }
 
@@ -72,7 +72,7 @@ static void factor(linear *l, const double *moves)
             l->free[l->count++] = j;
         }
     }
-    pivoted_qr_factor(&l->qr, n, l->count, l->a, l->b);
+    tw_pivoted_qr_factor(&l->qr, n, l->count, l->a, l->b);
 }
 
 double linear_reach(linear *l, const tw_run *run, const tw_point *at)
@@ -109,11 +109,11 @@ static double damp(linear *l, double damping)
     for (size_t j = 0; j < k && (damping > 0 || little > 0); j++) {
         tw_fill(k + 1, 0, l->row);
         l->row[j] = hypot(damping * weight(l, j), little);
-        triangle_absorb(k, k + 1, l->damped, j, l->row);
+        tw_qr_add_row(k, k + 1, l->damped, j, l->row);
     }
     for (size_t i = 0; i < k; i++)
         l->u[i] = l->damped[i * (k + 1) + k];
-    blas_trsv('L', 'T', k, l->damped, k + 1, l->u);
+    tw_trsv('L', 'T', k, l->damped, k + 1, l->u);
     for (size_t j = 0; j < k; j++)
         l->row[j] = weight(l, j) * l->u[j];
     return tw_norm(k, l->row);
@@ -126,7 +126,7 @@ static void fit_to_radius(linear *l, double radius)
     for (int round = 0; round < MOST_ROUNDS && length > 1.05 * radius; round++) {
         for (size_t j = 0; j < l->count; j++)
             l->row[j] *= weight(l, j) / length;
-        blas_trsv('L', 'N', l->count, l->damped, l->count + 1, l->row);
+        tw_trsv('L', 'N', l->count, l->damped, l->count + 1, l->row);
         length = damp(l, hypot(l->damping, sqrt(length / radius - 1) / tw_norm(l->count, l->row)));
     }
     for (size_t j = 0; j < l->count; j++)
@@ -193,8 +193,8 @@ void linear_resolve(linear *l, double *v)
 {
     for (size_t j = 0; j < l->count; j++)
         l->u[j] = -v[variable(l, j)] / l->lengths[variable(l, j)];
-    blas_trsv('L', 'N', l->count, l->damped, l->count + 1, l->u);
-    blas_trsv('L', 'T', l->count, l->damped, l->count + 1, l->u);
+    tw_trsv('L', 'N', l->count, l->damped, l->count + 1, l->u);
+    tw_trsv('L', 'T', l->count, l->damped, l->count + 1, l->u);
     tw_fill(l->n, 0, v);
     for (size_t j = 0; j < l->count; j++)
         v[variable(l, j)] = l->u[j] / l->lengths[variable(l, j)];

@@ -2,7 +2,7 @@
 #ifndef LEVENBERG_MARQUARDT_LINEAR_H
 #define LEVENBERG_MARQUARDT_LINEAR_H
 
-#include <talweg/kit/qr.h>
+#include <talweg/kit/dense.h>
 #include <talweg/kit/region.h>
 
 typedef struct linear {
@@ -18,7 +18,7 @@ typedef struct linear {
     bool *held;   /* [n] */
     size_t *free; /* [count] the other variables */
     size_t count;
-    pivoted_qr qr;
+    tw_pivoted_qr qr;
     double *a, *b;  /* the free columns at length 1, and the residual, after `qr` */
     double *damped; /* S, with S'S = A'A + lambda D^2, by rows that end in the right-hand side */
     double *u, *row, *target, *trial;

@@ -4,8 +4,8 @@
  * then a round of iterative refinement on the seminormal equations (Björck, Linear Algebra Appl.
  * 88, 1987), whose limit is the exact solution however large the residual. */
 #include "system.h"
-#include <talweg/kit/blas.h>
 #include <talweg/kit/dataset.h>
+#include <talweg/kit/dense.h>
 #include <talweg/kit/fit_statistics.h>
 
 #include <float.h>
@@ -72,8 +72,8 @@ static tw_status hessian(void *self, const tw_point *at, double *h)
 {
     const linear_system *s = &((least_squares *)self)->system;
     (void)at;
-    blas_syrk('N', s->n, s->rows, 1, s->a, s->n, 0, h, s->n);
-    mirror_lower(s->n, h);
+    tw_syrk('N', s->n, s->rows, 1, s->a, s->n, 0, h, s->n);
+    tw_mirror_lower(s->n, h);
     return TW_OK;
 }
 
@@ -126,7 +126,7 @@ static tw_status predict_rows(void *self, const double *x, bool test, size_t fir
 {
     const linear_system *s = &((least_squares *)self)->system;
     (void)test;
-    blas_gemv('T', s->n, count, 1, s->a + first * s->n, s->n, x, 0, z);
+    tw_gemv('T', s->n, count, 1, s->a + first * s->n, s->n, x, 0, z);
     if (jacobian)
         tw_copy(count * s->n, s->a + first * s->n, jacobian);
     return TW_OK;

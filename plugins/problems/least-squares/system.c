@@ -2,7 +2,7 @@
 #include "system.h"
 
 #include <lapacke.h>
-#include <talweg/kit/qr.h>
+#include <talweg/kit/dense.h>
 
 enum { LANES = 8, MOST_PARTS = 32, PART_ENTRIES = 32768, REFLECTORS = 32 };
 
@@ -158,8 +158,8 @@ static void clear_dependent_rows(const linear_system *s, double *triangle)
     const size_t n = s->n;
     for (size_t j = 0; j < n; j++) {
         double *row = triangle + j * n;
-        if (fabs(row[j]) <= TRIANGLE_DEPENDENT * s->lengths[j]) {
-            triangle_absorb(n, n, triangle, j + 1, row);
+        if (fabs(row[j]) <= TW_RANK_TOLERANCE * s->lengths[j]) {
+            tw_qr_add_row(n, n, triangle, j + 1, row);
             tw_fill(n, 0, row);
         }
     }

@@ -1,7 +1,7 @@
 /* The extensions: what estimators and analyses learn from the layers' structure. All of it but
  * products is worked out in float64, whatever the network's precision. */
 #include "engine.h"
-#include <talweg/kit/blas.h>
+#include <talweg/kit/dense.h>
 
 enum { STUDY_ROWS = 192 };
 
@@ -196,9 +196,9 @@ static void add_input_moments(const tile *t, const stage *s, double weight, doub
     const size_t inputs = s->layer->shape.inputs, size = inputs + 1;
     const tw_matrix h = study_inputs(t, s);
     if (!reads_rows(t, s))
-        blas_syrk('T', inputs, t->rows, weight, h.at, t->rows, 1, moments, size);
+        tw_syrk('T', inputs, t->rows, weight, h.at, t->rows, 1, moments, size);
     else
-        blas_syrk('N', inputs, t->rows, weight, h.at, inputs, 1, moments, size);
+        tw_syrk('N', inputs, t->rows, weight, h.at, inputs, 1, moments, size);
     double *sums = t->worker->dw;
     t->engine->kernels->multiply(1, inputs, t->rows, tw_by_rows(t->engine->ones, t->rows),
                                  transposed(h), NULL, false, sums, inputs);
@@ -255,7 +255,7 @@ tw_status curvature_moments(void *self, const tw_point *at, double *const *input
         const tw_shape *shape = &s->layer->shape;
         tw_scale(shape->outputs * shape->outputs, 1.0 / p.rows, slopes[k], slopes[k]);
         if (inputs)
-            mirror_lower(shape->inputs + 1, inputs[k]);
+            tw_mirror_lower(shape->inputs + 1, inputs[k]);
     }
     return TW_OK;
 }

@@ -10,7 +10,7 @@
  * drops the terms in d. Within a layer R h = 0, so each pair of units has a symmetric block, of
  * which half is computed. The upper triangle is built by rows, and then mirrored. */
 #include "engine.h"
-#include <talweg/kit/blas.h>
+#include <talweg/kit/dense.h>
 
 enum {
     STRIP = 6,                /* rows of a triangle at a time: the product's register tile */
@@ -252,7 +252,7 @@ static tw_status from_layers(network *net, const tw_point *at, bool exact, doubl
     const tw_status status = tw_allocated(scope);
     if (status == TW_OK) {
         team_run(threads, build, &b);
-        mirror_lower(net->n, h);
+        tw_mirror_lower(net->n, h);
         stack_add_penalty(net, h, net->n + 1);
     }
     tw_scope_close(scope);
@@ -277,6 +277,6 @@ tw_status hessian_outer_product(void *self, const tw_point *at, double *h)
         unit[i] = 0;
     }
     tw_release(net->scope, unit);
-    mirror_lower(net->n, h);
+    tw_mirror_lower(net->n, h);
     return status;
 }

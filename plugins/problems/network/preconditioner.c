@@ -7,7 +7,7 @@
  * Rounding l2 / s to a power of 4 lets a few factors of A serve all the eigenvectors, and later
  * points too. wide rows       the Hessian's diagonal. */
 #include "engine.h"
-#include <talweg/kit/blas.h>
+#include <talweg/kit/dense.h>
 
 #include <lapacke.h>
 #include <limits.h>
@@ -175,8 +175,8 @@ static tw_status factor(const network *net, size_t n, double *a, double *diagona
 
 static void solve_factored(size_t n, const double *l, double *x)
 {
-    blas_trsv('L', 'N', n, l, n, x);
-    blas_trsv('L', 'T', n, l, n, x);
+    tw_trsv('L', 'N', n, l, n, x);
+    tw_trsv('L', 'T', n, l, n, x);
 }
 
 /* The kept factor for a level: its own, a new one in place of one that no eigenvalue has yet asked
@@ -239,8 +239,8 @@ static void solve_kronecker(const network *net, const preconditioner *p, const d
         tw_copy(inputs, v + i * inputs, p->work + i * size);
         p->work[i * size + inputs] = v[outputs * inputs + i];
     }
-    blas_gemm('N', 'N', size, outputs, outputs, 1, p->work, size, p->vectors, outputs, 0,
-              p->rotated, size);
+    tw_gemm('N', 'N', size, outputs, outputs, 1, p->work, size, p->vectors, outputs, 0, p->rotated,
+            size);
 #pragma omp parallel for schedule(static) if (outputs > 1)
     for (size_t k = 0; k < outputs; k++) {
         double *column = p->rotated + k * size;
@@ -256,8 +256,8 @@ static void solve_kronecker(const network *net, const preconditioner *p, const d
                                                    : top * (square > 0 ? square : 1);
         }
     }
-    blas_gemm('N', 'T', size, outputs, outputs, 1, p->rotated, size, p->vectors, outputs, 0,
-              p->work, size);
+    tw_gemm('N', 'T', size, outputs, outputs, 1, p->rotated, size, p->vectors, outputs, 0, p->work,
+            size);
     for (size_t i = 0; i < outputs; i++) {
         tw_copy(inputs, p->work + i * size, out + i * inputs);
         out[outputs * inputs + i] = p->work[i * size + inputs];

@@ -4,7 +4,8 @@
  * has a unit diagonal, which frees its eigenvalues of the units. */
 #include "dense.h"
 
-#include <talweg/kit/matrices.h>
+#include <talweg/kit/dense.h>
+#include <talweg/kit/sparse.h>
 
 #include <lapacke.h>
 #include <omp.h>

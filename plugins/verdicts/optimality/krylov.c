@@ -3,7 +3,8 @@
  * active constraints the measure is the backward error of the KKT conditions: each residual
  * relative to the terms that it is made of. Curvature along those is tested if they are few. */
 #include "judge.h"
-#include <talweg/kit/matrices.h>
+#include <talweg/kit/dense.h>
+#include <talweg/kit/sparse.h>
 
 enum { SCALING_PROBES = 4, MOST_PRODUCTS = 250, CURVATURE_PRODUCTS = 30, MOST_NORMALS = 32 };
 

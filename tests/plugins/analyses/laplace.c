@@ -1,5 +1,5 @@
 #include "../hessians/models.h"
-#include <talweg/kit/eigen.h>
+#include <talweg/kit/dense.h>
 
 /* y = 1.1 + 1.1 t leaves RSS = 2.7; the mean of t is 1.5, and its sum of squares about that is 5.
  */
@@ -107,5 +107,5 @@ TEST(a_matrix_whose_workspace_lapack_cannot_count_is_refused)
     assert_contains(refusal("problem: {use: formula, variables: {z: {size: 32767}}, "
                             "minimize: 'sum(z[i]^2 for i in 1..32767)'}\n" LAPLACE),
                     "at most 32766 rows");
-    ck_assert_int_eq(eigen_decompose(test_scope(), 32767, NULL, true, NULL), TW_UNFIT);
+    ck_assert_int_eq(tw_eigen_decompose(test_scope(), 32767, NULL, true, NULL), TW_UNFIT);
 }

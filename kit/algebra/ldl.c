@@ -1,30 +1,37 @@
-#include <talweg/kit/sparse.h>
+#include "ldl.h"
 
+#include <talweg/kit/dense.h>
 #include <talweg/vector.h>
 
-#include <talweg/kit/blas.h>
+/* The usual pivot threshold (Duff and Reid). It always holds among fully summed rows, where it
+ * delays nothing. */
+#define LARGEST_THRESHOLD 0.1
 
-/* Among rows that are ready to be eliminated a strict choice is free, as nothing is postponed. */
-#define STRICT 0.1
+/* Relative residuals (empirical): refinement aims for the first, and above the second, and the
+ * third relative to x, the pivots were too small. */
+#define REFINED 1e-10
+#define ACCEPTABLE 1e-8
+#define ACCEPTABLE_BESIDE_X 1e-13
 
 enum {
     /* Many pivots that all wait for one dense row would make a dense matrix of their number. */
-    MOST_POSTPONED = 400,
-    BLAS_ROWS = 32, /* from here on, a front's remainder is updated by matrix products */
-    BLAS_STRIPE = 128
+    MOST_DELAYED = 400,
+    BLAS_ROWS = 32, /* from here on, a front's contribution block is updated by matrix products */
+    BLAS_STRIPE = 128,
+    MOST_REFINEMENTS = 5
 };
 
 /* The dense front: a lower triangle, by columns. */
 typedef struct work {
-    frontal *f;
+    tw_ldl *f;
     double *a;
     size_t size;
-    size_t ready, done; /* rows that may be eliminated here, and that have been */
-    size_t cursor;      /* the next to try: those that have failed come last */
-    size_t updated;     /* columns that each elimination updates at once */
+    size_t summed, done; /* the fully summed rows, and the eliminated ones */
+    size_t cursor;       /* the next to try: those that have failed come last */
+    size_t updated;      /* columns that each elimination updates at once */
     double threshold;
     size_t pivot_count, l_count, depth; /* of the whole factorization so far */
-    inertia found;
+    tw_inertia found;
 } work;
 
 static double *entry(const work *w, size_t i, size_t j)
@@ -32,49 +39,49 @@ static double *entry(const work *w, size_t i, size_t j)
     return i > j ? &w->a[i + j * w->size] : &w->a[j + i * w->size];
 }
 
-static void enlist(work *w, uint32_t index)
+static void add_row(work *w, uint32_t index)
 {
-    frontal *f = w->f;
+    tw_ldl *f = w->f;
     if (f->place[index] < w->size && f->members[f->place[index]] == index)
         return;
     f->place[index] = w->size;
     f->members[w->size++] = index;
 }
 
-/* The front's rows: its own pivots, those that its children postponed, and then the others. */
+/* The front's rows: its own pivots, those that its children delayed, and then the others. */
 static void list_rows(work *w, const front *own, size_t entries_start)
 {
-    const frontal *f = w->f;
-    const remainder_block *children = f->stack + w->depth - own->children;
+    const tw_ldl *f = w->f;
+    const contribution *children = f->stack + w->depth - own->children;
     const uint32_t *indices = f->stack_indices.data;
     w->size = w->done = w->cursor = 0;
     for (size_t j = 0; j < own->width; j++)
-        enlist(w, f->order[own->first + j]);
+        add_row(w, f->order[own->first + j]);
     for (size_t c = 0; c < own->children; c++)
-        for (size_t i = 0; i < children[c].postponed; i++)
-            enlist(w, indices[children[c].indices + i]);
-    w->ready = w->size;
+        for (size_t i = 0; i < children[c].delayed; i++)
+            add_row(w, indices[children[c].indices + i]);
+    w->summed = w->size;
     for (size_t c = 0; c < own->children; c++)
-        for (size_t i = children[c].postponed; i < children[c].size; i++)
-            enlist(w, indices[children[c].indices + i]);
+        for (size_t i = children[c].delayed; i < children[c].size; i++)
+            add_row(w, indices[children[c].indices + i]);
     for (size_t k = entries_start; k < own->entries_end; k++) {
-        enlist(w, f->sorted[k].row);
-        enlist(w, f->sorted[k].column);
+        add_row(w, f->sorted[k].row);
+        add_row(w, f->sorted[k].column);
     }
 }
 
 static void assemble(work *w, const front *own, size_t entries_start)
 {
-    const frontal *f = w->f;
+    const tw_ldl *f = w->f;
     memset(w->a, 0, w->size * w->size * sizeof *w->a);
     for (size_t j = 0; j < own->width; j++) {
         const uint32_t i = f->members[j];
-        *entry(w, j, j) = f->diagonal[i] * f->balance[i] * f->balance[i];
+        *entry(w, j, j) = f->diagonal[i] * f->scaling[i] * f->scaling[i];
     }
-    for (const placed *e = f->sorted + entries_start; e < f->sorted + own->entries_end; e++)
+    for (const front_entry *e = f->sorted + entries_start; e < f->sorted + own->entries_end; e++)
         *entry(w, f->place[e->row], f->place[e->column]) += e->value;
     for (size_t c = 0; c < own->children; c++) {
-        const remainder_block *child = &f->stack[--w->depth];
+        const contribution *child = &f->stack[--w->depth];
         uint32_t *places = (uint32_t *)f->stack_indices.data + child->indices;
         const double *values = (const double *)f->stack_values.data + child->values;
         for (size_t i = 0; i < child->size; i++)
@@ -105,34 +112,35 @@ static void swap_rows(work *w, size_t p, size_t q)
     w->f->members[q] = kept;
 }
 
-/* The size that a pivot in column j must have, leaving out row `skip`. `partner` gets the ready
- * row with the largest entry, or j. */
-static inline double demand(const work *w, size_t j, size_t skip, size_t *partner)
+/* The size that a pivot in column j must have, leaving out row `skip`. `partner` gets the fully
+ * summed row with the largest entry, or j. */
+static inline double least_pivot(const work *w, size_t j, size_t skip, size_t *partner)
 {
     double inside = 0, outside = 0;
     size_t best = j;
-    for (size_t i = w->done; i < w->ready; i++) {
+    for (size_t i = w->done; i < w->summed; i++) {
         const double size = i == j || i == skip ? 0 : fabs(*entry(w, i, j));
         best = size > inside ? i : best;
         inside = size > inside ? size : inside;
     }
-    for (size_t i = w->ready; i < w->size; i++) {
+    for (size_t i = w->summed; i < w->size; i++) {
         const double size = fabs(w->a[i + j * w->size]);
         outside = size > outside ? size : outside;
     }
     *partner = best;
-    return STRICT * inside > w->threshold * outside ? STRICT * inside : w->threshold * outside;
+    return LARGEST_THRESHOLD * inside > w->threshold * outside ? LARGEST_THRESHOLD * inside
+                                                               : w->threshold * outside;
 }
 
 /* Moves a stable pivot to the front, and returns its order, or 0 if there is none. */
 static size_t choose_pivot(work *w)
 {
-    for (size_t tries = w->done; tries < w->ready; tries++, w->cursor++) {
+    for (size_t tries = w->done; tries < w->summed; tries++, w->cursor++) {
         const size_t j = w->cursor =
-            w->cursor >= w->done && w->cursor < w->ready ? w->cursor : w->done;
+            w->cursor >= w->done && w->cursor < w->summed ? w->cursor : w->done;
         size_t r, unused;
         const double a = *entry(w, j, j);
-        if (!(fabs(a) < demand(w, j, j, &r))) {
+        if (!(fabs(a) < least_pivot(w, j, j, &r))) {
             swap_rows(w, w->done, j);
             w->cursor++;
             return 1;
@@ -140,7 +148,7 @@ static size_t choose_pivot(work *w)
         if (r == j)
             continue;
         const double b = *entry(w, r, j), c = *entry(w, r, r), determinant = fabs(a * c - b * b);
-        const double first = demand(w, j, r, &unused), second = demand(w, r, j, &unused);
+        const double first = least_pivot(w, j, r, &unused), second = least_pivot(w, r, j, &unused);
         if (determinant > 0.5 * b * b && fabs(c) * first + fabs(b) * second <= determinant &&
             fabs(b) * first + fabs(a) * second <= determinant) {
             swap_rows(w, w->done, j < r ? j : r);
@@ -151,7 +159,7 @@ static size_t choose_pivot(work *w)
     return 0;
 }
 
-static void count_eigenvalue(inertia *found, double value)
+static void count_eigenvalue(tw_inertia *found, double value)
 {
     found->negative += value < 0;
     found->zero += !(fabs(value) > 0);
@@ -163,7 +171,7 @@ static void count_eigenvalue(inertia *found, double value)
 static inline void eliminate(work *w, size_t p, size_t from, double alpha, double beta,
                              const double *v)
 {
-    frontal *f = w->f;
+    tw_ldl *f = w->f;
     const size_t size = w->size;
     const double *restrict u = w->a + p * size;
     uint32_t *rows = (uint32_t *)f->l_rows.data + w->l_count, length = 0;
@@ -184,7 +192,7 @@ static inline void eliminate(work *w, size_t p, size_t from, double alpha, doubl
     f->pivots[w->pivot_count++] = (pivot){f->members[p], length, alpha, p + 2 == from ? beta : 0};
 }
 
-TW_VECTORIZED static void eliminate_ready_rows(work *w)
+TW_VECTORIZED static void eliminate_summed_rows(work *w)
 {
     for (size_t order; (order = choose_pivot(w)) > 0; w->done += order) {
         const size_t p = w->done;
@@ -203,27 +211,27 @@ TW_VECTORIZED static void eliminate_ready_rows(work *w)
     }
 }
 
-static void update_remainder(const work *w)
+static void update_contribution(const work *w)
 {
     const size_t size = w->size, rows = size - w->updated;
     for (size_t j = w->updated; w->done && j < size; j += BLAS_STRIPE)
-        blas_gemm('N', 'T', size - j, size - j < BLAS_STRIPE ? size - j : BLAS_STRIPE, w->done, -1,
-                  w->a + j, size, (const double *)w->f->panel.data + j - w->updated, rows, 1,
-                  entry(w, j, j), size);
+        tw_gemm('N', 'T', size - j, size - j < BLAS_STRIPE ? size - j : BLAS_STRIPE, w->done, -1,
+                w->a + j, size, (const double *)w->f->panel.data + j - w->updated, rows, 1,
+                entry(w, j, j), size);
 }
 
-static tw_status push_remainder(work *w, front *parent)
+static tw_status push_contribution(work *w, front *parent)
 {
-    frontal *f = w->f;
-    remainder_block block = {.size = w->size - w->done, .postponed = w->ready - w->done};
+    tw_ldl *f = w->f;
+    contribution block = {.size = w->size - w->done, .delayed = w->summed - w->done};
     if (w->depth) {
-        const remainder_block *top = &f->stack[w->depth - 1];
+        const contribution *top = &f->stack[w->depth - 1];
         block.indices = top->indices + top->size;
         block.values = top->values + (size_t)top->size * (top->size + 1) / 2;
     }
     const size_t count = (size_t)block.size * (block.size + 1) / 2;
-    TW_TRY(frontal_reserve(f, &f->stack_indices, block.indices + block.size, sizeof(uint32_t)));
-    TW_TRY(frontal_reserve(f, &f->stack_values, block.values + count, sizeof(double)));
+    TW_TRY(ldl_reserve(f, &f->stack_indices, block.indices + block.size, sizeof(uint32_t)));
+    TW_TRY(ldl_reserve(f, &f->stack_values, block.values + count, sizeof(double)));
     uint32_t *indices = (uint32_t *)f->stack_indices.data + block.indices;
     double *values = (double *)f->stack_values.data + block.values;
     for (size_t j = w->done; j < w->size; j++) {
@@ -232,29 +240,29 @@ static tw_status push_remainder(work *w, front *parent)
             *values++ = w->a[i + j * w->size];
     }
     f->stack[w->depth++] = block;
-    parent->postponed_in += block.postponed;
+    parent->delayed_in += block.delayed;
     return TW_OK;
 }
 
 static tw_status factor_front(work *w, size_t k)
 {
-    frontal *f = w->f;
+    tw_ldl *f = w->f;
     front *own = &f->fronts[k], *parent = &f->fronts[own->parent];
     const size_t entries_start = k ? own[-1].entries_end : 0;
     list_rows(w, own, entries_start);
-    w->updated = w->size - w->ready >= BLAS_ROWS && w->ready >= 4 ? w->ready : w->size;
-    w->threshold = parent->postponed_in + w->ready - own->width < MOST_POSTPONED ? f->threshold : 0;
-    own->postponed_in = 0;
-    TW_TRY(frontal_reserve(f, &f->dense, w->size * w->size, sizeof(double)));
-    TW_TRY(frontal_reserve(f, &f->panel, (w->size - w->updated) * w->ready, sizeof(double)));
-    TW_TRY(frontal_reserve(f, &f->l_rows, w->l_count + w->size * w->ready, sizeof(uint32_t)));
-    TW_TRY(frontal_reserve(f, &f->l_values, w->l_count + w->size * w->ready, sizeof(double)));
+    w->updated = w->size - w->summed >= BLAS_ROWS && w->summed >= 4 ? w->summed : w->size;
+    w->threshold = parent->delayed_in + w->summed - own->width < MOST_DELAYED ? f->threshold : 0;
+    own->delayed_in = 0;
+    TW_TRY(ldl_reserve(f, &f->dense, w->size * w->size, sizeof(double)));
+    TW_TRY(ldl_reserve(f, &f->panel, (w->size - w->updated) * w->summed, sizeof(double)));
+    TW_TRY(ldl_reserve(f, &f->l_rows, w->l_count + w->size * w->summed, sizeof(uint32_t)));
+    TW_TRY(ldl_reserve(f, &f->l_values, w->l_count + w->size * w->summed, sizeof(double)));
     w->a = f->dense.data;
     assemble(w, own, entries_start);
-    eliminate_ready_rows(w);
-    update_remainder(w);
+    eliminate_summed_rows(w);
+    update_contribution(w);
     if (own->parent < f->front_count)
-        return push_remainder(w, parent);
+        return push_contribution(w, parent);
     for (; w->done < w->size; w->done++) { /* only overflow leaves a root without a pivot */
         count_eigenvalue(&w->found, 0);
         f->pivots[w->pivot_count++] = (pivot){.index = f->members[w->done]};
@@ -267,56 +275,59 @@ static void raise_to(double *largest, double value)
     *largest = fabs(value) > *largest ? fabs(value) : *largest;
 }
 
-/* The pivot test depends on the scaling. Beside a stiff variable a constraint's pivot is tiny and
- * yet stable, so stiff variables are scaled down, and then each constraint up to size 1. */
-TW_VECTORIZED static void find_balance(frontal *f)
+/* The pivot test depends on the scaling. Beside a large diagonal entry a constraint's pivot is tiny
+ * and yet stable, so such variables are scaled down, and then each constraint up to size 1. */
+TW_VECTORIZED static void find_scaling(tw_ldl *f)
 {
-    double *balance = f->balance;
+    double *scaling = f->scaling;
     for (size_t i = 0; i < f->size; i++)
-        balance[i] = i < f->primal ? 1 + fabs(f->diagonal[i]) : fabs(f->diagonal[i]);
+        scaling[i] = i < f->primal ? 1 + fabs(f->diagonal[i]) : fabs(f->diagonal[i]);
     size_t e = 0;
     for (; e < f->count && f->rows[e] < f->primal; e++) {
-        raise_to(&balance[f->rows[e]], f->entries[e]);
-        raise_to(&balance[f->columns[e]], f->entries[e]);
+        raise_to(&scaling[f->rows[e]], f->entries[e]);
+        raise_to(&scaling[f->columns[e]], f->entries[e]);
     }
     for (size_t i = 0; i < f->primal; i++)
-        balance[i] = 1 / sqrt(balance[i]);
+        scaling[i] = 1 / sqrt(scaling[i]);
     for (; e < f->count; e++) {
-        const double scaled = f->entries[e] * balance[f->columns[e]];
-        raise_to(&balance[f->rows[e]], scaled * scaled);
+        const double scaled = f->entries[e] * scaling[f->columns[e]];
+        raise_to(&scaling[f->rows[e]], scaled * scaled);
     }
     for (size_t i = f->primal; i < f->size; i++)
-        balance[i] = balance[i] > 0 ? 1 / sqrt(balance[i]) : 1;
+        scaling[i] = scaling[i] > 0 ? 1 / sqrt(scaling[i]) : 1;
 }
 
-static void apply_balance(const frontal *f, double *x)
+static void apply_scaling(const tw_ldl *f, double *x)
 {
     for (size_t i = 0; i < f->size; i++)
-        x[i] *= f->balance[i];
+        x[i] *= f->scaling[i];
 }
 
-tw_status frontal_factor(frontal *f, inertia *found)
+tw_status tw_ldl_factor(tw_ldl *f, const double *diagonal, const double *entries,
+                        tw_inertia *inertia)
 {
-    find_balance(f);
+    f->diagonal = diagonal;
+    f->entries = entries;
+    find_scaling(f);
     /* In a loop of their own, these scattered reads overlap. */
     for (size_t k = 0; k < f->count; k++) {
-        placed *e = &f->sorted[k];
-        e->value = f->entries[f->by_front[k]] * f->balance[e->row] * f->balance[e->column];
+        front_entry *e = &f->sorted[k];
+        e->value = f->entries[f->by_front[k]] * f->scaling[e->row] * f->scaling[e->column];
     }
     work w = {.f = f, .found.least = INFINITY};
     for (size_t k = 0; k < f->front_count; k++)
         TW_TRY(factor_front(&w, k));
-    *found = w.found;
+    *inertia = w.found;
     return TW_OK;
 }
 
-void frontal_solve(const frontal *f, double *x)
+void tw_ldl_solve(const tw_ldl *f, double *x)
 {
     const uint32_t *rows = f->l_rows.data;
     const double *values = f->l_values.data;
     const pivot *end = f->pivots + f->size;
     double carried = 0; /* from the first pivot of a pair to the second */
-    apply_balance(f, x);
+    apply_scaling(f, x);
     for (const pivot *p = f->pivots; p < end; p++) {
         const double known = x[p->index];
         for (size_t k = 0; k < p->length; k++)
@@ -334,11 +345,11 @@ void frontal_solve(const frontal *f, double *x)
             sum -= *--values * x[*--rows];
         x[p->index] = sum;
     }
-    apply_balance(f, x);
+    apply_scaling(f, x);
 }
 
 /* The largest entry, with the rows of a large diagonal scaled down. */
-static double weighted_size(const frontal *f, const double *v)
+static double weighted_size(const tw_ldl *f, const double *v)
 {
     double largest = 0;
     for (size_t i = 0; i < f->size; i++) {
@@ -348,7 +359,7 @@ static double weighted_size(const frontal *f, const double *v)
     return largest;
 }
 
-static double find_residual(frontal *f, const double *x)
+static double find_residual(tw_ldl *f, const double *x)
 {
     for (size_t i = 0; i < f->size; i++)
         f->residual[i] = f->right[i] - f->diagonal[i] * x[i];
@@ -361,21 +372,22 @@ static double find_residual(frontal *f, const double *x)
     return weighted_size(f, f->residual);
 }
 
-bool frontal_solve_refined(frontal *f, double *x)
+bool tw_ldl_solve_refined(tw_ldl *f, double *x)
 {
     tw_copy(f->size, x, f->right);
     const double right = weighted_size(f, x);
-    frontal_solve(f, x);
+    tw_ldl_solve(f, x);
     double error = find_residual(f, x), previous = INFINITY;
-    for (int round = 0; round < 5 && error > 1e-10 * right && error < previous / 4; round++) {
-        frontal_solve(f, f->residual);
+    for (int round = 0; round < MOST_REFINEMENTS && error > REFINED * right && error < previous / 4;
+         round++) {
+        tw_ldl_solve(f, f->residual);
         tw_axpy(f->size, 1, f->residual, x);
         previous = error;
         error = find_residual(f, x);
     }
-    if (error <= 1e-8 * right || error <= 1e-13 * tw_largest(f->size, x) || f->front_count == 1 ||
-        f->threshold >= STRICT)
+    if (error <= ACCEPTABLE * right || error <= ACCEPTABLE_BESIDE_X * tw_largest(f->size, x) ||
+        f->front_count == 1 || f->threshold >= LARGEST_THRESHOLD)
         return true;
-    f->threshold = fmin(STRICT, 100 * f->threshold);
+    f->threshold = fmin(LARGEST_THRESHOLD, 100 * f->threshold);
     return false;
 }

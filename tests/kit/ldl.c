@@ -30,17 +30,16 @@ static void put(sample *s, size_t i, size_t j, double value)
     s->dense[j + i * s->size] += i == j ? 0 : value;
 }
 
-static inertia factor_sample(const sample *s, frontal *f)
+static tw_inertia factor_sample(const sample *s, tw_ldl **f)
 {
-    const frontal_part part = {{s->count, s->rows, s->columns}, 0};
-    inertia found;
-    assert_ok(frontal_open(f, test_scope(), s->size, &part, 1));
-    tw_copy(s->count, s->entries, f->entries);
-    assert_ok(frontal_factor(f, &found));
+    const tw_ldl_part part = {{s->count, s->rows, s->columns}, 0};
+    tw_inertia found;
+    assert_ok(tw_ldl_open(test_scope(), s->size, s->size, &part, 1, "", f));
+    assert_ok(tw_ldl_factor(*f, tw_doubles(test_scope(), s->size), s->entries, &found));
     return found;
 }
 
-/* Indefinite, with a zero block and repeated places: from one front, through many with postponed
+/* Indefinite, with a zero block and repeated places: from one front, through many with delayed
  * pivots, to fronts large enough for BLAS. */
 TEST_EACH(inertia_and_solution_match_a_dense_reference, 8)
 {
@@ -53,15 +52,15 @@ TEST_EACH(inertia_and_solution_match_a_dense_reference, 8)
         for (size_t k = 0; k < links; k++)
             put(&s, i, (size_t)(tw_uniform(random) * (i < n ? i : n)), tw_normal(random));
     }
-    frontal f;
-    const inertia found = factor_sample(&s, &f);
+    tw_ldl *f;
+    const tw_inertia found = factor_sample(&s, &f);
 
     double *want = tw_doubles(test_scope(), size), *x = tw_doubles(test_scope(), size);
     for (size_t j = 0; j < size; j++) {
         want[j] = tw_normal(random);
         tw_axpy(size, want[j], s.dense + j * size, x);
     }
-    ck_assert(frontal_solve_refined(&f, x));
+    ck_assert(tw_ldl_solve_refined(f, x));
     for (size_t j = 0; j < size; j++)
         assert_near(x[j], want[j], 1e-7, 1);
 
@@ -80,8 +79,8 @@ TEST_EACH(a_zero_diagonal_needs_no_regularization, 2)
     sample s = new_sample(size, size);
     for (size_t i = 1; i < size; i++)
         put(&s, i, i - 1, 1);
-    frontal f;
-    const inertia found = factor_sample(&s, &f);
+    tw_ldl *f;
+    const tw_inertia found = factor_sample(&s, &f);
     ck_assert_uint_eq(found.negative, 50);
     ck_assert_uint_eq(found.zero, _i);
 }

@@ -1,9 +1,12 @@
-/* The analysis for frontal.h: an ordering, and the columns grouped into a tree of fronts. */
-#include <talweg/kit/sparse.h>
+/* The analysis for sparse.h: an ordering, and the columns grouped into a tree of fronts. */
+#include "ldl.h"
 
 #include <limits.h>
 #include <suitesparse/amd.h>
 #include <suitesparse/ldl.h>
+
+/* The first pivot threshold: small, so that few pivots are delayed. Refinement raises it. */
+#define FIRST_THRESHOLD 1e-6
 
 enum {
     DENSE_SIZE = 40, /* up to here, an ordering costs more than it saves */
@@ -17,7 +20,7 @@ typedef struct tree {
 } tree;
 
 /* Both triangles, by columns. */
-static void compress(const frontal *f, int *starts, int *rows)
+static void compress(const tw_ldl *f, int *starts, int *rows)
 {
     for (size_t e = 0; e < f->count; e++)
         if (f->rows[e] != f->columns[e]) {
@@ -53,7 +56,7 @@ static void postorder(int n, const tree *from, tree *to, int *sizes, int *ends)
     }
 }
 
-static tw_status find_tree(const frontal *f, tw_scope *scope, tree *sorted)
+static tw_status find_tree(const tw_ldl *f, tw_scope *scope, tree *sorted)
 {
     const int n = (int)f->size;
     int *starts = TW_NEW(scope, int, f->size + 2), *rows = TW_NEW(scope, int, 2 * f->count);
@@ -75,7 +78,7 @@ static tw_status find_tree(const frontal *f, tw_scope *scope, tree *sorted)
 }
 
 /* Groups columns from the last backwards, and leaves each one's front in `front_of`. */
-static void group_columns(frontal *f, const tree *t, uint32_t *front_of)
+static void group_columns(tw_ldl *f, const tree *t, uint32_t *front_of)
 {
     uint32_t count = 0;
     for (int last = (int)f->size - 1, j = last; last >= 0; last = j, count++)
@@ -89,7 +92,7 @@ static void group_columns(frontal *f, const tree *t, uint32_t *front_of)
 }
 
 /* Gives each entry to the front that eliminates the first of its two indices. */
-static void share_entries(frontal *f, const uint32_t *front_of)
+static void share_entries(tw_ldl *f, const uint32_t *front_of)
 {
     uint32_t *owner = f->place;
     for (size_t j = 0; j < f->size; j++)
@@ -109,18 +112,18 @@ static void share_entries(frontal *f, const uint32_t *front_of)
     }
 }
 
-/* Enough unless pivots are postponed, so that factoring seldom allocates. */
-static tw_status reserve_factor(frontal *f, size_t filled, size_t largest_front)
+/* Enough unless pivots are delayed, so that factoring seldom allocates. */
+static tw_status reserve_factor(tw_ldl *f, size_t filled, size_t largest_front)
 {
     const size_t square = largest_front * largest_front;
-    TW_TRY(frontal_reserve(f, &f->dense, square, sizeof(double)));
-    TW_TRY(frontal_reserve(f, &f->panel, f->front_count > 1 ? WIDEST * largest_front : 0,
-                           sizeof(double)));
-    TW_TRY(frontal_reserve(f, &f->l_rows, filled + square, sizeof(uint32_t)));
-    return frontal_reserve(f, &f->l_values, filled + square, sizeof(double));
+    TW_TRY(ldl_reserve(f, &f->dense, square, sizeof(double)));
+    TW_TRY(
+        ldl_reserve(f, &f->panel, f->front_count > 1 ? WIDEST * largest_front : 0, sizeof(double)));
+    TW_TRY(ldl_reserve(f, &f->l_rows, filled + square, sizeof(uint32_t)));
+    return ldl_reserve(f, &f->l_values, filled + square, sizeof(double));
 }
 
-static tw_status plan_sparse(frontal *f, tw_scope *scratch)
+static tw_status plan_sparse(tw_ldl *f, tw_scope *scratch, const char *advice)
 {
     tree t;
     TW_TRY(find_tree(f, scratch, &t));
@@ -130,7 +133,7 @@ static tw_status plan_sparse(frontal *f, tw_scope *scratch)
         longest = t.below[j] > longest ? t.below[j] : longest;
     }
     TW_TRY(tw_room(f->scope, 18 * filled + 40 * longest * longest, "the factor of the KKT matrix",
-                   "`lagrangian` needs no matrix"));
+                   advice));
 
     uint32_t *front_of = f->members;
     group_columns(f, &t, front_of);
@@ -149,7 +152,7 @@ static tw_status plan_sparse(frontal *f, tw_scope *scratch)
     return reserve_factor(f, (size_t)filled, (size_t)longest + SPARE_ZEROS + 1);
 }
 
-static tw_status plan_dense(frontal *f)
+static tw_status plan_dense(tw_ldl *f)
 {
     f->front_count = 1;
     f->fronts = TW_NEW(f->scope, front, 2);
@@ -162,28 +165,28 @@ static tw_status plan_dense(frontal *f)
     return reserve_factor(f, 0, f->size);
 }
 
-tw_status frontal_open(frontal *f, tw_scope *scope, size_t size, const frontal_part *parts,
-                       size_t part_count)
+tw_status tw_ldl_open(tw_scope *scope, size_t size, size_t primal, const tw_ldl_part *parts,
+                      size_t part_count, const char *advice, tw_ldl **ldl)
 {
     size_t count = 0;
     for (size_t p = 0; p < part_count; p++)
         count += parts[p].pattern.count;
     if (size + count > INT_MAX / 2)
-        return tw_unfit(scope,
-                        "the KKT matrix has %zu entries, and at most %d can be factored; "
-                        "`lagrangian` needs no matrix",
-                        size + count, INT_MAX / 2);
-    TW_TRY(tw_room(scope, 60.0 * count, "the KKT matrix", "`lagrangian` needs no matrix"));
-    *f = (frontal){.scope = scope, .size = size, .primal = size, .count = count, .threshold = 1e-6};
-    f->diagonal = tw_doubles(scope, 4 * size + count);
+        return tw_unfit(scope, "the KKT matrix has %zu entries, and at most %d can be factored; %s",
+                        size + count, INT_MAX / 2, advice);
+    TW_TRY(tw_room(scope, 60.0 * count, "the KKT matrix", advice));
+    tw_ldl *f = *ldl = TW_NEW(scope, tw_ldl, 1);
+    if (!f)
+        return TW_NO_MEMORY;
+    *f = (tw_ldl){.scope = scope, .size = size, .primal = primal, .count = count};
+    f->threshold = FIRST_THRESHOLD;
+    f->scaling = tw_doubles(scope, 3 * size);
     f->rows = TW_NEW(scope, uint32_t, 3 * (size + count));
-    f->sorted = TW_NEW(scope, placed, count);
+    f->sorted = TW_NEW(scope, front_entry, count);
     f->pivots = TW_NEW(scope, pivot, size);
     TW_TRY(tw_allocated(scope));
-    f->balance = f->diagonal + size;
-    f->right = f->balance + size;
+    f->right = f->scaling + size;
     f->residual = f->right + size;
-    f->entries = f->residual + size;
     f->columns = f->rows + count;
     f->by_front = f->columns + count;
     f->order = f->by_front + count;
@@ -199,12 +202,12 @@ tw_status frontal_open(frontal *f, tw_scope *scope, size_t size, const frontal_p
         TW_TRY(plan_dense(f));
     } else {
         tw_scope *scratch = tw_scope_open(scope);
-        const tw_status status = scratch ? plan_sparse(f, scratch) : TW_NO_MEMORY;
+        const tw_status status = scratch ? plan_sparse(f, scratch, advice) : TW_NO_MEMORY;
         tw_scope_close(scratch);
         TW_TRY(status);
     }
     for (size_t k = 0; k < count; k++)
-        f->sorted[k] = (placed){f->rows[f->by_front[k]], f->columns[f->by_front[k]], 0};
-    f->stack = TW_NEW(scope, remainder_block, f->front_count + 1);
+        f->sorted[k] = (front_entry){f->rows[f->by_front[k]], f->columns[f->by_front[k]], 0};
+    f->stack = TW_NEW(scope, contribution, f->front_count + 1);
     return tw_allocated(scope);
 }
