@@ -3,8 +3,9 @@ project('talweg', 'c', version: '0.2.0', license: 'GPL-3.0-or-later', meson_vers
 
 cc = meson.get_compiler('c')
 fs = import('fs')
-add_project_arguments('-D_GNU_SOURCE', '-fno-math-errno', '-fno-trapping-math', '-Wshadow', '-Wvla',
-                      '-Wstrict-prototypes', '-Wmissing-prototypes', language: 'c')
+code_flags = ['-D_GNU_SOURCE', '-fno-math-errno', '-fno-trapping-math']
+add_project_arguments(code_flags, '-Wshadow', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes',
+                      language: 'c')
 
 libm = cc.find_library('m')
 openmp = dependency('openmp')
@@ -34,19 +35,31 @@ endif
 
 public = include_directories('include')
 plugin_folder = get_option('libdir') / 'talweg'
+shared_folder = get_option('datadir') / 'talweg'
 
-# Installed files find each other by relative paths, so that a prefix can be moved.
+# What a plugin outside this build links after the kit. Keep it in step with kit/meson.build.
+kit_link_flags = blas_path == '' ? [] : ['-L' + blas_path, '-Wl,-rpath,' + blas_path]
+kit_link_flags += ['-fopenmp', '-lopenblas', '-llapacke', '-lgsl', '-lz', '-lcsv', '-lunistring',
+                   '-lamd', '-lldl', '-ljansson', '-lm']
+
+# Installed files find each other by relative paths, so that a prefix can be moved. The parts are
+# those that `talweg new` needs: the kit, the headers, the templates and the plugins' sources.
 prefix = get_option('prefix')
-relative = ['realpath', '--canonicalize-missing', '--relative-to']
+bindir = prefix / get_option('bindir')
+source = meson.project_source_root()
 paths = {
-  'plugins_from_bindir': [prefix / get_option('bindir'), prefix / plugin_folder],
-  'include_from_bindir': [prefix / get_option('bindir'), prefix / get_option('includedir')],
-  'include_from_build': [meson.project_build_root(), meson.project_source_root() / 'include'],
+  'plugins_from_bindir': [bindir, prefix / plugin_folder],
+  'parts_from_bindir': [bindir, prefix / get_option('libdir') / 'libtalweg-kit.a',
+                        prefix / get_option('includedir'), prefix / shared_folder / 'templates',
+                        prefix / shared_folder / 'plugins'],
+  'parts_from_build': [meson.project_build_root(), meson.project_build_root() / 'kit/libtalweg-kit.a',
+                       source / 'include', source / 'cli/templates', source / 'plugins'],
 }
 path_defines = {}
 foreach name, ends : paths
-  path = run_command(relative, ends, check: true).stdout().strip()
-  path_defines += {name: '-D@0@="@1@"'.format(name.to_upper(), path)}
+  lines = run_command('realpath', '--canonicalize-missing', '--relative-to', ends, check: true)
+  quoted = '","'.join(lines.stdout().strip().split('\n'))
+  path_defines += {name: '-D@0@="@1@"'.format(name.to_upper(), quoted)}
 endforeach
 
 subdir('kit')
@@ -59,20 +72,30 @@ libtalweg = shared_library('talweg', link_whole: core, dependencies: [core_depen
                            link_args: '-Wl,--version-script=' + exports, link_depends: exports,
                            version: '2.0.0', build_rpath: blas_path, install_rpath: blas_path,
                            install: true)
-talweg = executable('talweg', cli_sources, templates,
-                    c_args: [path_defines['include_from_bindir'], path_defines['include_from_build']],
+talweg = executable('talweg', cli_sources,
+                    c_args: [path_defines['parts_from_bindir'], path_defines['parts_from_build'],
+                             '-DKIT_FLAGS="@0@"'.format(' '.join(code_flags)),
+                             '-DKIT_LIBRARIES="@0@"'.format(' '.join(kit_link_flags))],
                     dependencies: [core_dependency, cli_dependencies],
                     build_rpath: blas_path, install_rpath: blas_path, install: true)
 
 # Outside /usr the dynamic linker may not know the folder.
-import('pkgconfig').generate(name: 'talweg', description: 'Optimization by plugins',
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(name: 'talweg', description: 'Optimization by plugins',
   libraries: ['-L${libdir}', '-ltalweg', '-lm', prefix == '/usr' ? [] : '-Wl,-rpath,${libdir}'],
   install_dir: get_option('libdir') / 'pkgconfig')
+pkgconfig.generate(name: 'talweg-kit', description: 'What talweg plugins build on',
+  libraries: ['-L${libdir}', '-ltalweg-kit', '-Wl,--as-needed', kit_link_flags],
+  extra_cflags: '-fopenmp', install_dir: get_option('libdir') / 'pkgconfig')
 
-shared_folder = get_option('datadir') / 'talweg'
 install_subdir('include/talweg', install_dir: get_option('includedir'))
 install_subdir('pipelines', install_dir: shared_folder)
 install_subdir('examples', install_dir: shared_folder, exclude_files: 'meson.build')
+install_subdir('cli/templates', install_dir: shared_folder, exclude_files: 'meson.build')
+foreach folder : ['problems', 'layers', 'losses', 'optimizers', 'searches', 'constraints', 'hessians',
+                  'analyses', 'readers', 'reports', 'verdicts']
+  install_subdir('plugins' / folder, install_dir: shared_folder / 'plugins', exclude_files: 'meson.build')
+endforeach
 install_subdir('docs', install_dir: get_option('datadir') / 'doc/talweg', strip_directory: true)
 install_data('cli/talweg.bash', rename: 'talweg',
              install_dir: get_option('datadir') / 'bash-completion/completions')

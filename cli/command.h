@@ -13,7 +13,7 @@ typedef struct arguments {
     size_t operand_count;
     const char **assignments;
     size_t assignment_count;
-    const char *out;
+    const char *out, *from;
     bool json, quiet, resume, force, schema, markdown;
     size_t threads, jobs, shard, shards, patience; /* 0 where not given */
 } arguments;

@@ -18,23 +18,34 @@
 typedef struct flag {
     char letter; /* its code in `commands`, not a short option */
     const char *name, *value, *doc;
+    size_t member; /* in `arguments`: a bool without a value, a count with `most`, or else text */
+    size_t most;
 } flag;
 
+#define INTO(name) .member = offsetof(arguments, name)
+
 static const flag flags[] = {
-    {'o', "out", "DIR", "the results folder; by default results/NAME/TIME"},
-    {'r', "resume", NULL, "keep the folder's finished runs whose inputs are unchanged"},
-    {'f', "force", NULL, "write into a folder that is not empty"},
-    {'J', "json", NULL, "print results.json, and nothing else"},
-    {'s', "set", "KEY=VALUE", "set a key or an option, as in --set stop.seconds=5; repeatable"},
-    {'t', "threads", "N", "threads for each run; by default the cores, shared among the jobs"},
-    {'j', "jobs", "N", "runs side by side; their times are marked as shared"},
-    {'d', "shard", "I/N", "only every Nth run, from the Ith"},
-    {'p', "plugin-path", "DIR", "look for plugins there too, as with TALWEG_PLUGIN_PATH"},
-    {'q', "quiet", NULL, "print only errors"},
-    {'P', "patience", "SECONDS", "a function that takes longer has hung; 10, or 600 in a pipeline"},
-    {'S', "schema", NULL, "print a JSON Schema of pipelines, for editors"},
-    {'M', "markdown", NULL, "print the reference page"},
-    {'h', "help", NULL, "show this"},
+    {'o', "out", "DIR", "the results folder; by default results/NAME/TIME", INTO(out)},
+    {'r', "resume", NULL, "keep the folder's finished runs whose inputs are unchanged",
+     INTO(resume)},
+    {'f', "force", NULL, "write into a folder that is not empty", INTO(force)},
+    {'J', "json", NULL, "print results.json, and nothing else", INTO(json)},
+    {'s', "set", "KEY=VALUE", "set a key or an option, as in --set stop.seconds=5; repeatable",
+     .member = 0},
+    {'t', "threads", "N", "threads for each run; by default the cores, shared among the jobs",
+     INTO(threads), .most = 1024},
+    {'j', "jobs", "N", "runs side by side; their times are marked as shared", INTO(jobs),
+     .most = 1024},
+    {'d', "shard", "I/N", "only every Nth run, from the Ith", .member = 0},
+    {'p', "plugin-path", "DIR", "look for plugins there too, as with TALWEG_PLUGIN_PATH",
+     .member = 0},
+    {'q', "quiet", NULL, "print only errors", INTO(quiet)},
+    {'P', "patience", "SECONDS", "a function that takes longer has hung; 10, or 600 in a pipeline",
+     INTO(patience), .most = 1000000},
+    {'F', "from", "BUILTIN", "copy this built-in plugin in place of a template", INTO(from)},
+    {'S', "schema", NULL, "print a JSON Schema of pipelines, for editors", INTO(schema)},
+    {'M', "markdown", NULL, "print the reference page", INTO(markdown)},
+    {'h', "help", NULL, "show this", .member = 0},
 };
 
 typedef struct command {
@@ -49,8 +60,8 @@ static const command commands[] = {
      command_compare},
     {"check", "PIPELINE|PLUGIN", "stPph",
      "validate a pipeline and its derivatives, or test a plugin", 1, 1, command_check},
-    {"new", "KIND NAME", "h", "start an optimizer, a problem, a layer, a loss or a hessian", 2, 2,
-     command_new},
+    {"new", "KIND NAME", "Fh", "start a plugin from a template, or as a copy of a built-in one", 2,
+     2, command_new},
     {"plugins", "[NAME]", "SMph", "list the plugins, or one plugin's options", 0, 1,
      command_plugins},
     {"predict", "MODEL DATA", "tph", "apply a stored model to new rows", 2, 2, command_predict},
@@ -106,8 +117,8 @@ static void print_manual(void)
          ".TP\n.B 0\nEvery run converged or reached a limit that the pipeline set.\n"
          ".TP\n.B 1\nA run did not, or a check failed.\n"
          ".TP\n.B 2\nA command, a pipeline or a data file is at fault.\n.SH FILES\n"
-         "Under the prefix, share/doc/talweg holds the manual, and share/talweg holds examples\n"
-         "and the schema.");
+         "Under the prefix, share/doc/talweg holds the manual, and share/talweg holds examples,\n"
+         "the schema, and the templates and sources that `talweg new` copies.");
 }
 
 /* A whole number from 1 to `most`, up to the character `end`; else 0. */
@@ -117,33 +128,14 @@ static size_t count_in(const char *text, char end, size_t most)
     return digits && text[digits] == end && count <= most ? count : 0;
 }
 
-static tw_status take_flag(tw_scope *scope, int letter, const char *value, arguments *a)
+static tw_status take_flag(tw_scope *scope, const flag *f, const char *value, arguments *a)
 {
+    void *member = (char *)a + f->member;
     struct stat about;
-    a->resume |= letter == 'r';
-    a->force |= letter == 'f';
-    a->json |= letter == 'J';
-    a->quiet |= letter == 'q';
-    a->schema |= letter == 'S';
-    a->markdown |= letter == 'M';
-    switch (letter) {
-    case 'o':
-        a->out = value;
-        return *value ? TW_OK : tw_refuse(scope, NULL, "--out needs a folder's name");
+    switch (f->letter) {
     case 's':
         a->assignments[a->assignment_count++] = value;
         return TW_OK;
-    case 't':
-    case 'j':
-        *(letter == 't' ? &a->threads : &a->jobs) = count_in(value, 0, 1024);
-        return count_in(value, 0, 1024) ? TW_OK
-                                        : tw_refuse(scope, NULL, "--%s is `%s`, expected 1 to 1024",
-                                                    letter == 't' ? "threads" : "jobs", value);
-    case 'P':
-        a->patience = count_in(value, 0, 1000000);
-        return a->patience
-                   ? TW_OK
-                   : tw_refuse(scope, NULL, "--patience is `%s`, expected whole seconds", value);
     case 'd':
         a->shards = strchr(value, '/') ? count_in(strchr(value, '/') + 1, 0, MOST_RUNS) : 0;
         a->shard = count_in(value, '/', a->shards);
@@ -155,7 +147,14 @@ static tw_status take_flag(tw_scope *scope, int letter, const char *value, argum
             return tw_refuse(scope, NULL, "--plugin-path: %s is not a folder", value);
         return tw_context_add_path(context_of(scope), value);
     default:
-        return TW_OK;
+        if (!f->value)
+            *(bool *)member = true;
+        else if (!f->most)
+            *(const char **)member = value;
+        else if (!(*(size_t *)member = count_in(value, 0, f->most)))
+            return tw_refuse(scope, NULL, "--%s is `%s`, expected 1 to %zu", f->name, value,
+                             f->most);
+        return f->value && !*value ? tw_refuse(scope, NULL, "--%s needs a name", f->name) : TW_OK;
     }
 }
 
@@ -165,16 +164,18 @@ static tw_status read_arguments(tw_scope *scope, const command *c, int argc, cha
 {
     struct option options[TW_COUNT(flags) + 1] = {0};
     const char *names[TW_COUNT(flags)];
+    const flag *taken[TW_COUNT(flags)];
     size_t count = 0;
     for (const flag *f = flags; f < flags + TW_COUNT(flags); f++)
         if (strchr(c->flags, f->letter)) {
             options[count] = (struct option){f->name, f->value ? required_argument : no_argument,
                                              NULL, f->letter};
+            taken[count] = f;
             names[count++] = tw_format(scope, "--%s", f->name);
         }
     a->assignments = TW_NEW(scope, const char *, (size_t)argc);
     TW_TRY(tw_allocated(scope));
-    for (int letter; (letter = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+    for (int letter, index; (letter = getopt_long(argc, argv, ":h", options, &index)) != -1;) {
         const char *word = argv[optind - 1];
         if (letter == 'h')
             return TW_DONE;
@@ -184,7 +185,7 @@ static tw_status read_arguments(tw_scope *scope, const command *c, int argc, cha
             return tw_refuse(scope, NULL, "`talweg %s` does not take `%s`%s", c->name,
                              optopt && word[1] != '-' ? (char[]){'-', (char)optopt, 0} : word,
                              tw_suggest(scope, word, names, count));
-        TW_TRY(take_flag(scope, letter, optarg, a));
+        TW_TRY(take_flag(scope, taken[index], optarg, a));
     }
     a->operands = (const char **)argv + optind;
     a->operand_count = (size_t)(argc - optind);

@@ -1,62 +1,148 @@
-/* `talweg new`: copies a template, in which the word "mine" stands for the plugin's name. */
+/* `talweg new`: starts a plugin from a template, or from the sources of a built-in one. */
 #include "base/files.h"
 #include "cli/command.h"
 
 #include <ctype.h>
 #include <errno.h>
+#include <regex.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_NAME = 64 };
+enum { LONGEST_NAME = 64, LARGEST_FILE = 1 << 24 };
 
-/* A file in a kind's folder belongs to that kind, and any other to all. */
-static const struct {
-    const char *path, *text;
-} templates[] = {
-#include "templates.rows"
-};
+/* A descriptor's macro with the state's type, and then perhaps the name. */
+#define DESCRIPTOR "^(TW_[A-Z]+\\([[:alpha:]_][[:alnum:]_]*)(,[[:space:]]*[.]name = \"[^\"]*\")?"
+#define COMMON "common/"
 
-static const char *const kinds[] = {"optimizer", "problem", "layer", "loss", "hessian"};
+typedef struct project {
+    tw_scope *scope;
+    const char *name, *original; /* the second is NULL for a template */
+    const char *include, *kit, *templates, *sources;
+    json_t *files; /* the text of each file to write, by its path in the new folder */
+} project;
 
-/* Replaces a whole word, but not a part of a longer one. NULL without memory, or given NULL. */
+static const char *existing(tw_scope *scope, const char *folder, const char *name, const char *end)
+{
+    const char *path = folder ? tw_format(scope, "%s/%s%s", folder, name, end) : NULL;
+    return path ? file_real_path(scope, path) : NULL;
+}
+
+/* From the program's own folder, so that an installation can be moved. */
+static tw_status find_parts(project *p, tw_kind kind)
+{
+    static const char *const places[2][4] = {{PARTS_FROM_BINDIR}, {PARTS_FROM_BUILD}};
+    const char **parts[] = {&p->kit, &p->include, &p->templates, &p->sources};
+    const char *home = core_folder(p->scope);
+    const char *const *place = places[existing(p->scope, home, places[1][0], "") != NULL];
+    for (size_t i = 0; i < TW_COUNT(parts); i++)
+        if (!(*parts[i] = existing(p->scope, home, place[i], "")))
+            return tw_fail(p->scope, "this installation lacks %s/%s", home ? home : ".", place[i]);
+    p->sources = tw_format(p->scope, "%s/%s", p->sources, kind_folder(kind));
+    return tw_allocated(p->scope);
+}
+
+/* NULL without memory, or given NULL. */
 static const char *replace(tw_scope *scope, const char *text, const char *word, const char *by)
 {
     const char *done = by ? "" : NULL;
-    const size_t length = strlen(word);
-    for (const char *found; done && text && (found = strstr(text, word)); text = found + length) {
-        const bool part =
-            isalpha((unsigned char)*word) && ((found > text && isalpha((unsigned char)found[-1])) ||
-                                              isalpha((unsigned char)found[length]));
-        done = tw_format(scope, "%s%.*s%s", done, (int)(found - text), text, part ? word : by);
-    }
+    for (const char *at; done && text && (at = strstr(text, word)); text = at + strlen(word))
+        done = tw_format(scope, "%s%.*s%s", done, (int)(at - text), text, by);
     return done && text ? tw_format(scope, "%s%s", done, text) : NULL;
 }
 
-/* As the value of a variable in a Makefile. */
-static tw_status include_folder(tw_scope *scope, const char **folder)
+static const char *escape_for_make(tw_scope *scope, const char *path)
 {
-    static const char *const places[] = {INCLUDE_FROM_BINDIR, INCLUDE_FROM_BUILD};
-    const char *home = core_folder(scope);
-    for (size_t i = 0; home && i < TW_COUNT(places); i++) {
-        const char *place = tw_format(scope, "%s/%s", home, places[i]);
-        const char *header = place ? tw_format(scope, "%s/talweg/plugin.h", place) : NULL;
-        if (header && access(header, R_OK) == 0) {
-            *folder = replace(scope, file_real_path(scope, place), "$", "$$");
-            *folder = replace(scope, *folder, "#", "\\#");
-            return *folder ? TW_OK : TW_NO_MEMORY;
-        }
-    }
-    return tw_fail(scope, "talweg's headers are not installed; expected them in %s/%s/talweg",
-                   home ? home : ".", places[0]);
+    return replace(scope, replace(scope, path, "$", "$$"), "#", "\\#");
 }
 
-static tw_status check_kind(tw_scope *scope, const char *kind)
+/* Fills the placeholders of a Makefile or a pipeline, and renames a descriptor. */
+static const char *adapt(const project *p, const char *text)
 {
-    for (size_t i = 0; i < TW_COUNT(kinds); i++)
-        if (strcmp(kinds[i], kind) == 0)
-            return TW_OK;
-    return tw_refuse(scope, NULL, "there is no template for `%s`%s", kind,
-                     tw_suggest(scope, kind, kinds, TW_COUNT(kinds)));
+    const char *const values[][2] = {{"@NAME@", p->name},
+                                     {"@ORIGINAL@", p->original ? p->original : ""},
+                                     {"@FLAGS@", KIT_FLAGS},
+                                     {"@LIBRARIES@", KIT_LIBRARIES},
+                                     {"@KIT@", escape_for_make(p->scope, p->kit)},
+                                     {"@INCLUDE@", escape_for_make(p->scope, p->include)}};
+    for (size_t i = 0; i < TW_COUNT(values); i++)
+        text = replace(p->scope, text, values[i][0], values[i][1]);
+    regex_t pattern;
+    regmatch_t found[2];
+    if (!text || regcomp(&pattern, DESCRIPTOR, REG_EXTENDED | REG_NEWLINE) != 0)
+        return NULL;
+    if (regexec(&pattern, text, TW_COUNT(found), found, 0) == 0)
+        text = tw_format(p->scope, "%.*s, .name = \"%s\"%s", (int)found[1].rm_eo, text, p->name,
+                         text + found[0].rm_eo);
+    regfree(&pattern);
+    return text;
+}
+
+static tw_status add_files(project *p, const char *folder, const char *inside, const char *pattern);
+
+/* With each header common/NAME.h that it includes come the files common/NAME*.c. */
+static tw_status add_file(project *p, const char *path, const char *file)
+{
+    char *text;
+    size_t size;
+    if (!file || json_object_get(p->files, file))
+        return tw_allocated(p->scope);
+    TW_TRY(file_read_text(p->scope, path, LARGEST_FILE, &text, &size));
+    json_put(p->scope, p->files, file, json_string_nocheck(adapt(p, text)));
+    TW_TRY(json_intact(p->scope));
+    for (const char *name = text; (name = strstr(name, "#include \""));) {
+        name = strchr(name, '"') + 1;
+        if (strncmp(name, COMMON, strlen(COMMON)) == 0)
+            name += strlen(COMMON);
+        else if (strncmp(file, COMMON, strlen(COMMON)) != 0)
+            continue;
+        const int stem = (int)strcspn(name, ".");
+        TW_TRY(add_files(p, p->sources, COMMON, tw_format(p->scope, "%.*s.h", stem, name)));
+        TW_TRY(add_files(p, p->sources, COMMON, tw_format(p->scope, "%.*s*.c", stem, name)));
+    }
+    return TW_OK;
+}
+
+static tw_status add_files(project *p, const char *folder, const char *inside, const char *pattern)
+{
+    const json_t *names = pattern ? folder_names(p->scope, folder, inside, pattern) : NULL;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        const char *file = strcmp(name, "mine.c") == 0 ? tw_format(p->scope, "%s.c", p->name)
+                                                       : tw_format(p->scope, "%s%s", inside, name);
+        TW_TRY(add_file(p, tw_format(p->scope, "%s/%s%s", folder, inside, name), file));
+    }
+    return tw_allocated(p->scope);
+}
+
+static tw_status add_template(project *p, const char *kind)
+{
+    const char *folder = existing(p->scope, p->templates, kind, "");
+    return folder ? add_files(p, folder, "", "[!.]*")
+                  : tw_refuse(p->scope, NULL,
+                              "there is no template for the kind `%s`; copy a built-in one with "
+                              "--from NAME, which `talweg plugins` lists",
+                              kind);
+}
+
+static tw_status add_copy(project *p, tw_kind kind)
+{
+    tw_scope *scope = p->scope;
+    const library *l;
+    TW_TRY(library_find(scope, kind, &(tw_node){.text = p->original}, &l));
+    const char *file = existing(scope, p->sources, p->original, ".c");
+    const char *folder = existing(scope, p->sources, p->original, "");
+    if (!file && !folder)
+        return tw_refuse(scope, NULL, "`%s` is not built in; copy its own folder", p->original);
+    TW_TRY(file ? add_file(p, file, tw_format(scope, "%s.c", p->name))
+                : add_files(p, folder, "", "[!.]*"));
+    /* The pipeline for this plugin, or else that for its kind, if there is one. */
+    const char *copies = existing(scope, p->templates, "copies", "");
+    const char *own = tw_format(scope, "%s-%s", kind_name(kind), p->original);
+    const char *pipeline = own ? existing(scope, copies, own, ".yaml") : NULL;
+    if (!pipeline && !(pipeline = existing(scope, copies, kind_name(kind), ".yaml")))
+        return tw_allocated(scope);
+    TW_TRY(add_file(p, pipeline, "pipeline.yaml"));
+    return add_files(p, copies, "", "*.csv");
 }
 
 /* The name goes unquoted into a Makefile, a pipeline and a command. */
@@ -70,51 +156,44 @@ static tw_status check_name(tw_scope *scope, tw_kind kind, const char *name)
                          "`%s` cannot name a plugin; use up to %d letters, digits, hyphens and "
                          "underscores, with a letter or a digit first",
                          name, LONGEST_NAME);
-    const char *built_in = built_in_folder(scope);
-    const char *twin =
-        built_in ? tw_format(scope, "%s/%s/%s.so", built_in, kind_folder(kind), name) : NULL;
-    if (twin && access(twin, F_OK) == 0)
+    if (existing(scope, existing(scope, built_in_folder(scope), kind_folder(kind), ""), name,
+                 ".so"))
         return tw_refuse(scope, NULL, "`%s` is a built-in %s; choose another name, such as my-%s",
                          name, kind_name(kind), name);
     return TW_OK;
 }
 
-static tw_status write_files(tw_scope *scope, tw_kind kind, const char *name, const char *include)
+static tw_status create(project *p, const char *word)
 {
-    const bool two_precisions = kind == TW_KIND_LAYER || kind == TW_KIND_LOSS;
-    const char *own = kind_name(kind);
-    for (size_t i = 0; i < TW_COUNT(templates); i++) {
-        const char *file = templates[i].path, *slash = strchr(file, '/');
-        if (slash && strncmp(file, own, strlen(own)) != 0)
-            continue;
-        file = replace(scope, slash ? slash + 1 : file, "mine", name);
-        const char *text =
-            replace(scope, templates[i].text, " @SINGLE@", two_precisions ? " mine-f32.o" : "");
-        text = replace(scope, replace(scope, text, "mine", name), "@INCLUDE@", include);
-        const char *path = file && text ? tw_format(scope, "%s/%s", name, file) : NULL;
-        TW_TRY(path ? file_write(scope, path, "", 0, text, strlen(text)) : TW_NO_MEMORY);
-    }
-    return TW_OK;
-}
-
-static tw_status create(tw_scope *scope, const char *kind, const char *name)
-{
-    const char *include;
-    TW_TRY(check_kind(scope, kind));
-    TW_TRY(check_name(scope, kind_named(kind), name));
-    TW_TRY(include_folder(scope, &include));
+#define KIND_NAME(code, name, folder) name,
+    static const char *const kinds[] = {TW_KINDS(KIND_NAME)};
+    tw_scope *scope = p->scope;
+    const char *name = p->name, *file;
+    const tw_kind kind = kind_named(word);
+    if (kind == TW_KIND_COUNT)
+        return tw_refuse(scope, NULL, "there is no kind `%s`%s", word,
+                         tw_suggest(scope, word, kinds, TW_COUNT(kinds)));
+    TW_TRY(check_name(scope, kind, name));
+    TW_TRY(find_parts(p, kind));
+    TW_TRY(p->original ? add_copy(p, kind) : add_template(p, word));
+    TW_TRY(add_files(p, p->templates, "", "Makefile"));
     if (mkdir(name, 0777) != 0)
         return errno == EEXIST
                    ? tw_refuse(scope, NULL, "%s exists already; choose another name", name)
                    : tw_fail(scope, "cannot make %s: %s", name, strerror(errno));
-    TW_TRY(write_files(scope, kind_named(kind), name, include));
-    printf("Wrote the %s %s/%s.c, a Makefile and a pipeline. Next:\n\n", kind, name, name);
+    json_t *text;
+    json_object_foreach (p->files, file, text)
+        TW_TRY(file_write(scope, tw_format(scope, "%s/%s", name, file), "", 0,
+                          json_string_value(text), json_string_length(text)));
+    printf("Wrote the %s's sources and a Makefile to %s/. Next:\n\n", word, name);
     printf("  make -C %s\n  talweg check %s/%s.so\n", name, name, name);
-    printf("  talweg run %s/pipeline.yaml\n", name);
+    if (json_object_get(p->files, "pipeline.yaml"))
+        printf("  talweg run %s/pipeline.yaml\n", name);
     return TW_OK;
 }
 
 int command_new(tw_scope *scope, const arguments *a)
 {
-    return command_exit(scope, create(scope, a->operands[0], a->operands[1]));
+    project p = {scope, a->operands[1], a->from, .files = json_keep(scope, json_object())};
+    return command_exit(scope, create(&p, a->operands[0]));
 }

@@ -8,7 +8,11 @@ _talweg() {
     elif [[ $current == -* ]]; then
         words=$("$1" "$command" --help 2>/dev/null | sed -n "$entries")
     elif [[ $command == new ]] && ((COMP_CWORD == 2)); then
-        words='optimizer problem layer loss hessian'
+        words='problem layer loss optimizer search constraint hessian analysis reader report verdict'
+    elif [[ $command == new && ${COMP_WORDS[COMP_CWORD - 1]} == --from ]]; then
+        # A heading is the kind's plural, which shares its first four letters.
+        local kind=${COMP_WORDS[2]//[^a-z]/}
+        words=$("$1" plugins 2>/dev/null | sed -n "/^${kind:0:4}/,/^\$/$entries")
     elif [[ $command == plugins ]]; then
         words=$("$1" plugins 2>/dev/null | sed -n "$entries")
     fi

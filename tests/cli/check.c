@@ -1,29 +1,6 @@
 #include "cli/templates.h"
 #include "plugin/loader.h"
 
-#define DATA SOURCE_FOLDER "/pipelines/data/"
-
-/* For the built-in plugins that need options. */
-static const char *settings_for(const char *name)
-{
-    static const char *const settings[][2] = {
-        {"dense", "--set units=3"},
-        {"stages", "--set 'of=[{use: sqp, stop: {iterations: 2}}, kkt]'"},
-        {"box", "--set min=0"},
-        {"subject-to", "--set 'subject_to=[\"x[1]*exp(x[2]) <= x[3]^3\", \"x[4] == x[1]\"]'"},
-        {"formula", "--set 'variables={x: 1, y: 2}' --set 'minimize=x^4*y + sin(x*y)'"},
-        {"least-squares", "--set 'data=" DATA "system.csv'"},
-        {"fit", "--set 'data=" DATA "decay.csv' --set 'variables={a: 1, k: 0.1}' "
-                "--set 'model=y = a*exp(-k*t)'"},
-        {"network", "--set 'data=" DATA "spirals.csv' --set loss=softmax "
-                    "--set 'layers=[{use: dense, units: 4}, tanh, {use: dense, units: 3}]'"},
-    };
-    for (size_t i = 0; i < TW_COUNT(settings); i++)
-        if (strcmp(settings[i][0], name) == 0)
-            return settings[i][1];
-    return "";
-}
-
 TEST_EACH(every_built_in_plugin_passes, TW_KIND_COUNT)
 {
     const char *folder = kind_folder((tw_kind)_i);
@@ -31,8 +8,11 @@ TEST_EACH(every_built_in_plugin_passes, TW_KIND_COUNT)
         (char *)shell("ls '%s/plugins/%s' | sed -n 's/[.]so$//p'", BUILD_FOLDER, folder).out;
     ck_assert(*names);
     for (const char *name; *(name = strsep(&names, "\n"));) {
-        const shell_result r = shell("talweg check --threads 1 '%s/plugins/%s/%s.so' %s",
-                                     BUILD_FOLDER, folder, name, settings_for(name));
+        const char *options =
+            shell("sed -n 's/^%s //p' '%s/tests/cli/required-options'", name, SOURCE_FOLDER).out;
+        const shell_result r =
+            shell("data='%s/pipelines/data'; talweg check --threads 1 '%s/plugins/%s/%s.so' %s",
+                  SOURCE_FOLDER, BUILD_FOLDER, folder, name, options);
         ck_assert_msg(r.status == 0, "%s%s", r.out, r.err);
     }
 }

@@ -17,14 +17,65 @@ TEST_EACH(a_new_plugin_builds_passes_and_is_ranked, TW_COUNT(plugins))
     assert_contains(r.out, "Ranked by");
 }
 
+/* A folder, a file that needs common/, and both precisions. tests/install copies all the others. */
+static const char *const copies[][3] = {
+    {"optimizer", "lbfgs", ""},
+    {"optimizer", "gsl", ""},
+    {"layer", "dense", "--set problems.0.precision=float32 --set problems.1.precision=float32"}};
+
+TEST_EACH(an_unchanged_copy_gives_the_numbers_of_the_original, TW_COUNT(copies))
+{
+    const shell_result r =
+        shell("talweg new %s twin --from %s >log && make -C twin >log && "
+              "talweg run twin/pipeline.yaml --threads 1 --json --set repeats=1 %s",
+              copies[_i][0], copies[_i][1], copies[_i][2]);
+    const json_t *runs = json_object_get(keep_json(json_loads(r.out, 0, NULL)), "runs");
+    ck_assert_msg(json_array_size(runs) >= 2, "%s", r.err);
+    ck_assert(number_at(runs, "0.iterations") > 5);
+    assert_contains(json_shown(json_at(runs, "0.inputs")), "twin.so");
+    for (size_t i = 0; i < json_array_size(runs); i += 2) {
+        const json_t *copy = json_array_get(runs, i), *original = json_array_get(runs, i + 1);
+        ck_assert(json_equal(json_at(copy, "objective"), json_at(original, "objective")));
+        ck_assert(json_equal(json_at(copy, "evaluations"), json_at(original, "evaluations")));
+    }
+    const char *checked = shell("talweg check twin/twin.so %s", _i == 2 ? "--set units=2" : "").out;
+    assert_contains(checked, _i == 2 ? "ok       float32" : "ok       budgets");
+    ck_assert_ptr_null(strstr(checked, "it calls itself"));
+}
+
+TEST(an_edited_header_is_compiled_again)
+{
+    ck_assert_int_eq(shell("talweg new reader mine --from idx && make -C mine CFLAGS=-O0").status,
+                     0);
+    ck_assert_int_eq(shell("make -q -C mine").status, 0);
+    shell("touch -d '1 minute' mine/common/*.h");
+    ck_assert_int_eq(shell("make -q -C mine").status, 1);
+}
+
+TEST(completion_offers_the_built_in_plugins_of_the_kind)
+{
+    write_text("try",
+               ". '%s/cli/talweg.bash'; COMP_WORDS=(talweg new search a --from ''); "
+               "COMP_CWORD=5; _talweg talweg; echo \"${COMPREPLY[@]}\"",
+               SOURCE_FOLDER);
+    ck_assert_str_eq(shell("bash try").out, "backtracking strong-wolfe\n");
+}
+
 TEST(bad_names_are_refused_and_nothing_is_written)
 {
-    static const char *const cases[][2] = {{"optimiser a", "did you mean `optimizer`?"},
-                                           {"optimizer adam", "`adam` is a built-in optimizer"},
-                                           {"layer 'a b'", "cannot name a plugin"},
-                                           {"layer ../a", "cannot name a plugin"},
-                                           {"layer ''", "cannot name a plugin"},
-                                           {"layer kept", "kept exists already"}};
+    static const char *const cases[][2] = {
+        {"optimiser a", "did you mean `optimizer`?"},
+        {"optimizer adam", "`adam` is a built-in optimizer"},
+        {"layer 'a b'", "cannot name a plugin"},
+        {"layer ../a", "cannot name a plugin"},
+        {"layer ''", "cannot name a plugin"},
+        {"search a", "no template for the kind `search`"},
+        {"optimizer a --from lbgfs", "did you mean `lbfgs`?"},
+        {"optimizer a --from tanh", "`tanh` is a layer plugin"},
+        {"optimizer a --from " BUILD_FOLDER "/plugins/optimizers/gd.so", "is not built in"},
+        {"optimizer a --from ''", "--from needs a name"},
+        {"optimizer kept --from gd", "kept exists already"},
+        {"layer kept", "kept exists already"}};
     shell("mkdir kept && echo precious >kept/kept.c");
     for (size_t i = 0; i < TW_COUNT(cases); i++) {
         const shell_result r = shell("talweg new %s", cases[i][0]);

@@ -1,5 +1,5 @@
 # Newton's method on the new estimator and on two built-in ones, from five starts.
-name: "mine"
+name: "@NAME@"
 problem:
   use: formula
   label: curved valleys
@@ -7,7 +7,7 @@ problem:
   minimize: sum((1 - x[i])^2 + 10*(x[i+1] - x[i]^2)^2 for i in 1..5)
   optimum: 0
 optimizers:
-  - {use: newton-cg, label: with mine, hessian: ./mine.so}
+  - {use: newton-cg, label: with @NAME@, hessian: ./@NAME@.so}
   - {use: newton-cg, label: with exact, hessian: exact}
   - {use: newton-cg, label: with finite-difference, hessian: finite-difference}
 repeats: 5

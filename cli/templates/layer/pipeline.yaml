@@ -1,5 +1,5 @@
 # The new layer beside two built-in activations, in a network that learns a wave.
-name: "mine"
+name: "@NAME@"
 x-network: &network
   use: network
   data: {path: wave.csv, target: y}
@@ -7,7 +7,7 @@ x-network: &network
   loss: squared
   l2: 1e-5
 problems:
-  - {<<: *network, label: with mine, layers: [{use: dense, units: 6}, ./mine.so, {use: dense, units: 1}]}
+  - {<<: *network, label: with @NAME@, layers: [{use: dense, units: 6}, ./@NAME@.so, {use: dense, units: 1}]}
   - {<<: *network, label: with tanh, layers: [{use: dense, units: 6}, tanh, {use: dense, units: 1}]}
   - {<<: *network, label: with gelu, layers: [{use: dense, units: 6}, gelu, {use: dense, units: 1}]}
 optimizers: [lbfgs, newton-cg]

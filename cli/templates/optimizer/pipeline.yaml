@@ -1,5 +1,5 @@
 # The new optimizer beside three built-in ones, on three problems from five starts each.
-name: "mine"
+name: "@NAME@"
 problems:
   - use: formula
     label: curved valley
@@ -17,7 +17,7 @@ problems:
     minimize: (x^2 + y - 11)^2 + (x + y^2 - 7)^2
     optimum: 0
 optimizers:
-  - {use: ./mine.so, shrink: 0.5}
+  - {use: ./@NAME@.so, shrink: 0.5}
   - gd
   - cg
   - lbfgs

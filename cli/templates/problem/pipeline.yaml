@@ -1,7 +1,7 @@
 # Four built-in optimizers on the new problem, at two sizes, and on a built-in one.
-name: "mine"
+name: "@NAME@"
 problems:
-  - {use: ./mine.so, size: {sweep: [10, 40]}}
+  - {use: ./@NAME@.so, size: {sweep: [10, 40]}}
   - use: formula
     label: curved valley
     variables: {x: -1.2, y: 1}

@@ -1,0 +1,20 @@
+# The copy beside the original, in one optimizer, from five starts.
+name: "@NAME@"
+problems:
+  - use: formula
+    label: curved valley
+    variables: {x: -1.2, y: 1}
+    minimize: (1 - x)^2 + 10*(y - x^2)^2
+    optimum: 0
+  - use: fit
+    label: logistic curve
+    data: rows.csv
+    variables: {p: 1, q: 1, r: 0}
+    model: y = 1/(1 + exp(-p*a - q*b - r))
+optimizers:
+  - {use: bfgs, label: with @NAME@, search: ./@NAME@.so}
+  - {use: bfgs, label: with @ORIGINAL@, search: @ORIGINAL@}
+repeats: 5
+scatter: 0.2
+stop: {gradient: 1e-6, evaluations: 20000}
+rank_by: evaluations
