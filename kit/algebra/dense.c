@@ -41,15 +41,15 @@ bool tw_cholesky(char triangle, size_t n, double *a)
 bool tw_make_positive(size_t n, double *d)
 {
     double mean = 0;
-    bool changed = false;
+    bool negative = false;
     for (size_t i = 0; i < n; i++) {
-        changed |= d[i] < DBL_MIN;
+        negative |= d[i] < 0;
         d[i] = fabs(d[i]);
         mean += d[i] / n;
     }
-    for (size_t i = 0; changed && i < n; i++)
+    for (size_t i = 0; i < n; i++)
         d[i] = d[i] >= DBL_MIN ? d[i] : mean >= DBL_MIN ? mean : 1;
-    return changed;
+    return negative;
 }
 
 tw_status tw_cholesky_shifted(size_t n, double *a, double shift, double *diagonal)

@@ -1,65 +1,88 @@
-#include <talweg/kit/quadratic.h>
-
 #include <float.h>
-#include <lapacke.h>
 #include <talweg/kit/dense.h>
+#include <talweg/kit/region.h>
 
-enum { MOST_LOST = 8 };
-enum { MOST_VARIABLES = 32000 }; /* LAPACK counts the eigensolver's work in an int */
+/* The constants are empirical. */
+enum {
+    MOST_SINGULAR = 8, /* points in a row with a singular B, and the gradient within rounding */
+    MOST_ROUNDS = 50   /* of Newton's iteration for the shift */
+};
+#define LEAST_SCALE 1e-150    /* whose square does not underflow */
+#define MOST_RAISE 1e4        /* of B_ii, by the gradient, in choosing D */
+#define LONGEST_STEP 10       /* times x and g, along a direction of no curvature */
+#define RADIUS_TOLERANCE 1e-8 /* relative */
+#define ESTIMATOR_ERROR 1e-9  /* of the largest eigenvalue: a smaller negative one is no saddle */
 
-tw_status quadratic_fits(tw_scope *scope, const tw_problem *problem, const tw_node *hessian)
+struct tw_quadratic {
+    tw_run *run;
+    tw_estimator *estimator;
+    const tw_point *at;
+    size_t n;
+    double memory;
+    double *scale;  /* [n] D */
+    double *b;      /* n x n: D^-1 B D^-1, or once decomposed its eigenvectors V */
+    double *g, *vg; /* [n] D^-1 g, and V' times that */
+    double *values; /* [n] the eigenvalues */
+    double *newton; /* [n] D times the Newton step, if `definite` */
+    double *s, *work;
+    double zero;       /* an eigenvalue up to this in size may be rounding */
+    unsigned singular; /* see MOST_SINGULAR */
+    bool definite, decomposed;
+};
+
+tw_status tw_quadratic_fits(tw_scope *scope, const tw_problem *problem, const tw_node *hessian)
 {
+    const char *advice = "use newton-cg, which needs only products";
     const double n = problem->n;
     TW_TRY(tw_fits(scope, TW_KIND_HESSIAN, hessian, problem, TW_USE_MATRIX));
-    TW_TRY(tw_room(scope, 3 * n * n * sizeof(double), "factoring the Hessian",
-                   "use newton-cg, which needs only products"));
-    return n <= MOST_VARIABLES ? TW_OK
-                               : tw_unfit(scope,
-                                          "a dense Hessian may have %d variables at most; "
-                                          "use newton-cg, which needs only products",
-                                          MOST_VARIABLES);
+    TW_TRY(tw_room(scope, 3 * n * n * sizeof(double), "factoring the Hessian", advice));
+    return tw_eigen_fits(scope, problem->n, advice);
 }
 
-tw_status quadratic_init(quadratic *q, tw_run *run, double memory)
+tw_status tw_quadratic_open(tw_run *run, const tw_node *hessian, double memory,
+                            tw_quadratic **opened)
 {
     const size_t n = run->n;
-    *q = (quadratic){.run = run, .n = n, .memory = memory, .work_size = 2 * n * n + 6 * n + 1};
+    tw_quadratic *q = *opened = TW_NEW(run->scope, tw_quadratic, 1);
+    if (!q)
+        return TW_NO_MEMORY;
+    *q = (tw_quadratic){.run = run, .n = n, .memory = memory};
+    TW_TRY(tw_estimator_open(run, hessian, TW_USE_MATRIX, &q->estimator));
     q->b = tw_doubles(run->scope, n * n);
-    q->work = tw_doubles(run->scope, q->work_size);
-    q->integers = TW_NEW(run->scope, int, 5 * n + 3);
-    q->scale = tw_vector(run);
-    q->g = tw_vector(run);
-    q->values = tw_vector(run);
-    q->slopes = tw_vector(run);
-    q->s = tw_vector(run);
-    q->newton = tw_vector(run);
+    q->work = tw_doubles(run->scope, tw_eigen_work(n, true));
+    double **vectors[] = {&q->scale, &q->g, &q->vg, &q->values, &q->newton, &q->s};
+    for (size_t k = 0; k < TW_COUNT(vectors); k++)
+        *vectors[k] = tw_vector(run);
     return tw_allocated(run->scope);
 }
 
-/* D_i^2 is |B_ii|. Near an inflection that says nothing, so the slope over the variable's size
- * stands in; failing that, the variable's ties to the others do. */
-static void choose_scale(quadratic *q)
+/* D_i^2 is |B_ii|. Near an inflection that says nothing, so |g_i| over the variable's size
+ * is used, or failing that the entries off the diagonal. */
+static void choose_scale(tw_quadratic *q)
 {
     const size_t n = q->n;
     double *d = q->scale, largest = 0;
     for (size_t i = 0; i < n; i++) {
-        const double size = variable_size(q->run, q->at->x, i), own = fabs(q->b[i + i * n]);
+        const double size = tw_typical_size(q->at->x[i], q->run->start[i], 0),
+                     own = fabs(q->b[i + i * n]);
         const double slope = fabs(q->at->g[i]) / (size > 0 ? size : 1);
-        const double square = own == 0 ? slope : size > 0 ? fmax(own, fmin(slope, 1e4 * own)) : own;
+        const double square = own == 0   ? slope
+                              : size > 0 ? fmax(own, fmin(slope, MOST_RAISE * own))
+                                         : own;
         d[i] = fmax(sqrt(fmin(square, DBL_MAX)), q->memory * d[i]);
         largest = fmax(largest, d[i] * size);
     }
     for (size_t i = 0; i < n; i++) {
-        if (d[i] > 1e-150)
+        if (d[i] > LEAST_SCALE)
             continue;
         for (size_t j = 0; j < n; j++)
-            d[i] = fmax(d[i], d[j] > 1e-150 ? fabs(q->b[j + i * n]) / d[j] : 0);
-        const double size = variable_size(q->run, q->at->x, i);
-        if (d[i] <= 1e-150)
-            d[i] = fmax((largest > 0 ? largest : 1) / (size > 0 ? size : 1), 1e-150);
+            d[i] = fmax(d[i], d[j] > LEAST_SCALE ? fabs(q->b[j + i * n]) / d[j] : 0);
+        const double size = tw_typical_size(q->at->x[i], q->run->start[i], 1);
+        if (d[i] <= LEAST_SCALE)
+            d[i] = fmax((largest > 0 ? largest : 1) / size, LEAST_SCALE);
     }
-    for (size_t i = 0; i < n;
-         i++) { /* a step of Ruiz's equilibration; it leaves a definite B alone */
+    /* A step of Ruiz's equilibration, which leaves a definite B alone. */
+    for (size_t i = 0; i < n; i++) {
         q->s[i] = 1;
         for (size_t j = 0; j < n; j++) {
             const double entry = fabs(q->b[j + i * n]) / d[i] / d[j];
@@ -70,30 +93,30 @@ static void choose_scale(quadratic *q)
         d[i] *= sqrt(q->s[i]);
 }
 
-/* A pivot that is lost in the rounding of its diagonal entry shows B to be singular. */
-static bool solve_definite(quadratic *q)
+/* A pivot that is within the rounding of its diagonal entry shows B to be singular. */
+static bool solve_definite(tw_quadratic *q)
 {
     const size_t n = q->n;
-    const double lost = fmax(1e3 * DBL_EPSILON * n, 100 * q->run->problem->epsilon);
+    const double rounding = fmax(1e3 * DBL_EPSILON * n, 100 * q->run->problem->epsilon);
     double *factor = q->work;
     tw_copy(n * n, q->b, factor);
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, factor, n) != 0)
+    if (!tw_cholesky('L', n, factor))
         return false;
     for (size_t i = 0; i < n; i++)
-        if (!(factor[i + i * n] > sqrt(lost * q->b[i + i * n])))
+        if (!(factor[i + i * n] > sqrt(rounding * q->b[i + i * n])))
             return false;
     tw_scale(n, -1, q->g, q->newton);
-    tw_trsv('L', 'N', n, factor, n, q->newton);
-    tw_trsv('L', 'T', n, factor, n, q->newton);
+    tw_cholesky_solve(n, factor, q->newton);
     return tw_finite(n, q->newton);
 }
 
-tw_status quadratic_update(quadratic *q, tw_estimator *estimator, const tw_point *at)
+tw_status tw_quadratic_update(tw_quadratic *q, const tw_point *at, double *gradient,
+                              const double **scale)
 {
     const size_t n = q->n;
-    tw_status status = tw_estimator_update(estimator, at);
+    tw_status status = tw_estimator_update(q->estimator, at);
     if (status == TW_OK)
-        status = tw_estimator_matrix(estimator, q->b);
+        status = tw_estimator_matrix(q->estimator, q->b);
     if (status == TW_UNDEFINED) /* as at a cusp: the model is then linear */
         tw_fill(n * n, 0, q->b);
     else
@@ -107,96 +130,93 @@ tw_status quadratic_update(quadratic *q, tw_estimator *estimator, const tw_point
     }
     q->decomposed = false;
     q->definite = solve_definite(q);
+    *gradient = tw_norm(n, q->g);
+    if (scale)
+        *scale = q->scale;
     return TW_OK;
 }
 
-/* |D x|, or with `remember` that of the variables' sizes. */
-static double scaled_size(const quadratic *q, bool remember)
+/* |D x|, or with `typical` that of the variables' typical sizes. */
+static double scaled_size(const tw_quadratic *q, bool typical)
 {
     for (size_t i = 0; i < q->n; i++)
-        q->s[i] = q->scale[i] * (remember ? variable_size(q->run, q->at->x, i) : q->at->x[i]);
+        q->s[i] = q->scale[i] * tw_typical_size(q->at->x[i], typical ? q->run->start[i] : 0, 0);
     return tw_norm(q->n, q->s);
 }
 
-/* Along a flat direction, a slope that rounding x would explain counts as none. */
-static tw_status decompose(quadratic *q)
+/* Along a direction of no curvature, a slope that rounding x would explain counts as none. */
+static tw_status decompose(tw_quadratic *q)
 {
     const size_t n = q->n;
     if (q->decomposed)
         return TW_OK;
-    if (LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, q->b, n, q->values, q->work,
-                            q->work_size, q->integers, 5 * n + 3) != 0)
+    if (tw_eigen(n, q->b, NULL, true, q->values, q->work) != TW_OK)
         return TW_STALLED;
     q->decomposed = true;
-    tw_gemv('T', n, n, 1, q->b, n, q->g, 0, q->slopes);
+    tw_gemv('T', n, n, 1, q->b, n, q->g, 0, q->vg);
     const double largest = tw_largest(n, q->values);
     const double rounding = fmax(8 * sqrt(n) * DBL_EPSILON, q->run->problem->epsilon);
     const double noise = rounding * (tw_norm(n, q->g) + largest * scaled_size(q, false));
-    q->flat = rounding * largest;
-    q->lost = fabs(q->values[0]) <= q->flat && tw_norm(n, q->g) <= 10 * noise ? q->lost + 1 : 0;
+    q->zero = rounding * largest;
+    q->singular =
+        fabs(q->values[0]) <= q->zero && tw_norm(n, q->g) <= 10 * noise ? q->singular + 1 : 0;
     for (size_t k = 0; k < n; k++) {
-        if (fabs(q->values[k]) > q->flat)
+        if (fabs(q->values[k]) > q->zero)
             continue;
         q->values[k] = fabs(q->values[k]);
-        q->slopes[k] = fabs(q->slopes[k]) > noise ? q->slopes[k] : 0;
+        q->vg[k] = fabs(q->vg[k]) > noise ? q->vg[k] : 0;
     }
-    return q->lost > MOST_LOST ? TW_STALLED : TW_OK;
+    return q->singular > MOST_SINGULAR ? TW_STALLED : TW_OK;
 }
 
-static void unscale(const quadratic *q, const double *scaled, double *step)
+static void unscale(const tw_quadratic *q, const double *scaled, double *step)
 {
     for (size_t i = 0; i < q->n; i++)
         step[i] = scaled[i] / q->scale[i];
 }
 
-static void from_eigenvectors(const quadratic *q, double *step)
+static void from_eigenvectors(const tw_quadratic *q, double *step)
 {
     tw_gemv('N', q->n, q->n, 1, q->b, q->n, q->s, 0, step);
     unscale(q, step, step);
 }
 
-double quadratic_first_radius(const quadratic *q)
+static double first_radius(const tw_quadratic *q)
 {
     const double size = scaled_size(q, true), slope = tw_norm(q->n, q->g);
     const double length = q->definite ? tw_norm(q->n, q->newton) : slope;
     return length > 0 ? length : size > 0 ? size / 4 : 1;
 }
 
-tw_status quadratic_descent(quadratic *q, double *step)
+tw_status tw_quadratic_descent(tw_quadratic *q, double *step, double **saddle)
 {
+    *saddle = NULL;
     if (q->definite) {
         unscale(q, q->newton, step);
         return TW_OK;
     }
     TW_TRY(decompose(q));
-    const double stride = 10 * (scaled_size(q, true) + tw_norm(q->n, q->g));
+    const double longest = LONGEST_STEP * (scaled_size(q, true) + tw_norm(q->n, q->g));
     for (size_t k = 0; k < q->n; k++) {
-        const double slope = q->slopes[k], size = fabs(q->values[k]);
+        const double slope = q->vg[k], size = fabs(q->values[k]);
         q->s[k] = slope == 0 ? 0 : -slope / size;
-        if (q->values[k] <= q->flat && fabs(q->s[k]) > stride)
-            q->s[k] = copysign(stride, -slope);
+        if (q->values[k] <= q->zero && fabs(q->s[k]) > longest)
+            q->s[k] = copysign(longest, -slope);
     }
     from_eigenvectors(q, step);
+    if (q->values[0] < -fmax(q->zero, ESTIMATOR_ERROR * tw_largest(q->n, q->values)))
+        unscale(q, q->b, *saddle = q->newton);
     return TW_OK;
-}
-
-/* An estimator's errors can bend a flat direction by somewhat more than rounding does, and a search
- * along that would run far out. */
-bool quadratic_saddle(const quadratic *q, double *direction)
-{
-    if (!q->decomposed || q->values[0] >= -fmax(q->flat, 1e-9 * tw_largest(q->n, q->values)))
-        return false;
-    unscale(q, q->b, direction);
-    return true;
 }
 
 /* s = -(B + shift I)^-1 g, where the shift is `least` + `more`. Adding them one by one keeps the
  * first sum exact at the pole. Gives Newton's correction to `more` for 1/|s| = 1/radius. */
-static double shifted_step(quadratic *q, double least, double more, double radius, double *length)
+static double shifted_step(tw_quadratic *q, double least, double more, double radius,
+                           double *length)
 {
     double sum = 0;
     for (size_t k = 0; k < q->n; k++)
-        q->s[k] = q->slopes[k] == 0 ? 0 : -q->slopes[k] / (q->values[k] + least + more);
+        q->s[k] = q->vg[k] == 0 ? 0 : -q->vg[k] / (q->values[k] + least + more);
     *length = tw_norm(q->n, q->s);
     for (size_t k = 0; k < q->n; k++)
         if (q->s[k] != 0)
@@ -206,11 +226,12 @@ static double shifted_step(quadratic *q, double least, double more, double radiu
 
 /* Moré and Sorensen, SIAM J. Sci. Stat. Comput. 4, 1983, on the eigenvalues. From a shift that is
  * too small, Newton's iteration rises to the root. */
-tw_status quadratic_within(quadratic *q, double radius, double *step, region_step *result)
+tw_status tw_quadratic_within(tw_quadratic *q, double *given, double *step, tw_region_step *result)
 {
     const size_t n = q->n;
+    const double radius = *given = *given > 0 ? *given : first_radius(q);
     if (q->definite && tw_norm(n, q->newton) <= radius) {
-        *result = (region_step){tw_norm(n, q->newton), -tw_dot(n, q->g, q->newton) / 2};
+        *result = (tw_region_step){tw_norm(n, q->newton), -tw_dot(n, q->g, q->newton) / 2};
         unscale(q, q->newton, step);
         return TW_OK;
     }
@@ -218,10 +239,10 @@ tw_status quadratic_within(quadratic *q, double radius, double *step, region_ste
     const double least = fmax(0, -q->values[0]);
     double more = 0, length = 0;
     for (size_t k = 0; k < n; k++) /* no single entry of s may exceed the radius */
-        more = fmax(more, fabs(q->slopes[k]) / radius - (q->values[k] + least));
-    for (int round = 0; round < 50; round++) {
+        more = fmax(more, fabs(q->vg[k]) / radius - (q->values[k] + least));
+    for (int round = 0; round < MOST_ROUNDS; round++) {
         const double correction = shifted_step(q, least, more, radius, &length);
-        if (!(length > radius * (1 + 1e-8)))
+        if (!(length > radius * (1 + RADIUS_TOLERANCE)))
             break;
         more += correction;
     }
@@ -229,9 +250,9 @@ tw_status quadratic_within(quadratic *q, double radius, double *step, region_ste
         q->s[0] = radius * sqrt(1 - (length / radius) * (length / radius));
         length = radius;
     }
-    *result = (region_step){.length = length};
+    *result = (tw_region_step){.length = length};
     for (size_t k = 0; k < n; k++)
-        result->predicted -= q->s[k] * (q->slopes[k] + q->values[k] * q->s[k] / 2);
+        result->predicted -= q->s[k] * (q->vg[k] + q->values[k] * q->s[k] / 2);
     from_eigenvectors(q, step);
     return TW_OK;
 }

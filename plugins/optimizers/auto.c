@@ -1,5 +1,5 @@
 /* Picks methods from the problem's size and abilities, and runs them until one settles it. */
-#include <talweg/kit/steihaug.h>
+#include <talweg/kit/region.h>
 
 #include <stdio.h>
 
@@ -37,7 +37,7 @@ typedef struct {
 
 static plan plan_constrained(const tw_problem *p)
 {
-    if (p->rows ? p->n > MOST_DENSE : p->n > MOST_FACTORED && !has_sparse_hessian(p))
+    if (p->rows ? p->n > MOST_DENSE : p->n > MOST_FACTORED && !tw_has_sparse_hessian(p))
         return (plan){"the problem has constraints, and a Hessian too large to factor",
                       {{.spec = "projected-gd"}, {.spec = "lagrangian"}}};
     if (p->n > MOST_DENSE)
@@ -93,7 +93,7 @@ static plan plan_small(const tw_problem *p)
 /* What gradients do not settle soon is ill-conditioned, and worth a sparse factorization. */
 static plan plan_large(const tw_problem *p)
 {
-    if (has_sparse_hessian(p))
+    if (tw_has_sparse_hessian(p))
         return (plan){"the problem is large, and gradients may be enough",
                       {{"lbfgs", false, 200},
                        {.spec = "kkt"},

@@ -66,7 +66,7 @@ static tw_status descend(bfgs *b, tw_run *run, const tw_point *at, tw_point *nex
     } else {
         for (size_t i = 0; i < run->n; i++)
             b->d[i] = -b->w[i] * at->g[i];
-        line.step = line_first_step(run, at, b->d);
+        line.step = tw_line_first_step(run, at, b->d);
     }
     TW_TRY(tw_search(&b->searcher, run, at, &line, next));
     learn(b, run->n, at, next);
@@ -77,12 +77,12 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 {
     bfgs *b = state;
     tw_status status = descend(b, run, at, next);
-    for (int attempt = 0; status == TW_STALLED && attempt < LINE_RESTARTS; attempt++) {
+    for (int attempt = 0; status == TW_STALLED && attempt < TW_LINE_RESTARTS; attempt++) {
         b->learnt = false;
-        line_weights(run->n, at->x, attempt, b->w);
+        tw_line_restart_weights(run->n, at->x, attempt, b->w);
         status = descend(b, run, at, next);
     }
-    return line_outcome(run, status, at, next);
+    return tw_line_outcome(run, status, at, next);
 }
 
 TW_OPTIMIZER(bfgs,

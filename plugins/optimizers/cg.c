@@ -56,7 +56,7 @@ static tw_status descend(cg *c, tw_run *run, const tw_point *at, tw_point *next)
     const double guess = -slope / dd / c->curvature;
     tw_line line = {.direction = c->d, .step = guess, .curvature = 0.01};
     if (!(guess > 0 && isfinite(guess)))
-        line.step = line_first_step(run, at, c->d);
+        line.step = tw_line_first_step(run, at, c->d);
     TW_TRY(tw_search(&c->searcher, run, at, &line, next));
     learn(c, n, at->g, next->g, line.step);
     return TW_OK;
@@ -66,12 +66,12 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 {
     cg *c = state;
     tw_status status = descend(c, run, at, next);
-    for (int attempt = 0; status == TW_STALLED && attempt < LINE_RESTARTS; attempt++) {
+    for (int attempt = 0; status == TW_STALLED && attempt < TW_LINE_RESTARTS; attempt++) {
         c->beta = c->curvature = 0;
-        line_weights(run->n, at->x, attempt, c->w);
+        tw_line_restart_weights(run->n, at->x, attempt, c->w);
         status = descend(c, run, at, next);
     }
-    return line_outcome(run, status, at, next);
+    return tw_line_outcome(run, status, at, next);
 }
 
 TW_OPTIMIZER(cg,

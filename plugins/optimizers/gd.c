@@ -94,7 +94,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         tw_copy(n, o->velocity, o->d);
         slope = tw_dot(n, at->g, o->d);
     }
-    tw_line line = {.direction = o->d, .step = o->e > 0 ? o->e : line_first_step(run, at, o->d)};
+    tw_line line = {.direction = o->d, .step = o->e > 0 ? o->e : tw_line_first_step(run, at, o->d)};
     if (o->step.choice == TAYLOR)
         TW_TRY(taylor_step(o, run, at, slope, &line.step));
     const tw_status status = tw_search(&o->searcher, run, at, &line, next);
@@ -103,7 +103,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         const double secant = slope / (slope - tw_dot(n, next->g, o->d));
         o->e = line.step * (secant > 0 ? fmin(secant, 10) : 1);
     }
-    return line_outcome(run, status, at, next);
+    return tw_line_outcome(run, status, at, next);
 }
 
 TW_OPTIMIZER(gd,

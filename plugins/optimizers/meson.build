@@ -15,7 +15,7 @@ sources = {
     'lagrangian/augmented.c', 'lagrangian/lagrangian.c', 'lagrangian/scales.c',
   ],
   'lbfgs': [
-    'lbfgs/diagonal.c', 'lbfgs/lbfgs.c', 'lbfgs/pairs.c',
+    'lbfgs/lbfgs.c', 'lbfgs/pairs.c',
   ],
   'levenberg-marquardt': [
     'levenberg-marquardt/levenberg-marquardt.c', 'levenberg-marquardt/linear.c',

@@ -1,15 +1,14 @@
 /* Truncated Newton with a line search: Nocedal and Wright, Numerical Optimization, 7.1. */
-#include <talweg/kit/steihaug.h>
+#include <talweg/kit/region.h>
 
 typedef struct {
     const tw_node *hessian, *preconditioner, *search;
     bool precondition;
 
     tw_instance searcher;
-    krylov krylov;
-    progress progress;
+    tw_steihaug *model;
+    tw_progress progress;
     double *d; /* [n] */
-    tw_point *spare;
 } newton_cg;
 
 static const tw_option options[] = {
@@ -27,37 +26,36 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
 {
     const newton_cg *s = state;
     (void)uses;
-    return krylov_fits(scope, problem, s->hessian, s->preconditioner);
+    return tw_steihaug_fits(scope, problem, s->hessian, s->preconditioner);
 }
 
 static tw_status init(void *state, tw_run *run)
 {
     newton_cg *s = state;
     s->d = tw_vector(run);
-    s->spare = tw_point_new(run);
-    TW_TRY(krylov_init(&s->krylov, run, s->hessian, s->preconditioner, s->precondition));
+    TW_TRY(tw_steihaug_open(run, s->hessian, s->preconditioner, s->precondition, &s->model));
     return tw_search_open(run, s->search, &s->searcher);
 }
 
 static tw_status descend(newton_cg *s, tw_run *run, const tw_point *at, tw_point *next)
 {
     tw_line line = {.direction = s->d, .step = 1};
-    region_step model;
-    TW_TRY(progress_check(&s->progress, run, at, s->krylov.gradient));
-    TW_TRY(krylov_solve(&s->krylov, INFINITY, s->d, &model));
+    double gradient;
+    TW_TRY(tw_steihaug_update(s->model, at, &gradient));
+    TW_TRY(tw_progress_check(&s->progress, run, at, gradient));
+    TW_TRY(tw_steihaug_solve(s->model, INFINITY, s->d, &(tw_region_step){0}));
     TW_TRY(tw_search(&s->searcher, run, at, &line, next));
-    progress_note(&s->progress, run, at, next);
+    tw_progress_note(&s->progress, run, at, next);
     return TW_OK;
 }
 
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
 {
     newton_cg *s = state;
-    TW_TRY(krylov_update(&s->krylov, at));
     tw_status status = descend(s, run, at, next);
     if (status == TW_STALLED)
-        status = krylov_leave_saddle(&s->krylov, s->spare, next);
-    return line_outcome(run, status, at, next);
+        status = tw_steihaug_leave_saddle(s->model, next);
+    return tw_line_outcome(run, status, at, next);
 }
 
 TW_OPTIMIZER(newton_cg, .name = "newton-cg",

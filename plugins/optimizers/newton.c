@@ -1,17 +1,19 @@
 /* Newton's method, x <- x - B^-1 g, with the safeguards of Nocedal and Wright, Numerical
  * Optimization, 3.4. */
-#include <talweg/kit/metric.h>
-#include <talweg/kit/quadratic.h>
+#include <talweg/kit/krylov.h>
+#include <talweg/kit/region.h>
+
+#define CLOSING 1e-2 /* the fall in the slope that shows convergence to a saddle (empirical) */
 
 typedef struct {
     const tw_node *hessian, *search;
     bool safeguard;
 
     tw_instance searcher;
-    tw_estimator *estimator; /* or NULL where `solver` has it */
-    metric solver;           /* for an estimator whose own form is a solve */
-    quadratic model;
-    progress progress;
+    tw_estimator *estimator; /* without the safeguard */
+    tw_quadratic *model;     /* with it, unless the estimator solves by itself */
+    tw_metric solver;        /* if it does */
+    tw_progress progress;
     double *d; /* [n] */
     tw_point *spare;
     double last_slope; /* of the last step, if it met negative curvature; else 0 */
@@ -31,10 +33,10 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
     const newton *s = state;
     bool solves = false;
     (void)uses;
-    TW_TRY(solves_itself(scope, s->hessian, &solves));
+    TW_TRY(tw_estimator_solves(scope, s->hessian, &solves));
     return solves || !s->safeguard
                ? tw_fits(scope, TW_KIND_HESSIAN, s->hessian, problem, TW_USE_SOLVE)
-               : quadratic_fits(scope, problem, s->hessian);
+               : tw_quadratic_fits(scope, problem, s->hessian);
 }
 
 static tw_status init(void *state, tw_run *run)
@@ -47,11 +49,10 @@ static tw_status init(void *state, tw_run *run)
     if (!s->safeguard)
         return tw_estimator_open(run, s->hessian, TW_USE_SOLVE, &s->estimator);
     TW_TRY(tw_search_open(run, s->search, &s->searcher));
-    TW_TRY(solves_itself(run->scope, s->hessian, &solves));
+    TW_TRY(tw_estimator_solves(run->scope, s->hessian, &solves));
     if (solves)
-        return metric_init(&s->solver, run, s->hessian, false);
-    TW_TRY(tw_estimator_open(run, s->hessian, TW_USE_MATRIX, &s->estimator));
-    return quadratic_init(&s->model, run, 0);
+        return tw_metric_init(&s->solver, run, s->hessian, false);
+    return tw_quadratic_open(run, s->hessian, 0, &s->model);
 }
 
 static tw_status textbook_step(newton *s, tw_run *run, const tw_point *at, tw_point *next)
@@ -64,49 +65,43 @@ static tw_status textbook_step(newton *s, tw_run *run, const tw_point *at, tw_po
     }
     TW_TRY(status);
     tw_scale(run->n, -1, s->d, s->d);
-    TW_TRY(place_step(run, at, s->d, next));
+    TW_TRY(tw_place_step(run, at, s->d, next));
     return tw_evaluate(run, next);
 }
 
 static tw_status search(newton *s, tw_run *run, const tw_point *at, double length, tw_point *next)
 {
     tw_line line = {.direction = s->d, .step = length};
-    TW_TRY(progress_check(&s->progress, run, at, -tw_dot(run->n, at->g, s->d)));
+    TW_TRY(tw_progress_check(&s->progress, run, at, -tw_dot(run->n, at->g, s->d)));
     TW_TRY(tw_search(&s->searcher, run, at, &line, next));
-    progress_note(&s->progress, run, at, next);
+    tw_progress_note(&s->progress, run, at, next);
     return TW_OK;
 }
 
 static tw_status solved_step(newton *s, tw_run *run, const tw_point *at, tw_point *next)
 {
-    double square = 0;
-    tw_status status;
-    TW_TRY(metric_update(&s->solver, at));
-    do
-        status = metric_solve(&s->solver, at->g, s->d, &square);
-    while (status == TW_UNDEFINED);
-    TW_TRY(status);
+    TW_TRY(tw_metric_update(&s->solver, at));
+    TW_TRY(tw_metric_gradient(&s->solver, at->g, s->d, &(double){0}));
     tw_scale(run->n, -1, s->d, s->d);
-    return search(s, run, at, s->solver.form ? 1 : line_first_step(run, at, s->d), next);
+    return search(s, run, at, s->solver.form ? 1 : tw_line_first_step(run, at, s->d), next);
 }
 
-/* Steps that dwindle while the curvature stays negative are closing in on a saddle. */
+/* Steps that shrink while the curvature stays negative converge to a saddle. */
 static tw_status safeguarded_step(newton *s, tw_run *run, const tw_point *at, tw_point *next)
 {
-    TW_TRY(quadratic_update(&s->model, s->estimator, at));
-    TW_TRY(quadratic_descent(&s->model, s->d));
-    double *downward = s->model.newton; /* unused unless the model is definite */
-    const bool saddle = quadratic_saddle(&s->model, downward);
+    double *saddle;
+    TW_TRY(tw_quadratic_update(s->model, at, &(double){0}, NULL));
+    TW_TRY(tw_quadratic_descent(s->model, s->d, &saddle));
     const double slope = -tw_dot(run->n, at->g, s->d);
-    const bool closing = saddle && slope < 1e-2 * s->last_slope;
+    const bool closing = saddle && slope < CLOSING * s->last_slope;
     s->last_slope = saddle && !closing ? fmax(slope, s->last_slope) : 0;
 
-    tw_status status = closing ? leave_saddle(run, at, downward, s->spare, next) : TW_STALLED;
+    tw_status status = closing ? tw_leave_saddle(run, at, saddle, s->spare, next) : TW_STALLED;
     if (status == TW_STALLED)
         status = search(s, run, at, 1, next);
     if (status == TW_STALLED && saddle && !closing) {
-        status = leave_saddle(run, at, downward, s->spare, next);
-        if (status == TW_OK && s->progress.history.idle > 1 && !(next->f < at->f))
+        status = tw_leave_saddle(run, at, saddle, s->spare, next);
+        if (status == TW_OK && s->progress.idle > 1 && !(next->f < at->f))
             return TW_STALLED;
     }
     return status;
@@ -115,10 +110,10 @@ static tw_status safeguarded_step(newton *s, tw_run *run, const tw_point *at, tw
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
 {
     newton *s = state;
-    const tw_status status = !s->safeguard  ? textbook_step(s, run, at, next)
-                             : s->estimator ? safeguarded_step(s, run, at, next)
-                                            : solved_step(s, run, at, next);
-    return line_outcome(run, status, at, next);
+    const tw_status status = !s->safeguard ? textbook_step(s, run, at, next)
+                             : s->model    ? safeguarded_step(s, run, at, next)
+                                           : solved_step(s, run, at, next);
+    return tw_line_outcome(run, status, at, next);
 }
 
 TW_OPTIMIZER(newton,

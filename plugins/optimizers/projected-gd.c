@@ -11,7 +11,7 @@ typedef struct {
 
     double e, shortest;    /* the next length to try, and the least taken; 0 at first */
     double recent[RECENT]; /* values of f */
-    line_history history;
+    tw_progress progress;
 } projected_gd;
 
 static const tw_option options[] = {
@@ -55,7 +55,7 @@ static products compare(size_t n, const tw_point *at, const tw_point *next)
 static bool acceptable(const projected_gd *o, const tw_run *run, const tw_point *at,
                        const tw_point *next, products p)
 {
-    const double noise = line_worst_noise(&o->history, run, at->f), promised = p.ss / o->e;
+    const double noise = tw_progress_noise_bound(&o->progress, run, at->f), promised = p.ss / o->e;
     double highest = at->f;
     for (size_t k = 0; !run->batch && k < RECENT && k <= run->steps; k++)
         highest = fmax(highest, o->recent[k]);
@@ -73,13 +73,13 @@ static tw_status search(projected_gd *o, tw_run *run, const tw_point *at, tw_poi
         if (status == TW_OK && memcmp(next->x, at->x, run->n * sizeof(double)) == 0) {
             if (cuts || strides > 6) /* else the length may be too short to move x */
                 break;
-            o->e *= line_stride(strides++);
+            o->e *= tw_growth_factor(strides++);
             continue;
         }
         if (status == TW_OK)
             status = tw_evaluate(run, next);
         if (status == TW_UNDEFINED) {
-            o->e /= line_stride(cuts++);
+            o->e /= tw_growth_factor(cuts++);
             continue;
         }
         TW_TRY(status);
@@ -90,7 +90,7 @@ static tw_status search(projected_gd *o, tw_run *run, const tw_point *at, tw_poi
             o->e = fmin(fmin(spectral, 1e3 * o->e), 1e300);
             return TW_OK;
         }
-        o->e = fmax(o->e / 8 / line_stride(cuts++), fmin(spectral, o->e / 2));
+        o->e = fmax(o->e / 8 / tw_growth_factor(cuts++), fmin(spectral, o->e / 2));
     }
     o->e = 0;
     return TW_STALLED;
@@ -103,16 +103,16 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         TW_TRY(project_step(run, at, o->step.number, next->x));
         return tw_evaluate(run, next);
     }
-    if (!line_record(&o->history, at->f) && !run->batch) {
+    if (!tw_progress_record(&o->progress, at->f) && !run->batch) {
         TW_TRY(project_step(run, at, o->shortest, next->x));
         tw_axpy(run->n, -1, at->x, next->x);
-        if (line_wandering(&o->history, tw_norm(run->n, next->x) / o->shortest))
+        if (tw_progress_stagnant(&o->progress, tw_norm(run->n, next->x) / o->shortest))
             return TW_STALLED;
     }
     o->recent[run->steps % RECENT] = at->f;
     if (o->e == 0)
-        o->e = fmin(line_first_step(run, at, at->g), 1e300);
-    return line_outcome(run, search(o, run, at, next), at, next);
+        o->e = fmin(tw_line_first_step(run, at, at->g), 1e300);
+    return tw_line_outcome(run, search(o, run, at, next), at, next);
 }
 
 TW_OPTIMIZER(projected_gd, .name = "projected-gd",

@@ -3,7 +3,7 @@
 
 typedef struct {
     double decrease, shrink;
-    line_history history;
+    tw_progress progress;
 } backtracking;
 
 static const tw_option options[] = {
@@ -17,41 +17,43 @@ static const tw_option options[] = {
 enum { MOST_STRIDES = 8, HIDDEN_CUTS = 6, MOST_CUTS = 100 };
 
 /* A first step that leaves the slope nearly as steep was in the wrong units, or f is unbounded. */
-static tw_status lengthen(const backtracking *b, line_path *path, line_trial good)
+static tw_status lengthen(const backtracking *b, tw_line_path *path, tw_line_trial good)
 {
     for (unsigned k = 0; good.slope < 0.9 * path->slope && good.t < path->longest; k++) {
         if (good.moved && k >= MOST_STRIDES)
             break;
-        line_trial trial;
-        TW_TRY(line_try(path, fmin(good.t * 2 * line_stride(k), path->longest), false, &trial));
-        if (trial.moved && !(line_decreases(&trial, b->decrease) && trial.rise <= good.rise))
+        tw_line_trial trial;
+        TW_TRY(tw_line_try(path, fmin(good.t * 2 * tw_growth_factor(k), path->longest), false,
+                           &trial));
+        if (trial.moved && !(tw_line_decreases(&trial, b->decrease) && trial.change <= good.change))
             break;
         good = trial;
     }
-    return good.moved ? line_accept(path, &good) : TW_STALLED;
+    return good.moved ? tw_line_accept(path, &good) : TW_STALLED;
 }
 
 static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *line, tw_point *next)
 {
     backtracking *b = state;
-    line_path path = {.run = run, .at = at, .next = next, .line = line, .history = &b->history};
-    TW_TRY(line_open(&path));
-    const line_trial origin = {.slope = path.slope};
-    line_trial trial;
-    TW_TRY(line_try(&path, fmin(line->step, path.longest), false, &trial));
-    if (!trial.moved || line_decreases(&trial, b->decrease))
+    tw_line_path path = {
+        .run = run, .at = at, .next = next, .line = line, .progress = &b->progress};
+    TW_TRY(tw_line_open(&path));
+    const tw_line_trial origin = {.slope = path.slope};
+    tw_line_trial trial;
+    TW_TRY(tw_line_try(&path, fmin(line->step, path.longest), false, &trial));
+    if (!trial.moved || tw_line_decreases(&trial, b->decrease))
         return lengthen(b, &path, trial);
 
     for (unsigned cuts = 0, hidden = 0; cuts < MOST_CUTS && hidden < HIDDEN_CUTS; cuts++) {
-        const double least = fmin(0.2 / line_stride(cuts < 3 ? cuts : 3), b->shrink);
-        const double u = line_interpolate(&origin, &trial);
+        const double least = fmin(0.2 / tw_growth_factor(cuts < 3 ? cuts : 3), b->shrink);
+        const double u = tw_line_interpolate(&origin, &trial);
         const double t = trial.t * (isnan(u) ? least : fmax(least, fmin(u, b->shrink)));
-        TW_TRY(line_try(&path, t, true, &trial));
+        TW_TRY(tw_line_try(&path, t, true, &trial));
         if (!trial.moved)
             break;
-        if (line_decreases(&trial, b->decrease))
-            return line_accept(&path, &trial);
-        hidden += trial.hidden && -trial.linear <= path.noise;
+        if (tw_line_decreases(&trial, b->decrease))
+            return tw_line_accept(&path, &trial);
+        hidden += trial.in_noise && -trial.linear <= path.noise;
     }
     return TW_STALLED;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     double decrease, curvature;
-    line_history history;
+    tw_progress progress;
 } strong_wolfe;
 
 static const tw_option options[] = {
@@ -26,22 +26,22 @@ enum {
 };
 
 typedef struct {
-    line_trial low, high; /* high.t is infinite until a trial has gone too far */
+    tw_line_trial low, high; /* high.t is infinite until a trial has gone too far */
     unsigned strides, long_steps, cuts, close_cuts, hidden_cuts;
     double widths[2]; /* before the last two cuts */
 } bracket;
 
-static bracket open_bracket(const line_path *path)
+static bracket open_bracket(const tw_line_path *path)
 {
-    return (bracket){.low = {.slope = path->slope, .hidden = true},
+    return (bracket){.low = {.slope = path->slope, .in_noise = true},
                      .high = {.t = INFINITY},
                      .widths = {INFINITY, INFINITY}};
 }
 
 /* Towards the zero of the slope, as extrapolated from t = 0. */
-static double stride(bracket *b, const line_path *path)
+static double stride(bracket *b, const tw_line_path *path)
 {
-    const double most = 4 * line_stride(b->strides), least = b->strides < 2 ? 1.1 : 2;
+    const double most = 4 * tw_growth_factor(b->strides), least = b->strides < 2 ? 1.1 : 2;
     const double secant = path->slope / (path->slope - b->low.slope);
     b->strides++;
     return fmin(b->low.t * (secant > 0 ? fmax(least, fmin(secant, most)) : most), path->longest);
@@ -50,9 +50,9 @@ static double stride(bracket *b, const line_path *path)
 static double cut(bracket *b)
 {
     const double low = b->low.t, high = b->high.t, width = high - low;
-    const double middle = low > 0 ? sqrt(low) * sqrt(high) : high / line_stride(b->cuts);
+    const double middle = low > 0 ? sqrt(low) * sqrt(high) : high / tw_growth_factor(b->cuts);
     const bool slow = width > b->widths[0] / 2;
-    const double u = line_interpolate(&b->low, &b->high);
+    const double u = tw_line_interpolate(&b->low, &b->high);
     const double t = low + width * fmax(low > 0 ? 1e-3 : 1e-12, fmin(u, 0.99));
     b->widths[0] = b->widths[1];
     b->widths[1] = width;
@@ -65,8 +65,9 @@ static double cut(bracket *b)
 static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *line, tw_point *next)
 {
     strong_wolfe *w = state;
-    line_path path = {.run = run, .at = at, .next = next, .line = line, .history = &w->history};
-    TW_TRY(line_open(&path));
+    tw_line_path path = {
+        .run = run, .at = at, .next = next, .line = line, .progress = &w->progress};
+    TW_TRY(tw_line_open(&path));
     const double wanted = line->curvature > 0 ? line->curvature : 0.9;
     const double flat = -path.slope * (isnan(w->curvature) ? wanted : w->curvature);
     const double first = fmin(line->step, path.longest);
@@ -74,14 +75,14 @@ static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *l
     bool restarted = false;
 
     for (double t = first;;) {
-        line_trial trial;
-        TW_TRY(line_try(&path, t, false, &trial));
-        const bool decreases = line_decreases(&trial, w->decrease);
-        const bool kinked = trial.bent || (b.close_cuts >= STRICT_CUTS && !trial.hidden);
+        tw_line_trial trial;
+        TW_TRY(tw_line_try(&path, t, false, &trial));
+        const bool decreases = tw_line_decreases(&trial, w->decrease);
+        const bool kinked = trial.projected || (b.close_cuts >= STRICT_CUTS && !trial.in_noise);
         if (decreases && trial.slope >= -flat && (trial.slope <= flat || kinked))
-            return line_accept(&path, &trial);
+            return tw_line_accept(&path, &trial);
 
-        if (path.noisier && !restarted && isfinite(b.high.t)) { /* `high` may be misjudged */
+        if (path.noise_grew && !restarted && isfinite(b.high.t)) { /* `high` may be misjudged */
             restarted = true;
             b = open_bracket(&path);
             t = first;
@@ -94,17 +95,17 @@ static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *l
 
         if (isinf(b.high.t)) {
             if (t == path.longest || (trial.moved && ++b.long_steps > MOST_STRIDES))
-                return trial.moved ? line_accept(&path, &trial) : TW_STALLED;
+                return trial.moved ? tw_line_accept(&path, &trial) : TW_STALLED;
             t = stride(&b, &path);
             continue;
         }
         if (b.high.t < 100 * b.low.t) { /* else it is still finding the scale */
             b.close_cuts++;
-            b.hidden_cuts += trial.hidden;
+            b.hidden_cuts += trial.in_noise;
         }
         t = cut(&b);
         if (b.cuts > MOST_CUTS || b.hidden_cuts > HIDDEN_CUTS || t <= b.low.t || t >= b.high.t)
-            return b.low.hidden ? TW_STALLED : line_accept(&path, &b.low);
+            return b.low.in_noise ? TW_STALLED : tw_line_accept(&path, &b.low);
     }
 }
 

@@ -1,5 +1,5 @@
 #include "support/harness.h"
-#include <talweg/kit/quadratic.h>
+#include <talweg/kit/region.h>
 
 #include <lapacke.h>
 
@@ -51,28 +51,27 @@ TEST_EACH(the_step_meets_the_conditions_of_the_subproblem, 30)
     tw_run *run = open_run_on(&(tw_problem){
         .size = sizeof(tw_problem), .self = &b, .n = N, .gradient = gradient, .hessian = hessian});
     const tw_node *spec;
-    tw_estimator *estimator;
-    quadratic q;
+    tw_quadratic *q;
+    const double *scale;
     assert_ok(tw_parse(run->scope, "exact", &spec));
-    assert_ok(tw_estimator_open(run, spec, TW_USE_MATRIX, &estimator));
-    assert_ok(quadratic_init(&q, run, 0));
-    assert_ok(quadratic_update(&q, estimator, point_at(run, NULL)));
+    assert_ok(tw_quadratic_open(run, spec, 0, &q));
+    assert_ok(tw_quadratic_update(q, point_at(run, NULL), &(double){0}, &scale));
 
     double s[N], scaled[N], values[N];
-    const double radius = exp(2 * tw_normal(random));
-    region_step step;
-    assert_ok(quadratic_within(&q, radius, s, &step));
+    double radius = exp(2 * tw_normal(random));
+    tw_region_step step;
+    assert_ok(tw_quadratic_within(q, &radius, s, &step));
     const tw_point *end = point_at(run, s);
     for (size_t i = 0; i < N; i++)
-        scaled[i] = q.scale[i] * s[i];
+        scaled[i] = scale[i] * s[i];
     const double length = tw_norm(N, scaled), m = -tw_dot(N, end->g, s) / (length * length);
     assert_near(step.length, length, 1e-10, 0);
     assert_near(step.predicted, -end->f, 1e-10, 0);
     ck_assert(length <= radius * (1 + 1e-7) && m >= -1e-10);
     assert_near(m * (radius - length) / radius, 0, 1e-7, 1 + m);
     for (size_t i = 0; i < N; i++) {
-        assert_near(end->g[i], -m * q.scale[i] * scaled[i], 1e-9, 1 + radius);
-        b.h[i + i * N] += m * q.scale[i] * q.scale[i];
+        assert_near(end->g[i], -m * scale[i] * scaled[i], 1e-9, 1 + radius);
+        b.h[i + i * N] += m * scale[i] * scale[i];
     }
     ck_assert_int_eq(LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', N, b.h, N, values), 0);
     ck_assert_double_ge(values[0], -1e-9);

@@ -39,7 +39,7 @@ tw_status tw_symmetric_invert(size_t n, double *a, int *pivots);
 bool tw_cholesky(char triangle, size_t n, double *a);
 
 /* Replaces each d[i] by its absolute value, and a zero by the mean of those, or else by 1. Returns
- * whether any entry changed. */
+ * whether any was negative. */
 bool tw_make_positive(size_t n, double *d);
 
 /* Factors A with (1 + shift) D on its diagonal, where D is that diagonal after tw_make_positive.

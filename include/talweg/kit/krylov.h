@@ -3,7 +3,7 @@
 #ifndef TALWEG_KIT_KRYLOV_H
 #define TALWEG_KIT_KRYLOV_H
 
-#include <talweg/scope.h>
+#include <talweg/plugin.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -49,6 +49,44 @@ tw_status tw_cg_solve(tw_cg *cg, const double *b, const double *solved_b, double
 
 /* x += alpha p, with `xmx`, `xmp` and `decrease`: for a step after TW_CG_CURVATURE. */
 void tw_cg_advance(tw_cg *cg, double alpha);
+
+/* A preconditioner: a positive definite M from an estimator, or the problem's own, or the identity.
+ * Its memory is the run's. A caller may set `form` to the identity, and changes nothing else. */
+typedef enum tw_metric_form {
+    TW_METRIC_IDENTITY,
+    TW_METRIC_DIAGONAL,
+    TW_METRIC_FULL
+} tw_metric_form;
+typedef struct tw_metric {
+    tw_run *run;
+    tw_estimator *estimator;
+    const tw_preconditioner *own;
+    double *diagonal; /* [n] positive, where the estimator has one at hand */
+    double *factor;   /* n x n, for an estimator that does not solve by itself */
+    tw_metric_form form;
+    bool built;
+} tw_metric;
+
+/* Whether an estimator's own form is a solve or an inverse. */
+tw_status tw_estimator_solves(tw_scope *scope, const tw_node *spec, bool *solves);
+
+/* For `fits`, and for `init`. With no `spec`, M is the problem's own if `own` allows. */
+tw_status tw_metric_fits(tw_scope *scope, const tw_problem *problem, const tw_node *spec);
+tw_status tw_metric_init(tw_metric *m, tw_run *run, const tw_node *spec, bool own);
+
+/* Builds M at a point, which must then stay unchanged. A matrix is shifted until it is positive
+ * definite; an estimator that solves and has a negative diagonal entry gives only its diagonal. */
+tw_status tw_metric_update(tw_metric *m, const tw_point *at);
+
+/* out = M^-1 v, where out is not v. TW_UNDEFINED where M is singular. */
+tw_status tw_metric_solve(const tw_metric *m, const double *v, double *out);
+
+/* For an M that has proved singular or indefinite: until the next update, use its diagonal, or
+ * failing that the identity. False if it is the identity already. */
+bool tw_metric_reject(tw_metric *m);
+
+/* out = M^-1 g and *norm = sqrt(g'out), rejecting M until they exist. */
+tw_status tw_metric_gradient(tw_metric *m, const double *g, double *out, double *norm);
 
 #ifdef __cplusplus
 }

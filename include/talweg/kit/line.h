@@ -1,96 +1,114 @@
-/* What line searches share: trials along the path x(t) = x + t d, moved into the bounds, and
- * telling a change in f from rounding. */
+/* For line searches and their callers: trials along the path x(t) = x + t d, projected onto the
+ * bounds, and tests that tell progress from noise. Nothing here allocates. */
 #ifndef TALWEG_KIT_LINE_H
 #define TALWEG_KIT_LINE_H
 
+#include <talweg/kit/scale.h>
 #include <talweg/plugin.h>
 
-/* What a search keeps between its calls; it starts as zeros. */
-typedef struct line_history {
-    double noise;            /* in f, as lately seen */
-    double largest_f;        /* in size */
-    double least_f, least_g; /* the records so far */
-    size_t searches, idle;   /* in all, and since the last record */
-} line_history;
+#ifdef __cplusplus
+extern "C" {
+#endif
 
-typedef struct line_trial {
+/* What a method keeps between its steps to detect stagnation. It starts as zeros, holds no
+ * pointer, and is changed only by the functions below. */
+typedef struct tw_progress {
+    double noise;            /* in f, as lately measured */
+    double largest_f;        /* absolute */
+    double least_f, least_g; /* so far; g is the caller's measure of the gradient */
+    size_t steps, idle;      /* in all, and since either of those last fell */
+    double move;             /* the last step's length, relative to x's */
+} tw_progress;
+
+/* Once a step: whether f is the least so far. If not, ask whether the gradient too has long
+ * ceased to fall. tw_line_open and tw_progress_check do both. */
+bool tw_progress_record(tw_progress *p, double f);
+bool tw_progress_stagnant(tw_progress *p, double gradient);
+
+/* For costly steps, call these before and after each. The first gives TW_STALLED sooner than a
+ * search does, once the steps are within TW_NOISY_MOVE roundings of x (empirical). */
+#define TW_NOISY_MOVE 1e3
+tw_status tw_progress_check(tw_progress *p, const tw_run *run, const tw_point *at, double gradient);
+void tw_progress_note(tw_progress *p, const tw_run *run, const tw_point *at, const tw_point *next);
+
+/* The largest change in f that may be put down to cancellation inside f. */
+double tw_progress_noise_bound(const tw_progress *p, const tw_run *run, double f);
+
+typedef struct tw_line_trial {
     double t;
-    double rise;   /* f(x(t)) - f(x); infinite where f is undefined */
-    double linear; /* g'(x(t) - x), the rise to first order */
-    double slope;  /* along the path; NaN where unknown */
-    bool moved;    /* if not, nothing was evaluated */
-    bool bent;     /* a bound has stopped a variable on the way */
-    bool hidden;   /* the values differ by no more than their noise */
-} line_trial;
+    double change;  /* f(x(t)) - f(x), from the slopes within the noise; infinite if undefined */
+    double linear;  /* g'(x(t) - x), the change to first order */
+    double slope;   /* the derivative in t; NaN where unknown */
+    bool moved;     /* if not, nothing was evaluated */
+    bool projected; /* a bound has stopped a variable on the way */
+    bool in_noise;  /* the values differ by no more than their noise */
+} tw_line_trial;
 
-typedef struct line_path {
+/* The trial with t = 1 for a step between two points that have their gradients. */
+tw_line_trial tw_progress_measure(tw_progress *p, tw_run *run, const tw_point *at,
+                                  const tw_point *next);
+
+/* One search. The caller fills the first five members and zeroes the rest. */
+typedef struct tw_line_path {
     tw_run *run;
     const tw_point *at;
     tw_point *next;
     tw_line *line;
-    line_history *history;
-    double slope;   /* at t = 0, negative */
-    double longest; /* finite */
-    double noise;
-    double held;  /* the t at which `next` is evaluated */
-    bool noisier; /* f has proved noisier than earlier trials assumed */
-} line_path;
+    tw_progress *progress;
+    double slope;     /* at t = 0, negative */
+    double longest;   /* finite */
+    double noise;     /* in f */
+    double evaluated; /* the t of `next` */
+    bool noise_grew;  /* since the search began */
+} tw_line_path;
 
-/* Sets up a path whose first five members are filled. TW_STALLED if it does not descend, or if the
- * latest searches have only wandered in the noise. */
-tw_status line_open(line_path *path);
+/* TW_STALLED if the direction does not descend, or the run is stagnant. */
+tw_status tw_line_open(tw_line_path *path);
 
-/* Evaluates `next` at x(t). With `thrifty`, it takes no gradient where f has plainly risen. */
-tw_status line_try(line_path *path, double t, bool thrifty, line_trial *trial);
-
-/* Corrects a trial's rise and sets `hidden`, given g(t)'(x(t) - x). line_try has done so. */
-void line_see_through_noise(line_path *path, double linear_back, line_trial *trial);
+/* Evaluates `next` at x(t); an undefined point is no error. With `value_first`, it takes no
+ * gradient where f has risen by more than any noise. */
+tw_status tw_line_try(tw_line_path *path, double t, bool value_first, tw_line_trial *trial);
 
 /* Ends the search at a trial, evaluating it again if it was not the latest. */
-tw_status line_accept(line_path *path, const line_trial *trial);
+tw_status tw_line_accept(tw_line_path *path, const tw_line_trial *trial);
 
-/* For a search of one's own, once a step: whether f is a record, and if not, whether a measure of
- * the gradient has long ceased to set records too. */
-bool line_record(line_history *history, double f);
-bool line_wandering(line_history *history, double gradient);
-
-/* The most that cancellation inside f is believed to cost. */
-double line_worst_noise(const line_history *history, const tw_run *run, double f);
-
-/* Armijo's condition. */
-static inline bool line_decreases(const line_trial *trial, double fraction)
+/* Whether x[i] is on the bound towards which -g points. */
+static inline bool tw_bound_active(const tw_run *run, const double *x, const double *g, size_t i)
 {
-    return trial->linear < 0 && trial->rise <= fraction * trial->linear;
+    return run->lower && x[i] == (g[i] > 0 ? run->lower[i] : run->upper[i]);
 }
 
-/* Where between two trials f seems least, as a fraction of the way; NaN if they do not tell. */
-double line_interpolate(const line_trial *low, const line_trial *high);
+/* Armijo's condition. */
+static inline bool tw_line_decreases(const tw_line_trial *trial, double fraction)
+{
+    return trial->linear < 0 && trial->change <= fraction * trial->linear;
+}
 
-/* The factor by which the k-th stride, from 0, may lengthen or shorten a step. It is squared each
- * time, so that a first step in the wrong units costs few trials. */
-static inline double line_stride(unsigned k)
+/* The minimizer of a cubic or quadratic through two trials, as a fraction of the way, or NaN. */
+double tw_line_interpolate(const tw_line_trial *low, const tw_line_trial *high);
+
+/* 2, 4, 16, 256, ... up to 2^32: the factor for the k-th lengthening or shortening of a step, so
+ * that a badly scaled first step costs few trials. */
+static inline double tw_growth_factor(unsigned k)
 {
     return ldexp(1, 1 << (k < 5 ? k : 5));
 }
 
-/* For an optimizer that knows no curvature yet: a step along d that owes nothing to the units. */
-double line_first_step(const tw_run *run, const tw_point *at, const double *d);
+/* A step length along d that does not depend on units, for when no curvature is known. */
+double tw_line_first_step(const tw_run *run, const tw_point *at, const double *d);
 
-/* After a stall an optimizer starts afresh, so many times, along the gradient with these weights
- * [n]. They go as x^2 in the first attempt, as the plain gradient cannot move a variable whose
- * units are very much larger than another's, and are ones in the last. */
-enum { LINE_RESTARTS = 2 };
-void line_weights(size_t n, const double *x, int attempt, double *weights);
+/* After a stall an optimizer restarts, so many times, along the gradient with these weights [n].
+ * They go as x^2 in attempt 0, as the plain gradient cannot move a variable that is very much
+ * larger than another, and are ones in the last. */
+enum { TW_LINE_RESTARTS = 2 };
+void tw_line_restart_weights(size_t n, const double *x, int attempt, double *weights);
 
-/* What an optimizer's `step` returns for its search's status. A minibatch on which no step
- * helps does not end the run: the point stays, and the next batch has its turn. */
-static inline tw_status line_outcome(const tw_run *run, tw_status status, const tw_point *at,
-                                     tw_point *next)
-{
-    if (status != TW_STALLED || !run->batch)
-        return status;
-    tw_point_copy(run, next, at);
-    return TW_OK;
+/* What `step` returns for its search's status. A stall on a minibatch does not end the run: the
+ * point stays, and the next batch is tried. */
+tw_status tw_line_outcome(const tw_run *run, tw_status status, const tw_point *at, tw_point *next);
+
+#ifdef __cplusplus
 }
+#endif
 
 #endif

@@ -3,11 +3,14 @@
  * Under bounds it is a two-metric projection (Bertsekas, SIAM J. Control Optim. 20, 1982): the
  * variables that a gradient step would take to a bound take that step, the others take the
  * quasi-Newton step of their own subspace, and the search follows the projected path. */
-#include "diagonal.h"
+#include "pairs.h"
+
+#include <float.h>
+#include <talweg/kit/krylov.h>
 #include <talweg/kit/line.h>
 
 enum { AUTO, SCALAR, DIAGONAL };
-enum { FEW_VARIABLES = 100 };
+enum { FEW_VARIABLES = 100 }; /* up to here, a learnt diagonal saves steps (empirical) */
 
 typedef struct {
     size_t memory;
@@ -20,14 +23,10 @@ typedef struct {
     double *d;        /* [n] */
     double *diagonal; /* [n] or NULL */
 
-    /* The matrix M behind the initial one, from one of these or neither. */
-    const tw_preconditioner *preconditioner;
-    tw_estimator *estimator;
-    tw_point *anchor; /* where the estimator stands */
-    const tw_problem *problem;
-    double *solved; /* [n] */
-    size_t refresh; /* the step at which to build M again */
-    bool usable;    /* M has not failed since */
+    tw_metric metric; /* M, behind the initial matrix unless it is the identity */
+    tw_point *anchor; /* where an estimator of M stands */
+    double *solved;   /* [n] */
+    size_t refresh;   /* the step at which to build M again */
 } lbfgs;
 
 static const tw_option options[] = {
@@ -50,26 +49,18 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
     (void)uses;
     TW_TRY(tw_room(scope, pairs_bytes(problem->n, l->memory), "the memory of steps",
                    "lower `memory`, or use cg"));
-    return l->hessian ? tw_fits(scope, TW_KIND_HESSIAN, l->hessian, problem, TW_USE_SOLVE) : TW_OK;
+    return tw_metric_fits(scope, problem, l->hessian);
 }
 
 static tw_status init(void *state, tw_run *run)
 {
     lbfgs *l = state;
-    l->problem = run->problem;
     l->d = tw_vector(run);
     if (l->scaling == DIAGONAL || (l->scaling == AUTO && run->n <= FEW_VARIABLES))
         l->diagonal = tw_vector(run);
-    if (l->hessian) {
-        l->anchor = tw_point_new(run);
-        TW_TRY(tw_estimator_open(run, l->hessian, TW_USE_SOLVE, &l->estimator));
-    } else if (l->precondition && !run->batch) {
-        l->preconditioner = tw_extension(run->problem, TW_PRECONDITIONER);
-    }
-    if (l->estimator || l->preconditioner)
-        l->solved = tw_vector(run);
-    else
-        l->refresh = SIZE_MAX;
+    TW_TRY(tw_metric_init(&l->metric, run, l->hessian, l->precondition));
+    l->anchor = l->hessian ? tw_point_new(run) : NULL;
+    l->solved = l->hessian || l->metric.own ? tw_vector(run) : NULL;
     TW_TRY(pairs_init(&l->pairs, run, l->memory));
     if (l->diagonal)
         tw_fill(run->n, 1, l->diagonal);
@@ -79,36 +70,22 @@ static tw_status init(void *state, tw_run *run)
 /* M changes most in the first steps, so the gaps between builds double. */
 static tw_status refresh(lbfgs *l, tw_run *run, const tw_point *at)
 {
-    const bool fresh = l->refresh == 0;
-    tw_status status;
     l->refresh = 2 * run->steps + 2;
-    if (l->estimator) {
-        tw_point_copy(run, l->anchor, at);
-        l->anchor->batch = (tw_batch){0}; /* a batch's rows do not outlast the step */
-        status = run->batch ? tw_evaluate(run, l->anchor) : TW_OK;
-        if (status == TW_OK)
-            status = tw_estimator_update(l->estimator, l->anchor);
-    } else {
-        double passes = 0;
-        status = l->preconditioner->update(l->problem->self, at, fresh, &passes);
-        TW_TRY(tw_charge(run, TW_PRODUCTS, 0, passes));
-    }
-    l->usable = status == TW_OK;
-    return status == TW_UNDEFINED ? TW_OK : status;
-}
-
-static tw_status solve_into(lbfgs *l, const double *v, double *out)
-{
-    if (l->estimator)
-        return tw_estimator_solve(l->estimator, v, out);
-    l->preconditioner->solve(l->problem->self, v, out);
+    if (!l->anchor)
+        return tw_metric_update(&l->metric, at);
+    tw_point_copy(run, l->anchor, at);
+    l->anchor->batch = (tw_batch){0}; /* a batch's rows do not outlast the step */
+    const tw_status status = run->batch ? tw_evaluate(run, l->anchor) : TW_OK;
+    if (status != TW_UNDEFINED)
+        return status == TW_OK ? tw_metric_update(&l->metric, l->anchor) : status;
+    l->metric.form = TW_METRIC_IDENTITY;
     return TW_OK;
 }
 
 static tw_status solve(void *self, double *v)
 {
     lbfgs *l = self;
-    TW_TRY(solve_into(l, v, l->solved));
+    TW_TRY(tw_metric_solve(&l->metric, v, l->solved));
     tw_copy(l->pairs.n, l->solved, v);
     return TW_OK;
 }
@@ -122,7 +99,7 @@ static tw_status preconditioned_direction(lbfgs *l, const double *g)
         const double *s = p->s[p->count - 1], *y = p->y[p->count - 1];
         for (size_t i = 0; i < p->n; i++)
             l->d[i] = p->free ? p->free[i] * y[i] : y[i];
-        TW_TRY(solve_into(l, l->d, l->solved));
+        TW_TRY(tw_metric_solve(&l->metric, l->d, l->solved));
         const double scale = tw_dot(p->n, s, y) / tw_dot(p->n, l->d, l->solved);
         h0.scale = scale > 0 && isfinite(scale) ? scale : 1;
     }
@@ -138,11 +115,23 @@ static tw_status apply_diagonal(void *self, double *v)
     return TW_OK;
 }
 
-static initial_matrix learnt_matrix(lbfgs *l)
+/* Gilbert and Lemaréchal, Math. Programming 45, 1989: scale D so that y'Dy = s'y, then keep the
+ * diagonal of the BFGS update of its inverse. Variables at an active bound are left out. */
+static void update_diagonal(const pairs *p, double *d)
 {
-    if (l->diagonal)
-        return (initial_matrix){1, apply_diagonal, l};
-    return (initial_matrix){.scale = l->pairs.gamma > 0 ? l->pairs.gamma : 1};
+    const double *s = p->s[p->count - 1], *y = p->y[p->count - 1];
+    double sy = 0, ydy = 0, sbs = 0;
+    for (size_t i = 0; i < p->n; i++) {
+        sy += s[i] * y[i];
+        ydy += p->free && s[i] == 0 ? 0 : y[i] * d[i] * y[i];
+        sbs += s[i] / d[i] * s[i];
+    }
+    for (size_t i = 0; i < p->n; i++) {
+        const double kept = fmax(1 - s[i] / d[i] * s[i] / sbs, DBL_EPSILON);
+        const double fresh = sy / (ydy / d[i] * kept + y[i] * y[i]);
+        if (isnormal(fresh) && !(p->free && s[i] == 0))
+            d[i] = fresh;
+    }
 }
 
 /* Entry i of the scaled gradient step; 0 before any curvature is known. */
@@ -158,9 +147,9 @@ static void choose_free(lbfgs *l, const tw_run *run, const tw_point *at)
     pairs *p = &l->pairs;
     for (size_t i = 0; i < run->n; i++) {
         const double g = at->g[i], x = at->x[i] + gradient_step(l, at, i);
-        const bool held = (g >= 0 && x <= run->lower[i]) || (g <= 0 && x >= run->upper[i]);
-        if (p->free[i] != !held) {
-            p->free[i] = !held;
+        const bool active = (g >= 0 && x <= run->lower[i]) || (g <= 0 && x >= run->upper[i]);
+        if (p->free[i] != !active) {
+            p->free[i] = !active;
             p->known = 0;
         }
     }
@@ -172,24 +161,28 @@ static tw_status descend(lbfgs *l, tw_run *run, const tw_point *at, tw_point *ne
     tw_line line = {.direction = l->d, .step = 1};
     if (p->free)
         choose_free(l, run, at);
-    if (l->usable) {
+    while (l->metric.form != TW_METRIC_IDENTITY) {
         const tw_status status = preconditioned_direction(l, at->g);
-        l->usable = status == TW_OK;
-        if (status != TW_UNDEFINED)
+        if (status != TW_UNDEFINED) {
             TW_TRY(status);
+            break;
+        }
+        tw_metric_reject(&l->metric);
     }
-    if (!l->usable) {
-        const initial_matrix h0 = learnt_matrix(l);
+    if (l->metric.form == TW_METRIC_IDENTITY) {
+        const initial_matrix h0 = l->diagonal
+                                      ? (initial_matrix){1, apply_diagonal, l}
+                                      : (initial_matrix){.scale = p->gamma > 0 ? p->gamma : 1};
         TW_TRY(pairs_direction(p, &h0, at->g, l->d));
         if (p->gamma == 0)
-            line.step = line_first_step(run, at, l->d);
+            line.step = tw_line_first_step(run, at, l->d);
     }
     for (size_t i = 0; p->free && i < run->n; i++)
         if (p->free[i] == 0)
             l->d[i] = gradient_step(l, at, i);
     TW_TRY(tw_search(&l->searcher, run, at, &line, next));
     if (pairs_add(p, at, next) && l->diagonal)
-        diagonal_update(p, l->diagonal);
+        update_diagonal(p, l->diagonal);
     return TW_OK;
 }
 
@@ -199,15 +192,16 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     if (run->steps >= l->refresh)
         TW_TRY(refresh(l, run, at));
     tw_status status = descend(l, run, at, next);
-    for (int attempt = !l->diagonal; status == TW_STALLED && attempt < LINE_RESTARTS; attempt++) {
+    for (int attempt = !l->diagonal; status == TW_STALLED && attempt < TW_LINE_RESTARTS;
+         attempt++) {
         l->pairs.count = l->pairs.known = 0;
         l->pairs.gamma = 0;
-        l->usable = false;
+        l->metric.form = TW_METRIC_IDENTITY;
         if (l->diagonal)
-            line_weights(run->n, at->x, attempt, l->diagonal);
+            tw_line_restart_weights(run->n, at->x, attempt, l->diagonal);
         status = descend(l, run, at, next);
     }
-    return line_outcome(run, status, at, next);
+    return tw_line_outcome(run, status, at, next);
 }
 
 TW_OPTIMIZER(lbfgs,

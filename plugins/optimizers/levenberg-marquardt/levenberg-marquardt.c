@@ -17,7 +17,7 @@ typedef struct {
     bool acceleration;
 
     linear linear;
-    region region;
+    tw_region region;
     tw_point *here;                 /* `at` with its gradient */
     double *triangle, *qtr;         /* of the trial */
     double *d, *a;                  /* [n] the step, and its acceleration */
@@ -76,7 +76,7 @@ static void choose_scale(marquardt *m, const tw_run *run)
     const double residual = sqrt(2 * m->here->f);
     linear_measure(l);
     for (size_t i = 0; i < run->n; i++) {
-        const double size = variable_size(run, m->here->x, i);
+        const double size = tw_typical_size(m->here->x[i], run->start[i], 0);
         const double by_size = size > 0 && m->scale != COLUMNS ? residual / size : 0;
         m->longest[i] = fmax(SCALE_MEMORY * m->longest[i], l->lengths[i]);
         l->scale[i] = m->scale == SIZES && by_size > 0 ? by_size : fmax(m->longest[i], by_size);
@@ -126,24 +126,24 @@ static void land_on_bounds(const tw_run *run, const double *x, double *d)
             d[i] *= 2;
 }
 
-/* Returns as region_judge. */
+/* Returns as tw_region_update. */
 static tw_status attempt(marquardt *m, tw_run *run, tw_point *next)
 {
     linear *l = &m->linear;
-    const region_step proposal = linear_solve(l, run, m->here, m->region.radius, m->d);
+    const tw_region_step proposal = linear_solve(l, run, m->here, m->region.radius, m->d);
     if (!(proposal.predicted > 0))
         return TW_STALLED;
     if (m->acceleration && !run->problem->quadratic && l->damping > 0 && !l->blocked) {
         double bend = 0;
         TW_TRY(accelerate(m, run, proposal.length, next, &bend));
         if (bend > MOST_BEND)
-            return region_shrink(&m->region, proposal.length, fmax(0.2, 0.7 * MOST_BEND / bend));
+            return tw_region_shrink(&m->region, proposal.length, fmax(0.2, 0.7 * MOST_BEND / bend));
     }
     land_on_bounds(run, m->here->x, m->d);
-    tw_status status = place_step(run, m->here, m->d, next);
+    tw_status status = tw_place_step(run, m->here, m->d, next);
     if (status == TW_OK)
         status = tw_factor(run, next, m->triangle, m->qtr);
-    return region_judge(&m->region, run, m->here, next, status, proposal);
+    return tw_region_update(&m->region, run, m->here, next, status, proposal);
 }
 
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
@@ -158,7 +158,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     if (run->steps == 0)
         m->region.radius =
             run->problem->quadratic ? 1e300 : fmax(linear_length(l, at->x), reach) / 2;
-    TW_TRY(progress_check(&m->region.progress, run, m->here, reach));
+    TW_TRY(tw_progress_check(&m->region.progress, run, m->here, reach));
 
     tw_status status;
     m->differenced = false;

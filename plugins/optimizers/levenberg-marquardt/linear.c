@@ -168,7 +168,8 @@ static bool approach(linear *l, const tw_run *run, const tw_point *at, double *d
     return true;
 }
 
-region_step linear_solve(linear *l, const tw_run *run, const tw_point *at, double radius, double *d)
+tw_region_step linear_solve(linear *l, const tw_run *run, const tw_point *at, double radius,
+                            double *d)
 {
     tw_fill(l->n, 0, d);
     if (!hold(l, run, at))
@@ -186,7 +187,7 @@ region_step linear_solve(linear *l, const tw_run *run, const tw_point *at, doubl
         l->blocked = true;
         factor(l, d);
     }
-    return (region_step){linear_length(l, d), decrease(l, d)};
+    return (tw_region_step){linear_length(l, d), decrease(l, d)};
 }
 
 void linear_resolve(linear *l, double *v)

@@ -32,8 +32,8 @@ void linear_measure(linear *l);
 /* How much of the residual the variables that may move could remove. */
 double linear_reach(linear *l, const tw_run *run, const tw_point *at);
 
-region_step linear_solve(linear *l, const tw_run *run, const tw_point *at, double radius,
-                         double *d);
+tw_region_step linear_solve(linear *l, const tw_run *run, const tw_point *at, double radius,
+                            double *d);
 
 /* v = -(J'J + lambda D^2)^-1 v, over the free variables of the last solve. */
 void linear_resolve(linear *l, double *v);
