@@ -6,13 +6,13 @@ kit_sources = files(
   'steps/line.c', 'steps/metric.c', 'steps/quadratic.c', 'steps/region.c', 'steps/steihaug.c',
   'curvature/differences.c', 'curvature/estimator.c', 'curvature/fit_statistics.c',
   'curvature/outer.c', 'curvature/secant.c', 'curvature/sequential.c',
-  'data/cell.c', 'data/columns.c', 'data/dataset.c', 'data/encode.c', 'data/file.c',
+  'data/columns.c', 'data/data_options.c', 'data/dataset.c', 'data/encode.c', 'data/file.c',
   'data/learn.c', 'data/levels.c', 'data/match.c', 'data/names.c', 'data/number.c', 'data/rows.c',
-  'data/source.c', 'data/stored.c', 'data/stream.c', 'data/text.c',
-  'formula/algebra.c', 'formula/derive.c', 'formula/expansion.c', 'formula/graph.c',
-  'formula/indices.c', 'formula/language.c', 'formula/machine.c', 'formula/objective.c',
-  'formula/parser.c', 'formula/relations.c', 'formula/source.c', 'formula/sparse.c',
-  'formula/tape.c', 'formula/variables.c',
+  'data/stored_coding.c', 'data/stream.c', 'data/text.c', 'data/write.c',
+  'formula/derive.c', 'formula/expansion.c', 'formula/graph.c', 'formula/indices.c',
+  'formula/interpreter.c', 'formula/language.c', 'formula/objective.c', 'formula/parser.c',
+  'formula/relations.c', 'formula/row_functions.c', 'formula/simplify.c', 'formula/sparse.c',
+  'formula/tape.c', 'formula/tokens.c', 'formula/typed_constraints.c', 'formula/variables.c',
 )
 kit_dependencies = [libm, openmp, blas, lapacke, gsl, zlib, libcsv, unistring, suitesparse]
 # Static, so that a plugin keeps the kit that it was built with, and takes only what it uses.

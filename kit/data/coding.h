@@ -1,6 +1,6 @@
 /* The steps from files to a dataset. The training data is opened, its columns are chosen and its
- * rows screened; the coding is learnt from those rows and applied to them. Other data is opened,
- * matched to the coding's columns, screened and encoded. */
+ * rows selected; the coding is learnt from those rows and applied to them. Other data is opened,
+ * matched to the coding's columns, and its rows are selected and encoded. */
 #ifndef KIT_DATA_CODING_H
 #define KIT_DATA_CODING_H
 
@@ -13,14 +13,15 @@ enum { HEADER_AUTO, HEADER_TRUE, HEADER_FALSE };
 typedef struct field {
     size_t column;
     const char *heading, *name; /* before and after the option `names` */
-    bool categorical;
+    bool categorical, listed;   /* the second: under the option `categorical` */
     levels categories;
 } field;
 
 /* Input j is (x - center[j]) / deviation[j], or without those, scale * x. A category is 0 or 1. */
-struct tw_dataset_coding {
+typedef struct tw_dataset_coding {
     tw_dataset_source source; /* only `format`, `scale`, `missing` and the layout are stored */
     const char *implied;      /* the reader that the training file's name implies */
+    char decimal;             /* the mark that its cells showed, or 0 */
     size_t file_columns;
     bool named;  /* columns are matched by name */
     bool sparse; /* the training file was; then it counts its columns from `first` */
@@ -28,15 +29,16 @@ struct tw_dataset_coding {
 
     field *fields; /* NULL where the inputs are all the file's columns, as numbers without names */
     size_t field_count;
-    size_t width;                      /* inputs, with categories spread out */
+    bool has_categories;
+    size_t width;                      /* inputs, with categories coded one-hot */
     double *fill, *center, *deviation; /* [width] or NULL */
 
-    tw_dataset_target kind;
+    tw_dataset_target kind; /* not stored */
     field *targets;
     size_t target_count;
     bool targets_apart; /* in a file of labels, or set apart by the format */
     levels classes;
-};
+} tw_dataset_coding;
 
 /* Some rows of a data file, and where the coding's columns are in it. */
 typedef struct selection {
@@ -46,7 +48,7 @@ typedef struct selection {
     size_t *columns;        /* [field_count], or NULL with the coding's fields */
     size_t *target_columns; /* [target_count], or NULL where the targets are not read */
     size_t *rows, count;
-    bool lent; /* the dataset points into the file's memory */
+    bool in_place; /* the dataset points into the file's memory */
 } selection;
 
 static inline const data_file *target_file(const selection *s)
@@ -75,44 +77,44 @@ static inline bool is_missing(level cell)
     return !cell.text && isnan(cell.number);
 }
 
-/* source.c. `where` is the node of `data` or `test`; `like` is NULL for the training data. */
-tw_status dataset_find_file(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
-                            const char *key, const char **path);
-tw_status dataset_open(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
-                       const char *path, const tw_dataset_coding *like,
-                       const tw_dataset_request *request, selection *s);
-tw_status dataset_test_source(tw_scope *scope, const tw_node *data, const tw_node *test,
-                              tw_dataset_source *source);
+/* data_options.c. `where` is the node of `data` or `test`, or NULL for rows to predict; `like` is
+ * NULL for the training data. */
+tw_status twd_find_file(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
+                        const char *key, const char **path);
+tw_status twd_open(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
+                   const char *path, const tw_dataset_coding *like,
+                   const tw_dataset_request *request, selection *s);
+tw_status twd_test_source(tw_scope *scope, const tw_node *data, const tw_node *test,
+                          tw_dataset_source *source);
 
 /* columns.c */
-tw_status dataset_choose_columns(tw_scope *scope, const tw_dataset_request *request, selection *s,
-                                 tw_dataset_coding *coding);
+tw_status twd_choose_columns(tw_scope *scope, const tw_dataset_request *request, selection *s,
+                             tw_dataset_coding *coding);
 /* match.c. `source` is NULL for rows that need no target. */
-tw_status dataset_match_columns(const tw_dataset_coding *coding, const tw_dataset_source *source,
-                                const tw_dataset_request *request, selection *s);
+tw_status twd_match_columns(const tw_dataset_coding *coding, const tw_dataset_source *source,
+                            const tw_dataset_request *request, selection *s);
 /* Leaves a sparse file with the coding's inputs alone, or makes it dense. */
-tw_status dataset_settle_sparse(const tw_dataset_coding *coding, const tw_dataset_request *request,
-                                selection *s);
+tw_status twd_select_sparse(const tw_dataset_coding *coding, const tw_dataset_request *request,
+                            selection *s);
 
-/* rows.c. Screening refuses bad cells, and selects the rows that `missing` keeps. */
-tw_status dataset_screen_rows(const tw_dataset_coding *coding, int missing, selection *s);
-tw_status dataset_hold_out(const tw_dataset_coding *coding, const tw_node *where, double fraction,
-                           selection *train, selection *test);
+/* rows.c. Refuses bad cells, and selects the rows that `missing` keeps. */
+tw_status twd_select_rows(const tw_dataset_coding *coding, int missing, selection *s);
+tw_status twd_hold_out(const tw_dataset_coding *coding, const tw_node *where, double fraction,
+                       selection *train, selection *test);
 
 /* learn.c */
-tw_status dataset_learn_classes(tw_scope *scope, const selection *s, tw_dataset_coding *coding);
-tw_status dataset_learn_inputs(tw_scope *scope, const selection *s, tw_dataset_coding *coding);
+tw_status twd_learn_classes(tw_scope *scope, const selection *s, tw_dataset_coding *coding);
+tw_status twd_learn_inputs(tw_scope *scope, const selection *s, tw_dataset_coding *coding);
 
-/* encode.c. Spreading gives a dense row's `width` inputs before filling and scaling, with NaN for
+/* encode.c. Expanding gives a dense row's `width` inputs before filling and scaling, with NaN for
  * the missing, and returns the count of categories that the coding lacks. */
-size_t dataset_spread_row(const tw_dataset_coding *coding, const selection *s, size_t row,
-                          double *x);
+size_t twd_expand_row(const tw_dataset_coding *coding, const selection *s, size_t row, double *x);
 /* Adds to each column the entries that the selected rows store there, if the file is sparse. */
-void dataset_count_entries(const selection *s, size_t *stored);
-tw_status dataset_encode(tw_scope *scope, const tw_dataset_coding *coding,
-                         const tw_dataset_request *request, selection *s, tw_dataset *data);
+void twd_count_entries(const selection *s, size_t *stored);
+tw_status twd_encode(tw_scope *scope, const tw_dataset_coding *coding,
+                     const tw_dataset_request *request, selection *s, tw_dataset *data);
 
-/* stored.c */
-tw_status dataset_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_coding *coding);
+/* stored_coding.c */
+tw_status twd_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_coding *coding);
 
 #endif

@@ -1,19 +1,10 @@
 /* Which columns of the training file are targets, numbers and categories. */
 #include "coding.h"
-#include <talweg/kit/io.h>
 
 typedef enum { AS_NUMBER, AS_CATEGORY, AS_TARGET, LEFT_OUT } role;
 
-/* An option that lists columns may also give just one. */
-static size_t listed_count(const tw_node *list)
-{
-    return !list ? 0 : list->form == TW_LIST ? list->count : 1;
-}
-
-static const tw_node *listed(const tw_node *list, size_t k)
-{
-    return list->form == TW_LIST ? list->items[k] : list;
-}
+/* Above so many words for each number, the numbers are reported as the fault. Empirical. */
+enum { WORDS_PER_NUMBER = 4 };
 
 /* With `columns`, also gives each one's position. */
 static tw_status assign(const data_file *file, const tw_node *list, role part, role *roles,
@@ -21,7 +12,7 @@ static tw_status assign(const data_file *file, const tw_node *list, role part, r
 {
     for (size_t k = 0; k < listed_count(list); k++) {
         size_t j;
-        TW_TRY(file_find_column(file, listed(list, k), &j));
+        TW_TRY(twd_find_column(file, listed(list, k), &j));
         if (part == AS_TARGET && (roles[j] == AS_TARGET || roles[j] == LEFT_OUT))
             return tw_refuse(file->scope, listed(list, k), "this column is already %s",
                              roles[j] == AS_TARGET ? "a target" : "under `drop`");
@@ -35,11 +26,11 @@ static tw_status assign(const data_file *file, const tw_node *list, role part, r
 typedef struct {
     size_t numbers, words;
     size_t first_number; /* its row */
-} census;
+} cell_counts;
 
-static census take_census(const data_file *file, size_t column)
+static cell_counts count_cells(const data_file *file, size_t column)
 {
-    census c = {0};
+    cell_counts c = {0};
     for (size_t i = file->table.rows; i--;) {
         const level cell = file_cell(file, i, column);
         c.words += cell.text != NULL;
@@ -59,7 +50,7 @@ static void leave_out_unnamed(const data_file *file, role *roles)
         if ((*t->names[j] && !saved_again) || roles[j] != AS_NUMBER ||
             file->names.names[j] != file->headings.names[j])
             continue;
-        const census c = take_census(file, j);
+        const cell_counts c = count_cells(file, j);
         if (j == 0 || c.numbers + c.words == 0)
             roles[j] = LEFT_OUT;
         if (j == 0 && c.numbers + c.words)
@@ -72,7 +63,7 @@ static void leave_out_unnamed(const data_file *file, role *roles)
 static tw_status make_field(tw_scope *scope, const data_file *file, size_t column, field *f)
 {
     size_t found;
-    TW_TRY(file_look_up(file, &file->names, file->names.names[column], &found));
+    TW_TRY(twd_look_up(file, &file->names, file->names.names[column], &found));
     *f = (field){.column = column, .name = tw_format(scope, "%s", file->names.names[column])};
     f->heading = file->names.names[column] == file->headings.names[column]
                      ? f->name
@@ -105,7 +96,7 @@ static tw_status choose_targets(tw_scope *scope, selection *s, role *roles,
         if (target && !coding->source.labels)
             return tw_refuse(scope, target, "%s sets its own target apart; remove `target`",
                              file->path);
-        TW_TRY(file_name_columns(&s->labels, NULL));
+        TW_TRY(twd_name_columns(&s->labels, NULL));
         roles = TW_NEW(s->scope, role, file->table.columns);
     }
     s->target_columns = TW_NEW(s->scope, size_t, file->table.columns);
@@ -137,7 +128,7 @@ static tw_status keep_wanted(const tw_dataset_request *request, const data_file 
     TW_TRY(tw_allocated(file->scope));
     for (size_t k = 0; k < request->wanted_count; k++) {
         size_t j;
-        TW_TRY(file_look_up(file, &file->names, request->wanted[k], &j));
+        TW_TRY(twd_look_up(file, &file->names, request->wanted[k], &j));
         if (j != NO_COLUMN && strcmp(request->wanted[k], file->names.names[j]) == 0)
             wanted[j] = true;
     }
@@ -147,19 +138,15 @@ static tw_status keep_wanted(const tw_dataset_request *request, const data_file 
     return TW_OK;
 }
 
-static tw_status find_categories(const data_file *file, role *roles)
+/* A column of nothing but text holds categories. */
+static tw_status detect_categories(const data_file *file, field *f)
 {
-    for (size_t j = 0; file->table.texts && j < file->table.columns; j++) {
-        if (roles[j] != AS_NUMBER)
-            continue;
-        file_read_dates(file, j);
-        const census c = take_census(file, j);
-        if (c.words && !c.numbers)
-            roles[j] = AS_CATEGORY;
-        else if (c.words > 4 * c.numbers)
-            return file_refuse_cell(file, c.first_number, j, "is a number among text",
-                                    "list the column under `categorical` or `drop`");
-    }
+    twd_read_dates(file, f->column);
+    const cell_counts c = count_cells(file, f->column);
+    f->categorical = c.words && !c.numbers;
+    if (c.numbers && c.words > WORDS_PER_NUMBER * c.numbers)
+        return twd_refuse_cell(file, c.first_number, f->column, "is a number among text",
+                               "list the column under `categorical` or `drop`");
     return TW_OK;
 }
 
@@ -172,7 +159,8 @@ static tw_status make_fields(tw_scope *scope, const tw_dataset_request *request,
     coding->fields = TW_NEW(scope, field, columns);
     TW_TRY(tw_allocated(s->scope));
     TW_TRY(tw_allocated(scope));
-    TW_TRY(request->wanted ? keep_wanted(request, file, roles) : find_categories(file, roles));
+    if (request->wanted)
+        TW_TRY(keep_wanted(request, file, roles));
 
     coding->field_count = 0;
     for (size_t j = 0; j < columns; j++) {
@@ -180,46 +168,43 @@ static tw_status make_fields(tw_scope *scope, const tw_dataset_request *request,
             continue;
         field *f = &coding->fields[coding->field_count];
         TW_TRY(make_field(scope, file, j, f));
-        f->categorical = roles[j] == AS_CATEGORY;
+        f->categorical = f->listed = roles[j] == AS_CATEGORY;
+        if (file->table.texts && !f->listed && !request->wanted)
+            TW_TRY(detect_categories(file, f));
+        coding->has_categories |= f->categorical;
         s->columns[coding->field_count++] = j;
     }
     return TW_OK;
 }
 
-static tw_status refuse_idle_options(tw_scope *scope, const tw_dataset_request *request,
-                                     const tw_dataset_source *source)
+tw_status twd_choose_columns(tw_scope *scope, const tw_dataset_request *request, selection *s,
+                             tw_dataset_coding *coding)
 {
-    if (request->target == TW_DATASET_NO_TARGET && (source->target || source->labels))
+    const tw_dataset_source *source = &coding->source;
+    data_file *file = &s->inputs;
+    const tw_table *t = &file->table;
+    const bool targeted = request->target != TW_DATASET_NO_TARGET;
+    if (!targeted && (source->target || source->labels))
         return tw_refuse(scope, source->target, "this problem takes no `%s` in its data",
                          source->target ? "target" : "labels");
     if (request->wanted && source->categorical)
         return tw_refuse(scope, source->categorical,
                          "this problem reads its columns as numbers; remove `categorical`");
-    return TW_OK;
-}
-
-tw_status dataset_choose_columns(tw_scope *scope, const tw_dataset_request *request, selection *s,
-                                 tw_dataset_coding *coding)
-{
-    const tw_dataset_source *source = &coding->source;
-    data_file *file = &s->inputs;
-    const tw_table *t = &file->table;
-    TW_TRY(refuse_idle_options(scope, request, source));
+    coding->decimal = file->decimal;
     coding->kind = request->target;
     coding->named = t->names || source->names;
     coding->sparse = t->row_starts != NULL;
     coding->first = t->first;
     if (coding->sparse)
-        file_renumber(file, t->first, t->columns - t->first, NULL);
+        twd_renumber(file, t->first, t->columns - t->first, NULL);
     coding->file_columns = coding->field_count = t->columns;
 
-    const bool targeted = request->target != TW_DATASET_NO_TARGET;
-    const bool as_they_are = !coding->named && !t->texts && !request->wanted && !source->drop &&
+    const bool all_columns = !coding->named && !t->texts && !request->wanted && !source->drop &&
                              !source->categorical && (s->labelled || !targeted);
-    role *roles = TW_NEW(s->scope, role, as_they_are ? 0 : t->columns);
+    role *roles = TW_NEW(s->scope, role, all_columns ? 0 : t->columns);
     TW_TRY(tw_allocated(s->scope));
-    if (!as_they_are) {
-        TW_TRY(file_name_columns(file, source->names));
+    if (!all_columns) {
+        TW_TRY(twd_name_columns(file, source->names));
         TW_TRY(assign(file, source->categorical, AS_CATEGORY, roles, NULL));
         TW_TRY(assign(file, source->drop, LEFT_OUT, roles, NULL));
     }
@@ -227,12 +212,12 @@ tw_status dataset_choose_columns(tw_scope *scope, const tw_dataset_request *requ
         TW_TRY(choose_targets(scope, s, roles, coding));
     if (s->labelled || !targeted)
         leave_out_unnamed(file, roles);
-    if (!as_they_are)
+    if (!all_columns)
         TW_TRY(make_fields(scope, request, s, roles, coding));
     if (!coding->field_count && !request->wanted)
         return tw_refuse(scope, TW_IN_FILE(file->path, 0, 0), "no column is left for an input%s",
                          t->columns == 1 ? "; set `delimiter` if the rows have several cells, or "
                                            "`labels` if the targets are in another file"
                                          : "");
-    return dataset_settle_sparse(coding, request, s);
+    return twd_select_sparse(coding, request, s);
 }

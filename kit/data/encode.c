@@ -1,14 +1,12 @@
 /* Applies a coding to selected rows. */
 #include "coding.h"
-#include <talweg/kit/io.h>
 
 #include <float.h>
 #include <omp.h>
 
-enum { LARGE_TABLE = 1 << 16 }; /* cells */
+enum { LARGE_TABLE = 1 << 16 }; /* cells; below this a copy costs too little to avoid */
 
-size_t dataset_spread_row(const tw_dataset_coding *coding, const selection *s, size_t row,
-                          double *x)
+size_t twd_expand_row(const tw_dataset_coding *coding, const selection *s, size_t row, double *x)
 {
     size_t unknown = 0;
     for (size_t k = 0; k < coding->field_count; k++) {
@@ -20,7 +18,7 @@ size_t dataset_spread_row(const tw_dataset_coding *coding, const selection *s, s
         const level cell = file_cell(&s->inputs, row, s->columns[k]);
         tw_fill(set->count, is_missing(cell) ? NAN : 0, x);
         if (!is_missing(cell)) {
-            const size_t found = levels_find(set, cell);
+            const size_t found = twd_levels_find(set, cell);
             if (found < set->count)
                 x[found] = 1;
             unknown += found == set->count;
@@ -82,7 +80,7 @@ static tw_status encode_dense(tw_scope *scope, const tw_dataset_coding *coding, 
 #pragma omp parallel for schedule(static) reduction(+ : unknown) reduction(min : faulty) num_threads(threads)
     for (size_t i = 0; i < s->count; i++) {
         double *x = rows + omp_get_thread_num() * stride;
-        unknown += dataset_spread_row(coding, s, s->rows[i], x);
+        unknown += twd_expand_row(coding, s, s->rows[i], x);
         fill_and_scale(coding, x);
         bool fits = true;
         for (size_t j = 0; j < width; j++)
@@ -95,7 +93,7 @@ static tw_status encode_dense(tw_scope *scope, const tw_dataset_coding *coding, 
     return faulty < s->count ? refuse_overflow(s, s->rows[faulty], data->element) : TW_OK;
 }
 
-void dataset_count_entries(const selection *s, size_t *stored)
+void twd_count_entries(const selection *s, size_t *stored)
 {
     const tw_table *t = &s->inputs.table;
     for (size_t i = 0; t->row_starts && i < s->count; i++)
@@ -113,7 +111,7 @@ static tw_status plan_shift(tw_scope *scope, const tw_dataset_coding *coding, co
     *center = tw_doubles(s->scope, coding->width);
     TW_TRY(tw_allocated(s->scope));
     TW_TRY(tw_allocated(scope));
-    dataset_count_entries(s, stored);
+    twd_count_entries(s, stored);
     for (size_t j = 0; j < coding->width; j++)
         if (stored[j] == s->count)
             (*center)[j] = coding->center[j];
@@ -162,9 +160,8 @@ static tw_status gather_bytes(tw_scope *scope, const selection *s, tw_dataset *d
     return TW_OK;
 }
 
-/* Whether the inputs are one block that fills most of a large table, which is then worth keeping.
- */
-static bool is_bulk_of_table(const selection *s, const tw_dataset *data)
+/* Whether the inputs are one block that fills most of a large table, to be used in place. */
+static bool fills_table(const selection *s, const tw_dataset *data)
 {
     const tw_table *t = &s->inputs.table;
     for (size_t k = 1; k < data->columns; k++)
@@ -175,7 +172,7 @@ static bool is_bulk_of_table(const selection *s, const tw_dataset *data)
 }
 
 /* Overwrites the table's other columns, so the targets must have been taken. */
-static void close_up_rows(const selection *s, tw_dataset *data)
+static void pack_rows(const selection *s, tw_dataset *data)
 {
     const tw_table *t = &s->inputs.table;
     const size_t size = tw_dataset_element_size(data), row = data->columns * size;
@@ -193,9 +190,7 @@ static tw_status encode_inputs(tw_scope *scope, const tw_dataset_coding *coding,
     if (t->row_starts)
         return encode_sparse(scope, coding, s, data);
 
-    bool numbers = !coding->center;
-    for (size_t k = 0; coding->fields && k < coding->field_count; k++)
-        numbers &= !is_categorical(coding, k);
+    const bool numbers = !coding->center && !coding->has_categories;
     const bool bytes = numbers && request->compact && t->element == TW_U8;
     const bool as_read =
         numbers && !coding->fill && coding->source.scale == 1 && t->element == data->element;
@@ -203,11 +198,11 @@ static tw_status encode_inputs(tw_scope *scope, const tw_dataset_coding *coding,
         data->element = TW_U8;
         data->scale = coding->source.scale;
     }
-    s->lent = (bytes || as_read) && is_bulk_of_table(s, data);
-    if (!s->lent)
+    s->in_place = (bytes || as_read) && fills_table(s, data);
+    if (!s->in_place)
         return bytes ? gather_bytes(scope, s, data) : encode_dense(scope, coding, s, data);
     if (bytes || !request->compact) {
-        close_up_rows(s, data);
+        pack_rows(s, data);
     } else {
         data->values = (const char *)t->values + input_column(s, 0) * tw_dataset_element_size(data);
         data->step = t->columns;
@@ -222,21 +217,21 @@ static tw_status encode_targets(tw_scope *scope, const tw_dataset_coding *coding
     double *targets = tw_doubles(scope, s->count * width);
     TW_TRY(tw_allocated(scope));
     size_t faulty = SIZE_MAX;
-#pragma omp parallel for schedule(static) reduction(min                                            \
-                                                    : faulty) if (s->count > TW_PARALLEL_MIN / 4)
+    const bool large = s->count > TW_PARALLEL_MIN / 4; /* a class takes a binary search */
+#pragma omp parallel for schedule(static) reduction(min : faulty) if (large)
     for (size_t i = 0; i < s->count; i++)
         for (size_t k = 0; k < width; k++) {
             const level cell = file_cell(target_file(s), s->rows[i], s->target_columns[k]);
             double *y = &targets[i * width + k];
-            *y = data->classes ? (double)levels_find(&coding->classes, cell) : cell.number;
+            *y = data->classes ? (double)twd_levels_find(&coding->classes, cell) : cell.number;
             if (data->classes && *y == data->classes)
                 faulty = tw_smaller(faulty, i * width + k);
         }
     if (faulty < SIZE_MAX)
-        return file_refuse_cell(target_file(s), s->rows[faulty / width],
-                                s->target_columns[faulty % width],
-                                "is a class that the training data lacks",
-                                "correct it, or train on rows of that class too");
+        return twd_refuse_cell(target_file(s), s->rows[faulty / width],
+                               s->target_columns[faulty % width],
+                               "is a class that the training data lacks",
+                               "correct it, or train on rows of that class too");
     data->targets = targets;
     return TW_OK;
 }
@@ -250,9 +245,8 @@ static tw_status name_inputs(tw_scope *scope, const tw_dataset_coding *coding, t
         if (!f->categorical)
             *names++ = f->name;
         for (size_t c = 0; c < f->categories.count; c++) {
-            const char *category = level_name(scope, f->categories.items[c]);
-            TW_TRY(tw_allocated(scope));
-            *names++ = tw_format(scope, "%s=%s", f->name, category);
+            const char *category = twd_level_name(scope, f->categories.items[c]);
+            *names++ = category ? tw_format(scope, "%s=%s", f->name, category) : NULL;
         }
     }
     return tw_allocated(scope);
@@ -266,14 +260,14 @@ static tw_status name_targets(tw_scope *scope, const tw_dataset_coding *coding, 
     for (size_t k = 0; k < coding->target_count; k++)
         targets[k] = coding->targets[k].name;
     for (size_t c = 0; c < coding->classes.count; c++)
-        classes[c] = level_name(scope, coding->classes.items[c]);
+        classes[c] = twd_level_name(scope, coding->classes.items[c]);
     data->target_names = targets;
     data->class_names = classes;
     return tw_allocated(scope);
 }
 
-tw_status dataset_encode(tw_scope *scope, const tw_dataset_coding *coding,
-                         const tw_dataset_request *request, selection *s, tw_dataset *data)
+tw_status twd_encode(tw_scope *scope, const tw_dataset_coding *coding,
+                     const tw_dataset_request *request, selection *s, tw_dataset *data)
 {
     const size_t *file_lines = s->inputs.table.lines;
     size_t *lines = file_lines ? TW_NEW(scope, size_t, s->count) : NULL;

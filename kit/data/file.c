@@ -1,10 +1,7 @@
 #include "file.h"
 
-#include <talweg/kit/io.h>
-
 #include <ctype.h>
 #include <fnmatch.h>
-#include <stdio.h>
 
 /* Each also with .gz after it. */
 static const struct {
@@ -15,7 +12,7 @@ static const struct {
     {"*.idx", "idx"}, {"*.svmlight", "libsvm"}, {"*idx[1-9]-ubyte", "idx"},
 };
 
-const char *file_format_of(const char *path)
+const char *twd_format_of(const char *path)
 {
     for (size_t k = 0; k < TW_COUNT(formats); k++) {
         char zipped[32];
@@ -34,21 +31,25 @@ static tw_status create_reader(tw_scope *scope, const tw_node *format, data_file
     if (format)
         name = tw_format(scope, ".%s", format->text ? format->text : "");
     TW_TRY(tw_allocated(scope));
-    const char *reader = file_format_of(name);
+    const char *reader = twd_format_of(name);
     if (*reader || !format)
         TW_TRY(tw_parse(scope, *reader ? reader : "csv", &format));
     return tw_create(scope, TW_KIND_READER, format, &file->reader);
 }
 
-tw_status file_read_table(tw_scope *scope, const tw_node *format, const tw_reading *reading,
-                          data_file *file)
+tw_status twd_read_table(tw_scope *scope, const tw_node *format, const tw_reading *reading,
+                         data_file *file)
 {
-    *file = (data_file){.path = reading->path};
+    file->path = reading->path;
     TW_TRY(create_reader(scope, format, file));
     file->scope = file->reader.scope;
     const tw_reader_plugin *plugin = file->reader.plugin;
     tw_table *table = &file->table;
+    const tw_decimal_mark *detects = plugin->extension ? plugin->extension(TW_DECIMAL_MARK) : NULL;
+    char *mark = detects ? detects->mark(file->reader.state) : &file->decimal;
+    *mark = file->decimal;
     TW_TRY(plugin->read(file->reader.state, file->scope, reading, table));
+    file->decimal = *mark;
     if (!table->rows || !table->columns)
         return tw_refuse(scope, TW_IN_FILE(file->path, 0, 0), "the file has %s",
                          table->names ? "a header but no rows of data" : "no data");
@@ -57,7 +58,7 @@ tw_status file_read_table(tw_scope *scope, const tw_node *format, const tw_readi
     return TW_OK;
 }
 
-size_t file_renumber(data_file *file, size_t first, size_t width, const size_t *map)
+size_t twd_renumber(data_file *file, size_t first, size_t width, const size_t *map)
 {
     tw_table *t = &file->table;
     double *values = t->values;
@@ -78,7 +79,7 @@ size_t file_renumber(data_file *file, size_t first, size_t width, const size_t *
     return entries - kept;
 }
 
-tw_status file_make_dense(data_file *file)
+tw_status twd_make_dense(data_file *file)
 {
     tw_table *t = &file->table;
     TW_TRY(tw_room(file->scope, 8.0 * t->rows * t->columns, file->path,
@@ -94,7 +95,7 @@ tw_status file_make_dense(data_file *file)
     return TW_OK;
 }
 
-void file_read_dates(const data_file *file, size_t column)
+void twd_read_dates(const data_file *file, size_t column)
 {
     const tw_table *t = &file->table;
     if (!t->texts || t->element != TW_F64)
@@ -117,8 +118,8 @@ static const char *excerpt(tw_scope *scope, const char *text)
     return text ? tw_text_excerpt(scope, (tw_span){text, strlen(text)}) : "";
 }
 
-tw_status file_refuse_cell(const data_file *file, size_t row, size_t column, const char *complaint,
-                           const char *advice)
+tw_status twd_refuse_cell(const data_file *file, size_t row, size_t column, const char *complaint,
+                          const char *advice)
 {
     tw_scope *scope = file->scope;
     const tw_table *t = &file->table;
@@ -129,7 +130,7 @@ tw_status file_refuse_cell(const data_file *file, size_t row, size_t column, con
 
     const level cell = file_cell(file, row, column);
     const char *what = cell.text || !isnan(cell.number)
-                           ? tw_format(scope, "`%s`", excerpt(scope, level_name(scope, cell)))
+                           ? tw_format(scope, "`%s`", excerpt(scope, twd_level_name(scope, cell)))
                            : "the value";
     const char *which = t->names && *t->names[column]
                             ? tw_format(scope, "`%s`", excerpt(scope, t->names[column]))

@@ -1,10 +1,14 @@
 /* What the coding takes from the training rows: classes, categories, means and deviations. */
 #include "coding.h"
-#include <talweg/kit/io.h>
 
 #include <time.h>
 
-enum { MOST_CATEGORIES = 100000, FEW_CATEGORIES = 500 };
+enum {
+    MOST_CATEGORIES = 100000,
+    FEW_CATEGORIES = 500, /* up to so many, all pairs are compared */
+    FEW_DISTINCT = 3,     /* more rows than this that all differ are identifiers; empirical */
+    MANY_DISTINCT = 20,   /* and so are more values than this, if over half the rows differ */
+};
 
 static tw_status collect(tw_scope *scope, const data_file *file, size_t column, const selection *s,
                          levels *set, size_t *present)
@@ -14,20 +18,20 @@ static tw_status collect(tw_scope *scope, const data_file *file, size_t column, 
         const level cell = file_cell(file, s->rows[i], column);
         if (is_missing(cell))
             continue;
-        TW_TRY(levels_add(scope, set, cell));
+        TW_TRY(twd_levels_add(scope, set, cell));
         ++*present;
     }
     return TW_OK;
 }
 
-/* `red`, `RED` and `red.` are more often slips of the hand than three things. */
-static tw_status note_twins(const data_file *file, const char *name, const levels *set)
+/* `red`, `RED` and `red.` are more often typing errors than three categories. */
+static tw_status note_similar(const data_file *file, const char *name, const levels *set)
 {
     const size_t count = set->count <= FEW_CATEGORIES ? set->count : 0;
     char **keys = TW_NEW(file->scope, char *, count);
     for (size_t b = 0; b < count; b++) {
         TW_TRY(tw_allocated(file->scope));
-        if (!set->items[b].text || !(keys[b] = file_fold(file->scope, set->items[b].text)))
+        if (!set->items[b].text || !(keys[b] = twd_fold_case(file->scope, set->items[b].text)))
             continue;
         for (size_t end = strlen(keys[b]); end > 1 && keys[b][end - 1] == '.';)
             keys[b][--end] = '\0';
@@ -41,30 +45,44 @@ static tw_status note_twins(const data_file *file, const char *name, const level
     return tw_allocated(file->scope);
 }
 
-tw_status dataset_learn_classes(tw_scope *scope, const selection *s, tw_dataset_coding *coding)
+tw_status twd_learn_classes(tw_scope *scope, const selection *s, tw_dataset_coding *coding)
 {
     if (coding->kind != TW_DATASET_CLASSES)
         return TW_OK;
     size_t present;
     for (size_t k = 0; k < coding->target_count; k++)
         TW_TRY(collect(scope, target_file(s), s->target_columns[k], s, &coding->classes, &present));
-    TW_TRY(levels_finish(scope, &coding->classes));
+    TW_TRY(twd_levels_finish(scope, &coding->classes));
     if (coding->classes.count > MOST_CATEGORIES)
         return tw_refuse(scope, TW_IN_FILE(target_file(s)->path, 0, 0),
                          "the target has %zu different values, over the limit of %d classes; use "
                          "a loss for numbers, or set `target`",
                          coding->classes.count, MOST_CATEGORIES);
-    return note_twins(target_file(s), coding->targets[0].name, &coding->classes);
+    return note_similar(target_file(s), coding->targets[0].name, &coding->classes);
 }
 
-/* A number with a unit, or a date: 12%, $5, (3.5), 7 kg, 01/02/2024, 2024-05 or May 1. Ranges such
- * as 10-19 and ordinals such as 2nd name categories. */
+/* Only these units, and the letters of a sign such as R$, since `Zone 5` and `LOT 5` are labels. */
+static size_t leading_unit_length(const char *text)
+{
+    static const char units[] = " AED ARS AUD BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HUF "
+                                "IDR ILS INR JPY KES KRW MXN MYR NGN NOK NZD PHP PKR PLN RMB RON "
+                                "RUB SAR SEK SGD THB TRY TWD UAH USD VND ZAR Fr Rp Rs kr pH ";
+    char word[8];
+    const int length = (int)strcspn(text, "0123456789 .$-+(\u00a0");
+    snprintf(word, sizeof word, " %.*s ", length, text);
+    return length <= 3 && (text[length] == '$' || strstr(units, word)) ? length : 0;
+}
+
+/* A number with a unit, or a date: 12%, $5, USD 5, (3.5), 7 kg, 01/02/2024, 2024-05 or May 1.
+ * Ranges such as 10-19 and ordinals such as 2nd name categories. */
 static bool is_quantity(const char *text)
 {
     static const char digits[] = "0123456789";
     if (strptime(text, "%b %d", &(struct tm){0}) || strptime(text, "%b-%y", &(struct tm){0}))
         return true;
-    text += strspn(text, "-+.$€£¥( \u2212");
+    text += strspn(text, "-+(");
+    text += leading_unit_length(text);
+    text += strspn(text, "-+.$€£¥₹₩( \u00a0\u2212");
     const size_t length = strspn(text, "0123456789.,");
     const char *rest = text + length;
     const size_t second = *rest == '-' ? strspn(rest + 1, digits) : 0;
@@ -75,33 +93,17 @@ static bool is_quantity(const char *text)
     return strspn(text, digits) && !range && !ordinal;
 }
 
-static tw_status is_listed(const data_file *file, const tw_node *list, size_t column, bool *found)
-{
-    *found = false;
-    for (size_t k = 0; list && !*found && k < (list->form == TW_LIST ? list->count : 1); k++) {
-        size_t j;
-        TW_TRY(file_find_column(file, list->form == TW_LIST ? list->items[k] : list, &j));
-        *found = j == column;
-    }
-    return TW_OK;
-}
-
 /* A column of text that the user has not listed must look like categories. */
-static tw_status check_categories(const selection *s, const tw_dataset_coding *coding,
-                                  const field *f, size_t present)
+static tw_status check_categories(const selection *s, const field *f, size_t present)
 {
     const size_t count = f->categories.count;
     size_t quantities = 0, i = 0;
     for (size_t k = 0; k < count; k++)
         quantities += f->categories.items[k].text && is_quantity(f->categories.items[k].text);
-    const bool identifier = (count == present && count > 3) || (count > 20 && 2 * count > present);
+    const bool identifier = (count == present && count > FEW_DISTINCT) ||
+                            (count > MANY_DISTINCT && 2 * count > present);
     const bool numeric = 2 * quantities > count; /* despite a word such as `unknown` */
-    if (!numeric && !identifier && count <= MOST_CATEGORIES)
-        return TW_OK;
-
-    bool listed;
-    TW_TRY(is_listed(&s->inputs, coding->source.categorical, f->column, &listed));
-    if (listed && count <= MOST_CATEGORIES)
+    if (count <= MOST_CATEGORIES && (f->listed || (!numeric && !identifier)))
         return TW_OK;
     for (;; i++) {
         const level cell = file_cell(&s->inputs, s->rows[i], f->column);
@@ -109,24 +111,23 @@ static tw_status check_categories(const selection *s, const tw_dataset_coding *c
             break;
     }
     if (numeric)
-        return file_refuse_cell(&s->inputs, s->rows[i], f->column, "is not a number",
-                                "write numbers without units and dates as 2024-12-31, or list the "
-                                "column under `categorical` or `drop`");
+        return twd_refuse_cell(&s->inputs, s->rows[i], f->column, "is not a number",
+                               "write numbers without units and dates as 2024-12-31, or list the "
+                               "column under `categorical` or `drop`");
     const char *complaint = tw_format(
         s->scope, "looks like an identifier: the column has %zu different values in %zu rows",
         count, present);
     TW_TRY(tw_allocated(s->scope));
-    return file_refuse_cell(
-        &s->inputs, s->rows[i], f->column, complaint,
-        count > MOST_CATEGORIES
-            ? "list it under `drop`, as the limit is 100,000 categories"
-            : "list it under `drop`, or under `categorical` to code it one-hot");
+    return twd_refuse_cell(&s->inputs, s->rows[i], f->column, complaint,
+                           count > MOST_CATEGORIES
+                               ? "list it under `drop`, as the limit is 100,000 categories"
+                               : "list it under `drop`, or under `categorical` to code it one-hot");
 }
 
 static tw_status refuse_empty(const selection *s, size_t k)
 {
-    return file_refuse_cell(&s->inputs, s->rows[0], input_column(s, k),
-                            "is missing, as in every training row", "list the column under `drop`");
+    return twd_refuse_cell(&s->inputs, s->rows[0], input_column(s, k),
+                           "is missing, as in every training row", "list the column under `drop`");
 }
 
 static tw_status learn_categories(tw_scope *scope, const selection *s, tw_dataset_coding *coding)
@@ -140,9 +141,9 @@ static tw_status learn_categories(tw_scope *scope, const selection *s, tw_datase
         TW_TRY(collect(scope, &s->inputs, f->column, s, &f->categories, &present));
         if (!present)
             return refuse_empty(s, k);
-        TW_TRY(levels_finish(scope, &f->categories));
-        TW_TRY(check_categories(s, coding, f, present));
-        TW_TRY(note_twins(&s->inputs, f->name, &f->categories));
+        TW_TRY(twd_levels_finish(scope, &f->categories));
+        TW_TRY(check_categories(s, f, present));
+        TW_TRY(note_similar(&s->inputs, f->name, &f->categories));
         coding->width += f->categories.count - 1;
     }
     return tw_room(scope, coding->width == coding->field_count ? 0 : 8.0 * s->count * coding->width,
@@ -151,9 +152,9 @@ static tw_status learn_categories(tw_scope *scope, const selection *s, tw_datase
 }
 
 /* Sums run from the column's first value, so a large offset costs no digits and a constant column
- * has exactly its value as mean. Squares are in units of `reach`, so they cannot underflow. */
+ * has exactly its value as mean. Squares are in units of `range`, so they cannot underflow. */
 typedef struct {
-    double origin, sum, reach, squares;
+    double origin, sum, range, squares;
     size_t count;
 } moments;
 
@@ -163,12 +164,12 @@ static inline void add_value(moments *m, double x, double times)
         m->origin = x;
     m->count += times;
     m->sum += times * (x - m->origin);
-    m->reach = fabs(x - m->origin) > m->reach ? fabs(x - m->origin) : m->reach;
+    m->range = fabs(x - m->origin) > m->range ? fabs(x - m->origin) : m->range;
 }
 
 static inline void add_square(moments *m, double x, double times)
 {
-    const double z = m->reach > 0 ? (x - m->origin - m->sum / m->count) / m->reach : 0;
+    const double z = m->range > 0 ? (x - m->origin - m->sum / m->count) / m->range : 0;
     m->squares += times * z * z;
 }
 
@@ -184,7 +185,7 @@ static inline void visit(const tw_dataset_coding *coding, const selection *s, co
         if (stored[j] < s->count)
             add(&m[j], 0, s->count - stored[j]);
     for (size_t i = 0; i < s->count && !t->row_starts; i++) {
-        dataset_spread_row(coding, s, s->rows[i], x);
+        twd_expand_row(coding, s, s->rows[i], x);
         for (size_t j = 0; j < coding->width; j++)
             if (!isnan(x[j]))
                 add(&m[j], x[j], 1);
@@ -196,7 +197,8 @@ static tw_status learn_moments(tw_scope *scope, const selection *s, tw_dataset_c
 {
     const size_t width = coding->width;
     const bool standardize = coding->source.standardize;
-    TW_TRY(tw_room(scope, 80.0 * width, "standardizing the columns", "the table is too wide"));
+    TW_TRY(tw_room(scope, 10.0 * sizeof(double) * width, "standardizing the columns",
+                   "the table is too wide"));
     moments *m = TW_NEW(s->scope, moments, width);
     size_t *stored = TW_NEW(s->scope, size_t, width);
     double *x = tw_doubles(s->scope, width), *mean = tw_doubles(scope, width);
@@ -205,7 +207,7 @@ static tw_status learn_moments(tw_scope *scope, const selection *s, tw_dataset_c
     coding->deviation = standardize ? tw_doubles(scope, width) : NULL;
     TW_TRY(tw_allocated(s->scope));
     TW_TRY(tw_allocated(scope));
-    dataset_count_entries(s, stored);
+    twd_count_entries(s, stored);
     visit(coding, s, stored, x, m, add_value);
     if (standardize)
         visit(coding, s, stored, x, m, add_square);
@@ -217,7 +219,7 @@ static tw_status learn_moments(tw_scope *scope, const selection *s, tw_dataset_c
             mean[j] = m[j].origin + m[j].sum / m[j].count;
             if (!standardize)
                 continue;
-            const double deviation = m[j].reach * sqrt(m[j].squares / s->count);
+            const double deviation = m[j].range * sqrt(m[j].squares / s->count);
             const bool category = is_categorical(coding, k);
             coding->center[j] = category ? 0 : mean[j];
             coding->deviation[j] = category        ? 1
@@ -230,7 +232,7 @@ static tw_status learn_moments(tw_scope *scope, const selection *s, tw_dataset_c
     return TW_OK;
 }
 
-tw_status dataset_learn_inputs(tw_scope *scope, const selection *s, tw_dataset_coding *coding)
+tw_status twd_learn_inputs(tw_scope *scope, const selection *s, tw_dataset_coding *coding)
 {
     TW_TRY(learn_categories(scope, s, coding));
     const bool needed = coding->source.standardize || coding->source.missing == MISSING_MEAN;

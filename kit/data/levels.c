@@ -1,10 +1,7 @@
-#include "levels.h"
+/* The sorted values of a categorical column. */
+#include "file.h"
 
-#include <talweg/kit/io.h>
-
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static int compare(const void *first, const void *second)
 {
@@ -14,7 +11,7 @@ static int compare(const void *first, const void *second)
     return (a->number > b->number) - (a->number < b->number);
 }
 
-size_t levels_find(const levels *set, level cell)
+size_t twd_levels_find(const levels *set, level cell)
 {
     const level *found =
         set->sorted ? bsearch(&cell, set->items, set->sorted, sizeof cell, compare) : NULL;
@@ -34,9 +31,9 @@ static void sort_distinct(levels *set)
 }
 
 /* New values wait unsorted until the array is full, which keeps the cost at n log n. */
-tw_status levels_add(tw_scope *scope, levels *set, level cell)
+tw_status twd_levels_add(tw_scope *scope, levels *set, level cell)
 {
-    if (levels_find(set, cell) < set->count)
+    if (twd_levels_find(set, cell) < set->count)
         return TW_OK;
     if (set->count == set->capacity) {
         sort_distinct(set);
@@ -48,7 +45,7 @@ tw_status levels_add(tw_scope *scope, levels *set, level cell)
     return TW_OK;
 }
 
-tw_status levels_finish(tw_scope *scope, levels *set)
+tw_status twd_levels_finish(tw_scope *scope, levels *set)
 {
     sort_distinct(set);
     for (level *item = set->items; item && item < set->items + set->count; item++)
@@ -57,13 +54,13 @@ tw_status levels_finish(tw_scope *scope, levels *set)
     return tw_allocated(scope);
 }
 
-const char *level_name(tw_scope *scope, level cell)
+const char *twd_level_name(tw_scope *scope, level cell)
 {
     return cell.text ? cell.text
                      : tw_format(scope, "%s", tw_number_format(cell.number, TW_ROUND_TRIP).text);
 }
 
-level level_named(const char *name)
+level twd_level_parse(const char *name)
 {
     double number;
     const tw_span text = {name, strlen(name)};

@@ -1,19 +1,15 @@
 /* Finds the training file's columns in another file: by name where both have names, else by
  * position. */
 #include "coding.h"
-#include <talweg/kit/io.h>
 
-tw_status dataset_settle_sparse(const tw_dataset_coding *coding, const tw_dataset_request *request,
-                                selection *s)
+tw_status twd_select_sparse(const tw_dataset_coding *coding, const tw_dataset_request *request,
+                            selection *s)
 {
     tw_table *t = &s->inputs.table;
     if (!t->row_starts)
         return TW_OK;
-    bool dense = !request->compact || !coding->sparse;
-    for (size_t k = 0; coding->fields && k < coding->field_count; k++)
-        dense |= is_categorical(coding, k);
-    if (dense)
-        return file_make_dense(&s->inputs);
+    if (!request->compact || !coding->sparse || coding->has_categories)
+        return twd_make_dense(&s->inputs);
     if (!s->columns)
         return TW_OK;
 
@@ -23,16 +19,16 @@ tw_status dataset_settle_sparse(const tw_dataset_coding *coding, const tw_datase
         map[j] = NO_COLUMN;
     for (size_t k = 0; k < coding->field_count; k++)
         map[s->columns[k]] = k;
-    file_renumber(&s->inputs, 0, t->columns, map);
+    twd_renumber(&s->inputs, 0, t->columns, map);
     return TW_OK;
 }
 
 static tw_status match_name(const data_file *file, const field *f, size_t *column)
 {
     const bool renamed = file->names.names != file->headings.names;
-    TW_TRY(file_look_up(file, &file->names, renamed ? f->name : f->heading, column));
+    TW_TRY(twd_look_up(file, &file->names, renamed ? f->name : f->heading, column));
     if (*column == NO_COLUMN)
-        TW_TRY(file_look_up(file, &file->headings, renamed ? f->heading : f->name, column));
+        TW_TRY(twd_look_up(file, &file->headings, renamed ? f->heading : f->name, column));
     if (*column != NO_COLUMN)
         return TW_OK;
     return tw_refuse(file->scope, TW_IN_FILE(file->path, 0, 0),
@@ -50,15 +46,15 @@ static tw_status match_positions(const tw_dataset_coding *coding, bool with_targ
 {
     const size_t columns = s->inputs.table.columns, targets = targets_among_inputs(coding);
     const bool whole = columns == coding->file_columns;
-    const bool bare = !with_targets && columns == coding->field_count;
-    if (!whole && !bare && (with_targets || columns != coding->file_columns - targets))
+    const bool inputs_only = !with_targets && columns == coding->field_count;
+    if (!whole && !inputs_only && (with_targets || columns != coding->file_columns - targets))
         return tw_refuse(s->scope, TW_IN_FILE(s->inputs.path, 0, 0),
                          "this file has %zu columns and the training file has %zu; without names "
                          "they are matched by position",
                          columns, coding->file_columns);
     for (size_t k = 0; coding->fields && k < coding->field_count; k++) {
-        s->columns[k] = whole || !bare ? coding->fields[k].column : k;
-        for (size_t m = 0; !whole && !bare && m < targets; m++)
+        s->columns[k] = inputs_only && !whole ? k : coding->fields[k].column;
+        for (size_t m = 0; !whole && !inputs_only && m < targets; m++)
             s->columns[k] -= coding->targets[m].column < coding->fields[k].column;
         if (s->columns[k] >= columns)
             return tw_refuse(s->scope, NULL, "the model's coding is damaged");
@@ -75,10 +71,10 @@ static tw_status match_targets(const tw_dataset_coding *coding, const tw_dataset
     if (coding->targets_apart && !s->labelled)
         return tw_refuse(s->scope, TW_IN_FILE(file->path, 0, 0),
                          "the training data has its targets apart, so `test` needs `labels` too");
-    if (given && (given->form == TW_LIST ? given->count : 1) != count)
+    if (given && listed_count(given) != count)
         return tw_refuse(s->scope, given, "expected %zu targets, as in the training data", count);
     if (s->labelled) {
-        TW_TRY(file_name_columns(&s->labels, NULL));
+        TW_TRY(twd_name_columns(&s->labels, NULL));
         by_name = file->table.names && file->table.columns > 1;
     }
     s->target_columns = TW_NEW(s->scope, size_t, count);
@@ -88,8 +84,7 @@ static tw_status match_targets(const tw_dataset_coding *coding, const tw_dataset
         size_t *column = &s->target_columns[k];
         *column = s->labelled && file->table.columns == count ? k : coding->targets[k].column;
         if (given)
-            TW_TRY(
-                file_find_column(file, given->form == TW_LIST ? given->items[k] : given, column));
+            TW_TRY(twd_find_column(file, listed(given, k), column));
         else if (by_name)
             TW_TRY(match_name(file, &coding->targets[k], column));
         else if (*column >= file->table.columns)
@@ -100,15 +95,15 @@ static tw_status match_targets(const tw_dataset_coding *coding, const tw_dataset
     return TW_OK;
 }
 
-tw_status dataset_match_columns(const tw_dataset_coding *coding, const tw_dataset_source *source,
-                                const tw_dataset_request *request, selection *s)
+tw_status twd_match_columns(const tw_dataset_coding *coding, const tw_dataset_source *source,
+                            const tw_dataset_request *request, selection *s)
 {
     data_file *file = &s->inputs;
     const tw_table *t = &file->table;
     if (t->row_starts) {
         const size_t width = coding->file_columns - targets_among_inputs(coding);
         const size_t lost =
-            file_renumber(file, coding->sparse ? coding->first : t->first, width, NULL);
+            twd_renumber(file, coding->sparse ? coding->first : t->first, width, NULL);
         if (lost)
             tw_note(s->scope, "%s: left out %zu entries in columns that the training data lacks.",
                     file->path, lost);
@@ -116,7 +111,7 @@ tw_status dataset_match_columns(const tw_dataset_coding *coding, const tw_datase
     const tw_node *renames = source ? source->names : NULL;
     const bool by_name = coding->named && coding->fields && (t->names || renames);
     if (by_name || (source && source->target))
-        TW_TRY(file_name_columns(file, renames));
+        TW_TRY(twd_name_columns(file, renames));
     if (coding->fields)
         s->columns = TW_NEW(s->scope, size_t, coding->field_count);
     TW_TRY(tw_allocated(s->scope));
@@ -128,5 +123,5 @@ tw_status dataset_match_columns(const tw_dataset_coding *coding, const tw_datase
         TW_TRY(match_name(file, &coding->fields[k], &s->columns[k]));
     if (!by_name)
         TW_TRY(match_positions(coding, targeted && !s->labelled, s));
-    return dataset_settle_sparse(coding, request, s);
+    return twd_select_sparse(coding, request, s);
 }

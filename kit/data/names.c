@@ -1,12 +1,13 @@
 /* A file's columns by name. */
 #include "file.h"
-#include <talweg/kit/io.h>
 
 #include <stdlib.h>
 #include <unicase.h>
 #include <uninorm.h>
 
-char *file_fold(tw_scope *scope, const char *name)
+static const double NAME_BYTES = 512; /* a generous estimate for a name and its folded copies */
+
+char *twd_fold_case(tw_scope *scope, const char *name)
 {
     size_t size = 0;
     uint8_t *folded =
@@ -29,16 +30,16 @@ static tw_status index_names(const data_file *file, const char **names, name_ind
     *index = (name_index){names, TW_NEW(file->scope, name_entry, columns)};
     TW_TRY(tw_allocated(file->scope));
     for (size_t j = 0; j < columns; j++)
-        index->entries[j] = (name_entry){file_fold(file->scope, names[j]), j};
+        index->entries[j] = (name_entry){twd_fold_case(file->scope, names[j]), j};
     TW_TRY(tw_allocated(file->scope));
     qsort(index->entries, columns, sizeof *index->entries, compare_entries);
     return TW_OK;
 }
 
-tw_status file_look_up(const data_file *file, const name_index *index, const char *name,
-                       size_t *column)
+tw_status twd_look_up(const data_file *file, const name_index *index, const char *name,
+                      size_t *column)
 {
-    const char *folded = file_fold(file->scope, name);
+    const char *folded = twd_fold_case(file->scope, name);
     TW_TRY(tw_allocated(file->scope));
     const name_entry *from = index->entries, *end = from + file->table.columns;
     for (const name_entry *to = end; from < to;) {
@@ -63,18 +64,18 @@ tw_status file_look_up(const data_file *file, const name_index *index, const cha
                      found[0] + 1, found[1] + 1, name, found[1] + 1);
 }
 
-tw_status file_find_column(const data_file *file, const tw_node *node, size_t *column)
+tw_status twd_find_column(const data_file *file, const tw_node *node, size_t *column)
 {
     if (!node->text)
         return tw_refuse(file->scope, node, "expected a column's name or number");
-    TW_TRY(file_look_up(file, &file->names, node->text, column));
+    TW_TRY(twd_look_up(file, &file->names, node->text, column));
     if (*column == NO_COLUMN)
-        TW_TRY(file_look_up(file, &file->headings, node->text, column));
+        TW_TRY(twd_look_up(file, &file->headings, node->text, column));
     if (*column != NO_COLUMN)
         return TW_OK;
 
     const size_t columns = file->table.columns;
-    const double number = level_named(node->text).number;
+    const double number = twd_level_parse(node->text).number;
     if (number >= 1 && number <= columns && number == floor(number)) {
         *column = (size_t)number - 1;
         return TW_OK;
@@ -99,7 +100,7 @@ static tw_status rename_columns(data_file *file, const tw_node *renames, const c
         const tw_node *item = renames->items[k];
         size_t column = k;
         if (renames->form == TW_MAPPING || !item->text)
-            TW_TRY(file_find_column(file, item, &column));
+            TW_TRY(twd_find_column(file, item, &column));
         if (names[column] != file->headings.names[column])
             return tw_refuse(file->scope, item, "this column is already named `%s`", names[column]);
         names[column] = renames->form == TW_MAPPING ? renames->keys[k]->text : item->text;
@@ -107,10 +108,11 @@ static tw_status rename_columns(data_file *file, const tw_node *renames, const c
     return TW_OK;
 }
 
-tw_status file_name_columns(data_file *file, const tw_node *renames)
+tw_status twd_name_columns(data_file *file, const tw_node *renames)
 {
     const tw_table *t = &file->table;
-    TW_TRY(tw_room(file->scope, 512.0 * t->columns, "naming the columns", "the table is too wide"));
+    TW_TRY(tw_room(file->scope, NAME_BYTES * t->columns, "naming the columns",
+                   "the table is too wide"));
     const char **headings = TW_NEW(file->scope, const char *, t->columns);
     const char **names = TW_NEW(file->scope, const char *, t->columns);
     TW_TRY(tw_allocated(file->scope));

@@ -1,11 +1,10 @@
+/* Reading numbers and dates. */
 #include <talweg/kit/io.h>
 
 #include <ctype.h>
 #include <locale.h>
 #include <math.h>
-#include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 enum { LONGEST = 1100 }; /* above the longest exact expansion of a double */

@@ -7,7 +7,7 @@
 enum { BLOCK = 1 << 17 /* bytes */, HOLD_OUT_SEED = 1, MOST_LISTED = 20 /* columns in a note */ };
 
 /* Whether every cell is a finite number, as in most large files. */
-static bool is_clean(const tw_table *t)
+static bool is_finite_table(const tw_table *t)
 {
     if (t->finite || t->row_starts || t->element == TW_U8)
         return true;
@@ -25,32 +25,23 @@ typedef struct {
     int missing;
     const char *for_text, *for_missing; /* advice */
     bool gap;                           /* the row has a missing cell */
-} screen;
+} cell_rule;
 
-static tw_status screen_cell(const data_file *file, size_t row, size_t column, bool categorical,
-                             screen *rule)
+static tw_status check_cell(const data_file *file, size_t row, size_t column, bool categorical,
+                            cell_rule *rule)
 {
     const level cell = file_cell(file, row, column);
     if (isfinite(cell.number) || (cell.text && categorical))
         return TW_OK;
     if (cell.text)
-        return file_refuse_cell(file, row, column, "is not a number", rule->for_text);
+        return twd_refuse_cell(file, row, column, "is not a number", rule->for_text);
     if (isinf(cell.number))
-        return file_refuse_cell(file, row, column, "is infinite, or too large for the precision",
-                                "replace it with a finite number");
+        return twd_refuse_cell(file, row, column, "is infinite, or too large for the precision",
+                               "replace it with a finite number");
     rule->gap = true;
     if (rule->missing == MISSING_REFUSE)
-        return file_refuse_cell(file, row, column, "is missing", rule->for_missing);
+        return twd_refuse_cell(file, row, column, "is missing", rule->for_missing);
     return TW_OK;
-}
-
-static void note_dropped(const selection *s, size_t first, int missing)
-{
-    const tw_table *t = &s->inputs.table;
-    tw_note(s->scope, "%s: dropped %zu of %zu rows for a missing %s, the first at %s %zu.",
-            s->inputs.path, t->rows - s->count, t->rows,
-            missing == MISSING_MEAN ? "target" : "value", t->lines ? "line" : "row",
-            t->lines ? t->lines[first] : first + 1);
 }
 
 static tw_status note_filled(const tw_dataset_coding *coding, const selection *s)
@@ -64,10 +55,9 @@ static tw_status note_filled(const tw_dataset_coding *coding, const selection *s
         cells += count;
         if (!count || ++columns > MOST_LISTED)
             continue;
-        const char *name =
-            coding->fields ? coding->fields[k].name : tw_format(s->scope, "x%zu", k + 1);
-        TW_TRY(tw_allocated(s->scope));
-        list = tw_format(s->scope, "%s, %zu in `%s`", list, count, name);
+        list = coding->fields
+                   ? tw_format(s->scope, "%s, %zu in `%s`", list, count, coding->fields[k].name)
+                   : tw_format(s->scope, "%s, %zu in `x%zu`", list, count, k + 1);
         TW_TRY(tw_allocated(s->scope));
     }
     if (cells)
@@ -77,10 +67,10 @@ static tw_status note_filled(const tw_dataset_coding *coding, const selection *s
     return TW_OK;
 }
 
-tw_status dataset_screen_rows(const tw_dataset_coding *coding, int missing, selection *s)
+tw_status twd_select_rows(const tw_dataset_coding *coding, int missing, selection *s)
 {
-    const size_t rows = s->inputs.table.rows;
-    const bool clean = is_clean(&s->inputs.table);
+    const size_t rows = s->inputs.table.rows, *lines = s->inputs.table.lines;
+    const bool clean = is_finite_table(&s->inputs.table);
     const bool predicting = missing == MISSING_REFUSE && !s->target_columns && coding->target_count;
     const size_t fields = clean ? 0 : coding->field_count;
     const size_t targets = s->target_columns && (s->labelled || !clean) ? coding->target_count : 0;
@@ -89,25 +79,25 @@ tw_status dataset_screen_rows(const tw_dataset_coding *coding, int missing, sele
 
     for (size_t k = 0; k < fields; k++)
         if (!is_categorical(coding, k))
-            file_read_dates(&s->inputs, input_column(s, k));
+            twd_read_dates(&s->inputs, input_column(s, k));
     for (size_t k = 0; k < targets && coding->kind != TW_DATASET_CLASSES; k++)
-        file_read_dates(target_file(s), s->target_columns[k]);
+        twd_read_dates(target_file(s), s->target_columns[k]);
 
     size_t first_dropped = rows;
     bool gaps = false;
     for (size_t i = 0; i < rows; i++) {
-        screen input = {missing, "remove any unit, or write NA if it is missing",
-                        predicting ? "fill it in, or train with `missing: mean`"
-                                   : "fill it in, or set `missing: drop` or `missing: mean`",
-                        false};
-        screen target = {missing, "remove any unit, or use a loss for classes if it names one",
-                         "fill it in, or set `missing: drop`", false};
+        cell_rule input = {missing, "remove any unit, or write NA if it is missing",
+                           predicting ? "fill it in, or train with `missing: mean`"
+                                      : "fill it in, or set `missing: drop` or `missing: mean`",
+                           false};
+        cell_rule target = {missing, "remove any unit, or use a loss for classes if it names one",
+                            "fill it in, or set `missing: drop`", false};
         for (size_t k = 0; k < fields; k++)
             TW_TRY(
-                screen_cell(&s->inputs, i, input_column(s, k), is_categorical(coding, k), &input));
+                check_cell(&s->inputs, i, input_column(s, k), is_categorical(coding, k), &input));
         for (size_t k = 0; k < targets; k++)
-            TW_TRY(screen_cell(target_file(s), i, s->target_columns[k],
-                               coding->kind == TW_DATASET_CLASSES, &target));
+            TW_TRY(check_cell(target_file(s), i, s->target_columns[k],
+                              coding->kind == TW_DATASET_CLASSES, &target));
         gaps |= input.gap;
         if (!target.gap && !(input.gap && missing == MISSING_DROP))
             s->rows[s->count++] = i;
@@ -118,29 +108,21 @@ tw_status dataset_screen_rows(const tw_dataset_coding *coding, int missing, sele
         return tw_refuse(s->scope, TW_IN_FILE(s->inputs.path, 0, 0),
                          "every row has a missing value; list the empty columns under `drop`");
     if (s->count < rows)
-        note_dropped(s, first_dropped, missing);
+        tw_note(s->scope, "%s: dropped %zu of %zu rows for a missing %s, the first at %s %zu.",
+                s->inputs.path, rows - s->count, rows, missing == MISSING_MEAN ? "target" : "value",
+                lines ? "line" : "row", lines ? lines[first_dropped] : first_dropped + 1);
     return gaps && missing == MISSING_MEAN ? note_filled(coding, s) : TW_OK;
-}
-
-static tw_status shuffle(tw_scope *scope, size_t count, size_t *rows)
-{
-    gsl_rng random = {gsl_rng_mt19937, tw_alloc(scope, 1, gsl_rng_mt19937->size)};
-    TW_TRY(tw_allocated(scope));
-    gsl_rng_set(&random, HOLD_OUT_SEED);
-    gsl_ran_shuffle(&random, rows, count, sizeof *rows);
-    return TW_OK;
 }
 
 static size_t class_of(const tw_dataset_coding *coding, const selection *s, size_t row)
 {
     if (coding->kind != TW_DATASET_CLASSES)
         return 0;
-    return levels_find(&coding->classes, file_cell(target_file(s), row, s->target_columns[0]));
+    return twd_levels_find(&coding->classes, file_cell(target_file(s), row, s->target_columns[0]));
 }
 
-/* Each class gives its share, so that the running total stays true, and keeps a row for training.
- */
-static void share_out(size_t classes, double fraction, size_t *quota)
+/* Stratified sampling, with the running total rounded. Each class keeps a row for training. */
+static void stratify(size_t classes, double fraction, size_t *quota)
 {
     for (size_t c = 0, seen = 0, held = 0; c < classes; c++) {
         const size_t size = quota[c];
@@ -150,18 +132,20 @@ static void share_out(size_t classes, double fraction, size_t *quota)
     }
 }
 
-tw_status dataset_hold_out(const tw_dataset_coding *coding, const tw_node *where, double fraction,
-                           selection *train, selection *test)
+tw_status twd_hold_out(const tw_dataset_coding *coding, const tw_node *where, double fraction,
+                       selection *train, selection *test)
 {
     tw_scope *scope = train->scope;
     const size_t count = train->count, classes = coding->classes.count + 1;
     size_t *order = TW_NEW(scope, size_t, count), *quota = TW_NEW(scope, size_t, classes);
     bool *held = TW_NEW(scope, bool, train->inputs.table.rows);
+    gsl_rng random = {gsl_rng_mt19937, tw_alloc(scope, 1, gsl_rng_mt19937->size)};
     TW_TRY(tw_allocated(scope));
     for (size_t i = 0; i < count; i++)
         quota[class_of(coding, train, order[i] = train->rows[i])]++;
-    share_out(classes, fraction, quota);
-    TW_TRY(shuffle(scope, count, order));
+    stratify(classes, fraction, quota);
+    gsl_rng_set(&random, HOLD_OUT_SEED);
+    gsl_ran_shuffle(&random, order, count, sizeof *order);
     for (size_t i = 0; i < count; i++) {
         size_t *left = &quota[class_of(coding, train, order[i])];
         held[order[i]] = *left > 0;

@@ -10,21 +10,17 @@
 #include <unistd.h>
 
 enum {
-    BUFFER_BYTES = 1 << 16,
-    PIECE_BYTES = 1 << 18,
-    PARALLEL_BYTES = 1 << 21,
-    DEFLATE_RATIO = 1032, /* the format's best: 258 bytes in two bits */
-    GZIP_ONLY = 16,       /* added to zlib's window bits */
-    UTF8_BYTES = 4,       /* the most for one character */
+    BUFFER_BYTES = 1 << 16,   /* enough to make the cost of a system call small */
+    PIECE_BYTES = 1 << 18,    /* fits the second-level cache */
+    PARALLEL_BYTES = 1 << 21, /* from here on threads gain time; empirical */
+    DEFLATE_RATIO = 1032,     /* the format's best: 258 bytes in two bits */
+    GZIP_ONLY = 16,           /* added to zlib's window bits */
+    UTF8_BYTES = 4,           /* the most for one character */
 };
 
 static const struct {
     const char *magic, *program;
-} compressors[] = {{"BZh", "bzip2"},
-                   {"\xFD"
-                    "7zXZ",
-                    "xz"},
-                   {"\x28\xB5\x2F\xFD", "zstd"}};
+} compressors[] = {{"BZh", "bzip2"}, {"\3757zXZ", "xz"}, {"\x28\xB5\x2F\xFD", "zstd"}};
 
 static void close_stream(void *stream)
 {
@@ -38,17 +34,15 @@ static void close_stream(void *stream)
 /* Reads until *got is `size` or the file ends. */
 static tw_status read_raw(const tw_stream *in, char *bytes, size_t size, size_t *got)
 {
-    for (ssize_t count = 1; count && *got<size; *got += count> 0 ? count : 0)
-        if ((count = read(in->descriptor, bytes + *got, size - *got)) < 0 && errno != EINTR)
+    for (ssize_t count = 1; count && size > *got; *got += count)
+        if ((count = TEMP_FAILURE_RETRY(read(in->descriptor, bytes + *got, size - *got))) < 0)
             return refuse_file(in, "cannot be read: %s", strerror(errno));
     return TW_OK;
 }
 
 static tw_status refill(tw_stream *in)
 {
-    if (in->left)
-        return TW_OK;
-    return read_raw(in, in->next = in->block, BUFFER_BYTES, &in->left);
+    return in->left ? TW_OK : read_raw(in, in->next = in->block, BUFFER_BYTES, &in->left);
 }
 
 tw_status tw_stream_open(tw_scope *scope, const char *path, tw_stream **stream)
@@ -209,9 +203,7 @@ tw_status tw_stream_read(tw_stream *in, void *bytes, size_t size)
 {
     size_t got;
     TW_TRY(tw_stream_read_some(in, bytes, size, &got));
-    if (got < size)
-        return refuse_file(in, "the file is cut short");
-    return TW_OK;
+    return got < size ? refuse_file(in, "the file is cut short") : TW_OK;
 }
 
 tw_status tw_stream_expect_end(tw_stream *in)

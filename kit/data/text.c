@@ -4,7 +4,11 @@
 #include <uninorm.h>
 #include <unistr.h>
 
-enum { BLOCK_BYTES = 1 << 18, SPARE_LINES = 1024, EXCERPT_BYTES = 60 };
+enum {
+    BLOCK_BYTES = 1 << 18, /* checked while it is in the second-level cache */
+    SPARE_LINES = 1024,    /* beyond `rows`, for a preamble and for detecting the layout */
+    EXCERPT_BYTES = 60,
+};
 
 const char *tw_text_next_line(const char *at)
 {
@@ -121,8 +125,8 @@ static tw_status refuse_encoding(const buffer *b, const char *at)
                      (unsigned char)*at, memchr(b->bytes, 0, b->length) ? "utf-16" : "cp1252");
 }
 
-/* Once the first block has passed for text, a file that is wanted whole gets its room at once. */
-static tw_status make_room(buffer *b)
+/* Once the first block is known to be text, a file that is wanted whole gets one allocation. */
+static tw_status grow_buffer(buffer *b)
 {
     if (b->capacity - b->length > BLOCK_BYTES)
         return TW_OK;
@@ -143,7 +147,7 @@ static tw_status make_room(buffer *b)
 /* Checks each block as it comes, so that a file of another kind is refused at once. */
 static tw_status read_block(buffer *b)
 {
-    TW_TRY(make_room(b));
+    TW_TRY(grow_buffer(b));
     char *block = b->bytes + b->length;
     size_t got;
     TW_TRY(tw_stream_read_some(b->in, block, BLOCK_BYTES, &got));

@@ -1,19 +1,19 @@
 /* Row by row through a dense accumulator: Gustavson, ACM TOMS 4, 1978. */
-#include <talweg/kit/formula/expansion.h>
+#include "sparse.h"
 
-#define MAX_PRODUCTS 2e10 /* in one run */
+#define MAX_PRODUCTS 2e10 /* in one evaluation; about a minute */
 
 static void end_row(graph *g, expansion *e)
 {
     if (e->columns.count > SPARSE_MAX_ENTRIES)
-        graph_fail(g, TW_UNFIT);
+        twf_fail(g, TW_UNFIT);
     GRAPH_APPEND(g, e->rows,
                  (expansion_row){(uint32_t)e->parts.count, (uint32_t)e->columns.count, 0});
 }
 
-void expansion_open(graph *g, expansion *e, size_t n, size_t given)
+void twf_expansion_open(graph *g, expansion *e, size_t n, size_t given)
 {
-    *e = (expansion){.n = n, .given = given, .seen = graph_alloc(g, n, sizeof(uint32_t))};
+    *e = (expansion){.n = n, .given = given, .seen = twf_alloc(g, n, sizeof(uint32_t))};
     end_row(g, e);
     for (uint32_t k = 0; k < n && g->status == TW_OK; k++) {
         GRAPH_APPEND(g, e->columns, k);
@@ -38,8 +38,8 @@ static void group(const expansion_parts *parts, size_t count, expansion_part *so
 }
 
 /* A row is at least as long as its longest source, which shows a dense result before it is made. */
-static bool is_hopeless(const expansion *e, size_t count, const expansion_part *sorted,
-                        const size_t *ends, bool triangle)
+static bool is_too_dense(const expansion *e, size_t count, const expansion_part *sorted,
+                         const size_t *ends, bool triangle)
 {
     double entries = 0, products = 0;
     for (size_t row = 0, k = 0; row < count; row++) {
@@ -73,14 +73,14 @@ static void add_row(graph *g, expansion *e, const expansion_part *parts, size_t 
     end_row(g, e);
 }
 
-void expansion_add(graph *g, expansion *e, size_t count, expansion_parts *parts, bool triangle)
+void twf_expansion_add(graph *g, expansion *e, size_t count, expansion_parts *parts, bool triangle)
 {
-    expansion_part *sorted = graph_alloc(g, parts->count, sizeof *sorted);
-    size_t *ends = graph_alloc(g, count + 1, sizeof *ends);
+    expansion_part *sorted = twf_alloc(g, parts->count, sizeof *sorted);
+    size_t *ends = twf_alloc(g, count + 1, sizeof *ends);
     if (sorted && ends) {
         group(parts, count, sorted, ends);
-        if (is_hopeless(e, count, sorted, ends, triangle))
-            graph_fail(g, TW_UNFIT);
+        if (is_too_dense(e, count, sorted, ends, triangle))
+            twf_fail(g, TW_UNFIT);
         for (size_t row = 0, first = 0; row < count && g->status == TW_OK; first = ends[row++])
             add_row(g, e, sorted + first, ends[row] - first, triangle ? row + 1 : e->n);
     }
@@ -90,16 +90,16 @@ void expansion_add(graph *g, expansion *e, size_t count, expansion_parts *parts,
     *parts = (expansion_parts){0};
 }
 
-void expansion_close(graph *g, expansion *e)
+void twf_expansion_close(graph *g, expansion *e)
 {
     tw_release(g->scope, e->seen);
-    e->values = graph_alloc(g, e->given + e->columns.count, sizeof(double));
-    e->dense = graph_alloc(g, e->n, sizeof(double));
+    e->values = twf_alloc(g, e->given + e->columns.count, sizeof(double));
+    e->dense = twf_alloc(g, e->n, sizeof(double));
     for (size_t k = 0; e->values && k < e->n; k++)
         e->values[e->given + k] = 1;
 }
 
-void expansion_run(const expansion *e)
+void twf_expansion_run(const expansion *e)
 {
     const expansion_row *rows = e->rows.items;
     const uint32_t *columns = e->columns.items;

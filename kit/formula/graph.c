@@ -1,16 +1,14 @@
 /* The graph's storage: nodes, loops and indices. */
+#include "tape.h"
 #include <stdlib.h>
-#include <string.h>
-#include <talweg/kit/formula/graph.h>
-#include <talweg/kit/formula/tape.h>
 
-void graph_fail(graph *g, tw_status status)
+void twf_fail(graph *g, tw_status status)
 {
     if (g->status == TW_OK)
         g->status = status;
 }
 
-tw_status graph_check(graph *g, const tw_node *where)
+tw_status twf_check(graph *g, const tw_node *where)
 {
     if (g->status != TW_UNFIT)
         return g->status;
@@ -20,32 +18,32 @@ tw_status graph_check(graph *g, const tw_node *where)
                      GRAPH_MAX_NODES, g->max_points);
 }
 
-void *graph_alloc(graph *g, size_t count, size_t size)
+void *twf_alloc(graph *g, size_t count, size_t size)
 {
     void *block = g->status == TW_OK ? tw_alloc(g->scope, count, size) : NULL;
     if (!block)
-        graph_fail(g, TW_NO_MEMORY);
+        twf_fail(g, TW_NO_MEMORY);
     return block;
 }
 
-void *graph_grow(graph *g, void *items, size_t *capacity, size_t size)
+void *twf_grow(graph *g, void *items, size_t *capacity, size_t size)
 {
     const size_t wanted = *capacity ? 2 * *capacity : 16;
     void *grown = tw_resize(g->scope, items, wanted, size);
     if (!grown) {
-        graph_fail(g, TW_NO_MEMORY);
+        twf_fail(g, TW_NO_MEMORY);
         return items;
     }
     *capacity = wanted;
     return grown;
 }
 
-tw_status graph_init(graph *g, tw_scope *scope)
+tw_status twf_graph_init(graph *g, tw_scope *scope)
 {
     *g = (graph){.scope = scope, .max_points = GRAPH_MAX_POINTS};
     GRAPH_APPEND(g, g->loops, (graph_loop){.count = 1});
-    graph_constant(g, 0);
-    graph_constant(g, 1);
+    twf_constant(g, 0);
+    twf_constant(g, 1);
     return g->status;
 }
 
@@ -61,7 +59,7 @@ static bool same_node(const graph_node *p, const graph_node *q)
 /* Open addressing; a bucket holds 1 + a node's number. */
 static term *bucket_for(const graph *g, const graph_node *node)
 {
-    const uint64_t golden = 0x9E3779B97F4A7C15U;
+    const uint64_t golden = 0x9E3779B97F4A7C15U; /* 2^64 over the golden ratio */
     uint64_t hash = ((uint64_t)node->a << 32 | node->b) * golden;
     hash = (hash ^ hash >> 32 ^ node->base ^ node->base >> 32) * golden;
     hash = (hash ^ ((uint64_t)node->loop << 8 | node->op)) * golden;
@@ -75,7 +73,7 @@ static term *bucket_for(const graph *g, const graph_node *node)
 static void rehash(graph *g)
 {
     const size_t count = g->bucket_count ? 4 * g->bucket_count : 256;
-    term *buckets = graph_alloc(g, count, sizeof *buckets);
+    term *buckets = twf_alloc(g, count, sizeof *buckets);
     if (!buckets)
         return;
     tw_release(g->scope, g->buckets);
@@ -85,10 +83,10 @@ static void rehash(graph *g)
         *bucket_for(g, node_of(g, t)) = t + 1;
 }
 
-term graph_intern(graph *g, graph_node node)
+term twf_intern(graph *g, graph_node node)
 {
     if (g->nodes.count >= GRAPH_MAX_NODES)
-        graph_fail(g, TW_UNFIT);
+        twf_fail(g, TW_UNFIT);
     if (2 * g->nodes.count >= g->bucket_count)
         rehash(g);
     if (g->status != TW_OK)
@@ -103,53 +101,54 @@ term graph_intern(graph *g, graph_node node)
     return *bucket - 1;
 }
 
-term graph_constant(graph *g, double value)
+term twf_constant(graph *g, double value)
 {
-    return graph_intern(g, (graph_node){.op = OP_CONSTANT, .value = value});
+    return twf_intern(g, (graph_node){.op = OP_CONSTANT, .value = value});
 }
 
-term graph_load(graph *g, graph_array array, const double *data, size_t base, term index,
-                uint32_t loop)
+term twf_load(graph *g, graph_array array, const double *data, size_t base, term index,
+              uint32_t loop)
 {
     if (g->status != TW_OK)
         return TERM_ZERO;
     if (index != TERM_ZERO)
         loop = node_of(g, index)->loop;
     if (index != TERM_ZERO && loop == 0) {
-        base += (size_t)graph_index_of(g, index).least - 1;
+        base += (size_t)twf_index_of(g, index).least - 1;
         index = TERM_ZERO;
     }
     if (array == ARRAY_DATA && loop == 0)
-        return graph_constant(g, data[base]);
+        return twf_constant(g, data[base]);
     if (index != TERM_ZERO)
-        graph_index_of(g, index); /* now, since it takes a tape of its own */
-    return graph_intern(g, (graph_node){.op = OP_LOAD,
-                                        .array = array,
-                                        .degree = array == ARRAY_X,
-                                        .varies = array != ARRAY_DATA,
-                                        .loop = loop,
-                                        .a = index,
-                                        .base = base,
-                                        .data = data});
+        twf_index_of(g, index); /* now, since it takes a tape of its own */
+    return twf_intern(g, (graph_node){.op = OP_LOAD,
+                                      .array = array,
+                                      .degree = array == ARRAY_X,
+                                      .varies = array != ARRAY_DATA,
+                                      .loop = loop,
+                                      .a = index,
+                                      .base = base,
+                                      .data = data});
 }
 
-graph_map graph_load_map(graph *g, term load)
+graph_map twf_load_map(graph *g, term load)
 {
     const graph_node node = *node_of(g, load);
     if (node.a == TERM_ZERO)
         return (graph_map){.offset = (ptrdiff_t)node.base, .stride = 1};
-    graph_map map = graph_index_of(g, node.a).map;
+    graph_map map = twf_index_of(g, node.a).map;
     map.offset += (ptrdiff_t)node.base - 1;
     return map;
 }
 
-/* Rounds the values, which may be off as 0.1*30 is, and finds their extent. */
-static graph_index survey(size_t count, double *values)
+/* Rounds the values, which may be a few roundings off as 0.1*30 is, and finds their extent. */
+static graph_index round_indices(size_t count, double *values)
 {
     graph_index index = {.whole = true, .least = INFINITY, .most = -INFINITY};
     for (size_t p = 0; p < count; p++) {
         const double whole = rint(values[p]);
-        if (!(fabs(whole) < 1e12 && fabs(values[p] - whole) <= 1e-15 * fabs(whole)))
+        if (!(fabs(whole) < LARGEST_INDEX &&
+              fabs(values[p] - whole) <= WHOLE_TOLERANCE * fabs(whole)))
             return (graph_index){.least = values[p]};
         values[p] = whole;
         index.least = whole < index.least ? whole : index.least;
@@ -166,22 +165,22 @@ static graph_map map_to(graph *g, const graph_index *index, size_t count, const 
         even++;
     if (even == count)
         return (graph_map){.offset = (ptrdiff_t)values[0], .stride = (ptrdiff_t)stride};
-    uint32_t *table = graph_alloc(g, count, sizeof *table);
+    uint32_t *table = twf_alloc(g, count, sizeof *table);
     for (size_t p = 0; table && p < count; p++)
         table[p] = (uint32_t)(uint64_t)(values[p] - index->least);
     return (graph_map){.offset = (ptrdiff_t)index->least, .table = table};
 }
 
-graph_index graph_index_of(graph *g, term t)
+graph_index twf_index_of(graph *g, term t)
 {
     if (node_of(g, t)->index)
         return g->indices.items[node_of(g, t)->index - 1];
     const uint32_t loop = node_of(g, t)->loop;
     const size_t count = loop_size(g, loop);
-    double *values = tape_tabulate(g, t, loop);
+    double *values = twf_tabulate(g, t, loop, NULL);
     if (!values)
         return (graph_index){0};
-    graph_index index = survey(count, values);
+    graph_index index = round_indices(count, values);
     if (index.whole && count)
         index.map = map_to(g, &index, count, values);
     tw_release(g->scope, values);
@@ -197,7 +196,7 @@ static uint32_t add_loop(graph *g, graph_loop loop)
     return g->status == TW_OK ? (uint32_t)g->loops.count - 1 : 0;
 }
 
-uint32_t graph_rows(graph *g, size_t count)
+uint32_t twf_row_loop(graph *g, size_t count)
 {
     return add_loop(g, (graph_loop){.depth = 1, .count = count});
 }
@@ -209,11 +208,11 @@ static uint32_t lay_out(graph *g, graph_loop loop, const double *first, const do
     for (size_t p = 0; p < outer; p++)
         total += fmax(0, rint(last[p]) - rint(first[p]) + 1);
     if (total + (double)g->points > (double)g->max_points) {
-        graph_fail(g, TW_UNFIT);
+        twf_fail(g, TW_UNFIT);
         return 0;
     }
-    double *index = graph_alloc(g, (size_t)total, sizeof *index);
-    uint32_t *up = loop.parent ? graph_alloc(g, (size_t)total, sizeof *up) : NULL;
+    double *index = twf_alloc(g, (size_t)total, sizeof *index);
+    uint32_t *up = loop.parent ? twf_alloc(g, (size_t)total, sizeof *up) : NULL;
     if (g->status != TW_OK)
         return 0;
     for (size_t p = 0; p < outer; p++)
@@ -224,11 +223,11 @@ static uint32_t lay_out(graph *g, graph_loop loop, const double *first, const do
         }
     g->points += loop.count;
     loop.up[loop.depth - 1] = up;
-    loop.index = graph_load(g, ARRAY_DATA, index, 0, TERM_ZERO, (uint32_t)g->loops.count);
+    loop.index = twf_load(g, ARRAY_DATA, index, 0, TERM_ZERO, (uint32_t)g->loops.count);
     return add_loop(g, loop);
 }
 
-uint32_t graph_range(graph *g, uint32_t parent, term first, term last)
+uint32_t twf_range(graph *g, uint32_t parent, term first, term last)
 {
     for (uint32_t k = 1; k < g->loops.count; k++) {
         const graph_loop *loop = &g->loops.items[k];
@@ -237,22 +236,23 @@ uint32_t graph_range(graph *g, uint32_t parent, term first, term last)
     }
     const graph_loop loop = {
         .parent = parent, .depth = g->loops.items[parent].depth + 1, .first = first, .last = last};
-    double *firsts = tape_tabulate(g, first, parent), *lasts = tape_tabulate(g, last, parent);
+    double *firsts = twf_tabulate(g, first, parent, NULL),
+           *lasts = twf_tabulate(g, last, parent, NULL);
     const uint32_t made = firsts && lasts ? lay_out(g, loop, firsts, lasts) : 0;
     tw_release(g->scope, firsts);
     tw_release(g->scope, lasts);
     return made;
 }
 
-graph_map graph_ancestors(graph *g, uint32_t loop, uint32_t ancestor)
+graph_map twf_ancestors(graph *g, uint32_t loop, uint32_t ancestor)
 {
     if (ancestor == loop || ancestor == 0)
         return (graph_map){.stride = ancestor == loop};
     graph_loop *inner = &g->loops.items[loop];
     const uint32_t depth = g->loops.items[ancestor].depth;
     if (!inner->up[depth]) {
-        const graph_map above = graph_ancestors(g, inner->parent, ancestor);
-        uint32_t *up = graph_alloc(g, inner->count, sizeof *up);
+        const graph_map above = twf_ancestors(g, inner->parent, ancestor);
+        uint32_t *up = twf_alloc(g, inner->count, sizeof *up);
         for (size_t p = 0; up && p < inner->count; p++)
             up[p] = (uint32_t)map_place(&above, inner->up[inner->depth - 1][p]);
         inner->up[depth] = up;
@@ -262,10 +262,10 @@ graph_map graph_ancestors(graph *g, uint32_t loop, uint32_t ancestor)
 
 static int by_age(const void *a, const void *b)
 {
-    return (*(const term *)a > *(const term *)b) - (*(const term *)a < *(const term *)b);
+    return ORDER_BY(*(const term *)a, *(const term *)b, 0);
 }
 
-static void reach(graph *g, term_list *list, term t)
+static void add_unmarked(graph *g, term_list *list, term t)
 {
     if (node_of(g, t)->mark == g->mark)
         return;
@@ -273,18 +273,18 @@ static void reach(graph *g, term_list *list, term t)
     GRAPH_APPEND(g, *list, t);
 }
 
-void graph_cone(graph *g, term_list *list, graph_filter *enter, uint32_t argument)
+void twf_reachable(graph *g, term_list *list, graph_filter *enter, uint32_t argument)
 {
     const size_t roots = list->count;
     g->mark++;
     list->count = 0;
     for (size_t k = 0; k < roots; k++)
-        reach(g, list, list->items[k]);
+        add_unmarked(g, list, list->items[k]);
     for (size_t k = 0; k < list->count; k++) {
         const graph_node *node = node_of(g, list->items[k]);
         const int operands = enter(node, argument) ? operand_count(node->op) : 0;
         for (int side = 0; side < operands; side++)
-            reach(g, list, side ? node->b : node->a);
+            add_unmarked(g, list, side ? node->b : node->a);
     }
     if (list->count)
         qsort(list->items, list->count, sizeof(term), by_age);

@@ -1,58 +1,54 @@
 /* The names that a problem's formulas share, and the parts of `define`. */
+#include "parser.h"
 #include <stdlib.h>
-#include <talweg/kit/formula/parser.h>
-#include <talweg/kit/formula/tape.h>
 
 static int by_name(const void *first, const void *second)
 {
     const symbol *p = *(symbol *const *)first, *q = *(symbol *const *)second;
     const int order = strcmp(p->name, q->name);
-    return order ? order : (p > q) - (p < q);
+    return order ? order : ORDER_BY(p, q, 0);
 }
 
-symbol *language_symbol(const language *l, const char *name, size_t length)
+static int find_name(const void *key, const void *entry)
 {
-    for (size_t low = 0, high = l->symbol_count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        symbol *s = l->sorted[middle];
-        const int order = strncmp(s->name, name, length);
-        if (order == 0 && !s->name[length])
-            return s;
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    const tw_span *word = key;
+    const char *name = (*(symbol *const *)entry)->name;
+    const int order = strncmp(word->text, name, word->length);
+    return order ? order : -(name[word->length] != 0);
 }
 
-static tw_status declare_part(language *l, symbol *part, const tw_node *key, const tw_node *node)
+symbol *twf_find_symbol(const tw_formulas *l, tw_span name)
 {
-    *part = (symbol){.name = key->text, .key = key, .node = node};
-    if (!source_is_name(key->text))
-        return tw_refuse(
-            l->scope, key,
-            "`%s` cannot be a name: use letters, digits and _, and start with a letter", key->text);
-    return node->form == TW_LIST ? TW_OK : source_read(l->scope, node, &part->source);
+    symbol **found = bsearch(&name, l->sorted, l->symbol_count, sizeof *l->sorted, find_name);
+    return found ? *found : NULL;
 }
 
-tw_status language_open(language *l, tw_scope *scope, const tw_node *define,
-                        const tw_variable *variables, size_t count)
+tw_status twf_open(tw_scope *scope, const tw_node *define, const tw_problem *problem,
+                   tw_formulas **formulas)
 {
     if (define && define->form != TW_MAPPING)
         return tw_refuse(scope, define, "`define` maps names to formulas, as in {r: x^2 + y^2}");
-    const size_t parts = define ? define->count : 0;
-    *l = (language){.scope = scope,
-                    .symbols = TW_NEW(scope, symbol, parts + count),
-                    .sorted = TW_NEW(scope, symbol *, parts + count),
-                    .part_count = parts,
-                    .symbol_count = parts + count,
-                    .tokens_left = PARSER_MAX_TOKENS};
+    const size_t parts = define ? define->count : 0, count = problem->variable_count;
+    tw_formulas *l = *formulas = TW_NEW(scope, tw_formulas, 1);
     TW_TRY(tw_allocated(scope));
-    for (size_t k = 0; k < parts; k++)
-        TW_TRY(declare_part(l, &l->symbols[k], define->keys[k], define->items[k]));
+    *l = (tw_formulas){.scope = scope,
+                       .variables = problem->variables,
+                       .symbols = TW_NEW(scope, symbol, parts + count),
+                       .sorted = TW_NEW(scope, symbol *, parts + count),
+                       .part_count = parts,
+                       .symbol_count = parts + count,
+                       .tokens_left = PARSER_MAX_TOKENS};
+    TW_TRY(tw_allocated(scope));
+    for (size_t k = 0; k < parts; k++) {
+        symbol *part = &l->symbols[k];
+        TW_TRY(twf_read_name(scope, define->keys[k], &part->name));
+        part->key = define->keys[k];
+        part->node = define->items[k];
+        if (part->node->form != TW_LIST)
+            TW_TRY(twf_tokenize(scope, part->node, &part->source));
+    }
     for (size_t k = 0; k < count; k++)
-        l->symbols[parts + k].name = variables[k].name;
+        l->symbols[parts + k].name = l->variables[k].name;
     for (size_t k = 0; k < l->symbol_count; k++)
         l->sorted[k] = &l->symbols[k];
     qsort(l->sorted, l->symbol_count, sizeof *l->sorted, by_name);
@@ -60,79 +56,90 @@ tw_status language_open(language *l, tw_scope *scope, const tw_node *define,
         if (strcmp(l->sorted[k - 1]->name, l->sorted[k]->name) == 0)
             return tw_refuse(scope, l->sorted[k - 1]->key, "`%s` is already the name of a variable",
                              l->sorted[k]->name);
-    return graph_init(&l->graph, scope);
+    return twf_graph_init(&l->graph, scope);
 }
 
-void language_place(language *l, const tw_variable *variables)
+void twf_place_variables(tw_formulas *l)
 {
-    size_t offset = 0;
     for (size_t k = 0; k < l->symbol_count - l->part_count; k++) {
         symbol *s = &l->symbols[l->part_count + k];
-        const size_t size = variables[k].size;
+        const size_t size = l->variables[k].size;
         *s = (symbol){.name = s->name,
                       .ready = true,
                       .shape = size ? SYMBOL_VECTOR : SYMBOL_SCALAR,
-                      .value = graph_load(&l->graph, ARRAY_X, NULL, offset, TERM_ZERO, 0),
+                      .value = twf_load(&l->graph, ARRAY_X, NULL, l->n, TERM_ZERO, 0),
                       .first = 1,
                       .last = (double)size,
-                      .offset = offset};
-        offset += size ? size : 1;
+                      .offset = l->n};
+        l->n += size ? size : 1;
     }
 }
 
-void language_set_columns(language *l, const char *const *names, size_t count,
-                          const double *columns, size_t rows)
+tw_status tw_formulas_open(tw_scope *scope, const tw_node *define, const tw_problem *problem,
+                           tw_formulas **formulas)
 {
+    TW_TRY(twf_open(scope, define, problem, formulas));
+    twf_place_variables(*formulas);
+    return formulas_status(*formulas);
+}
+
+tw_status tw_formulas_use_rows(tw_formulas *l, const tw_dataset *table, const size_t *rows,
+                               size_t count)
+{
+    const double *values = table->values;
+    tw_release(l->scope, l->columns);
+    l->columns = tw_doubles(l->scope, count * table->columns);
+    for (size_t i = 0; l->columns && i < count; i++)
+        for (size_t j = 0; j < table->columns; j++)
+            l->columns[j * count + i] = values[(rows ? rows[i] : i) * table->columns + j];
+    l->table = *table;
     l->unroll = true;
-    l->rows = graph_rows(&l->graph, rows);
-    l->column_names = names;
-    l->column_count = count;
-    l->columns = columns;
+    l->rows = twf_row_loop(&l->graph, count);
     for (size_t k = 0; k < l->part_count; k++)
         l->symbols[k].ready = false;
+    return tw_allocated(l->scope);
 }
 
 static tw_status read_constants(parser p, const tw_node *node, const char *what, size_t count,
                                 double *values)
 {
-    language *l = p.language;
+    tw_formulas *l = p.formulas;
     source s;
-    TW_TRY(source_read(l->scope, node, &s));
+    TW_TRY(twf_tokenize(l->scope, node, &s));
     p.source = &s;
-    binding i = {"i", 1, TERM_ZERO, NULL};
+    binding i = {{"i", 1}, TERM_ZERO, NULL};
     uint32_t loop = 0;
     for (size_t at = 0; count && at < s.count && !p.bindings; at++)
         if (s.tokens[at].length == 1 && node->text[s.tokens[at].start] == 'i') {
-            loop = graph_range(p.graph, 0, TERM_ONE, graph_constant(p.graph, (double)count));
+            loop = twf_range(p.graph, 0, TERM_ONE, twf_constant(p.graph, (double)count));
             i.value = p.graph->loops.items[loop].index;
             p.bindings = &i;
         }
-    const term t = parser_expression(&p);
-    parser_finish(&p, s.count - 1);
+    const term t = twf_parse_until(&p, s.count - 1);
     if (is_active(p.graph, t) || (node_of(p.graph, t)->loop && !loop))
-        parser_refuse(&p, 0, "%s must be a constant", what);
-    double *computed = parser_status(&p) == TW_OK ? tape_tabulate(p.graph, t, loop) : NULL;
+        twf_refuse(&p, 0, "%s must be a constant", what);
+    double *computed = twf_status(&p) == TW_OK ? twf_tabulate(p.graph, t, loop, NULL) : NULL;
     for (size_t k = 0; computed && k < (count ? count : 1); k++) {
         values[k] = computed[loop ? k : 0];
         if (isnan(values[k]) && loop)
-            parser_refuse(&p, 0, "%s is undefined at i = %zu", what, k + 1);
+            twf_refuse(&p, 0, "%s is undefined at i = %zu", what, k + 1);
         else if (isnan(values[k]))
-            parser_refuse(&p, 0, "%s is undefined", what);
+            twf_refuse(&p, 0, "%s is undefined", what);
     }
     tw_release(l->scope, computed);
     tw_release(l->scope, s.tokens);
-    return parser_status(&p);
+    return twf_status(&p);
 }
 
-tw_status language_constants(language *l, const tw_node *node, const char *what, size_t count,
-                             double *values)
+tw_status twf_parse_constants(tw_formulas *l, const tw_node *node, const char *what, size_t count,
+                              double *values)
 {
     return read_constants(parser_on(l, NULL, 0), node, what, count, values);
 }
 
 static tw_status read_table(const parser *p, symbol *part)
 {
-    tw_scope *scope = p->language->scope;
+    tw_scope *scope = p->formulas->scope;
     const tw_node *list = part->node;
     if (!list->count)
         return tw_refuse(scope, list, "the list `%s` is empty", part->name);
@@ -164,53 +171,46 @@ static void read_family(parser *p, symbol *part, size_t end)
 {
     graph *g = p->graph;
     p->at = end;
-    const range r = parser_range(p);
-    if (parser_peek(p) == TOKEN_FOR || parser_peek(p) == ',')
-        parser_refuse(p, p->at, "a part takes one index");
-    parser_finish(p, p->source->count - 1);
+    const range r = twf_parse_range(p);
+    if (twf_peek(p) == TOKEN_FOR || twf_peek(p) == ',')
+        twf_refuse(p, p->at, "a part takes one index");
+    twf_finish(p, p->source->count - 1);
     if (!is_constant(g, r.first) || !is_constant(g, r.last))
-        parser_refuse(p, r.at, "a range cannot depend on columns");
+        twf_refuse(p, r.at, "a range cannot depend on columns");
     part->shape = SYMBOL_FAMILY;
     part->first = node_of(g, r.first)->value;
     part->last = node_of(g, r.last)->value;
-    if (parser_status(p) != TW_OK || part->first > part->last)
+    if (twf_status(p) != TW_OK || part->first > part->last)
         return;
     const binding index = parser_bind(p, r.at, r.first);
     parser body = *p;
     body.bindings = &index;
     body.at = 0;
-    parser_expression(&body);
-    parser_finish(&body, end);
+    twf_parse_until(&body, end);
 }
 
-static void compile(language *l, symbol *part)
+static void compile(tw_formulas *l, symbol *part)
 {
     parser p = parser_on(l, &part->source, 0);
     p.part = part;
-    if (part->node->form == TW_LIST) {
+    const size_t count = part->source.count,
+                 end = twf_find_token(&part->source, 0, count, TOKEN_FOR);
+    if (part->node->form == TW_LIST)
         l->status = read_table(&p, part);
-    } else {
-        const size_t last = part->source.count - 1;
-        const size_t end = source_find(&part->source, 0, last, TOKEN_FOR);
-        if (end < last) {
-            read_family(&p, part, end);
-        } else {
-            part->value = parser_expression(&p);
-            parser_finish(&p, last);
-        }
-    }
+    else if (end < count)
+        read_family(&p, part, end);
+    else
+        part->value = twf_parse_until(&p, count - 1);
     part->ready = l->status == TW_OK;
 }
 
-static symbol *symbol_of(const language *l, const source *s, size_t at)
+static symbol *symbol_of(const tw_formulas *l, const source *s, size_t at)
 {
-    const token *word = &s->tokens[at];
-    return word->kind == TOKEN_NAME ? language_symbol(l, s->node->text + word->start, word->length)
-                                    : NULL;
+    return s->tokens[at].kind == TOKEN_NAME ? twf_find_symbol(l, token_text(s, at)) : NULL;
 }
 
 /* Marks the parts before `end` that a formula names; gives how many of them are new. */
-static size_t mark_needs(language *l, const source *s, size_t from, const symbol *end,
+static size_t mark_needs(tw_formulas *l, const source *s, size_t from, const symbol *end,
                          bool even_ready)
 {
     size_t marked = 0;
@@ -225,7 +225,7 @@ static size_t mark_needs(language *l, const source *s, size_t from, const symbol
 }
 
 /* What it needs is compiled first and in order, so a long chain of parts takes no stack. */
-void language_compile_part(language *l, symbol *part)
+void twf_compile_part(tw_formulas *l, symbol *part)
 {
     symbol *first = part;
     part->needed = true;
@@ -239,7 +239,7 @@ void language_compile_part(language *l, symbol *part)
     }
 }
 
-tw_status language_check_parts(language *l)
+tw_status tw_formulas_check_parts(tw_formulas *l)
 {
     for (size_t k = 0; k < l->part_count && l->status == TW_OK; k++)
         if (!l->symbols[k].ready)
@@ -247,13 +247,42 @@ tw_status language_check_parts(language *l)
     return l->status;
 }
 
-static void add_unknown_names(language *l, const source *s, size_t from, name_list *names)
+/* Tokenizes a formula. For a side of an equation, that side runs from *from to the last token. */
+static tw_status read_side(tw_scope *scope, const tw_node *node, tw_formula_form form, source *s,
+                           size_t *from)
+{
+    *from = 0;
+    TW_TRY(twf_tokenize(scope, node, s));
+    if (form != TW_FORMULA_OBSERVED && form != TW_FORMULA_MODELLED)
+        return TW_OK;
+    size_t sign = twf_find_token(s, 0, s->count, '=');
+    if (sign == s->count)
+        sign = twf_find_token(s, 0, s->count, TOKEN_EQUAL);
+    if (sign == s->count || sign == 0)
+        return twf_source_refuse(scope, s, 0, "a model is an equation, as in y = a*exp(-k*t)");
+    if (form == TW_FORMULA_OBSERVED)
+        s->count = sign + 1;
+    else
+        *from = sign + 1;
+    return TW_OK;
+}
+
+tw_status tw_formula_observed_text(tw_scope *scope, const tw_node *equation, const char **text)
+{
+    source s;
+    size_t from;
+    TW_TRY(read_side(scope, equation, TW_FORMULA_OBSERVED, &s, &from));
+    *text = twf_source_text(scope, &s, from, s.count - 1);
+    return TW_OK;
+}
+
+static void add_unknown_names(tw_formulas *l, const source *s, size_t from, tw_formula_names *names)
 {
     for (size_t at = from; at < s->count; at++) {
         if (s->tokens[at].kind != TOKEN_NAME || s->tokens[at + 1].kind == '(' ||
             symbol_of(l, s, at))
             continue;
-        const char *name = source_text(l->scope, s, at, at + 1);
+        const char *name = twf_source_text(l->scope, s, at, at + 1);
         size_t k = 0;
         while (k < names->count && strcmp(names->items[k], name) != 0)
             k++;
@@ -262,15 +291,18 @@ static void add_unknown_names(language *l, const source *s, size_t from, name_li
     }
 }
 
-tw_status language_unknown_names(language *l, const source *s, size_t from, name_list *names)
+tw_status tw_formula_columns(tw_formulas *l, const tw_node *node, tw_formula_form form,
+                             tw_formula_names *names)
 {
-    if (s) {
-        add_unknown_names(l, s, from, names);
-        mark_needs(l, s, from, l->symbols + l->part_count, true);
-    }
+    source s = {0};
+    size_t from = 0;
+    if (node)
+        TW_TRY(read_side(l->scope, node, form, &s, &from));
+    add_unknown_names(l, &s, from, names);
+    mark_needs(l, &s, from, l->symbols + l->part_count, true);
     for (size_t k = l->part_count; k-- > 0;) {
         symbol *part = &l->symbols[k];
-        if (part->needed || !s) {
+        if (part->needed || !node) {
             add_unknown_names(l, &part->source, 0, names);
             mark_needs(l, &part->source, 0, part, true);
         }
@@ -279,17 +311,53 @@ tw_status language_unknown_names(language *l, const source *s, size_t from, name
     return tw_allocated(l->scope);
 }
 
-tw_status language_span(language *l, const source *s, size_t from, size_t end, term *t)
-{
-    parser p = parser_on(l, s, from);
-    *t = parser_expression(&p);
-    parser_finish(&p, end);
-    return parser_status(&p);
-}
-
-tw_status language_formula(language *l, const tw_node *node, term *t)
+tw_status tw_formula_read(tw_formulas *l, const tw_node *node, tw_formula_form form, term *t)
 {
     source s;
-    TW_TRY(source_read(l->scope, node, &s));
-    return language_span(l, &s, 0, s.count - 1, t);
+    size_t from;
+    TW_TRY(read_side(l->scope, node, form, &s, &from));
+    parser p = parser_on(l, &s, from);
+    *t = form == TW_FORMULA_CONDITION ? twf_parse_condition(&p) : twf_parse_expression(&p);
+    twf_finish(&p, s.count - 1);
+    const bool active = is_active(&l->graph, *t);
+    if (active && form == TW_FORMULA_CONDITION)
+        twf_refuse(&p, from, "a condition cannot depend on variables");
+    if (active && form == TW_FORMULA_OBSERVED)
+        twf_refuse(&p, from, "the left side is what was observed, so it cannot hold variables");
+    if (!active && form == TW_FORMULA_MODELLED)
+        twf_refuse(&p, from, "the right side depends on no variable");
+    l->latest = active ? node : l->latest;
+    return twf_status(&p);
+}
+
+term tw_formula_combine(tw_formulas *l, const char *text, term a, term b)
+{
+    const tw_node node = {.text = text, .file = "tw_formula_combine"};
+    const binding first = {{"a", 1}, a, NULL}, second = {{"b", 1}, b, &first};
+    source s;
+    if (l->status != TW_OK || (l->status = twf_tokenize(l->scope, &node, &s)) != TW_OK)
+        return TERM_ZERO;
+    parser p = parser_on(l, &s, 0);
+    p.bindings = &second;
+    return twf_parse_until(&p, s.count - 1);
+}
+
+term tw_formula_constant(tw_formulas *l, double value)
+{
+    return twf_constant(&l->graph, value);
+}
+
+tw_dependence tw_formula_dependence(const tw_formulas *l, term t)
+{
+    const graph_node *node = node_of(&l->graph, t);
+    return node->degree > 1 ? TW_ON_VARIABLES
+           : node->degree   ? TW_ON_VARIABLES_LINEARLY
+           : node->loop     ? TW_ON_COLUMNS
+                            : TW_ON_NOTHING;
+}
+
+tw_status tw_formula_values(tw_formulas *l, term t, const double *x, double **values)
+{
+    *values = twf_tabulate(&l->graph, t, l->rows, x);
+    return formulas_status(l);
 }

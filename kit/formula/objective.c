@@ -1,40 +1,59 @@
-#include <talweg/kit/formula/objective.h>
+/* A term as a problem's objective. The Hessian is compiled when it is first needed. */
+#include "parser.h"
+#include "sparse.h"
 #include <talweg/vector.h>
+
+/* Up to these sizes the Hessian is compiled at once, so that a short run is not timed with it. */
+enum { SMALL_VARIABLES = 200, SMALL_WORK = 1000000 };
+
+typedef struct objective {
+    graph *graph;
+    term f;
+    size_t n;
+    tape *value, *gradient, *product;
+    sparse_derivative hessian;
+    bool hessian_tried;
+    double *scratch; /* for a dense Hessian */
+} objective;
+
+static objective *objective_of(void *self)
+{
+    return (*(tw_formulas **)self)->objective;
+}
 
 static tw_status value(void *self, const tw_point *at, double *f)
 {
-    const objective *o = self;
-    tape_run(o->value, at->x, NULL, NULL, f);
+    twf_tape_run(objective_of(self)->value, at->x, NULL, NULL, f);
     return TW_OK;
 }
 
 static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
 {
-    const objective *o = self;
+    const objective *o = objective_of(self);
     tw_fill(o->n, 0, g);
-    tape_run(o->gradient, at->x, NULL, g, f);
+    twf_tape_run(o->gradient, at->x, NULL, g, f);
     return TW_OK;
 }
 
 static tw_status product(void *self, const tw_point *at, const double *v, double *hv)
 {
-    const objective *o = self;
+    const objective *o = objective_of(self);
     tw_fill(o->n, 0, hv);
-    tape_run(o->product, at->x, v, hv, NULL);
+    twf_tape_run(o->product, at->x, v, hv, NULL);
     return TW_OK;
 }
 
 static tw_status prepare_hessian(objective *o)
 {
     if (!o->hessian_tried)
-        sparse_hessian(o->graph, o->f, o->n, &o->hessian);
+        twf_sparse_hessian(o->graph, o->f, o->n, &o->hessian);
     o->hessian_tried = true;
     return o->graph->status;
 }
 
 static tw_status hessian_pattern(void *self, tw_pattern *pattern)
 {
-    objective *o = self;
+    objective *o = objective_of(self);
     if (prepare_hessian(o) == TW_UNFIT)
         return tw_unfit(o->graph->scope, "the formula's Hessian is too dense to store");
     *pattern = o->hessian.pattern;
@@ -43,10 +62,9 @@ static tw_status hessian_pattern(void *self, tw_pattern *pattern)
 
 static tw_status hessian_entries(void *self, const tw_point *at, double *entries)
 {
-    objective *o = self;
     tw_pattern pattern;
-    TW_TRY(hessian_pattern(o, &pattern));
-    sparse_run(&o->hessian, at->x, NULL, entries);
+    TW_TRY(hessian_pattern(self, &pattern));
+    twf_sparse_run(&objective_of(self)->hessian, at->x, NULL, entries);
     return TW_OK;
 }
 
@@ -61,19 +79,19 @@ static tw_status prepare_dense(objective *o)
 
 static tw_status hessian(void *self, const tw_point *at, double *h)
 {
-    objective *o = self;
+    objective *o = objective_of(self);
     const size_t n = o->n;
     TW_TRY(prepare_dense(o));
     if (!o->hessian.tape) {
         for (size_t j = 0; j < n; j++) {
             o->scratch[j] = 1;
-            product(o, at, o->scratch, h + j * n);
+            product(self, at, o->scratch, h + j * n);
             o->scratch[j] = 0;
         }
         return TW_OK;
     }
     const tw_pattern *pattern = &o->hessian.pattern;
-    sparse_run(&o->hessian, at->x, NULL, o->scratch);
+    twf_sparse_run(&o->hessian, at->x, NULL, o->scratch);
     tw_fill(n * n, 0, h);
     for (size_t k = 0; k < pattern->count; k++) {
         const size_t i = pattern->rows[k], j = pattern->columns[k];
@@ -82,27 +100,32 @@ static tw_status hessian(void *self, const tw_point *at, double *h)
     return TW_OK;
 }
 
-tw_status objective_init(objective *o, graph *g, term f, const tw_node *where, tw_problem *problem)
+tw_status tw_formula_objective(tw_formulas **self, term t, tw_problem *problem)
 {
-    *o = (objective){.graph = g, .f = f, .n = problem->n};
-    const bool small = o->n <= 200 && o->n * (g->nodes.count + g->points) <= 1000000;
+    tw_formulas *l = *self;
+    graph *g = &l->graph;
+    objective *o = l->objective = TW_NEW(l->scope, objective, 1);
+    TW_TRY(tw_allocated(l->scope));
+    const term f = twf_sum(g, t, node_of(g, t)->loop, 0);
+    *o = (objective){.graph = g, .f = f, .n = l->n};
+    const bool small = o->n <= SMALL_VARIABLES && o->n * (g->nodes.count + g->points) <= SMALL_WORK;
     tape_outputs outputs = {0};
-    slope_list slopes = {0};
-    tape_store(g, &outputs, f, 0, ARRAY_ASIDE, 0);
-    o->value = tape_compile(g, &outputs);
+    partial_list partials = {0};
+    twf_tape_store(g, &outputs, f, 0, ARRAY_OUT2, 0);
+    o->value = twf_tape_compile(g, &outputs);
 
-    derive_total(g, f, TERM_ONE, 0, &slopes);
-    tape_store(g, &outputs, f, 0, ARRAY_ASIDE, 0);
-    tape_scatter(g, &outputs, &slopes);
-    o->gradient = tape_compile(g, &outputs);
+    twf_gradient(g, f, TERM_ONE, 0, &partials);
+    twf_tape_store(g, &outputs, f, 0, ARRAY_OUT2, 0);
+    twf_tape_scatter(g, &outputs, &partials);
+    o->gradient = twf_tape_compile(g, &outputs);
 
-    derive_along(g, slopes.items, slopes.count);
-    tape_scatter(g, &outputs, &slopes);
-    o->product = tape_compile(g, &outputs);
-    tw_release(g->scope, slopes.items);
-    TW_TRY(graph_check(g, where));
+    twf_differentiate_along(g, partials.items, partials.count);
+    twf_tape_scatter(g, &outputs, &partials);
+    o->product = twf_tape_compile(g, &outputs);
+    tw_release(g->scope, partials.items);
+    TW_TRY(formulas_status(l));
 
-    problem->self = o;
+    problem->self = self;
     problem->quadratic = node_of(g, f)->degree <= 2;
     problem->value = value;
     problem->gradient = gradient;

@@ -2,10 +2,10 @@
  * entries, one for each point of a loop. With P = du/dx, the Jacobian is (dc/du) P, and the Hessian
  * is P' W P, where W is the Hessian in u of f plus each sum's body times the sum's adjoint. Bands
  * that involve no sum are the result's entries as they stand; only the others meet P. */
+#include "sparse.h"
 #include <stdlib.h>
-#include <talweg/kit/formula/sparse.h>
 
-#define MAX_BANDS 2000000
+#define MAX_BANDS (GRAPH_MAX_NODES / 2) /* each needs nodes of its own */
 
 typedef struct band {
     term row, column, value;
@@ -34,29 +34,26 @@ static bool is_direct(const graph *g, band b)
     return node_of(g, b.row)->op == OP_LOAD && node_of(g, b.column)->op == OP_LOAD;
 }
 
-/* `slopes` are the row's derivatives at the points of `loop`. */
-static void add_bands(graph *g, band_list *bands, term row, const slope_list *slopes, uint32_t loop,
-                      bool triangle)
+/* `partials` are the row's derivatives at the points of `loop`. */
+static void add_bands(graph *g, band_list *bands, term row, const partial_list *partials,
+                      uint32_t loop, bool triangle)
 {
-    for (size_t k = 0; k < slopes->count; k++) {
-        band b = {row, slopes->items[k].input, TERM_ZERO, (uint32_t)bands->count};
+    for (size_t k = 0; k < partials->count; k++) {
+        band b = {row, partials->items[k].input, TERM_ZERO, (uint32_t)bands->count};
         if (!triangle || b.column <= row)
-            b.value = graph_sum(g, slopes->items[k].value, loop, loop_of(g, b));
+            b.value = twf_sum(g, partials->items[k].value, loop, loop_of(g, b));
         if (b.value != TERM_ZERO)
             GRAPH_APPEND(g, *bands, b);
     }
     if (bands->count > MAX_BANDS)
-        graph_fail(g, TW_UNFIT);
+        twf_fail(g, TW_UNFIT);
 }
 
 static int by_place(const void *first, const void *second)
 {
     const band *p = first, *q = second;
-    if (p->row != q->row)
-        return p->row < q->row ? -1 : 1;
-    if (p->column != q->column)
-        return p->column < q->column ? -1 : 1;
-    return p->order < q->order ? -1 : 1;
+    return ORDER_BY(p->row, q->row,
+                    ORDER_BY(p->column, q->column, ORDER_BY(p->order, q->order, 0)));
 }
 
 static void merge(graph *g, band_list *bands)
@@ -67,47 +64,41 @@ static void merge(graph *g, band_list *bands)
     band *last = bands->items;
     for (size_t k = 1; k < bands->count; k++)
         if (bands->items[k].row == last->row && bands->items[k].column == last->column)
-            last->value = graph_binary(g, OP_ADD, last->value, bands->items[k].value);
+            last->value = twf_binary(g, OP_ADD, last->value, bands->items[k].value);
         else
             *++last = bands->items[k];
     bands->count = (size_t)(last - bands->items) + 1;
-}
-
-static bool is_variable(const graph_node *node, uint32_t unused)
-{
-    (void)unused;
-    return node->degree > 0;
 }
 
 /* Differentiates the sums that the bands need, and gives each its place in u, in `derived`. */
 static void extend(assembly *a)
 {
     graph *g = a->graph;
-    term_list cone = {0};
-    slope_list slopes = {0};
+    term_list nodes = {0};
+    partial_list partials = {0};
     for (size_t k = 0; k < a->bands.count; k++) {
-        GRAPH_APPEND(g, cone, a->bands.items[k].row);
-        GRAPH_APPEND(g, cone, a->bands.items[k].column);
+        GRAPH_APPEND(g, nodes, a->bands.items[k].row);
+        GRAPH_APPEND(g, nodes, a->bands.items[k].column);
     }
-    graph_cone(g, &cone, is_variable, 0);
+    twf_reachable(g, &nodes, depends_on_variables, true);
     size_t sums = 0;
-    for (size_t k = 0; k < cone.count; k++) {
-        const graph_node node = *node_of(g, cone.items[k]);
+    for (size_t k = 0; k < nodes.count; k++) {
+        const graph_node node = *node_of(g, nodes.items[k]);
         if (node.op != OP_SUM || node.degree == 0)
             continue;
-        derive_local(g, node.a, TERM_ONE, &slopes);
-        add_bands(g, &a->sums, cone.items[k], &slopes, node.b, false);
-        cone.items[sums++] = cone.items[k];
+        twf_local_gradient(g, node.a, TERM_ONE, &partials);
+        add_bands(g, &a->sums, nodes.items[k], &partials, node.b, false);
+        nodes.items[sums++] = nodes.items[k];
     }
     a->extended = a->n;
     for (size_t k = 0; k < sums; k++) {
-        node_of(g, cone.items[k])->derived = (uint32_t)a->extended;
-        a->extended += loop_size(g, node_of(g, cone.items[k])->loop);
+        node_of(g, nodes.items[k])->derived = (uint32_t)a->extended;
+        a->extended += loop_size(g, node_of(g, nodes.items[k])->loop);
     }
     if (a->extended - a->n > SPARSE_MAX_ENTRIES)
-        graph_fail(g, TW_UNFIT);
-    tw_release(g->scope, cone.items);
-    tw_release(g->scope, slopes.items);
+        twf_fail(g, TW_UNFIT);
+    tw_release(g->scope, nodes.items);
+    tw_release(g->scope, partials.items);
 }
 
 /* From a band's points to the places of its row or its column. */
@@ -118,8 +109,8 @@ typedef struct locator {
 static locator locator_of(graph *g, band b, term input)
 {
     const graph_node node = *node_of(g, input);
-    const graph_map up = graph_ancestors(g, loop_of(g, b), node.loop);
-    return (locator){up, node.op == OP_LOAD ? graph_load_map(g, input)
+    const graph_map up = twf_ancestors(g, loop_of(g, b), node.loop);
+    return (locator){up, node.op == OP_LOAD ? twf_load_map(g, input)
                                             : (graph_map){.offset = node.derived, .stride = 1}};
 }
 
@@ -133,7 +124,7 @@ static void add_parts(assembly *a, band b, size_t first_row, bool mirrored, expa
 {
     graph *g = a->graph;
     const locator rows = locator_of(g, b, b.row), columns = locator_of(g, b, b.column);
-    tape_store(g, &a->outputs, b.value, loop_of(g, b), ARRAY_ASIDE, a->given);
+    twf_tape_store(g, &a->outputs, b.value, loop_of(g, b), ARRAY_OUT2, a->given);
     for (size_t p = 0; p < loop_size(g, loop_of(g, b)) && g->status == TW_OK; p++) {
         const uint32_t row = locate(&rows, p), column = locate(&columns, p);
         const uint32_t value = (uint32_t)a->given++;
@@ -153,7 +144,7 @@ static void add_triangle(assembly *a)
             GRAPH_APPEND(a->graph, parts,
                          (expansion_part){e->columns.items[j], (uint32_t)(a->extended + k),
                                           (uint32_t)(e->given + j)});
-    expansion_add(a->graph, e, a->n, &parts, true);
+    twf_expansion_add(a->graph, e, a->n, &parts, true);
 }
 
 static void expand(assembly *a, size_t m)
@@ -168,12 +159,12 @@ static void expand(assembly *a, size_t m)
         if (!is_direct(g, b))
             add_parts(a, b, 0, a->symmetric && b.row != b.column, &of_result);
     }
-    expansion_open(g, e, a->n, a->given);
-    expansion_add(g, e, a->extended - a->n, &of_sums, false);
-    expansion_add(g, e, a->symmetric ? a->extended : m, &of_result, false);
+    twf_expansion_open(g, e, a->n, a->given);
+    twf_expansion_add(g, e, a->extended - a->n, &of_sums, false);
+    twf_expansion_add(g, e, a->symmetric ? a->extended : m, &of_result, false);
     if (a->symmetric)
         add_triangle(a);
-    expansion_close(g, e);
+    twf_expansion_close(g, e);
 }
 
 static void add_direct(assembly *a, band b, uint32_t *rows, uint32_t *columns)
@@ -181,7 +172,7 @@ static void add_direct(assembly *a, band b, uint32_t *rows, uint32_t *columns)
     graph *g = a->graph;
     sparse_derivative *d = a->result;
     const locator down = locator_of(g, b, b.row), across = locator_of(g, b, b.column);
-    tape_store(g, &a->outputs, b.value, loop_of(g, b), ARRAY_OUT, d->pattern.count);
+    twf_tape_store(g, &a->outputs, b.value, loop_of(g, b), ARRAY_OUT, d->pattern.count);
     for (size_t p = 0; p < loop_size(g, loop_of(g, b)) && g->status == TW_OK; p++) {
         const uint32_t row = locate(&down, p), column = locate(&across, p);
         const bool above = a->symmetric && row < column;
@@ -200,8 +191,8 @@ static void lay_out(assembly *a, size_t m)
     const expansion *e = &d->expansion;
     const expansion_row *expanded = e->values ? e->rows.items + (e->rows.count - 1 - m) : NULL;
     const size_t count = d->direct + (expanded ? expanded[m].entry - expanded[0].entry : 0);
-    uint32_t *rows = graph_alloc(g, count, sizeof *rows);
-    uint32_t *columns = graph_alloc(g, count, sizeof *columns);
+    uint32_t *rows = twf_alloc(g, count, sizeof *rows);
+    uint32_t *columns = twf_alloc(g, count, sizeof *columns);
     if (!rows || !columns)
         return;
     d->pattern = (tw_pattern){0, rows, columns};
@@ -229,47 +220,47 @@ static void assemble(assembly *a, size_t m)
     for (size_t k = 0; k < a->sums.count; k++)
         entries += loop_size(g, loop_of(g, a->sums.items[k]));
     if (entries > SPARSE_MAX_ENTRIES)
-        graph_fail(g, TW_UNFIT);
+        twf_fail(g, TW_UNFIT);
     if (a->extended > a->n)
         expand(a, m);
     lay_out(a, m);
-    a->result->tape = tape_compile(g, &a->outputs);
+    a->result->tape = twf_tape_compile(g, &a->outputs);
     tw_release(g->scope, a->bands.items);
     tw_release(g->scope, a->sums.items);
 }
 
-void sparse_jacobian(graph *g, const slope_list *functions, size_t m, size_t n,
-                     sparse_derivative *d)
+void twf_sparse_jacobian(graph *g, const partial_list *functions, size_t m, size_t n,
+                         sparse_derivative *d)
 {
     assembly a = {.graph = g, .result = d, .n = n};
-    slope_list slopes = {0};
+    partial_list partials = {0};
     for (size_t k = 0; k < functions->count && g->status == TW_OK; k++) {
-        const slope function = functions->items[k];
-        derive_local(g, function.value, TERM_ONE, &slopes);
-        add_bands(g, &a.bands, function.input, &slopes, node_of(g, function.input)->loop, false);
+        const partial function = functions->items[k];
+        twf_local_gradient(g, function.value, TERM_ONE, &partials);
+        add_bands(g, &a.bands, function.input, &partials, node_of(g, function.input)->loop, false);
     }
-    tw_release(g->scope, slopes.items);
+    tw_release(g->scope, partials.items);
     assemble(&a, m);
 }
 
 static void add_curvature(assembly *a, term body, term weight, uint32_t loop)
 {
     graph *g = a->graph;
-    slope_list first = {0}, second = {0};
-    derive_local(g, body, TERM_ONE, &first);
+    partial_list first = {0}, second = {0};
+    twf_local_gradient(g, body, TERM_ONE, &first);
     for (size_t k = 0; k < first.count && g->status == TW_OK; k++) {
-        derive_local(g, first.items[k].value, weight, &second);
+        twf_local_gradient(g, first.items[k].value, weight, &second);
         add_bands(g, &a->bands, first.items[k].input, &second, loop, true);
     }
     tw_release(g->scope, first.items);
     tw_release(g->scope, second.items);
 }
 
-void sparse_hessian(graph *g, term f, size_t n, sparse_derivative *d)
+void twf_sparse_hessian(graph *g, term f, size_t n, sparse_derivative *d)
 {
     assembly a = {.graph = g, .result = d, .n = n, .symmetric = true};
-    slope_list adjoints = {0};
-    derive_total(g, f, TERM_ONE, 0, &adjoints);
+    partial_list adjoints = {0};
+    twf_gradient(g, f, TERM_ONE, 0, &adjoints);
     add_curvature(&a, f, TERM_ONE, 0);
     for (size_t k = 0; k < adjoints.count; k++) {
         const graph_node node = *node_of(g, adjoints.items[k].input);
@@ -280,15 +271,15 @@ void sparse_hessian(graph *g, term f, size_t n, sparse_derivative *d)
     assemble(&a, n);
 }
 
-void sparse_run(const sparse_derivative *d, const double *x, const double *v, double *entries)
+void twf_sparse_run(const sparse_derivative *d, const double *x, const double *v, double *entries)
 {
     const expansion *e = &d->expansion;
-    tape_run(d->tape, x, v, entries, e->values);
+    twf_tape_run(d->tape, x, v, entries, e->values);
     for (size_t k = 0; k < d->doubled.count; k++)
         entries[d->doubled.items[k]] *= 2;
     if (!e->values)
         return;
-    expansion_run(e);
+    twf_expansion_run(e);
     const size_t count = d->pattern.count - d->direct;
     memcpy(entries + d->direct, e->values + e->given + e->columns.count - count,
            count * sizeof *entries);

@@ -1,13 +1,12 @@
 /* Compiles terms to a tape. The passes go level by level, and within a level from outer loops to
  * inner ones, so each finds its sums finished and its outer operands stored. A node's `slot` is
- * its scalar, or 1 + its place in the work array; `held` is its block within one pass. */
+ * its scalar, or 1 + its place in the work array; `block` is its block within one pass. */
+#include "tape.h"
 #include <omp.h>
 #include <stdlib.h>
-#include <string.h>
-#include <talweg/kit/formula/machine.h>
 
 #define PARALLEL_WORK 300000 /* cheap operations, which outweigh waking a thread */
-#define COSTLY_WORK 12
+#define COSTLY_WORK 12       /* cheap operations that a costly one counts as; both empirical */
 #define NO_BLOCK UINT32_MAX
 
 /* An output in its pass. The action OP_SUM adds up to the scalar `map.offset`, and OP_LOAD just
@@ -21,25 +20,25 @@ typedef struct builder {
     graph *graph;
     tape *tape;
     GRAPH_LIST(job) jobs;
-    term_list cone, spare; /* the blocks that are free again */
+    term_list nodes, free_blocks; /* the blocks that are free again */
     size_t scalar_count, total_count;
     uint32_t block_count, kept; /* of the current pass; the first blocks are kept for a visitor */
 } builder;
 
-void tape_store(graph *g, tape_outputs *outputs, term t, uint32_t loop, graph_array array,
-                size_t offset)
+void twf_tape_store(graph *g, tape_outputs *outputs, term t, uint32_t loop, graph_array array,
+                    size_t offset)
 {
     GRAPH_APPEND(g, *outputs,
                  (tape_output){OP_STORE, t, loop, array, {(ptrdiff_t)offset, 1, NULL}});
 }
 
-void tape_scatter(graph *g, tape_outputs *outputs, const slope_list *slopes)
+void twf_tape_scatter(graph *g, tape_outputs *outputs, const partial_list *partials)
 {
-    for (size_t k = 0; k < slopes->count; k++) {
-        const slope s = slopes->items[k];
+    for (size_t k = 0; k < partials->count; k++) {
+        const partial s = partials->items[k];
         if (node_of(g, s.input)->op != OP_LOAD || s.value == TERM_ZERO)
             continue;
-        const graph_map map = graph_load_map(g, s.input);
+        const graph_map map = twf_load_map(g, s.input);
         GRAPH_APPEND(g, *outputs,
                      (tape_output){OP_SCATTER, s.value, node_of(g, s.input)->loop, ARRAY_OUT, map});
     }
@@ -67,12 +66,12 @@ static ptrdiff_t reserve_work(builder *b, graph_node *node)
     const size_t offset = b->tape->work_size;
     b->tape->work_size += loop_size(b->graph, node->loop);
     if (b->tape->work_size >= UINT32_MAX)
-        graph_fail(b->graph, TW_UNFIT);
+        twf_fail(b->graph, TW_UNFIT);
     node->slot = (uint32_t)offset + 1;
     return (ptrdiff_t)offset;
 }
 
-/* Sees to it that a pass over `loop` can read t. */
+/* Stores t if necessary, so that a pass over `loop` can read t. */
 static void provide(builder *b, term t, uint32_t loop)
 {
     graph_node *node = node_of(b->graph, t);
@@ -88,7 +87,7 @@ static void plan_node(builder *b, term t)
     if (node->op == OP_CONSTANT || node->data)
         return;
     if (node->op == OP_SUM) {
-        graph_map map = graph_ancestors(b->graph, node->b, node->loop);
+        graph_map map = twf_ancestors(b->graph, node->b, node->loop);
         map.offset = node->loop ? reserve_work(b, node) : node->slot;
         provide(b, node->a, node->b);
         add_job(b,
@@ -101,36 +100,31 @@ static void plan_node(builder *b, term t)
     }
 }
 
-static int by_turn(const void *first, const void *second)
+static int by_schedule(const void *first, const void *second)
 {
     const job *p = first, *q = second;
-    if (p->level != q->level)
-        return p->level < q->level ? -1 : 1;
-    if (p->output.loop != q->output.loop)
-        return p->output.loop < q->output.loop ? -1 : 1;
-    if (p->output.value != q->output.value)
-        return p->output.value < q->output.value ? -1 : 1;
-    return p->order < q->order ? -1 : 1;
+    const int within = ORDER_BY(p->output.value, q->output.value, ORDER_BY(p->order, q->order, 0));
+    return ORDER_BY(p->level, q->level, ORDER_BY(p->output.loop, q->output.loop, within));
 }
 
 static void plan(builder *b, const tape_outputs *outputs)
 {
     graph *g = b->graph;
     for (size_t k = 0; k < outputs->count; k++)
-        GRAPH_APPEND(g, b->cone, outputs->items[k].value);
-    graph_cone(g, &b->cone, is_computed, 0);
-    for (size_t k = 0; k < b->cone.count; k++)
-        plan_node(b, b->cone.items[k]);
+        GRAPH_APPEND(g, b->nodes, outputs->items[k].value);
+    twf_reachable(g, &b->nodes, is_computed, 0);
+    for (size_t k = 0; k < b->nodes.count; k++)
+        plan_node(b, b->nodes.items[k]);
     for (size_t k = 0; k < outputs->count; k++) {
         provide(b, outputs->items[k].value, outputs->items[k].loop);
         add_job(b, outputs->items[k]);
     }
     if (b->jobs.count)
-        qsort(b->jobs.items, b->jobs.count, sizeof(job), by_turn);
+        qsort(b->jobs.items, b->jobs.count, sizeof(job), by_schedule);
 
-    b->tape->scalars = graph_alloc(g, b->scalar_count + 1, sizeof(double));
-    for (size_t k = 0; b->tape->scalars && k < b->cone.count; k++) {
-        const graph_node *node = node_of(g, b->cone.items[k]);
+    b->tape->scalars = twf_alloc(g, b->scalar_count + 1, sizeof(double));
+    for (size_t k = 0; b->tape->scalars && k < b->nodes.count; k++) {
+        const graph_node *node = node_of(g, b->nodes.items[k]);
         if (node->op == OP_CONSTANT)
             b->tape->scalars[node->slot] = node->value;
     }
@@ -168,35 +162,35 @@ static uint32_t add_access(builder *b, const double *data, graph_map map)
 
 static uint32_t take_block(builder *b)
 {
-    return b->spare.count ? b->spare.items[--b->spare.count] : b->block_count++;
+    return b->free_blocks.count ? b->free_blocks.items[--b->free_blocks.count] : b->block_count++;
 }
 
-/* The block that holds t; a scalar is spread over a new one. */
+/* The block that holds t; a scalar is broadcast to a new one. */
 static uint32_t block_with(builder *b, term t)
 {
     const graph_node *node = node_of(b->graph, t);
     if (node->loop)
-        return node->held;
+        return node->block;
     const uint32_t block = take_block(b);
     emit(b, (instruction){.op = OP_COPY, .scalar_a = true, .to = block, .a = node->slot});
     return block;
 }
 
-static void finish_with(builder *b, term t, uint32_t block)
+static void release_operand(builder *b, term t, uint32_t block)
 {
     graph_node *node = node_of(b->graph, t);
     if ((node->loop == 0 || --node->uses == 0) && block >= b->kept)
-        GRAPH_APPEND(b->graph, b->spare, block);
+        GRAPH_APPEND(b->graph, b->free_blocks, block);
 }
 
 static instruction fetch(builder *b, term t, uint32_t loop)
 {
     const graph_node *node = node_of(b->graph, t);
     instruction made = {.op = OP_LOAD, .array = ARRAY_WORK};
-    graph_map map = graph_ancestors(b->graph, loop, node->loop);
+    graph_map map = twf_ancestors(b->graph, loop, node->loop);
     if (node->loop == loop && node->op == OP_LOAD) {
         made.array = node->array;
-        map = graph_load_map(b->graph, t);
+        map = twf_load_map(b->graph, t);
     } else if (node->loop == loop && node->data) {
         made.array = ARRAY_DATA;
     } else {
@@ -216,9 +210,9 @@ static instruction compute(builder *b, const graph_node *node)
     if (binary)
         made.b = made.scalar_b ? q->slot : block_with(b, node->b);
     if (!made.scalar_a)
-        finish_with(b, node->a, made.a);
+        release_operand(b, node->a, made.a);
     if (binary && !made.scalar_b)
-        finish_with(b, node->b, made.b);
+        release_operand(b, node->b, made.b);
     return made;
 }
 
@@ -227,11 +221,11 @@ static void emit_output(builder *b, tape_pass *pass, const tape_output *output)
     const graph_node *node = node_of(b->graph, output->value);
     const uint32_t place = (uint32_t)output->map.offset;
     if (output->action == OP_COPY) {
-        if (!node->loop || node->held != place)
+        if (!node->loop || node->block != place)
             emit(b, (instruction){.op = OP_COPY,
                                   .scalar_a = !node->loop,
                                   .to = place,
-                                  .a = node->loop ? node->held : node->slot});
+                                  .a = node->loop ? node->block : node->slot});
         return;
     }
     instruction made = {
@@ -239,7 +233,7 @@ static void emit_output(builder *b, tape_pass *pass, const tape_output *output)
     made.to = made.op == OP_SUM ? place : 0;
     made.b = made.op == OP_SUM ? (uint32_t)pass->totals++ : add_access(b, NULL, output->map);
     emit(b, made);
-    finish_with(b, output->value, made.a);
+    release_operand(b, output->value, made.a);
 }
 
 /* Finds the pass's nodes and how often each is read, and gives a visitor's columns their blocks. */
@@ -247,14 +241,14 @@ static void open_pass(builder *b, const job *jobs, size_t count)
 {
     graph *g = b->graph;
     const uint32_t loop = jobs->output.loop;
-    b->cone.count = b->spare.count = b->kept = 0;
+    b->nodes.count = b->free_blocks.count = b->kept = 0;
     for (size_t k = 0; k < count; k++)
-        GRAPH_APPEND(g, b->cone, jobs[k].output.value);
-    graph_cone(g, &b->cone, is_computed_in, loop);
-    for (size_t k = 0; k < b->cone.count; k++) {
-        graph_node *node = node_of(g, b->cone.items[k]);
+        GRAPH_APPEND(g, b->nodes, jobs[k].output.value);
+    twf_reachable(g, &b->nodes, is_computed_in, loop);
+    for (size_t k = 0; k < b->nodes.count; k++) {
+        graph_node *node = node_of(g, b->nodes.items[k]);
         node->uses = 0;
-        node->held = NO_BLOCK;
+        node->block = NO_BLOCK;
         for (int side = 0; is_computed_in(node, loop) && side < operand_count(node->op); side++)
             node_of(g, side ? node->b : node->a)->uses++;
     }
@@ -262,7 +256,7 @@ static void open_pass(builder *b, const job *jobs, size_t count)
         graph_node *node = node_of(g, jobs[k].output.value);
         node->uses++;
         if (jobs[k].output.action == OP_COPY) {
-            node->held = (uint32_t)jobs[k].output.map.offset;
+            node->block = (uint32_t)jobs[k].output.map.offset;
             b->kept++;
         }
     }
@@ -273,12 +267,12 @@ static void emit_loop(builder *b, tape_pass *pass, const job *jobs, size_t count
 {
     const uint32_t loop = jobs->output.loop;
     open_pass(b, jobs, count);
-    for (size_t k = 0, done = 0; k < b->cone.count; k++) {
-        const term t = b->cone.items[k];
+    for (size_t k = 0, done = 0; k < b->nodes.count; k++) {
+        const term t = b->nodes.items[k];
         graph_node *node = node_of(b->graph, t);
         if (node->loop) {
             instruction made = is_computed_in(node, loop) ? compute(b, node) : fetch(b, t, loop);
-            made.to = node->held = node->held == NO_BLOCK ? take_block(b) : node->held;
+            made.to = node->block = node->block == NO_BLOCK ? take_block(b) : node->block;
             emit(b, made);
         }
         for (; done < count && jobs[done].output.value == t; done++)
@@ -290,7 +284,7 @@ static void emit_loop(builder *b, tape_pass *pass, const job *jobs, size_t count
 }
 
 /* Whether no two even chunks, and no two odd ones, add to the same place in the array. */
-static bool chunks_are_apart(builder *b, const tape_pass *pass, graph_array array)
+static bool chunks_are_disjoint(builder *b, const tape_pass *pass, graph_array array)
 {
     GRAPH_LIST(graph_map) maps = {0};
     size_t extent = 0;
@@ -303,22 +297,22 @@ static bool chunks_are_apart(builder *b, const tape_pass *pass, graph_array arra
         for (size_t p = 0; p < pass->points; p++)
             if (map_place(&maps.items[k], p) >= extent)
                 extent = map_place(&maps.items[k], p) + 1;
-    uint8_t *owners = graph_alloc(b->graph, extent, 2);
-    bool apart = owners;
-    for (size_t chunk = 0; apart && chunk < pass->chunks; chunk++)
+    uint8_t *owners = twf_alloc(b->graph, extent, 2);
+    bool disjoint = owners;
+    for (size_t chunk = 0; disjoint && chunk < pass->chunks; chunk++)
         for (size_t k = 0; k < maps.count; k++)
             for (size_t p = chunk * pass->chunk_size;
                  p < (chunk + 1) * pass->chunk_size && p < pass->points; p++) {
                 uint8_t *owner = &owners[2 * map_place(&maps.items[k], p) + chunk % 2];
-                apart &= *owner == 0 || *owner == chunk + 1;
+                disjoint &= *owner == 0 || *owner == chunk + 1;
                 *owner = (uint8_t)(chunk + 1);
             }
     tw_release(b->graph->scope, owners);
     tw_release(b->graph->scope, maps.items);
-    return apart;
+    return disjoint;
 }
 
-static void divide(builder *b, tape_pass *pass)
+static void split_into_chunks(builder *b, tape_pass *pass)
 {
     const size_t blocks = (pass->points + TAPE_BLOCK - 1) / TAPE_BLOCK;
     pass->chunk_size = (blocks / MAX_CHUNKS + 1) * TAPE_BLOCK;
@@ -334,7 +328,7 @@ static void divide(builder *b, tape_pass *pass)
     pass->parallel = pass->chunks > 1 && work * pass->points >= PARALLEL_WORK;
     if (pass->parallel && scatters)
         pass->parallel = pass->alternate =
-            chunks_are_apart(b, pass, ARRAY_OUT) && chunks_are_apart(b, pass, ARRAY_WORK);
+            chunks_are_disjoint(b, pass, ARRAY_OUT) && chunks_are_disjoint(b, pass, ARRAY_WORK);
     if (pass->parallel)
         b->tape->threads = omp_get_max_threads();
 }
@@ -350,7 +344,7 @@ static void emit_pass(builder *b, const job *jobs, size_t count)
         emit_loop(b, &pass, jobs, count);
     pass.end = b->tape->code.count;
     if (!pass.scalar && b->graph->status == TW_OK)
-        divide(b, &pass);
+        split_into_chunks(b, &pass);
     GRAPH_APPEND(b->graph, b->tape->passes, pass);
 }
 
@@ -368,37 +362,36 @@ static void build(builder *b, const tape_outputs *outputs)
             end++;
         emit_pass(b, jobs + first, end - first);
     }
-    t->blocks = graph_alloc(g, t->threads * t->block_count * TAPE_BLOCK, sizeof(double));
-    t->totals = graph_alloc(g, b->total_count, sizeof(double));
-    t->work = graph_alloc(g, t->work_size, sizeof(double));
+    t->blocks = twf_alloc(g, t->threads * t->block_count * TAPE_BLOCK, sizeof(double));
+    t->totals = twf_alloc(g, b->total_count, sizeof(double));
+    t->work = twf_alloc(g, t->work_size, sizeof(double));
 }
 
-tape *tape_compile(graph *g, tape_outputs *outputs)
+tape *twf_tape_compile(graph *g, tape_outputs *outputs)
 {
-    builder b = {.graph = g, .tape = graph_alloc(g, 1, sizeof(tape))};
+    builder b = {.graph = g, .tape = twf_alloc(g, 1, sizeof(tape))};
     if (b.tape)
         build(&b, outputs);
-    void *temporary[] = {b.jobs.items, b.cone.items, b.spare.items, outputs->items};
+    void *temporary[] = {b.jobs.items, b.nodes.items, b.free_blocks.items, outputs->items};
     for (size_t k = 0; k < TW_COUNT(temporary); k++)
         tw_release(g->scope, temporary[k]);
     *outputs = (tape_outputs){0};
     return g->status == TW_OK ? b.tape : NULL;
 }
 
-double *tape_tabulate(graph *g, term t, uint32_t loop)
+double *twf_tabulate(graph *g, term t, uint32_t loop, const double *x)
 {
-    double *values = graph_alloc(g, loop_size(g, loop), sizeof *values);
+    double *values = twf_alloc(g, loop_size(g, loop), sizeof *values);
     if (values && is_constant(g, t)) {
-        for (size_t p = 0; p < loop_size(g, loop); p++)
-            values[p] = node_of(g, t)->value;
+        tw_fill(loop_size(g, loop), node_of(g, t)->value, values);
         return values;
     }
     tape_outputs outputs = {0};
-    tape_store(g, &outputs, t, loop, ARRAY_OUT, 0);
-    tape *once = tape_compile(g, &outputs);
+    twf_tape_store(g, &outputs, t, loop, ARRAY_OUT, 0);
+    tape *once = twf_tape_compile(g, &outputs);
     if (!once)
         return NULL;
-    tape_run(once, NULL, NULL, values, NULL);
+    twf_tape_run(once, x, NULL, values, NULL);
     void *parts[] = {once->code.items, once->accesses.items, once->passes.items, once->scalars,
                      once->blocks,     once->totals,         once->work,         once};
     for (size_t k = 0; k < TW_COUNT(parts); k++)

@@ -1,7 +1,6 @@
 sources = {
   'fit': [
-    'fit/charts.c', 'fit/fit.c', 'fit/householder.c', 'fit/model.c', 'fit/residuals.c',
-    'fit/rows.c',
+    'fit/charts.c', 'fit/fit.c', 'fit/fit_rows.c', 'fit/stored_fit.c',
   ],
   'formula': 'formula.c',
   'least-squares': [

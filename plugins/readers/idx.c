@@ -4,10 +4,6 @@
 
 #include <arpa/inet.h>
 
-typedef struct {
-    char unused;
-} idx;
-
 static const struct {
     uint8_t code;
     char kind;
@@ -43,5 +39,6 @@ static tw_status read_table(void *state, tw_scope *scope, const tw_reading *read
     return array_read(scope, in, &form, reading, table);
 }
 
-TW_READER(idx, .doc = "The IDX files of MNIST and its kin, with a row for each image.",
+TW_READER(char, .name = "idx",
+          .doc = "The IDX files of MNIST and similar data sets, with a row for each image.",
           .read = read_table);

@@ -1,11 +1,7 @@
 /* LIBSVM and SVMlight: each line is `label index:value index:value ... # comment`. */
 #include <talweg/kit/io.h>
 
-enum { LARGEST_INDEX = 100000000 };
-
-typedef struct {
-    char unused;
-} libsvm;
+enum { LARGEST_INDEX = 100000000, PARALLEL_ROWS = 1000 /* empirical */ };
 
 typedef struct {
     const char *at; /* NULL without a fault */
@@ -100,7 +96,7 @@ static size_t find_rows(const char *text, size_t most, const char **starts, size
 static tw_status allocate_entries(tw_scope *scope, const char *path, const char **starts,
                                   tw_table *table)
 {
-#pragma omp parallel for schedule(static) if (table->rows > 1000)
+#pragma omp parallel for schedule(static) if (table->rows > PARALLEL_ROWS)
     for (size_t i = 0; i < table->rows; i++)
         table->row_starts[i + 1] = count_entries(starts[i]);
     for (size_t i = 0; i < table->rows; i++)
@@ -139,7 +135,7 @@ static tw_status parse(void *state, tw_scope *scope, const tw_reading *reading, 
     TW_TRY(allocate_entries(scope, reading->path, starts, table));
 
     size_t faulty = rows;
-#pragma omp parallel for schedule(static) reduction(min : faulty) if (rows > 1000)
+#pragma omp parallel for schedule(static) reduction(min : faulty) if (rows > PARALLEL_ROWS)
     for (size_t i = 0; i < rows; i++)
         if (i < faulty && parse_row(starts[i], i, table).at)
             faulty = i;
@@ -159,5 +155,5 @@ static tw_status read_table(void *state, tw_scope *scope, const tw_reading *read
     return tw_text_read_table(state, scope, reading, parse, table);
 }
 
-TW_READER(libsvm, .doc = "Sparse rows in the text format of LIBSVM and SVMlight.",
+TW_READER(char, .name = "libsvm", .doc = "Sparse rows in the text format of LIBSVM and SVMlight.",
           .read = read_table);

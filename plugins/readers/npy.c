@@ -4,11 +4,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_HEADER = 1 << 16, LONGEST_STRING = 1 << 20 };
-
-typedef struct {
-    char unused;
-} npy;
+enum { LONGEST_HEADER = 1 << 16, LONGEST_STRING = 1 << 20 }; /* limit a damaged header's claims */
 
 static const char magic[] = "\223NUMPY";
 
@@ -106,7 +102,7 @@ static tw_status read_table(void *state, tw_scope *scope, const tw_reading *read
     return array_read(scope, in, &form, reading, table);
 }
 
-TW_READER(npy,
+TW_READER(char, .name = "npy",
           .doc = "NumPy's .npy files of numbers or strings. The first axis counts the rows, and "
                  "the others are flattened.",
           .read = read_table);

@@ -1,9 +1,8 @@
 /* A libFuzzer target for the formula compiler. The input's first line is read as an objective, a
- * constraint and a condition, and its other lines are the parts p, q and r of `define`. Whatever
- * compiles is evaluated with all its derivatives. */
+ * constraint, a condition and a model, and its other lines are the parts p, q and r of `define`.
+ * Whatever compiles is evaluated with all its derivatives. */
 #include "base/context.h"
-#include <talweg/kit/formula/objective.h>
-#include <talweg/kit/formula/variables.h>
+#include "kit/formula/parser.h"
 
 enum { N = 6, ROWS = 3, LINES = 4 };
 
@@ -11,38 +10,38 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const tw_variable variables[] = {{"x", 0}, {"y", 0}, {"z", 4}};
 
-static void evaluate(graph *g, term t, uint32_t loop, const tw_node *where)
+static void evaluate(tw_formulas *formulas, tw_term t)
 {
     double x[N] = {0.5, -1, 0, 1, 2, 3}, f, out[N * N];
     const tw_point at = {.x = x};
     tw_problem problem = {.n = N};
-    objective o;
-    if (objective_init(&o, g, graph_sum(g, t, loop, 0), where, &problem) != TW_OK)
+    if (tw_formula_objective(&formulas, t, &problem) != TW_OK)
         return;
-    problem.value(&o, &at, &f);
-    problem.gradient(&o, &at, &f, out);
-    problem.product(&o, &at, x, out);
-    problem.hessian(&o, &at, out);
+    problem.value(problem.self, &at, &f);
+    problem.gradient(problem.self, &at, &f, out);
+    problem.product(problem.self, &at, x, out);
+    problem.hessian(problem.self, &at, out);
 }
 
 static void try_reading(tw_scope *scope, const tw_node *text, const tw_node *define, int reading)
 {
     static const char *const names[] = {"t", "u"};
-    static const double columns[2 * ROWS] = {1, 2, 4, -0.5, 0, 1e300};
-    language l;
-    if (language_open(&l, scope, define, variables, TW_COUNT(variables)) != TW_OK)
+    static const double values[2 * ROWS] = {1, -0.5, 2, 0, 4, 1e300};
+    const tw_dataset table = {.columns = TW_COUNT(names), .names = names, .values = values};
+    const tw_problem problem = {.variables = variables, .variable_count = TW_COUNT(variables)};
+    tw_formulas *f;
+    if (tw_formulas_open(scope, define, &problem, &f) != TW_OK ||
+        (reading >= 2 && tw_formulas_use_rows(f, &table, NULL, ROWS) != TW_OK))
         return;
-    l.graph.max_points = 2000; /* small limits keep each input quick */
-    l.tokens_left = 2000;
-    language_place(&l, variables);
-    if (reading >= 2)
-        language_set_columns(&l, names, TW_COUNT(names), columns, ROWS);
-    formula_constraint c = {.loop = l.rows};
-    const tw_status status = reading == 1   ? language_constraint(&l, text, &c)
-                             : reading == 3 ? language_condition(&l, text, &c.function)
-                                            : language_formula(&l, text, &c.function);
-    if (status == TW_OK)
-        evaluate(&l.graph, c.function, c.loop, text);
+    f->graph.max_points = 2000; /* small limits keep each input quick */
+    f->tokens_left = 2000;
+    const tw_formula_form form = reading == 3   ? TW_FORMULA_CONDITION
+                                 : reading == 4 ? TW_FORMULA_MODELLED
+                                                : TW_FORMULA_NUMBER;
+    formula_constraint c;
+    if ((reading == 1 ? twf_parse_constraint(f, text, &c)
+                      : tw_formula_read(f, text, form, &c.function)) == TW_OK)
+        evaluate(f, c.function);
 }
 
 static void try_lines(tw_scope *scope, char *text)
@@ -57,7 +56,7 @@ static void try_lines(tw_scope *scope, char *text)
     }
     const tw_node define = {
         .form = TW_MAPPING, .count = count - 1, .keys = keys, .items = items + 1};
-    for (int reading = 0; reading < 4; reading++)
+    for (int reading = 0; reading < 5; reading++)
         try_reading(scope, &lines[0], &define, reading);
 }
 

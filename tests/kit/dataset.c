@@ -59,6 +59,8 @@ static const struct {
     {"id,y\nk1,0\nk2,1\nk3,0\nk4,1\n", "", NULL, "identifier"},
     {"p,y\n5%,0\n5%,1\n12.5%,0\n", "", NULL, "without units"},
     {"m,y\n7 kg,0\n7 kg,1\n500g,0\nunknown,1\n", "", NULL, "without units"},
+    {"p,y\nUSD 5,0\nUSD 5,1\nEUR12.5,0\n", "", NULL, "`USD 5` in column `p` is not a number"},
+    {"p,y\nR$ 5,0\nR$ 5,1\n-Rs. 7,0\n-Rs. 7,0\n", "", NULL, "without units"},
     {"d,y\n01/02/2024,0\n01/02/2024,1\n1-Mar-24,0\nMay 1,0\n", "", NULL, "dates as 2024-12-31"},
     {"d,y\n2023-02-28,0\n2023-02-29,1\n", "", NULL, "`2023-02-29`"},
     {"d,y\n20230227,0\n20230227,0\n2023-02-28,1\n", "", NULL, "`2023-02-28`"},
@@ -244,6 +246,39 @@ TEST(a_stored_coding_codes_new_rows)
         ck_assert_str_eq(data.class_names[1], "yes");
         ck_assert_str_eq(data.target_names[0], "y");
     }
+}
+
+TEST(a_numbered_label_is_a_category)
+{
+    write_text("t.csv", "zone,lot,code\nZone 1,LOT 5,USD\nZone 2,LOT 7,EUR\n");
+    ck_assert_uint_eq(load("t.csv", &all_inputs).columns, 6);
+}
+
+TEST(the_training_files_decimal_mark_decides_only_an_ambiguous_file)
+{
+    const struct {
+        const char *train, *rows;
+        double value;
+    } cases[] = {
+        {"a;b;y\n2,5;1;no\n1.204;2;yes\n", "a;b\n1.018;3\n", 1018},
+        {"a;b;y\n2,5;1;no\n1.204;2;yes\n", "a;b\n1,018;3\n", 1.018},
+        {"a;b;y\n2,5;1;no\n1.204;2;yes\n", "a;b\n1.018;0.5\n", 1.018},
+        {"a;b;y\n2,5;1;no\n1.204;2;yes\n", "a,b\n1.018,3\n", 1.018},
+        {"a;b;y\n2.5;1;no\n1,204;2;yes\n", "a;b\n1,018;3\n", 1018},
+        {"a;b;y\n2;1;no\n4;2;yes\n", "a;b\n1.018;3\n", 1.018},
+    };
+    for (size_t k = 0; k < TW_COUNT(cases); k++) {
+        tw_dataset data;
+        write_text("train.csv", "%s", cases[k].train);
+        write_text("new.csv", "%s", cases[k].rows);
+        assert_ok(tw_dataset_load_coded(test_scope(), stored_coding("train.csv"), "new.csv",
+                                        &classification, &data));
+        ck_assert_double_eq(input_at(&data, 0, 0), cases[k].value);
+    }
+    write_text("train.csv", "%s", cases[0].train);
+    write_text("test.csv", "a;b;y\n1.018;3;no\n");
+    const loaded sets = load_both("train.csv", "test.csv", &classification);
+    ck_assert_double_eq(input_at(&sets.test, 0, 0), 1018);
 }
 
 TEST(new_rows_are_never_dropped)

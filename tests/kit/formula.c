@@ -1,12 +1,10 @@
 /* The formula compiler: derivatives against differences, and blocks against scalars. */
+#include "kit/formula/parser.h"
 #include "support/harness.h"
 #include <omp.h>
-#include <talweg/kit/formula/objective.h>
-#include <talweg/kit/formula/variables.h>
 
 typedef struct compiled {
-    objective objective;
-    language language;
+    tw_formulas *formulas;
     tw_problem problem;
 } compiled;
 
@@ -15,13 +13,14 @@ static const tw_problem *compile(const char *variables, const char *text, bool u
 {
     tw_scope *scope = test_scope();
     compiled *c = TW_NEW(scope, compiled, 1);
-    const tw_node *declared, formula = {.text = text, .file = "test", .line = 1, .column = 1};
-    term f;
+    const tw_node *declared;
+    const tw_node formula = {.text = text, .file = "test", .line = 1, .column = 1};
+    tw_term f;
     assert_ok(tw_parse(scope, variables, &declared));
-    assert_ok(variables_declare(&c->language, scope, declared, NULL, &c->problem));
-    c->language.unroll = unroll;
-    assert_ok(language_formula(&c->language, &formula, &f));
-    assert_ok(objective_init(&c->objective, &c->language.graph, f, &formula, &c->problem));
+    assert_ok(tw_formulas_declare(scope, declared, NULL, &c->problem, &c->formulas));
+    c->formulas->unroll = unroll;
+    assert_ok(tw_formula_read(c->formulas, &formula, TW_FORMULA_NUMBER, &f));
+    assert_ok(tw_formula_objective(&c->formulas, f, &c->problem));
     return &c->problem;
 }
 

@@ -1,25 +1,24 @@
 /* From a pipeline's `data` to numbers: reads a file through a reader plugin, picks the target and
- * the columns, and codes, fills and scales them. */
+ * the columns, and codes, fills and scales them. A data set lives in the scope that loaded it, and
+ * is read-only, so threads may share it. A fault is refused with its place in the file. */
 #ifndef TALWEG_KIT_DATASET_H
 #define TALWEG_KIT_DATASET_H
 
 #include <talweg/plugin.h>
 
-/* The options of `data`: TW_OPTION_GROUP(state, data, TW_REQUIRED, tw_dataset_options, "..."). */
-typedef struct tw_dataset_source {
-    const char *path; /* as typed */
-    const char *labels, *hint;
-    const tw_node *format, *target, *drop, *categorical, *names;
-    size_t rows;
-    double scale;
-    bool standardize;
-    int missing;
+#ifdef __cplusplus
+extern "C" {
+#endif
 
-    const char *delimiter, *decimal, *encoding;
-    int header;
-    size_t skip;
-    bool units;
-    bool every_row; /* no option: set for new rows, which each get a prediction */
+/* The options of `data`, for a plugin's state. Only tw_dataset_options fills them:
+ * TW_OPTION_GROUP(state, data, TW_REQUIRED, tw_dataset_options, "..."). */
+typedef struct tw_dataset_source {
+    const char *path, *labels, *hint, *delimiter, *decimal, *encoding;
+    const tw_node *format, *target, *drop, *categorical, *names;
+    size_t rows, skip;
+    double scale;
+    int missing, header;
+    bool standardize, units;
 } tw_dataset_source;
 
 extern const tw_option tw_dataset_options[];
@@ -41,8 +40,6 @@ typedef struct tw_dataset_request {
     bool single;  /* with `compact`: floats in place of doubles */
 } tw_dataset_request;
 
-typedef struct tw_dataset_coding tw_dataset_coding; /* what was learnt from the training rows */
-
 /* Input (i, j) is scale * stored(i, j) - shift[j]. Only bytes have a scale other than 1, and only
  * sparse rows a shift. */
 typedef struct tw_dataset {
@@ -63,13 +60,15 @@ typedef struct tw_dataset {
     const char *const *class_names; /* [classes], sorted */
 
     const char *path;
-    const size_t *lines; /* [rows] physical lines, or NULL for a binary file */
-    const tw_dataset_coding *coding;
+    const size_t *lines;           /* [rows] physical lines, or NULL for a binary file */
+    const char *const *file_names; /* with `wanted`, of all the training file's columns */
+    size_t file_name_count;
+    const struct tw_dataset_coding *coding; /* what was learnt from the training rows */
 } tw_dataset;
 
 static inline size_t tw_dataset_element_size(const tw_dataset *data)
 {
-    return data->element == TW_F64 ? sizeof(double) : data->element == TW_F32 ? sizeof(float) : 1;
+    return data->element == TW_U8 ? 1 : data->element == TW_F32 ? sizeof(float) : sizeof(double);
 }
 
 /* `where` is the `data` node, for messages. */
@@ -89,12 +88,12 @@ void tw_dataset_save_coding(const tw_dataset *data, tw_record *record);
 tw_status tw_dataset_load_coded(tw_scope *scope, const tw_node *stored, const char *path,
                                 const tw_dataset_request *request, tw_dataset *data);
 
-/* All the numbers in a .npy file, by rows. */
+/* All the numbers in a .npy file, by rows, in the scope's memory. */
 tw_status tw_dataset_read_array(tw_scope *scope, const char *path, const double **values,
                                 size_t *count);
 
-/* The names of the columns in the plugin's option `data`, for suggestions. */
-tw_status tw_dataset_column_names(tw_scope *scope, const tw_dataset_source *source,
-                                  const char *const **names, size_t *count);
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -2,11 +2,18 @@
 #include "fit.h"
 #include <talweg/kit/fit_statistics.h>
 
+enum { LOSS_SQUARED, LOSS_HUBER, LOSS_CAUCHY };
+enum { MAX_VARIABLES = 5000 }; /* each thread has a dense triangle, which is then 200 MB */
+
+/* These scales keep 95% of the efficiency of least squares under normal noise: Holland and Welsch,
+ * Communications in Statistics A6, 1977. */
+static const double HUBER_SCALE = 1.345, CAUCHY_SCALE = 2.385;
+
 static const tw_option options[] = {
     TW_OPTION_GROUP(fit, data, TW_REQUIRED, tw_dataset_options,
                     "The table whose columns the model names."),
-    TW_OPTION(fit, variables, TW_NODE, TW_REQUIRED, NULL, VARIABLES_DOC),
-    TW_OPTION(fit, define, TW_NODE, TW_UNSET, NULL, DEFINE_DOC),
+    TW_OPTION(fit, variables, TW_NODE, TW_REQUIRED, NULL, TW_VARIABLES_DOC),
+    TW_OPTION(fit, define, TW_NODE, TW_UNSET, NULL, TW_DEFINE_DOC),
     TW_OPTION(fit, model, TW_NODE, TW_REQUIRED, NULL,
               "An equation such as `y = a*exp(-k*t)`, with columns alone on its left."),
     TW_OPTION(fit, sigma, TW_NODE, TW_UNSET, NULL,
@@ -14,54 +21,42 @@ static const tw_option options[] = {
     TW_OPTION(fit, where, TW_NODE, TW_UNSET, NULL,
               "A condition such as `t > 5` that picks the rows to fit."),
     TW_OPTION(fit, loss, TW_CHOICE, squared, "squared|huber|cauchy",
-              "What a residual costs; `huber` and `cauchy` resist outliers."),
+              "The loss of a residual; `huber` and `cauchy` resist outliers."),
     TW_OPTION(fit, loss_scale, TW_DOUBLE, TW_UNSET, "(0, inf)",
-              "The residual beyond which a robust loss gives way. With `sigma` it is in "
+              "The residual beyond which a robust loss grows more slowly. With `sigma` it is in "
               "deviations, and defaults to 1.345 for `huber` and 2.385 for `cauchy`."),
     {0},
 };
 
-static term times(graph *g, double factor, term t)
+/* A robust residual is the signed root of twice the loss of u = r / scale. Huber's loss is u^2 / 2
+ * up to |u| = 1, and |u| - 1/2 beyond. */
+static tw_term huber_root(tw_formulas *f, tw_term u)
 {
-    return graph_binary(g, OP_MUL, graph_constant(g, factor), t);
+    return tw_formula_combine(f, "max(-1, min(a, 1)) * sqrt(2*max(abs(a), 1) - 1)", u, u);
 }
 
-/* The robust losses give the signed root of twice the loss, in units of the scale. Huber's is
- * u^2 / 2 up to |u| = 1, and |u| - 1/2 beyond. */
-static term huber_root(graph *g, term u)
+/* Cauchy's is log(1 + s) / 2 with s = u^2, so the root is u sqrt(h) with h = log(1 + s) / s. Below
+ * s = 1e-4, h's series is exact to rounding; on each side of it the other form is a constant. */
+static tw_term cauchy_root(tw_formulas *f, tw_term u)
 {
-    const term size = graph_unary(g, OP_ABS, u);
-    const term root = graph_unary(g, OP_SQRT, graph_binary(g, OP_SUB, times(g, 2, size), TERM_ONE));
-    const term outer = graph_binary(g, OP_MUL, graph_unary(g, OP_SIGN, u), root);
-    return graph_choose(g, graph_less(g, TERM_ONE, size), outer, u);
+    const tw_term below = tw_formula_combine(f, "min(a^2, 1e-4)", u, u);
+    const tw_term above = tw_formula_combine(f, "max(a^2, 1e-4)", u, u);
+    const tw_term h = tw_formula_combine(
+        f, "(1 - a*(1/2 - a*(1/3 - a*(1/4 - a/5)))) / (log1p(1e-4)/1e-4) * (log1p(b)/b)", below,
+        above);
+    return tw_formula_combine(f, "a*sqrt(b)", u, h);
 }
 
-/* Cauchy's is log(1 + u^2) / 2. Near 0, where the root has no derivatives, the series of
- * log(1 + s) / s takes over. */
-static term cauchy_root(graph *g, term u)
+static tw_term apply_loss(const fit *f, tw_term r)
 {
-    const term s = graph_unary(g, OP_SQUARE, u);
-    term series = TERM_ZERO;
-    for (int k = 5; k >= 1; k--)
-        series = graph_binary(g, OP_SUB, graph_constant(g, 1.0 / k),
-                              graph_binary(g, OP_CHAIN, s, series));
-    const term inner = graph_binary(g, OP_MUL, u, graph_unary(g, OP_SQRT, series));
-    const term root = graph_unary(g, OP_SQRT, graph_unary(g, OP_LOG1P, s));
-    const term outer = graph_binary(g, OP_MUL, graph_unary(g, OP_SIGN, u), root);
-    return graph_choose(g, graph_less(g, s, graph_constant(g, 1e-4)), inner, outer);
+    const tw_term scale = tw_formula_constant(f->formulas, f->loss_scale);
+    const tw_term u = tw_formula_combine(f->formulas, "a/b", r, scale);
+    const tw_term root = (f->loss == LOSS_HUBER ? huber_root : cauchy_root)(f->formulas, u);
+    return tw_formula_combine(f->formulas, "a*b", scale, root);
 }
 
-static term apply_loss(const fit *f, graph *g, term r)
-{
-    if (f->loss == LOSS_SQUARED)
-        return r;
-    const term u = graph_binary(g, OP_DIV, r, graph_constant(g, f->loss_scale));
-    return times(g, f->loss_scale, f->loss == LOSS_HUBER ? huber_root(g, u) : cauchy_root(g, u));
-}
-
-/* The default scales keep 95% of the efficiency of least squares under normal noise. Without
- * sigma no default could suit every unit. */
-static tw_status settle_loss(fit *f)
+/* Without sigma, no default scale could suit every unit. */
+static tw_status choose_loss_scale(fit *f)
 {
     if (f->loss == LOSS_SQUARED && !isnan(f->loss_scale))
         return tw_refuse(f->scope, tw_given(f->scope, "loss_scale"),
@@ -70,42 +65,41 @@ static tw_status settle_loss(fit *f)
         return TW_OK;
     if (!f->sigma)
         return tw_refuse(f->scope, tw_given(f->scope, "loss"),
-                         "a robust loss must know how large an ordinary residual is: give "
+                         "a robust loss needs the size of an ordinary residual: give "
                          "`loss_scale`, about twice the noise, or `sigma`");
-    f->loss_scale = f->loss == LOSS_HUBER ? 1.345 : 2.385;
+    f->loss_scale = f->loss == LOSS_HUBER ? HUBER_SCALE : CAUCHY_SCALE;
     return TW_OK;
 }
 
-static tw_status divide_by_sigma(fit *f, term *residual)
+static tw_status divide_by_sigma(fit *f, tw_term *residual)
 {
-    term sigma;
+    tw_term sigma;
     double *values;
-    TW_TRY(language_formula(&f->language, f->sigma, &sigma));
-    if (is_active(&f->language.graph, sigma))
+    TW_TRY(tw_formula_read(f->formulas, f->sigma, TW_FORMULA_NUMBER, &sigma));
+    const tw_dependence dependence = tw_formula_dependence(f->formulas, sigma);
+    if (dependence > TW_ON_COLUMNS)
         return tw_refuse(f->scope, f->sigma, "`sigma` cannot depend on variables");
-    const graph_node node = *node_of(&f->language.graph, sigma);
-    if (node.op == OP_CONSTANT && !(node.value > 0 && isfinite(node.value)))
-        return tw_refuse(f->scope, f->sigma, "`sigma` must be positive, not %g", node.value);
-    TW_TRY(fit_tabulate(f, sigma, "`sigma`", true, &values));
+    const tw_status status = fit_tabulate(f, sigma, "`sigma`", true, &values);
+    if (status == TW_BAD_INPUT && values && dependence == TW_ON_NOTHING)
+        return tw_refuse(f->scope, f->sigma, "`sigma` must be positive, not %g", *values);
     tw_release(f->scope, values);
-    *residual = graph_binary(&f->language.graph, OP_DIV, *residual, sigma);
+    *residual = tw_formula_combine(f->formulas, "a/b", *residual, sigma);
+    return status;
+}
+
+static tw_status predict(void *self, const double *x, bool test, size_t first, size_t count,
+                         double *z, double *jacobian)
+{
+    const fit *f = self;
+    if (first + count > (test ? 0 : f->rows))
+        return tw_fail(f->scope, "the fit has no such rows");
+    tw_row_function_evaluate(f->modelled, x, first, count, z, jacobian);
     return TW_OK;
 }
 
-static tw_status read_sides(fit *f, term *left, term *right)
+static const void *extension(void *self, const char *id)
 {
-    language *l = &f->language;
-    const source *s = &f->equation.source;
-    TW_TRY(language_check_parts(l));
-    TW_TRY(language_span(l, s, 0, f->equation.sign, left));
-    if (is_active(&l->graph, *left))
-        return source_refuse(f->scope, s, 0,
-                             "the left side is what was observed, so it cannot hold variables");
-    TW_TRY(language_span(l, s, f->equation.sign + 1, s->count - 1, right));
-    if (!is_active(&l->graph, *right))
-        return source_refuse(f->scope, s, f->equation.sign + 1,
-                             "the right side depends on no variable");
-    return fit_tabulate(f, *left, "the model's left side", false, &f->observed);
+    return strcmp(id, TW_PREDICTIONS) == 0 ? &((const fit *)self)->predictions : NULL;
 }
 
 static tw_status describe(void *self, tw_run *run, const tw_point *at, tw_record *record)
@@ -127,30 +121,39 @@ static tw_status describe(void *self, tw_run *run, const tw_point *at, tw_record
 static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
 {
     fit *f = state;
-    graph *g = &f->language.graph;
     f->scope = scope;
-    TW_TRY(settle_loss(f));
-    TW_TRY(equation_read(scope, f->model, &f->equation));
-    TW_TRY(variables_declare(&f->language, scope, f->variables, f->define, problem));
-    if (problem->n > FIT_MAX_VARIABLES)
+    TW_TRY(choose_loss_scale(f));
+    TW_TRY(tw_formula_observed_text(scope, f->model, &f->observed_text));
+    TW_TRY(tw_formulas_declare(scope, f->variables, f->define, problem, &f->formulas));
+    if (problem->n > MAX_VARIABLES)
         return tw_refuse(scope, f->variables, "a fit may have %d variables, and this has %zu",
-                         FIT_MAX_VARIABLES, problem->n);
-    f->n = problem->n;
-    f->declared = problem->variables;
-    f->declared_count = problem->variable_count;
+                         MAX_VARIABLES, problem->n);
+    f->declared =
+        (tw_problem){.variables = problem->variables, .variable_count = problem->variable_count};
     TW_TRY(fit_load_rows(f));
 
-    term left = TERM_ZERO, right = TERM_ZERO;
-    TW_TRY(read_sides(f, &left, &right));
-    term residual = graph_binary(g, OP_SUB, left, right);
+    tw_term left, right;
+    TW_TRY(tw_formulas_check_parts(f->formulas));
+    TW_TRY(tw_formula_read(f->formulas, f->model, TW_FORMULA_OBSERVED, &left));
+    TW_TRY(tw_formula_read(f->formulas, f->model, TW_FORMULA_MODELLED, &right));
+    TW_TRY(fit_tabulate(f, left, "the model's left side", false, &f->observed));
+    tw_term residual = tw_formula_combine(f->formulas, "a - b", left, right);
     if (f->sigma)
         TW_TRY(divide_by_sigma(f, &residual));
-    residual = apply_loss(f, g, residual);
-    const term total =
-        times(g, 0.5, graph_sum(g, graph_unary(g, OP_SQUARE, residual), f->language.rows, 0));
-    TW_TRY(fit_compile(f, residual, right, total, problem));
-    TW_TRY(objective_init(&f->objective, g, total, f->model, problem));
-    problem->convex = f->loss != LOSS_CAUCHY && node_of(g, right)->degree == 1;
+    if (f->loss != LOSS_SQUARED)
+        residual = apply_loss(f, residual);
+    problem->convex = f->loss != LOSS_CAUCHY &&
+                      tw_formula_dependence(f->formulas, right) == TW_ON_VARIABLES_LINEARLY;
+    TW_TRY(tw_formula_compile_rows(f->formulas, right, &f->modelled));
+    TW_TRY(tw_formula_least_squares(&f->formulas, residual, problem));
+
+    f->predictions = (tw_predictions){.outputs = 1,
+                                      .train_rows = f->rows,
+                                      .weight = 1,
+                                      .gaussian = f->loss == LOSS_SQUARED,
+                                      .noise_known = f->sigma != NULL,
+                                      .predict = predict};
+    problem->extension = extension;
     problem->describe = describe;
     problem->save = fit_save;
     return TW_OK;

@@ -1,6 +1,6 @@
 #include "cells.h"
 
-enum { OPTIONS = CSV_STRICT | CSV_STRICT_FINI, BUFFER_STEP = 1 << 20 };
+enum { BUFFER_STEP = 1 << 20 }; /* libcsv's own 128 bytes would make a long cell quadratic */
 
 static void free_parser(void *parser)
 {
@@ -9,7 +9,7 @@ static void free_parser(void *parser)
 
 static void start_parser(struct csv_parser *parser)
 {
-    csv_init(parser, OPTIONS);
+    csv_init(parser, CSV_STRICT | CSV_STRICT_FINI);
     csv_set_blk_size(parser, BUFFER_STEP);
 }
 
@@ -99,6 +99,8 @@ bool cells_next(cursor *row, tw_span *cell)
         return false;
     }
     *cell = trimmed(quoted ? *cell : (tw_span){at, stop - at});
+    row->shape.cells++;
+    row->shape.filled = cell->length ? row->shape.cells : row->shape.filled;
     while (delimiter == ' ' && is_blank(*stop))
         stop++;
     row->row_ended = ends_line(*stop);
@@ -108,11 +110,7 @@ bool cells_next(cursor *row, tw_span *cell)
 
 row_shape cells_measure(cursor *row)
 {
-    row_shape shape = {0};
-    for (tw_span cell; cells_next(row, &cell);) {
-        shape.cells++;
-        if (cell.length)
-            shape.filled = shape.cells;
-    }
-    return shape;
+    for (tw_span cell; cells_next(row, &cell);)
+        continue;
+    return row->shape;
 }

@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <talweg/vector.h>
 
-enum { PARALLEL_CELLS = 1 << 13 };
+enum { PARALLEL_CELLS = 1 << 13 }; /* from here on threads gain time; empirical */
 
 typedef struct {
     sheet sheet;
@@ -33,18 +33,18 @@ static bool holds_rows(const sheet *s, const char *start, const char *end)
 }
 
 /* `above` counts the rows before this one. */
-static tw_status refuse_width(tw_scope *scope, const sheet *s, const char *start, row_shape shape,
-                              size_t above)
+static tw_status refuse_width(tw_scope *scope, const sheet *s, const char *start, size_t above)
 {
     cursor row = sheet_row(s, start);
-    tw_span cell;
-    for (size_t j = 0; j <= s->columns && cells_next(&row, &cell);)
-        j++;
+    for (tw_span cell; row.shape.cells <= s->columns && cells_next(&row, &cell);)
+        continue;
+    const char *at = row.cell_start;
+    const row_shape shape = cells_measure(&row);
     const char *stop =
         above ? tw_format(scope, " If the table ends here, set `rows: %zu`.", above) : "";
     TW_TRY(tw_allocated(scope));
     return refuse_at(
-        scope, s, row.cell_start,
+        scope, s, at,
         "this row has %zu cell%s, expected %zu. %s, or put `# ` before a line that is not data.%s",
         shape.cells, shape.cells == 1 ? "" : "s", s->columns,
         shape.cells > s->columns ? "Quote a cell that holds the delimiter, set `delimiter`"
@@ -54,25 +54,22 @@ static tw_status refuse_width(tw_scope *scope, const sheet *s, const char *start
 
 static tw_status read_names(tw_scope *scope, const sheet *s, tw_text_pool *pool, tw_table *table)
 {
-    cursor row = sheet_row(s, s->header);
-    const row_shape shape = cells_measure(&row);
-    if (row.misquoted)
-        return refuse_quotes(scope, s, row.cell_start);
-    if (!cells_fit(shape, s->columns - s->row_names))
-        return refuse_width(scope, s, s->header, shape, 0);
     table->names = TW_NEW(scope, const char *, s->columns);
     TW_TRY(tw_allocated(scope));
-    row = sheet_row(s, s->header);
-    tw_span cell;
     table->names[0] = "";
+    cursor row = sheet_row(s, s->header);
+    tw_span cell;
     for (size_t j = s->row_names; j < s->columns && cells_next(&row, &cell); j++)
         TW_TRY(tw_text_keep(pool, cell, &table->names[j]));
-    return TW_OK;
+    const bool fits = cells_fit(cells_measure(&row), s->columns - s->row_names);
+    if (row.misquoted)
+        return refuse_quotes(scope, s, row.cell_start);
+    return fits ? TW_OK : refuse_width(scope, s, s->header, 0);
 }
 
 static tw_status grow_rows(csv *c, tw_scope *scope, tw_table *table, size_t capacity)
 {
-    TW_TRY(tw_room_for_rows(scope, 17.0 * capacity, c->sheet.path));
+    TW_TRY(tw_room_for_rows(scope, (2.0 * sizeof(size_t) + 1) * capacity, c->sheet.path));
     c->starts = tw_resize(scope, c->starts, capacity, sizeof *c->starts);
     c->unfinished = tw_resize(scope, c->unfinished, capacity, sizeof *c->unfinished);
     table->lines = tw_resize(scope, table->lines, capacity, sizeof *table->lines);
@@ -129,7 +126,7 @@ static tw_status find_rows(csv *c, tw_scope *scope, const tw_reading *reading, t
             if (!shape.filled && !(reading->layout->every_row && shape.cells >= s->columns))
                 continue;
             if (!cells_fit(shape, s->columns))
-                return refuse_width(scope, s, start, shape, table->rows);
+                return refuse_width(scope, s, start, table->rows);
         }
         if (table->rows == capacity)
             TW_TRY(grow_rows(c, scope, table, capacity = 2 * capacity + 1024));
@@ -148,7 +145,7 @@ static inline bool read_cell(const sheet *s, tw_span cell, double *value)
     return !memchr(cell.text, ',', cell.length) && tw_number_read(cell, '.', value);
 }
 
-/* Passes over the cells that are a short number and nothing else, and counts them. */
+/* Reads the cells that are a short number and nothing else, and counts them. */
 static size_t read_short_numbers(const sheet *s, cursor *row, double *values)
 {
     const char decimal = s->decimal ? s->decimal : '.';
@@ -170,12 +167,12 @@ static bool read_numbers(const sheet *s, cursor row, double *values)
 {
     bool all = true;
     tw_span cell;
-    for (size_t j = read_short_numbers(s, &row, values); j < s->columns; j++)
+    for (size_t j = row.shape.cells = read_short_numbers(s, &row, values); j < s->columns; j++)
         if (!cells_next(&row, &cell) || !read_cell(s, cell, &values[j])) {
             values[j] = NAN;
             all = false;
         }
-    return all && !cells_measure(&row).filled;
+    return all && cells_measure(&row).filled <= s->columns;
 }
 
 static tw_status finish_row(const csv *c, tw_scope *scope, tw_text_pool *pool, size_t i,
@@ -184,10 +181,8 @@ static tw_status finish_row(const csv *c, tw_scope *scope, tw_text_pool *pool, s
     const sheet *s = &c->sheet;
     double *values = (double *)table->values + i * s->columns;
     cursor row = sheet_row(s, c->starts[i]);
-    row_shape shape = {0};
     for (tw_span cell; cells_next(&row, &cell);) {
-        const size_t j = shape.cells++;
-        shape.filled = cell.length ? shape.cells : shape.filled;
+        const size_t j = row.shape.cells - 1;
         if (j >= s->columns || isfinite(values[j]) || read_cell(s, cell, &values[j]))
             continue;
         values[j] = NAN;
@@ -200,7 +195,7 @@ static tw_status finish_row(const csv *c, tw_scope *scope, tw_text_pool *pool, s
         }
         TW_TRY(tw_text_keep(pool, cell, &table->texts[i * s->columns + j]));
     }
-    return cells_fit(shape, s->columns) ? TW_OK : refuse_width(scope, s, c->starts[i], shape, i);
+    return cells_fit(row.shape, s->columns) ? TW_OK : refuse_width(scope, s, c->starts[i], i);
 }
 
 static tw_status read_cells(csv *c, tw_scope *scope, tw_text_pool *pool, tw_table *table)
@@ -229,7 +224,8 @@ static tw_status parse(void *state, tw_scope *scope, const tw_reading *reading, 
                        tw_table *table)
 {
     csv *c = state;
-    *c = (csv){.sheet = {.path = reading->path, .text = text}};
+    *c = (csv){
+        .sheet = {.path = reading->path, .text = text, .known_decimal = c->sheet.known_decimal}};
     tw_text_pool pool = {.scope = scope};
     TW_TRY(cells_new_parser(scope, &c->sheet.parser));
     TW_TRY(layout_find(scope, reading->layout, &c->sheet));
@@ -306,7 +302,18 @@ static void locate(void *state, tw_scope *scope, size_t i, size_t column, tw_pla
         place->advice = "write a number, or start the line with `#` and a space if it is not data";
 }
 
+static char *known_decimal(void *state)
+{
+    return &((csv *)state)->sheet.known_decimal;
+}
+
+static const void *extension(const char *id)
+{
+    static const tw_decimal_mark decimal = {known_decimal};
+    return strcmp(id, TW_DECIMAL_MARK) == 0 ? &decimal : NULL;
+}
+
 TW_READER(csv,
           .doc = "Tables of text with commas, semicolons, tabs, bars or spaces between the cells, "
                  "as people and spreadsheets save them.",
-          .read = read_table, .locate = locate);
+          .read = read_table, .locate = locate, .extension = extension);

@@ -1,5 +1,6 @@
-/* The first cell that only one decimal mark can read decides. If none does, 1,234 is in doubt, and
- * 1.234 is near 1, as everywhere in programming, unless its column also has whole numbers. */
+/* The first cell that only one decimal mark can read decides. If none does, the training file's
+ * mark holds. Without that, 1,234 is ambiguous, and 1.234 is near 1, unless its column also has
+ * whole numbers. */
 #include "layout.h"
 
 /* Semicolons are a sign of decimal commas. Elsewhere it takes a number just short of a thousand. */
@@ -34,7 +35,7 @@ tw_status decimal_find(tw_scope *scope, sheet *s)
         for (size_t j = 0; !is_comment(at) && cells_next(&c, &cell); j++) {
             const bool point = tw_number_is_valid(cell, '.'), comma = tw_number_is_valid(cell, ',');
             if (point != comma) {
-                s->decimal = point ? '.' : ',';
+                s->decimal = s->known_decimal = point ? '.' : ',';
                 return TW_OK;
             }
             if (!point || j >= s->columns)
@@ -48,7 +49,9 @@ tw_status decimal_find(tw_scope *scope, sheet *s)
         }
         at = c.row_ended ? c.at : tw_text_next_line(at);
     }
-    for (size_t j = 0; j < s->columns; j++)
+    if (s->known_decimal)
+        s->decimal = s->known_decimal;
+    for (size_t j = 0; !s->known_decimal && j < s->columns; j++)
         if (seen[j].whole && seen[j].pointed)
             return refuse_at(scope, s, seen[j].pointed,
                              "the point in `%.*s` could mark decimals or thousands, as the column "

@@ -1,12 +1,15 @@
 /* A table is the block of lines round its first complete row. It ends, above and below, where the
  * lines cannot be rows, not even damaged ones: see layout_is_text. Its header is the fullest row of
- * words at its top. What stays in doubt is refused, with the option that settles it. */
+ * words at its top. An ambiguous file is refused, with the option to set. */
 #include "sample.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <strings.h>
 #include <talweg/vector.h>
+
+/* What makes a first row of numbers ambiguous; empirical. */
+enum { FIRST_YEAR = 1800, LAST_YEAR = 2200, LONG_NUMBERING = 5 };
 
 /* Honours `skip`, and the line `sep=;` with which a file tells Excel its delimiter. */
 static void find_start(const tw_layout *given, sheet *s)
@@ -22,7 +25,7 @@ static void find_start(const tw_layout *given, sheet *s)
         s->body = tw_text_next_line(s->body);
 }
 
-/* For each column, its numbers or dates less its words in the later rows, where no header is. */
+/* For each column, twice its numbers or dates less its words, in the last third of the sample. */
 static tw_status tally_columns(tw_scope *scope, sheet *s, const sample *rows)
 {
     s->numeric = TW_NEW(scope, int, s->columns);
@@ -56,7 +59,7 @@ typedef struct {
     bool fraction;  /* a number is not whole */
     bool numbering; /* they are whole and evenly spaced, like 0, 1, 2 or 2020, 2025, 2030 */
     bool years;     /* they could be rising years */
-} evidence;
+} row_counts;
 
 /* As 8kg, $5, -inf, a sign alone and a spreadsheet's #VALUE! do. */
 static bool starts_like_number(tw_span cell)
@@ -69,13 +72,12 @@ static bool starts_like_number(tw_span cell)
            (*cell.text == '#' && cell.text[cell.length - 1] == '!');
 }
 
-static evidence examine(const sheet *s, cursor c)
+static row_counts count_row(const sheet *s, cursor c)
 {
-    evidence e = {.numbering = true, .years = true};
+    row_counts e = {.numbering = true, .years = true};
     double last = 0, step = 0, value = 0;
     for (tw_span cell; cells_next(&c, &cell);) {
-        const size_t j = e.shape.cells++;
-        e.shape.filled = cell.length ? e.shape.cells : e.shape.filled;
+        const size_t j = c.shape.cells - 1;
         if (j >= s->columns || (s->numeric[j] <= 0 && s->dated[j] <= 0) || tw_text_is_missing(cell))
             continue;
         if (s->dated[j] > 0
@@ -87,25 +89,26 @@ static evidence examine(const sheet *s, cursor c)
             continue;
         }
         e.fraction |= value != floor(value);
-        e.years &= value >= 1800 && value <= 2200 && (!e.numbers || value > last);
+        e.years &= value >= FIRST_YEAR && value <= LAST_YEAR && (!e.numbers || value > last);
         if (e.numbers++ == 1)
             step = value - last;
         e.numbering &= e.numbers == 1 || (step > 0 && value - last == step);
         last = value;
     }
+    e.shape = c.shape;
     e.numbering &= e.numbers >= 3 && !e.fraction;
     e.years &= e.numbers >= 2 && !e.fraction;
     return e;
 }
 
-static bool is_complete(const sheet *s, evidence e)
+static bool is_complete(const sheet *s, row_counts e)
 {
     return cells_fit(e.shape, s->columns) && e.numbers && !e.words;
 }
 
 bool layout_is_row(const sheet *s, const char *line)
 {
-    const evidence e = examine(s, (cursor){.at = line, .delimiter = s->delimiter});
+    const row_counts e = count_row(s, (cursor){.at = line, .delimiter = s->delimiter});
     return cells_fit(e.shape, s->columns) && !e.words && (e.numbers || s->columns > 1);
 }
 
@@ -113,7 +116,7 @@ bool layout_is_row(const sheet *s, const char *line)
  * the table's width it is a damaged row all the same, but prose may have that width in spaces. */
 bool layout_is_text(const sheet *s, const char *line, bool apart)
 {
-    const evidence e = examine(s, sheet_row(s, line));
+    const row_counts e = count_row(s, sheet_row(s, line));
     const bool numbers = e.numbers || e.damaged;
     if (cells_fit(e.shape, s->columns) && e.shape.filled > 1 && (numbers || s->delimiter != ' '))
         return e.keyed && apart;
@@ -155,7 +158,7 @@ static bool follows_keys(const sheet *s, const sampled_row *rows, size_t header)
 {
     size_t weight = 0;
     for (size_t i = header; i && !rows[i].after_gap; i--) {
-        const evidence e = examine(s, sheet_row(s, rows[i - 1].start));
+        const row_counts e = count_row(s, sheet_row(s, rows[i - 1].start));
         if (!is_title(s, &rows[i - 1]) && !e.keyed)
             return false;
         weight += is_title(s, &rows[i - 1]) ? 0 : 1 + e.numbers;
@@ -168,13 +171,13 @@ static size_t find_top(const tw_layout *given, sheet *s, const sample *rows)
 {
     const sampled_row *row = rows->rows;
     size_t top = 0;
-    while (top < rows->count && !is_complete(s, examine(s, sheet_row(s, row[top].start))))
+    while (top < rows->count && !is_complete(s, count_row(s, sheet_row(s, row[top].start))))
         top++;
     top = top < rows->count ? top : 0;
     s->complete = row[top].start;
     top -= given->units && top;
     for (bool named = false; top && !given->skip; top--) {
-        const evidence e = examine(s, sheet_row(s, row[top - 1].start));
+        const row_counts e = count_row(s, sheet_row(s, row[top - 1].start));
         const bool names = !is_title(s, &row[top - 1]) && e.words > e.numbers;
         if (names && !named && e.keyed && !e.numbers && !e.damaged && follows_keys(s, row, top - 1))
             return top - 1;
@@ -184,15 +187,16 @@ static size_t find_top(const tw_layout *given, sheet *s, const sample *rows)
             break;
     }
     /* One line of text under a first line of names is a damaged row. */
-    const bool stray = top == 2 && row[top].start == s->complete && s->delimiter != ' ' &&
-                       s->columns > 1 && !is_title(s, row) && !row->numbers && !row[1].after_gap;
-    top = given->skip || stray ? 0 : top;
+    const bool damaged_row = top == 2 && row[top].start == s->complete && s->delimiter != ' ' &&
+                             s->columns > 1 && !is_title(s, row) && !row->numbers &&
+                             !row[1].after_gap;
+    top = given->skip || damaged_row ? 0 : top;
     while (!given->skip && top + 1 < rows->count && is_title(s, &row[top]))
         top++;
     return top;
 }
 
-static tw_status refuse_doubt(tw_scope *scope, const sheet *s, const char *row)
+static tw_status refuse_ambiguous(tw_scope *scope, const sheet *s, const char *row)
 {
     const size_t line = tw_text_place(s->path, s->text, s->complete).line;
     return refuse_at(
@@ -202,14 +206,15 @@ static tw_status refuse_doubt(tw_scope *scope, const sheet *s, const char *row)
             : tw_format(scope, ", or `skip: %zu` if the table starts at line %zu", line - 1, line));
 }
 
-/* The cells of row `first` that come again below, in their columns. */
-static tw_status count_recurring(tw_scope *scope, const sheet *s, const sample *rows, size_t first,
-                                 size_t *recurring)
+/* Without numbers to go by, a header is a row whose cells do not recur. The same test keeps a row
+ * such as `8kg,cat` from being taken for one because of a single word. */
+static tw_status header_by_words(tw_scope *scope, const sheet *s, const sample *rows, size_t first,
+                                 bool *header)
 {
     const char **names = TW_NEW(scope, const char *, s->columns);
     TW_TRY(tw_allocated(scope));
     tw_text_pool pool = {.scope = scope};
-    *recurring = 0;
+    size_t recurring = 0;
     for (size_t i = first; i < rows->count; i++) {
         cursor c = sheet_row(s, rows->rows[i].start);
         tw_span cell;
@@ -219,41 +224,31 @@ static tw_status count_recurring(tw_scope *scope, const sheet *s, const sample *
             } else if (names[j] && cell.length && strlen(names[j]) == cell.length &&
                        memcmp(names[j], cell.text, cell.length) == 0) {
                 names[j] = NULL;
-                ++*recurring;
+                recurring++;
             }
     }
-    return TW_OK;
-}
-
-/* Without numbers to go by, a header is a row whose cells do not recur. The same test keeps a row
- * such as `8kg,cat` from passing for one on the strength of a single word. */
-static tw_status judge_words(tw_scope *scope, const sheet *s, const sample *rows, size_t first,
-                             bool *header)
-{
-    size_t recurring;
-    TW_TRY(count_recurring(scope, s, rows, first, &recurring));
     if (recurring && (*header || 2 * recurring <= s->columns))
-        return refuse_doubt(scope, s, rows->rows[first].start);
+        return refuse_ambiguous(scope, s, rows->rows[first].start);
     *header = !recurring;
     return TW_OK;
 }
 
 /* Whether the first row with numbers, which has no header above it, is itself one. */
-static tw_status judge_numbers(tw_scope *scope, const sheet *s, const sample *rows, size_t first,
-                               bool *header)
+static tw_status header_by_numbers(tw_scope *scope, const sheet *s, const sample *rows,
+                                   size_t first, bool *header)
 {
-    const evidence e = examine(s, sheet_row(s, rows->rows[first].start));
+    const row_counts e = count_row(s, sheet_row(s, rows->rows[first].start));
     bool unlike = e.numbering && first + 1 < rows->count, fraction = false;
     bool years = e.years && first + 1 < rows->count;
     for (size_t i = first + 1; (unlike || years) && i < rows->count; i++) {
-        const evidence below = examine(s, sheet_row(s, rows->rows[i].start));
+        const row_counts below = count_row(s, sheet_row(s, rows->rows[i].start));
         unlike &= !below.numbering;
         years &= !below.years;
         fraction |= below.fraction;
     }
     *header = e.words > e.numbers;
-    if (!*header && (e.words || years || (unlike && (fraction || e.numbers >= 5))))
-        return refuse_doubt(scope, s, rows->rows[first].start);
+    if (!*header && (e.words || years || (unlike && (fraction || e.numbers >= LONG_NUMBERING))))
+        return refuse_ambiguous(scope, s, rows->rows[first].start);
     return TW_OK;
 }
 
@@ -262,28 +257,28 @@ static tw_status find_header(tw_scope *scope, const tw_layout *given, const shee
                              const sample *rows, size_t *first, bool *header)
 {
     const sampled_row *row = rows->rows;
-    size_t fullest = 0, witnesses = 0;
+    size_t fullest = 0, header_words = 0;
     bool gap = false;
     for (size_t i = *first; i < rows->count; i++) {
         gap |= row[i].after_gap;
         if (!cells_fit(row[i].shape, s->columns))
             continue;
-        const evidence e = examine(s, sheet_row(s, row[i].start));
+        const row_counts e = count_row(s, sheet_row(s, row[i].start));
         if (e.numbers && !*header && !row[*first].numbers && row[i].after_gap)
             *first = i;
         if (e.numbers && !*header)
-            return judge_numbers(scope, s, rows, i, header);
+            return header_by_numbers(scope, s, rows, i, header);
         if (e.numbers)
-            return witnesses > 1 ? TW_OK : judge_words(scope, s, rows, *first, header);
+            return header_words > 1 ? TW_OK : header_by_words(scope, s, rows, *first, header);
         if (e.words && row[i].words + gap > fullest && (i == *first || !given->skip)) {
             fullest = row[i].words;
-            witnesses = e.words;
+            header_words = e.words;
             *first = i;
             *header = true;
             gap = false;
         }
     }
-    return judge_words(scope, s, rows, *first, header);
+    return header_by_words(scope, s, rows, *first, header);
 }
 
 /* R's write.table quotes names, and gives the column of row names no cell in the header. */
@@ -295,7 +290,7 @@ static bool is_short_header(const sheet *s, const sampled_row *above, const samp
 
 /* A row that is left out must not be data, nor the header of a table that gets none. */
 static tw_status check_titles(tw_scope *scope, sheet *s, const sample *rows, size_t first,
-                              bool header, bool comma_in_doubt)
+                              bool header, bool ambiguous_comma)
 {
     for (const sampled_row *row = rows->rows; row < rows->rows + first; row++) {
         const bool last = row + 1 == rows->rows + first && !row[1].after_gap;
@@ -310,7 +305,7 @@ static tw_status check_titles(tw_scope *scope, sheet *s, const sample *rows, siz
                              "`skip: %zu` if it is no part of the table.",
                              row->shape.cells, s->columns,
                              tw_text_place(s->path, s->text, rows->rows[first].start).line - 1);
-        if (!header && last && comma_in_doubt && *row->start != '#')
+        if (!header && last && ambiguous_comma && *row->start != '#')
             return refuse_at(scope, s, row->start,
                              "this is either the name of one column with decimal commas, or the "
                              "title of two; set `decimal: comma` or `delimiter: comma`");

@@ -4,12 +4,14 @@
 
 #include "cells.h"
 
+/* A file's text, and the table's place and form in it. */
 typedef struct sheet {
     const char *path, *text;
     struct csv_parser *parser;
+    char known_decimal; /* see TW_DECIMAL_MARK */
 
     char delimiter;
-    char decimal; /* 0 where the file leaves it open; a cell such as 1,234 is then not a number */
+    char decimal; /* 0 where it is ambiguous; a cell such as 1,234 is then not a number */
     size_t columns;
     const char *header;     /* or NULL */
     bool row_names;         /* the header has no cell for the first column */

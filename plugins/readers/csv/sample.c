@@ -25,24 +25,21 @@ sampled_row sample_row(const sheet *s, const char *start)
 {
     cursor c = sheet_row(s, start);
     sampled_row row = {.start = start};
-    for (tw_span cell; cells_next(&c, &cell);) {
-        row.shape.cells++;
-        if (cell.length)
-            row.shape.filled = row.shape.cells;
+    for (tw_span cell; cells_next(&c, &cell);)
         if (is_number(cell)) {
             row.numbers++;
         } else if (!tw_text_is_missing(cell)) {
             row.words++;
             row.joined |= joins_numbers(cell);
         }
-    }
+    row.shape = c.shape;
     if (c.misquoted) /* a title, or a fault that is reported with the data */
         row = (sampled_row){.start = start, .shape = {1, 1}, .words = 1};
     row.next = c.at;
     return row;
 }
 
-/* Not as a numbered sentence does. */
+/* A numbered sentence, such as `1. Method`, does not count. */
 static bool starts_with_number(const char *line)
 {
     const char *number = line + strspn(line, " \t+-."),
@@ -123,8 +120,7 @@ static group largest_group(const sample *rows)
     return 2 * split > rows->to - best.first ? best : (group){.width = 1};
 }
 
-/* Spaces also come inside cells and titles, so they must part joined numbers, or do clearly better.
- */
+/* Spaces also occur in cells and titles, so they must split joined numbers, or do far better. */
 static bool is_better(group trial, group best, char delimiter)
 {
     if (delimiter != ' ')
@@ -155,9 +151,9 @@ tw_status sample_take(tw_scope *scope, const tw_layout *given, sheet *s, sample 
         const group g = largest_group(&trial);
         if (delimiter && !is_better(g, best, *c))
             continue;
-        const sample spare = *rows;
+        const sample previous = *rows;
         *rows = trial;
-        trial = spare;
+        trial = previous;
         best = g;
         delimiter = *c;
     }

@@ -179,7 +179,7 @@ END_TEST
 TEST(each_mistake_is_named)
 {
     const char *const cases[][2] = {
-        {"a*time", "a model says what it explains"},
+        {"a*time", "a model is an equation"},
         {"y = a*tme", "5:16: unknown name `tme`; did you mean `time`?"},
         {"y = a*Time", "unknown name `Time`"},
         {"y - a = time", "cannot hold variables"},

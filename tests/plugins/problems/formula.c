@@ -156,7 +156,7 @@ TEST(each_mistake_in_a_declaration_is_named)
         {"variables: {x: 1, y: x}", "a start must be a constant"},
         {"variables: {x: log(-1)}", "a start is undefined"},
         {"variables: {x: inf}", "must be finite"},
-        {"variables: {x: {size: 3, min: i, max: 2}}", "`x[3]` has no room"},
+        {"variables: {x: {size: 3, min: i, max: 2}}", "no value of `x[3]` lies between"},
         {"variables: {x: {size: 3, start: [1, 2]}}", "2 entries, but `x` has 3"},
         {"variables: {x: {size: 2.5}}", "a size is a whole number"},
         {"variables: {x: 1, z: {size: x}}", "a size cannot depend on the variable `x`"},

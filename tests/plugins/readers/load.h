@@ -1,4 +1,4 @@
-/* Loads data as a problem would, for the tests of the readers and of support/dataset. */
+/* Loads data as a problem would, for the tests of the readers and of the kit's data sets. */
 #ifndef TESTS_READERS_LOAD_H
 #define TESTS_READERS_LOAD_H
 

@@ -1,7 +1,7 @@
+/* Writing numbers, and the cells of CSV files. */
 #include <talweg/kit/io.h>
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Runs tapes. */
+#include "tape.h"
 #include <omp.h>
-#include <talweg/kit/formula/machine.h>
 #include <talweg/vector.h>
 
 typedef struct frame {
@@ -71,7 +71,7 @@ BLOCK_HELPER void gather(const graph_map *map, size_t first, size_t count, const
         EACH(k, count) to[k] = from[stride * (ptrdiff_t)k];
 }
 
-/* A tape reads memory in bursts, which the hardware does not foresee. */
+/* A tape reads memory in bursts, which the hardware prefetcher does not predict. */
 BLOCK_HELPER void prefetch(const graph_map *map, size_t first, const double *array)
 {
     if (map->table || map->stride != 1)
@@ -199,9 +199,9 @@ static void run_chunk(const frame *f, const tape_pass *pass, size_t chunk, int t
     const size_t begin = visitor ? visitor->first : 0;
     const size_t end = visitor ? begin + visitor->count : pass->points;
     size_t first = begin + chunk * pass->chunk_size;
-    const size_t stop = first + pass->chunk_size < end ? first + pass->chunk_size : end;
+    const size_t stop = tw_smaller(first + pass->chunk_size, end);
     for (; first < stop; first += TAPE_BLOCK) {
-        const size_t count = stop - first < TAPE_BLOCK ? stop - first : TAPE_BLOCK;
+        const size_t count = tw_smaller(stop - first, TAPE_BLOCK);
         run_block(f, pass, first, count, blocks, f->tape->totals + chunk * pass->totals);
         if (visitor)
             visitor->take(visitor->context, thread, first, count, blocks);
@@ -257,17 +257,12 @@ static void run(const frame *f)
 }
 
 /* No instruction writes to x or v. */
-void tape_run(const tape *t, const double *x, const double *v, double *out, double *aside)
+void twf_tape_run(const tape *t, const double *x, const double *v, double *out, double *out2)
 {
-    run(&(frame){t, {(double *)x, (double *)v, out, aside, t->work}, NULL});
+    run(&(frame){t, {(double *)x, (double *)v, out, out2, t->work}, NULL});
 }
 
-void tape_visit(const tape *t, const double *x, double *aside, const tape_visitor *visitor)
+void twf_tape_visit(const tape *t, const double *x, double *out2, const tape_visitor *visitor)
 {
-    run(&(frame){t, {(double *)x, NULL, NULL, aside, t->work}, visitor});
-}
-
-int tape_threads(const tape *t)
-{
-    return t->threads;
+    run(&(frame){t, {(double *)x, NULL, NULL, out2, t->work}, visitor});
 }

@@ -7,17 +7,21 @@
  *
  * Operands are older than their users. A failure stays in `status`, and the functions then give
  * harmless results, so callers check once, at the end. */
-#ifndef TALWEG_KIT_FORMULA_GRAPH_H
-#define TALWEG_KIT_FORMULA_GRAPH_H
+#ifndef KIT_FORMULA_GRAPH_H
+#define KIT_FORMULA_GRAPH_H
 
+#include "operations.h"
 #include <talweg/kernels.h>
-#include <talweg/kit/formula/operations.h>
+#include <talweg/kit/formula.h>
 
+/* Limits that keep a mistyped size from exhausting the memory. */
 #define GRAPH_MAX_NODES 4000000
 #define GRAPH_MAX_POINTS 100000000 /* in all loops together; also the most variables */
 #define GRAPH_MAX_NESTING 8
+#define LARGEST_INDEX 1e12    /* where WHOLE_TOLERANCE is still far below 1 */
+#define WHOLE_TOLERANCE 1e-15 /* relative: a few roundings */
 
-typedef uint32_t term; /* a node's number */
+typedef tw_term term; /* a node's number */
 enum { TERM_ZERO, TERM_ONE };
 
 #define GRAPH_LIST(type)                                                                           \
@@ -29,20 +33,22 @@ enum { TERM_ZERO, TERM_ONE };
 #define GRAPH_APPEND(graph, list, ...)                                                             \
     do {                                                                                           \
         if ((list).count == (list).capacity)                                                       \
-            (list).items =                                                                         \
-                graph_grow(graph, (list).items, &(list).capacity, sizeof *(list).items);           \
+            (list).items = twf_grow(graph, (list).items, &(list).capacity, sizeof *(list).items);  \
         if ((list).count < (list).capacity)                                                        \
             (list).items[(list).count++] = __VA_ARGS__;                                            \
     } while (0)
 
 typedef GRAPH_LIST(term) term_list;
 
+/* For qsort: the order of a and b, or where they are equal `tie`. */
+#define ORDER_BY(a, b, tie) ((a) < (b) ? -1 : (a) > (b) ? 1 : (tie))
+
 /* The variables, a direction or the multipliers, two results, a tape's own memory, and a table. */
 typedef enum graph_array {
     ARRAY_X,
     ARRAY_V,
     ARRAY_OUT,
-    ARRAY_ASIDE,
+    ARRAY_OUT2,
     ARRAY_WORK,
     ARRAY_DATA
 } graph_array;
@@ -79,7 +85,7 @@ typedef struct graph_node {
     const double *data; /* what OP_LOAD reads, or any other node's values, computed once */
     uint32_t level;     /* of sums that must be finished first, one after another */
     uint32_t index;     /* 1 + its place in `indices`, or 0 */
-    uint32_t mark, derived, slot, held, uses; /* scratch: of graph_cone, derive.c and tape.c */
+    uint32_t mark, derived, slot, block, uses; /* scratch: of twf_reachable, derive.c and tape.c */
 } graph_node;
 
 typedef struct graph_loop {
@@ -101,12 +107,12 @@ typedef struct graph {
     uint32_t mark;
 } graph;
 
-tw_status graph_init(graph *g, tw_scope *scope);
-/* The graph's status, with a message that points at `where`. */
-tw_status graph_check(graph *g, const tw_node *where);
-void graph_fail(graph *g, tw_status status);
-void *graph_alloc(graph *g, size_t count, size_t size);
-void *graph_grow(graph *g, void *items, size_t *capacity, size_t size);
+tw_status twf_graph_init(graph *g, tw_scope *scope);
+/* The graph's status, with a message that points at `where`, which may be NULL. */
+tw_status twf_check(graph *g, const tw_node *where);
+void twf_fail(graph *g, tw_status status);
+void *twf_alloc(graph *g, size_t count, size_t size);
+void *twf_grow(graph *g, void *items, size_t *capacity, size_t size);
 
 /* Valid until the next node is made. */
 static inline graph_node *node_of(const graph *g, term t)
@@ -136,37 +142,57 @@ static inline uint32_t inner_loop(uint32_t a, uint32_t b)
     return a > b ? a : b;
 }
 
-term graph_constant(graph *g, double value);
+term twf_constant(graph *g, double value);
 /* array[base + index - 1], or with TERM_ZERO for an index array[base + point] in `loop`. `data` is
  * NULL but for ARRAY_DATA. */
-term graph_load(graph *g, graph_array array, const double *data, size_t base, term index,
-                uint32_t loop);
+term twf_load(graph *g, graph_array array, const double *data, size_t base, term index,
+              uint32_t loop);
 /* These fold constants, and rewrite only where the result keeps its bits, but for whole powers,
  * which become products. */
-term graph_unary(graph *g, operation op, term a);
-term graph_binary(graph *g, operation op, term a, term b);
+term twf_unary(graph *g, operation op, term a);
+term twf_binary(graph *g, operation op, term a, term b);
 /* Adds up t over the points of the loop `from`, down to those of its ancestor `to`. */
-term graph_sum(graph *g, term t, uint32_t from, uint32_t to);
+term twf_sum(graph *g, term t, uint32_t from, uint32_t to);
 /* 1 where a < b, 0 where not, and undefined where either is. */
-term graph_less(graph *g, term a, term b);
-term graph_equal(graph *g, term a, term b);
-/* Takes `yes` or `no` as `condition` is 1 or 0; the other may be undefined. */
-term graph_choose(graph *g, term condition, term yes, term no);
+term twf_less(graph *g, term a, term b);
+term twf_equal(graph *g, term a, term b);
 /* The node, which is made unless it exists, without any rewriting. */
-term graph_intern(graph *g, graph_node node);
+term twf_intern(graph *g, graph_node node);
 
 /* The loop first..last at each point of `parent`; the ends are whole and do not vary. */
-uint32_t graph_range(graph *g, uint32_t parent, term first, term last);
-uint32_t graph_rows(graph *g, size_t count);
+uint32_t twf_range(graph *g, uint32_t parent, term first, term last);
+uint32_t twf_row_loop(graph *g, size_t count);
 /* From the points of a loop to those of itself or an ancestor. */
-graph_map graph_ancestors(graph *g, uint32_t loop, uint32_t ancestor);
-graph_index graph_index_of(graph *g, term t);
+graph_map twf_ancestors(graph *g, uint32_t loop, uint32_t ancestor);
+graph_index twf_index_of(graph *g, term t);
 /* Where an OP_LOAD reads. */
-graph_map graph_load_map(graph *g, term load);
+graph_map twf_load_map(graph *g, term load);
 
 /* Extends a list of terms to all that they reach through nodes that `enter` accepts, oldest first
  * and each once. */
 typedef bool graph_filter(const graph_node *node, uint32_t argument);
-void graph_cone(graph *g, term_list *list, graph_filter *enter, uint32_t argument);
+void twf_reachable(graph *g, term_list *list, graph_filter *enter, uint32_t argument);
+
+static inline bool depends_on_variables(const graph_node *node, uint32_t through_sums)
+{
+    return node->degree > 0 && (through_sums || node->op != OP_SUM);
+}
+
+/* derive.c: a derivative with respect to a load from the variables, or to a sum. */
+typedef struct partial {
+    term input, value;
+} partial;
+
+typedef GRAPH_LIST(partial) partial_list;
+
+/* The gradient of the total of weight * t over `loop`, with the weight held fixed. It replaces
+ * `partials`; each has a value at each point of its input's loop. */
+void twf_gradient(graph *g, term t, term weight, uint32_t loop, partial_list *partials);
+
+/* Likewise at each single point, and with the sums taken for independent variables. */
+void twf_local_gradient(graph *g, term t, term weight, partial_list *partials);
+
+/* Replaces each value by its derivative along the direction in ARRAY_V. */
+void twf_differentiate_along(graph *g, partial *partials, size_t count);
 
 #endif

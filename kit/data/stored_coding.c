@@ -4,10 +4,10 @@
 static void save_levels(tw_record *record, const char *key, const levels *set)
 {
     for (size_t k = 0; k < set->count; k++)
-        if (set->items[k].text)
-            tw_record_add_text(record, key, "%s", set->items[k].text);
-        else
-            tw_record_add_text(record, key, "%.17g", set->items[k].number);
+        tw_record_add_text(record, key, "%s",
+                           set->items[k].text
+                               ? set->items[k].text
+                               : tw_number_format(set->items[k].number, TW_ROUND_TRIP).text);
 }
 
 static void save_fields(tw_record *record, const char *key, const field *fields, size_t count)
@@ -45,6 +45,8 @@ void tw_dataset_save_coding(const tw_dataset *data, tw_record *record)
     const tw_dataset_coding *coding = data->coding;
     save_source(&coding->source, tw_record_group(record, "source"));
     tw_record_number(record, "columns", coding->file_columns);
+    if (coding->decimal)
+        tw_record_text(record, "decimal", coding->decimal == ',' ? "comma" : "point");
     tw_record_flag(record, "named", coding->named);
     tw_record_flag(record, "sparse", coding->sparse);
     tw_record_number(record, "first", coding->first);
@@ -77,6 +79,7 @@ static const tw_option field_options[] = {
 typedef struct {
     tw_dataset_source source;
     size_t columns, first;
+    int decimal;
     bool named, sparse, targets_apart;
     const tw_node *inputs, *fill, *center, *deviation, *targets, *classes;
 } stored;
@@ -84,6 +87,8 @@ typedef struct {
 static const tw_option stored_options[] = {
     TW_OPTION_GROUP(stored, source, TW_REQUIRED, tw_dataset_options, "The training data."),
     TW_OPTION(stored, columns, TW_SIZE, TW_REQUIRED, "[1, 1e9]", "Of the training file."),
+    TW_OPTION(stored, decimal, TW_CHOICE, unknown, "unknown|point|comma",
+              "The mark that it showed."),
     TW_OPTION(stored, named, TW_BOOL, false, NULL, "Columns are matched by name."),
     TW_OPTION(stored, sparse, TW_BOOL, false, NULL, "The training file was sparse."),
     TW_OPTION(stored, first, TW_SIZE, 0, "[0, 1]", "Its first column's index."),
@@ -111,11 +116,11 @@ static tw_status read_levels(tw_scope *scope, const tw_node *list, levels *set)
     for (size_t k = 0; k < list->count; k++) {
         if (!list->items[k]->text)
             return refuse_damage(scope, list->items[k], "a name");
-        TW_TRY(levels_add(scope, set, level_named(list->items[k]->text)));
+        TW_TRY(twd_levels_add(scope, set, twd_level_parse(list->items[k]->text)));
     }
-    TW_TRY(levels_finish(scope, set));
+    TW_TRY(twd_levels_finish(scope, set));
     for (size_t k = 0; k < list->count; k++)
-        if (levels_find(set, level_named(list->items[k]->text)) != k)
+        if (twd_levels_find(set, twd_level_parse(list->items[k]->text)) != k)
             return refuse_damage(scope, list->items[k], "names in sorted order");
     return TW_OK;
 }
@@ -153,14 +158,15 @@ static tw_status read_numbers(tw_scope *scope, const tw_node *list, size_t count
     return TW_OK;
 }
 
-tw_status dataset_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_coding *coding)
+tw_status twd_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_coding *coding)
 {
     stored s = {0};
     if (!node)
         return refuse_damage(scope, NULL, "the columns of its data");
     TW_TRY(tw_read_options(scope, node, stored_options, &s));
     *coding = (tw_dataset_coding){.source = s.source,
-                                  .implied = file_format_of(s.source.path),
+                                  .implied = twd_format_of(s.source.path),
+                                  .decimal = "\0.,"[s.decimal],
                                   .file_columns = s.columns,
                                   .named = s.named,
                                   .sparse = s.sparse,
@@ -170,12 +176,11 @@ tw_status dataset_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_c
     TW_TRY(read_fields(scope, s.inputs, &coding->fields, &coding->field_count));
     TW_TRY(read_fields(scope, s.targets, &coding->targets, &coding->target_count));
     TW_TRY(read_levels(scope, s.classes, &coding->classes));
-    coding->kind = s.classes   ? TW_DATASET_CLASSES
-                   : s.targets ? TW_DATASET_NUMBERS
-                               : TW_DATASET_NO_TARGET;
     coding->width = coding->field_count;
-    for (size_t k = 0; coding->fields && k < coding->field_count; k++)
+    for (size_t k = 0; coding->fields && k < coding->field_count; k++) {
         coding->width += field_width(coding, k) - 1;
+        coding->has_categories |= is_categorical(coding, k);
+    }
 
     const size_t among = s.targets_apart ? 0 : coding->target_count;
     if (coding->field_count + among > s.columns || !s.center != !s.deviation ||

@@ -1,7 +1,7 @@
 /* The operations of a formula, each with its value on the operands a and b. Constant folding, the
  * scalar evaluator and the block evaluator all expand these lists. */
-#ifndef TALWEG_KIT_FORMULA_OPERATIONS_H
-#define TALWEG_KIT_FORMULA_OPERATIONS_H
+#ifndef KIT_FORMULA_OPERATIONS_H
+#define KIT_FORMULA_OPERATIONS_H
 
 #include <math.h>
 

@@ -1,6 +1,5 @@
 /* Makes the graph's operations, in their simplest form. */
-#include <talweg/kit/formula/graph.h>
-#include <talweg/kit/formula/tape.h>
+#include "tape.h"
 
 #define MAX_PRODUCT_POWER 32 /* beyond this, repeated squaring loses more digits than pow */
 
@@ -41,16 +40,16 @@ static uint8_t degree_of(operation op, uint8_t a, uint8_t b)
 }
 
 /* A costly function of indices and data alone is computed here, once. */
-static term settle(graph *g, term t)
+static term precompute(graph *g, term t)
 {
     const graph_node node = *node_of(g, t);
     if (!node.varies && !node.data && (node.op == OP_SUM || operation_is_costly(node.op))) {
-        const double *values = tape_tabulate(g, t, node.loop);
+        const double *values = twf_tabulate(g, t, node.loop, NULL);
         node_of(g, t)->data = values;
         node_of(g, t)->level = 0;
     }
     const double *values = node_of(g, t)->data;
-    return values && node.loop == 0 ? graph_constant(g, values[0]) : t;
+    return values && node.loop == 0 ? twf_constant(g, values[0]) : t;
 }
 
 /* b is TERM_ZERO for a unary operation. */
@@ -58,14 +57,15 @@ static term make(graph *g, operation op, term a, term b)
 {
     const graph_node p = *node_of(g, a), q = *node_of(g, b);
     if (p.op == OP_CONSTANT && q.op == OP_CONSTANT)
-        return graph_constant(g, fold(op, p.value, q.value));
-    return settle(g, graph_intern(g, (graph_node){.op = op,
-                                                  .degree = degree_of(op, p.degree, q.degree),
-                                                  .varies = p.varies || q.varies,
-                                                  .loop = inner_loop(p.loop, q.loop),
-                                                  .a = a,
-                                                  .b = b,
-                                                  .level = p.level > q.level ? p.level : q.level}));
+        return twf_constant(g, fold(op, p.value, q.value));
+    return precompute(g,
+                      twf_intern(g, (graph_node){.op = op,
+                                                 .degree = degree_of(op, p.degree, q.degree),
+                                                 .varies = p.varies || q.varies,
+                                                 .loop = inner_loop(p.loop, q.loop),
+                                                 .a = a,
+                                                 .b = b,
+                                                 .level = p.level > q.level ? p.level : q.level}));
 }
 
 static bool has_value(const graph *g, term t, double value)
@@ -78,7 +78,7 @@ static bool is_negation(const graph *g, term t)
     return node_of(g, t)->op == OP_NEG;
 }
 
-term graph_unary(graph *g, operation op, term a)
+term twf_unary(graph *g, operation op, term a)
 {
     if (is_negation(g, a) && op == OP_NEG)
         return node_of(g, a)->a;
@@ -111,8 +111,8 @@ static term scale(graph *g, double factor, term t)
             return scale(g, inner * factor, node.b);
     }
     if (fabs(factor) == 1)
-        return factor > 0 ? t : graph_unary(g, OP_NEG, t);
-    return make(g, OP_MUL, graph_constant(g, factor), t);
+        return factor > 0 ? t : twf_unary(g, OP_NEG, t);
+    return make(g, OP_MUL, twf_constant(g, factor), t);
 }
 
 static term multiply(graph *g, operation op, term a, term b)
@@ -126,12 +126,12 @@ static term multiply(graph *g, operation op, term a, term b)
             return scale(g, node.value, other);
         /* A sign moves to the factor with fewer values, or else outside, where it may cancel. */
         if (node.op == OP_NEG && node.loop > node_of(g, other)->loop)
-            return multiply(g, op, node.a, graph_unary(g, OP_NEG, other));
+            return multiply(g, op, node.a, twf_unary(g, OP_NEG, other));
         if (node.op == OP_NEG && node.loop == node_of(g, other)->loop)
-            return graph_unary(g, OP_NEG, multiply(g, op, node.a, other));
+            return twf_unary(g, OP_NEG, multiply(g, op, node.a, other));
     }
     if (a == b)
-        return graph_unary(g, OP_SQUARE, a);
+        return twf_unary(g, OP_SQUARE, a);
     return a > b ? make(g, op, b, a) : make(g, op, a, b);
 }
 
@@ -141,7 +141,7 @@ static term whole_power(graph *g, term a, int exponent)
         return make(g, OP_DIV, TERM_ONE, whole_power(g, a, -exponent));
     if (exponent < 2)
         return exponent ? a : TERM_ONE;
-    const term even = graph_unary(g, OP_SQUARE, whole_power(g, a, exponent / 2));
+    const term even = twf_unary(g, OP_SQUARE, whole_power(g, a, exponent / 2));
     return exponent % 2 ? multiply(g, OP_MUL, even, a) : even;
 }
 
@@ -150,14 +150,14 @@ static term power(graph *g, term a, term b)
     if (is_constant(g, b) && !is_constant(g, a)) {
         const double exponent = node_of(g, b)->value;
         if (exponent == 0.5)
-            return graph_unary(g, OP_SQRT, a);
+            return twf_unary(g, OP_SQRT, a);
         if (fabs(exponent) <= MAX_PRODUCT_POWER && exponent == rint(exponent))
             return whole_power(g, a, (int)exponent);
     }
     return make(g, OP_POW, a, b);
 }
 
-term graph_binary(graph *g, operation op, term a, term b)
+term twf_binary(graph *g, operation op, term a, term b)
 {
     switch (op) {
     case OP_ADD:
@@ -175,36 +175,30 @@ term graph_binary(graph *g, operation op, term a, term b)
     }
 }
 
-term graph_sum(graph *g, term t, uint32_t from, uint32_t to)
+term twf_sum(graph *g, term t, uint32_t from, uint32_t to)
 {
     for (; from > to; from = g->loops.items[from].parent) {
         if (t == TERM_ZERO || loop_size(g, from) == 0)
             return TERM_ZERO;
         const graph_node body = *node_of(g, t);
-        t = settle(g, graph_intern(g, (graph_node){.op = OP_SUM,
-                                                   .degree = body.degree,
-                                                   .varies = body.varies,
-                                                   .loop = g->loops.items[from].parent,
-                                                   .a = t,
-                                                   .b = from,
-                                                   .level = body.level + 1}));
+        t = precompute(g, twf_intern(g, (graph_node){.op = OP_SUM,
+                                                     .degree = body.degree,
+                                                     .varies = body.varies,
+                                                     .loop = g->loops.items[from].parent,
+                                                     .a = t,
+                                                     .b = from,
+                                                     .level = body.level + 1}));
     }
     return t;
 }
 
-term graph_less(graph *g, term a, term b)
+term twf_less(graph *g, term a, term b)
 {
-    return make(g, OP_MAX, graph_unary(g, OP_SIGN, add(g, OP_SUB, b, a)), TERM_ZERO);
+    return make(g, OP_MAX, twf_unary(g, OP_SIGN, add(g, OP_SUB, b, a)), TERM_ZERO);
 }
 
-term graph_equal(graph *g, term a, term b)
+term twf_equal(graph *g, term a, term b)
 {
-    const term sign = graph_unary(g, OP_SIGN, add(g, OP_SUB, a, b));
-    return add(g, OP_SUB, TERM_ONE, graph_unary(g, OP_ABS, sign));
-}
-
-term graph_choose(graph *g, term condition, term yes, term no)
-{
-    const term taken = multiply(g, OP_CHAIN, condition, yes);
-    return add(g, OP_ADD, taken, multiply(g, OP_CHAIN, add(g, OP_SUB, TERM_ONE, condition), no));
+    const term sign = twf_unary(g, OP_SIGN, add(g, OP_SUB, a, b));
+    return add(g, OP_SUB, TERM_ONE, twf_unary(g, OP_ABS, sign));
 }

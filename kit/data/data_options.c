@@ -26,8 +26,8 @@ const tw_option tw_dataset_options[] = {
               "A table's decimal mark, point or comma; by default detected."),
     TW_OPTION(tw_dataset_source, header, TW_CHOICE, auto, "auto|true|false",
               "Whether a table's first row holds names."),
-    TW_OPTION(tw_dataset_source, skip, TW_SIZE, 0, NULL, "Lines above a table to pass over."),
-    TW_OPTION(tw_dataset_source, units, TW_BOOL, false, NULL, "Passes over the row under a table's header."),
+    TW_OPTION(tw_dataset_source, skip, TW_SIZE, 0, NULL, "Lines above a table to skip."),
+    TW_OPTION(tw_dataset_source, units, TW_BOOL, false, NULL, "Skips the row under a table's header."),
     TW_OPTION(tw_dataset_source, encoding, TW_TEXT, TW_UNSET, NULL,
               "A text file's encoding, by any name that iconv knows, such as latin1; by default UTF-8."),
     TW_OPTION(tw_dataset_source, hint, TW_TEXT, TW_UNSET, NULL,
@@ -61,7 +61,6 @@ static tw_status make_layout(tw_scope *scope, const tw_dataset_source *source, c
         .skip = source->skip,
         .units = source->units,
         .encoding = source->encoding,
-        .every_row = source->every_row,
     };
     if (source->delimiter && (!layout->delimiter || !strchr(",;\t |:~^@&/!", layout->delimiter)))
         return tw_refuse(scope, tw_node_get(where, "delimiter"),
@@ -74,8 +73,8 @@ static tw_status make_layout(tw_scope *scope, const tw_dataset_source *source, c
     return TW_OK;
 }
 
-tw_status dataset_find_file(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
-                            const char *key, const char **path)
+tw_status twd_find_file(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
+                        const char *key, const char **path)
 {
     const tw_node typed = {.text = source->path, .file = ""};
     const tw_node *node = !where ? &typed : where->text ? where : tw_node_get(where, key);
@@ -87,18 +86,12 @@ tw_status dataset_find_file(tw_scope *scope, const tw_dataset_source *source, co
     return tw_refuse(scope, node, "%s; %s", cause, source->hint);
 }
 
-/* Whether a file's name says that it is of another format than the training file. */
-static bool is_other_format(const char *path, const char *implied)
-{
-    const char *own = file_format_of(path);
-    return *own && strcmp(own, implied) != 0;
-}
-
-/* The reader for a file that goes with the training file. */
+/* The reader for a file that goes with the training file, unless its name implies another. */
 static tw_status format_beside(tw_scope *scope, const char *path, const char *implied,
                                const tw_node **format)
 {
-    if (is_other_format(path, implied))
+    const char *own = twd_format_of(path);
+    if (*own && strcmp(own, implied) != 0)
         *format = NULL;
     else if (!*format && *implied)
         return tw_parse(scope, implied, format);
@@ -110,9 +103,9 @@ static tw_status open_labels(const tw_dataset_source *source, const tw_node *whe
 {
     const tw_layout layout = {.decimal = reading.layout->decimal, .encoding = source->encoding};
     reading = (tw_reading){.rows = reading.rows, .layout = &layout};
-    TW_TRY(dataset_find_file(s->scope, source, where, "labels", &reading.path));
-    TW_TRY(format_beside(s->scope, reading.path, file_format_of(s->inputs.path), &format));
-    TW_TRY(file_read_table(s->scope, format, &reading, &s->labels));
+    TW_TRY(twd_find_file(s->scope, source, where, "labels", &reading.path));
+    TW_TRY(format_beside(s->scope, reading.path, twd_format_of(s->inputs.path), &format));
+    TW_TRY(twd_read_table(s->scope, format, &reading, &s->labels));
     if (s->labels.table.row_starts)
         return tw_refuse(s->scope, tw_node_get(where, "labels"), "labels cannot be a sparse file");
     if (s->labels.table.rows != s->inputs.table.rows)
@@ -123,15 +116,16 @@ static tw_status open_labels(const tw_dataset_source *source, const tw_node *whe
     return TW_OK;
 }
 
-tw_status dataset_open(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
-                       const char *path, const tw_dataset_coding *like,
-                       const tw_dataset_request *request, selection *s)
+tw_status twd_open(tw_scope *scope, const tw_dataset_source *source, const tw_node *where,
+                   const char *path, const tw_dataset_coding *like,
+                   const tw_dataset_request *request, selection *s)
 {
-    *s = (selection){.scope = tw_scope_open(scope)};
+    *s = (selection){.scope = tw_scope_open(scope), .inputs.decimal = like ? like->decimal : 0};
     if (!s->scope)
         return TW_REPORT(TW_NO_MEMORY, scope, NULL, "out of memory");
     tw_layout layout;
     TW_TRY(make_layout(scope, source, where, &layout));
+    layout.every_row = like && !where;
     const tw_node *format = source->format;
     if (like && !tw_node_get(where, "format"))
         TW_TRY(format_beside(s->scope, path, like->implied, &format));
@@ -143,7 +137,7 @@ tw_status dataset_open(tw_scope *scope, const tw_dataset_source *source, const t
                                 .single = request->compact && request->single && !exact &&
                                           source->scale == 1,
                                 .layout = &layout};
-    TW_TRY(file_read_table(s->scope, format, &reading, &s->inputs));
+    TW_TRY(twd_read_table(s->scope, format, &reading, &s->inputs));
     const tw_table *t = &s->inputs.table;
     if (t->rows < source->rows)
         tw_note(scope, "%s has only %zu rows, where `rows` asks for %zu.", path, t->rows,
@@ -178,8 +172,8 @@ static bool is_among(const char *key, const char *const *keys, size_t count)
 }
 
 /* Reads a mapping of `test`'s keys, followed by those of `data` that it inherits. */
-tw_status dataset_test_source(tw_scope *scope, const tw_node *data, const tw_node *test,
-                              tw_dataset_source *source)
+tw_status twd_test_source(tw_scope *scope, const tw_node *data, const tw_node *test,
+                          tw_dataset_source *source)
 {
     static const char *const own[] = {"path", "labels", "rows", "names", "target"};
     static const char *const learnt[] = {"scale", "standardize", "drop", "categorical"};

@@ -1,0 +1,168 @@
+/* Terms with a value on each row, and least squares. A Jacobian J exists only a block of rows at a
+ * time. */
+#include "parser.h"
+#include <talweg/kit/dense.h>
+#include <talweg/vector.h>
+
+struct tw_row_function {
+    size_t n;
+    tape *values, *linearized; /* their blocks have the columns [r] and [J r] */
+};
+
+typedef struct least_squares {
+    tw_row_function r;
+    size_t rows;
+    tape *curvature;
+    double *triangles; /* for each thread, the R of [J r] and the workspace to update it */
+} least_squares;
+
+/* Where a visit puts the blocks' last column, and the others if `jacobian` is not NULL. */
+typedef struct destination {
+    size_t n, first;
+    double *values, *jacobian;
+    size_t row_stride, column_stride;
+} destination;
+
+static void copy_block(void *context, int thread, size_t first, size_t count, double *block)
+{
+    (void)thread;
+    const destination *to = context;
+    const size_t row = first - to->first, n = to->jacobian ? to->n : 0;
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = 0; i < count; i++)
+            to->jacobian[(row + i) * to->row_stride + j * to->column_stride] =
+                block[j * TAPE_BLOCK + i];
+    tw_copy(count, block + n * TAPE_BLOCK, to->values + row);
+}
+
+void tw_row_function_evaluate(const tw_row_function *r, const double *x, size_t first, size_t count,
+                              double *values, double *jacobian)
+{
+    destination to = {r->n, first, values, jacobian, r->n, 1};
+    twf_tape_visit(jacobian ? r->linearized : r->values, x, NULL,
+                   &(tape_visitor){copy_block, &to, first, count});
+}
+
+static tw_status residuals(void *self, const tw_point *at, double *r, double *jacobian)
+{
+    const least_squares *s = (*(tw_formulas **)self)->least_squares;
+    double total;
+    destination to = {s->r.n, 0, r, jacobian, 1, s->rows};
+    twf_tape_visit(jacobian ? s->r.linearized : s->r.values, at->x, &total,
+                   &(tape_visitor){copy_block, &to, 0, s->rows});
+    return TW_OK;
+}
+
+static size_t triangle_size(const least_squares *s)
+{
+    return (s->r.n + 1) * (s->r.n + 1 + TW_QR_WORK);
+}
+
+static void reduce_block(void *context, int thread, size_t first, size_t count, double *block)
+{
+    (void)first;
+    const least_squares *s = context;
+    const size_t width = s->r.n + 1;
+    for (size_t j = 1; count < TAPE_BLOCK && j < width; j++)
+        memmove(block + j * count, block + j * TAPE_BLOCK, count * sizeof *block);
+    double *triangle = s->triangles + (size_t)thread * triangle_size(s);
+    tw_qr_add_rows(width, triangle, count, block, triangle + width * width);
+}
+
+static tw_status factor(void *self, const tw_point *at, double *value, double *g, double *triangle,
+                        double *qtr)
+{
+    least_squares *s = (*(tw_formulas **)self)->least_squares;
+    const size_t n = s->r.n, width = n + 1, threads = (size_t)s->r.linearized->threads;
+    double *r = s->triangles;
+    tw_fill(threads * triangle_size(s), 0, r);
+    twf_tape_visit(s->r.linearized, at->x, value, &(tape_visitor){reduce_block, s, 0, s->rows});
+    for (size_t thread = 1; thread < threads; thread++) /* its triangle is just more rows */
+        tw_qr_add_rows(width, r, width, r + thread * triangle_size(s), r + width * width);
+    tw_copy(n, r + n * width, qtr);
+    for (size_t j = 0; j < n; j++) {
+        tw_copy(n, r + j * width, triangle + j * n);
+        g[j] = tw_dot(j + 1, r + j * width, qtr); /* J'r = R'Q'r */
+    }
+    return TW_OK;
+}
+
+static tw_status curvature(void *self, const tw_point *at, const double *v, double *out)
+{
+    const least_squares *s = (*(tw_formulas **)self)->least_squares;
+    tw_fill(s->r.n, 0, out);
+    twf_tape_run(s->curvature, at->x, v, out, NULL);
+    return TW_OK;
+}
+
+/* Adds to `outputs` the columns of t's first n derivatives, all or none, and then of t itself. */
+static tape *compile_columns(tw_formulas *l, tape_outputs *outputs, term t, size_t n)
+{
+    graph *g = &l->graph;
+    const size_t first = outputs->count;
+    for (size_t j = 0; j <= n; j++)
+        GRAPH_APPEND(
+            g, *outputs,
+            (tape_output){
+                OP_COPY, j < n ? TERM_ZERO : t, l->rows, ARRAY_WORK, {(ptrdiff_t)j, 0, NULL}});
+    partial_list partials = {0};
+    if (n)
+        twf_local_gradient(g, t, TERM_ONE, &partials);
+    for (size_t k = 0; k < partials.count && g->status == TW_OK; k++)
+        outputs->items[first + node_of(g, partials.items[k].input)->base].value =
+            partials.items[k].value;
+    tw_release(l->scope, partials.items);
+    return twf_tape_compile(g, outputs);
+}
+
+/* The Jacobian's tape also gives `outputs`. */
+static tw_row_function compile_rows(tw_formulas *l, tape_outputs outputs, term t)
+{
+    tape *linearized = compile_columns(l, &outputs, t, l->n);
+    return (tw_row_function){l->n, compile_columns(l, &outputs, t, 0), linearized};
+}
+
+tw_status tw_formula_compile_rows(tw_formulas *l, term t, const tw_row_function **function)
+{
+    tw_row_function *made = TW_NEW(l->scope, tw_row_function, 1);
+    TW_TRY(tw_allocated(l->scope));
+    *made = compile_rows(l, (tape_outputs){0}, t);
+    *function = made;
+    return formulas_status(l);
+}
+
+/* J' r_vv, where r_vv is the second derivative of r along v. */
+static tape *compile_curvature(tw_formulas *l, term residual)
+{
+    graph *g = &l->graph;
+    partial second = {.value = residual};
+    twf_differentiate_along(g, &second, 1);
+    twf_differentiate_along(g, &second, 1);
+    partial_list partials = {0};
+    tape_outputs outputs = {0};
+    twf_gradient(g, residual, second.value, l->rows, &partials);
+    twf_tape_scatter(g, &outputs, &partials);
+    tw_release(l->scope, partials.items);
+    return twf_tape_compile(g, &outputs);
+}
+
+tw_status tw_formula_least_squares(tw_formulas **self, term residual, tw_problem *problem)
+{
+    tw_formulas *l = *self;
+    graph *g = &l->graph;
+    least_squares *s = l->least_squares = TW_NEW(l->scope, least_squares, 1);
+    TW_TRY(tw_allocated(l->scope));
+    const term squares = twf_sum(g, twf_unary(g, OP_SQUARE, residual), l->rows, 0);
+    const term total = twf_binary(g, OP_MUL, twf_constant(g, 0.5), squares);
+    tape_outputs outputs = {0};
+    twf_tape_store(g, &outputs, total, 0, ARRAY_OUT2, 0);
+    s->r = compile_rows(l, outputs, residual);
+    s->curvature = compile_curvature(l, residual);
+    TW_TRY(formulas_status(l));
+    s->triangles = tw_doubles(l->scope, (size_t)s->r.linearized->threads * triangle_size(s));
+    problem->residual_count = s->rows = loop_size(g, l->rows);
+    problem->residuals = residuals;
+    problem->factor = factor;
+    problem->bend = curvature;
+    return tw_formula_objective(self, total, problem);
+}

@@ -1,0 +1,54 @@
+/* The columns that a fit's formulas name, on the rows that `where` keeps. */
+#include "fit.h"
+
+static tw_status refuse_row(const fit *f, size_t row, const char *what, double value)
+{
+    const size_t i = f->kept ? f->kept[row] : row;
+    const tw_node place = {.file = f->table.path, .line = f->table.lines ? f->table.lines[i] : 0};
+    const char *fault = isnan(value) ? "undefined" : isinf(value) ? "infinite" : "not positive";
+    return tw_refuse(f->scope, &place, "%s is %s in row %zu; `where` can leave such rows out", what,
+                     fault, i + 1);
+}
+
+tw_status fit_tabulate(fit *f, tw_term t, const char *what, bool positive, double **values)
+{
+    TW_TRY(tw_formula_values(f->formulas, t, NULL, values));
+    for (size_t i = 0; i < f->rows; i++)
+        if (!isfinite((*values)[i]) || (positive && (*values)[i] <= 0))
+            return refuse_row(f, i, what, (*values)[i]);
+    return TW_OK;
+}
+
+static tw_status select_rows(fit *f)
+{
+    tw_term condition;
+    double *holds;
+    TW_TRY(tw_formula_read(f->formulas, f->where, TW_FORMULA_CONDITION, &condition));
+    TW_TRY(fit_tabulate(f, condition, "the condition", false, &holds));
+    f->kept = TW_NEW(f->scope, size_t, f->rows);
+    TW_TRY(tw_allocated(f->scope));
+    f->rows = 0;
+    for (size_t i = 0; i < f->table.rows; i++)
+        if (holds[i] != 0)
+            f->kept[f->rows++] = i;
+    tw_release(f->scope, holds);
+    if (!f->rows)
+        return tw_refuse(f->scope, f->where, "this condition keeps none of the %zu rows",
+                         f->table.rows);
+    return tw_formulas_use_rows(f->formulas, &f->table, f->kept, f->rows);
+}
+
+tw_status fit_load_rows(fit *f)
+{
+    tw_formula_names wanted = {0};
+    const tw_node *nodes[] = {f->model, NULL /* all parts */, f->sigma, f->where};
+    for (size_t k = 0; k < TW_COUNT(nodes); k++)
+        TW_TRY(tw_formula_columns(f->formulas, nodes[k], TW_FORMULA_NUMBER, &wanted));
+    if (!wanted.count)
+        return tw_refuse(f->scope, f->model, "the model names no column of the data");
+    const tw_dataset_request request = {.wanted = wanted.items, .wanted_count = wanted.count};
+    TW_TRY(tw_dataset_load(f->scope, &f->data, tw_given(f->scope, "data"), &request, &f->table));
+    f->rows = f->table.rows;
+    TW_TRY(tw_formulas_use_rows(f->formulas, &f->table, NULL, f->rows));
+    return f->where ? select_rows(f) : TW_OK;
+}
