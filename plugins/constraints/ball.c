@@ -47,7 +47,7 @@ static tw_status hessian(void *self, const double *x, const double *y, double *e
     return TW_OK;
 }
 
-/* Rounding may leave the scaled point just outside, and then it aims further in. */
+/* Rounding may leave the scaled point just outside, and then the radius is reduced. */
 static tw_status project(void *self, double *x)
 {
     ball *b = self;

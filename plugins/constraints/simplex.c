@@ -30,12 +30,6 @@ static tw_status jacobian(void *self, const double *x, double *entries)
     return TW_OK;
 }
 
-static tw_status hessian(void *self, const double *x, const double *y, double *entries)
-{
-    (void)self, (void)x, (void)y, (void)entries; /* its pattern is empty */
-    return TW_OK;
-}
-
 /* The nearest point is max(x - level, 0), at the level that makes the sum right. Newton's method
  * finds it from below in a few passes (Michelot, J. Optim. Theory Appl. 50, 1986). Measuring from
  * the largest entry keeps the digits of a distant x. */
@@ -82,7 +76,6 @@ static tw_status init(void *state, tw_scope *scope, const tw_problem *problem, t
                                         .linear = true,
                                         .values = values,
                                         .jacobian = jacobian,
-                                        .hessian = hessian,
                                         .project = project};
     return tw_allocated(scope);
 }

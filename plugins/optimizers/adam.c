@@ -10,7 +10,7 @@ typedef struct {
 
     bool single;         /* the moments are floats */
     void *m, *v;         /* [n] running means of g and g^2 */
-    double mass1, mass2; /* 1 - beta^t, the weight that they have gathered since starting at 0 */
+    double bias1, bias2; /* 1 - beta^t, the bias corrections */
 } adam;
 
 static const tw_option options[] = {
@@ -42,7 +42,7 @@ typedef struct {
     double *to;
 } update_job;
 
-/* What falls below `tiny` becomes zero. The moments of an idle weight would otherwise fade into
+/* What falls below `tiny` becomes zero. The moments of an unused weight would otherwise decay into
  * the subnormal numbers, which some processors take a hundred times longer over. */
 #define DEFINE_UPDATE(name, real, root, size, tiny)                                                \
     TW_VECTORIZED static void name(const void *job, size_t first, size_t end, double *sums)        \
@@ -50,8 +50,8 @@ typedef struct {
         const update_job *u = job;                                                                 \
         const adam *a = u->a;                                                                      \
         const real beta1 = a->beta1, rest1 = 1 - a->beta1, beta2 = a->beta2, rest2 = 1 - a->beta2; \
-        const real epsilon = a->epsilon * sqrt(a->mass2);                                          \
-        const double rate = a->step * sqrt(a->mass2) / a->mass1, keep = 1 - a->step * a->decay;    \
+        const real epsilon = a->epsilon * sqrt(a->bias2);                                          \
+        const double rate = a->step * sqrt(a->bias2) / a->bias1, keep = 1 - a->step * a->decay;    \
         const double *x = u->at->x, *gradient = u->at->g;                                          \
         double *to = u->to;                                                                        \
         real *ms = a->m, *vs = a->v;                                                               \
@@ -72,14 +72,31 @@ DEFINE_UPDATE(update_single, float, sqrtf, fabsf, 1e-16F)
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
 {
     adam *a = state;
-    a->mass1 += (1 - a->beta1) * (1 - a->mass1);
-    a->mass2 += (1 - a->beta2) * (1 - a->mass2);
+    a->bias1 += (1 - a->beta1) * (1 - a->bias1);
+    a->bias2 += (1 - a->beta2) * (1 - a->bias2);
     tw_over_slices(run->n, a->single ? update_single : update_double, &(update_job){a, at, next->x},
                    0, NULL);
     return tw_evaluate(run, next);
 }
 
+static void transfer(void *state, const tw_run *run, tw_archive *archive)
+{
+    adam *a = state;
+    const size_t bytes = run->n * (a->single ? sizeof(float) : sizeof(double));
+    archive->transfer(archive, a->m, bytes);
+    archive->transfer(archive, a->v, bytes);
+    archive->transfer(archive, &a->bias1, sizeof a->bias1);
+    archive->transfer(archive, &a->bias2, sizeof a->bias2);
+}
+
+static const void *extension(const char *id)
+{
+    static const tw_checkpoint checkpoint = {transfer};
+    return strcmp(id, TW_CHECKPOINT) == 0 ? &checkpoint : NULL;
+}
+
 TW_OPTIMIZER(adam,
              .doc = "Gradient descent, scaled per coordinate by running moments. The usual choice "
                     "for a network, with `batch`.",
-             .needs = TW_GRADIENT, .options = options, .init = init, .step = step);
+             .needs = TW_GRADIENT, .options = options, .init = init, .step = step,
+             .extension = extension);

@@ -1,8 +1,7 @@
-/* Picks methods from the problem's size and abilities, and runs them until one settles it. */
+/* Picks methods from the problem's size and abilities, and runs them until one gives an answer. */
 #include <talweg/kit/region.h>
 
-#include <stdio.h>
-
+/* The limits are empirical. */
 enum {
     MOST_CHEAP = 10000,  /* variables x rows */
     MOST_DENSE = 400,    /* variables for a dense Hessian at each step */
@@ -10,8 +9,6 @@ enum {
 };
 
 #define MOST_FULL_BATCH 2e7 /* weights x rows */
-#define FEASIBLE 1e-8       /* a violation over its row's terms, as in the trace's `feasible` */
-#define LEAST_SIZE 1e-6     /* of the largest variable, whose rounding reaches the others */
 
 typedef struct {
     bool fallback;
@@ -25,7 +22,7 @@ static const tw_option options[] = {
 
 typedef struct {
     const char *spec;  /* NULL ends a plan */
-    bool afresh;       /* from the start, and not from the best point so far */
+    bool from_start;   /* from the start, and not from the best point so far */
     size_t iterations; /* at most; 0 for the default */
 } method;
 
@@ -90,7 +87,8 @@ static plan plan_small(const tw_problem *p)
                   {{.spec = "trust-region"}, {"newton", true, 0}, {"bfgs", true, 0}}};
 }
 
-/* What gradients do not settle soon is ill-conditioned, and worth a sparse factorization. */
+/* A problem that L-BFGS does not solve soon is ill-conditioned, and worth a sparse factorization.
+ */
 static plan plan_large(const tw_problem *p)
 {
     if (tw_has_sparse_hessian(p))
@@ -118,9 +116,9 @@ static plan choose(const tw_problem *p, bool batch)
     return p->rows ? plan_network(p) : p->n <= MOST_DENSE ? plan_small(p) : plan_large(p);
 }
 
-/* A method that has used up the default limit gets a successor only where steps are cheap. So does
- * one that finds linear constraints infeasible, as their violation has no false minimum. */
-static bool settles(const tw_problem *p, const tw_outcome *outcome)
+/* A method that has used up the default limit is followed by another only where steps are
+ * cheap. So is one that finds linear constraints infeasible, as their violation is convex. */
+static bool is_final(const tw_problem *p, const tw_outcome *outcome)
 {
     const bool cheap = p->n <= MOST_DENSE && p->n * (p->rows + p->residual_count) <= MOST_CHEAP;
     return outcome->stop == TW_STOP_CONVERGED || outcome->stop == TW_STOP_UNBOUNDED ||
@@ -136,25 +134,11 @@ static double violation(const tw_run *run, const tw_point *point, size_t i)
     return fmax(0, fmax(set->lower[i] - point->c[i], point->c[i] - set->upper[i]));
 }
 
-/* The largest violation, leaving out those that are negligible beside their row's terms. */
-static double infeasibility(const tw_run *run, const tw_point *point, double *work)
+static double infeasibility(const tw_run *run, const tw_point *point, const tw_outcome *outcome)
 {
-    const tw_constraints *set = run->problem->constraints;
-    if (!point->has_value || !run->m)
-        return point->has_value ? 0 : INFINITY;
-    const tw_pattern *pattern = &set->jacobian_pattern;
-    const double least =
-        LEAST_SIZE * fmax(tw_largest(run->n, point->x), tw_largest(run->n, run->start));
-    double *terms = work, *jacobian = work + run->m, worst = 0;
-    tw_fill(run->m, 0, terms);
-    /* Not tw_jacobian, which refuses once the budget is spent. */
-    if (set->jacobian(set->self, point->x, jacobian) == TW_OK)
-        for (size_t k = 0; k < pattern->count; k++)
-            terms[pattern->rows[k]] +=
-                fabs(jacobian[k]) * fmax(fabs(point->x[pattern->columns[k]]), least);
-    for (size_t i = 0; i < run->m; i++)
-        if (!isfinite(terms[i]) || violation(run, point, i) > FEASIBLE * terms[i])
-            worst = fmax(worst, violation(run, point, i));
+    double worst = point->has_value ? 0 : INFINITY;
+    for (size_t i = 0; !outcome->feasible && i < run->m; i++)
+        worst = fmax(worst, violation(run, point, i));
     return worst;
 }
 
@@ -172,61 +156,56 @@ static double margin(const tw_run *run, const tw_point *minimum, const tw_point 
 
 typedef struct {
     tw_point *start, *best, *trial;
-    double *work;       /* [m + the Jacobian's entries] */
-    tw_outcome outcome; /* the best point's */
-    const char *winner; /* the method that found it, or NULL before the first */
-    bool settled;
+    tw_outcome outcome;      /* the best point's */
+    const char *best_method; /* the method that found it, or NULL before the first */
+    bool done;
     bool stopped; /* the whole run has ended, by its budget or its goal */
-} contest;
+} attempts;
 
 /* The point nearer to feasible is better, and of two feasible ones the lower. */
-static bool trial_is_better(const tw_run *run, const contest *c, tw_stop stop)
+static bool trial_is_better(const tw_run *run, const attempts *c, const tw_outcome *outcome)
 {
-    const bool verified = stop == TW_STOP_CONVERGED || stop == TW_STOP_UNBOUNDED;
-    const double now = verified ? 0 : infeasibility(run, c->trial, c->work);
-    const double before = infeasibility(run, c->best, c->work);
+    const bool verified = outcome->stop == TW_STOP_CONVERGED || outcome->stop == TW_STOP_UNBOUNDED;
+    const double now = verified ? 0 : infeasibility(run, c->trial, outcome);
+    const double before = infeasibility(run, c->best, &c->outcome);
     if (now != before)
         return now < before;
     return verified ? c->trial->f <= c->best->f + margin(run, c->trial, c->best, c->start->f)
                     : c->trial->f < c->best->f;
 }
 
-static void explain(tw_run *run, const contest *c, const char *name, bool afresh, bool better)
-{
-#define ENDING(code, text) text,
-    static const char *const endings[] = {TW_STOPS(ENDING)};
-    tw_note(run->scope, "As %s ended `%s`, auto tried %s from %s, and kept the %s result.",
-            c->winner, endings[c->outcome.stop], name, afresh ? "the start" : "there",
-            better ? "new" : "earlier");
-}
+#define STOP_NAME(code, text) text,
+static const char *const stop_names[] = {TW_STOPS(STOP_NAME)};
 
-static tw_status attempt(tw_run *run, contest *c, const method *m, const tw_nested *nested,
+static tw_status attempt(tw_run *run, attempts *c, const method *m, const tw_nested *nested,
                          const char *reason)
 {
     const tw_node *spec = nested->optimizer;
     const char *name = spec->text ? spec->text : tw_node_get(spec, "use")->text;
-    tw_point *to = c->winner ? c->trial : c->best;
+    tw_point *to = c->best_method ? c->trial : c->best;
     tw_outcome outcome = {0};
-    if (!c->winner)
+    if (!c->best_method)
         tw_note(run->scope, "auto chose %s, as %s.", name, reason);
-    const tw_status status =
-        tw_minimize(run, nested, m->afresh || !c->winner ? c->start : c->best, to, &outcome);
+    const tw_status status = tw_minimize(
+        run, nested, m->from_start || !c->best_method ? c->start : c->best, to, &outcome);
     if (status != TW_STOPPED)
         TW_TRY(status);
 
-    const bool better = !c->winner || trial_is_better(run, c, outcome.stop);
+    const bool better = !c->best_method || trial_is_better(run, c, &outcome);
     const bool cut_short =
         m->iterations && outcome.stop == TW_STOP_LIMIT && outcome.iterations == m->iterations;
     outcome.requested &= !cut_short;
     c->stopped = status == TW_STOPPED;
-    c->settled = c->stopped || (!cut_short && settles(run->problem, &outcome) &&
-                                (better || outcome.stop == TW_STOP_LIMIT));
-    if (c->winner)
-        explain(run, c, name, m->afresh, better);
+    c->done = c->stopped || (!cut_short && is_final(run->problem, &outcome) &&
+                             (better || outcome.stop == TW_STOP_LIMIT));
+    if (c->best_method)
+        tw_note(run->scope, "As %s ended `%s`, auto tried %s from %s, and kept the %s result.",
+                c->best_method, stop_names[c->outcome.stop], name,
+                m->from_start ? "the start" : "there", better ? "new" : "earlier");
     if (better) {
         tw_point_copy(run, c->best, to);
         c->outcome = outcome;
-        c->winner = name;
+        c->best_method = name;
     }
     return TW_OK;
 }
@@ -236,13 +215,11 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     const automatic *a = state;
     const plan chosen = choose(run->problem, run->batch);
     const bool alone = !a->fallback || run->batch;
-    contest c = {.start = tw_point_new(run), .best = next, .trial = tw_point_new(run)};
-    const size_t entries = run->m ? run->problem->constraints->jacobian_pattern.count : 0;
-    c.work = tw_doubles(run->scope, run->m + entries);
+    attempts c = {.start = tw_point_new(run), .best = next, .trial = tw_point_new(run)};
     TW_TRY(tw_allocated(run->scope));
     tw_point_copy(run, c.start, at); /* `at` changes when a nested run is stopped */
 
-    for (const method *m = chosen.methods; m->spec && !c.settled && !(alone && c.winner); m++) {
+    for (const method *m = chosen.methods; m->spec && !c.done && !(alone && c.best_method); m++) {
         tw_nested nested = {.size = sizeof nested, .iterations = alone ? 0 : m->iterations};
         TW_TRY(tw_parse(run->scope, m->spec, &nested.optimizer));
         tw_status status =
@@ -252,7 +229,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         if (status != TW_UNFIT)
             TW_TRY(status);
     }
-    if (!c.winner)
+    if (!c.best_method)
         return tw_fail(run->scope, "no method fits: %s", tw_error(run->scope));
     return c.stopped ? TW_OK : tw_conclude(run, &c.outcome);
 }

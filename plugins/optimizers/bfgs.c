@@ -9,7 +9,7 @@ typedef struct {
     double *p;         /* [n x n] */
     double *d, *s, *y; /* [n] */
     double *w;         /* [n] the shape of the diagonal that P starts from */
-    bool learnt;       /* P holds curvature */
+    bool updated;      /* P holds curvature */
 } bfgs;
 
 static const tw_option options[] = {
@@ -48,19 +48,19 @@ static void start_matrix(bfgs *b, size_t n)
         b->p[i + i * n] *= b->w[i];
 }
 
-static void learn(bfgs *b, size_t n, const tw_point *at, const tw_point *next)
+static void update_matrix(bfgs *b, size_t n, const tw_point *at, const tw_point *next)
 {
     tw_along(n, next->x, -1, at->x, b->s);
     tw_along(n, next->g, -1, at->g, b->y);
-    if (!b->learnt)
+    if (!b->updated)
         start_matrix(b, n);
-    b->learnt |= tw_bfgs_update(n, b->p, b->s, b->y, b->d);
+    b->updated |= tw_bfgs_update(n, b->p, b->s, b->y, b->d);
 }
 
 static tw_status descend(bfgs *b, tw_run *run, const tw_point *at, tw_point *next)
 {
     tw_line line = {.direction = b->d, .step = 1};
-    if (b->learnt) {
+    if (b->updated) {
         tw_bfgs_apply(run->n, b->p, at->g, b->d);
         tw_scale(run->n, -1, b->d, b->d);
     } else {
@@ -69,7 +69,7 @@ static tw_status descend(bfgs *b, tw_run *run, const tw_point *at, tw_point *nex
         line.step = tw_line_first_step(run, at, b->d);
     }
     TW_TRY(tw_search(&b->searcher, run, at, &line, next));
-    learn(b, run->n, at, next);
+    update_matrix(b, run->n, at, next);
     return TW_OK;
 }
 
@@ -78,7 +78,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     bfgs *b = state;
     tw_status status = descend(b, run, at, next);
     for (int attempt = 0; status == TW_STALLED && attempt < TW_LINE_RESTARTS; attempt++) {
-        b->learnt = false;
+        b->updated = false;
         tw_line_restart_weights(run->n, at->x, attempt, b->w);
         status = descend(b, run, at, next);
     }

@@ -2,6 +2,9 @@
  * 2013). It is Hestenes and Stiefel's after an exact search, and descends after an inexact one. */
 #include <talweg/kit/line.h>
 
+#define WOLFE_CURVATURE 0.01 /* conjugacy needs an accurate search (empirical) */
+#define ETA 0.5              /* Dai and Kou's truncation of beta */
+
 typedef struct {
     const tw_node *search;
 
@@ -26,7 +29,7 @@ static tw_status init(void *state, tw_run *run)
     return tw_search_open(run, c->search, &c->searcher);
 }
 
-static void learn(cg *c, size_t n, const double *before, const double *g, double length)
+static void update_beta(cg *c, size_t n, const double *before, const double *g, double length)
 {
     double gy = 0, dy = 0, yy = 0, gd = 0, dd = 0;
 #pragma omp simd reduction(+ : gy, dy, yy, gd, dd)
@@ -38,7 +41,7 @@ static void learn(cg *c, size_t n, const double *before, const double *g, double
         gd += g[i] * d;
         dd += d * d / c->w[i];
     }
-    const double beta = fmax(gy / dy - yy / dy * (gd / dy), 0.5 * gd / dd);
+    const double beta = fmax(gy / dy - yy / dy * (gd / dy), ETA * gd / dd);
     c->beta = dy > 0 && isfinite(beta) ? beta : 0;
     c->curvature = dy / dd / length;
 }
@@ -54,11 +57,11 @@ static tw_status descend(cg *c, tw_run *run, const tw_point *at, tw_point *next)
         dd += d * d / c->w[i];
     }
     const double guess = -slope / dd / c->curvature;
-    tw_line line = {.direction = c->d, .step = guess, .curvature = 0.01};
+    tw_line line = {.direction = c->d, .step = guess, .curvature = WOLFE_CURVATURE};
     if (!(guess > 0 && isfinite(guess)))
         line.step = tw_line_first_step(run, at, c->d);
     TW_TRY(tw_search(&c->searcher, run, at, &line, next));
-    learn(c, n, at->g, next->g, line.step);
+    update_beta(c, n, at->g, next->g, line.step);
     return TW_OK;
 }
 

@@ -6,6 +6,8 @@
 
 enum { FIXED = -1, TAYLOR, SEARCH };
 
+#define LEAST_DESCENT 0.01 /* of g'g: with less, the momentum restarts (empirical) */
+
 typedef struct {
     tw_double_or_choice step;
     double momentum;
@@ -60,7 +62,7 @@ TW_VECTORIZED static void advance(const void *job, size_t first, size_t end, dou
     }
     for (size_t i = first; i < end; i++) {
         const double fresh = m * v[i] - g[i];
-        v[i] = fabs(fresh) < 1e-290 ? 0 : fresh; /* else it fades into the slow subnormals */
+        v[i] = fabs(fresh) < 1e-290 ? 0 : fresh; /* else it decays into the slow subnormals */
         out[i] = ahead * fresh - again * g[i];
     }
     if (x)
@@ -89,7 +91,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 
     tw_over_slices(n, advance, &(advance_job){o, at->g, NULL, o->d}, 0, NULL);
     double slope = tw_dot(n, at->g, o->d);
-    if (o->momentum > 0 && slope > -0.01 * tw_dot(n, at->g, at->g)) { /* it has overshot */
+    if (o->momentum > 0 && slope > -LEAST_DESCENT * tw_dot(n, at->g, at->g)) { /* it has overshot */
         tw_scale(n, -1, at->g, o->velocity);
         tw_copy(n, o->velocity, o->d);
         slope = tw_dot(n, at->g, o->d);
@@ -106,7 +108,22 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     return tw_line_outcome(run, status, at, next);
 }
 
+/* A search measures the noise in f anew. */
+static void transfer(void *state, const tw_run *run, tw_archive *archive)
+{
+    gd *o = state;
+    archive->transfer(archive, o->velocity, run->n * sizeof *o->velocity);
+    archive->transfer(archive, &o->e, sizeof o->e);
+}
+
+static const void *extension(const char *id)
+{
+    static const tw_checkpoint checkpoint = {transfer};
+    return strcmp(id, TW_CHECKPOINT) == 0 ? &checkpoint : NULL;
+}
+
 TW_OPTIMIZER(gd,
              .doc = "Gradient descent, with a fixed, Taylor or searched step, and optional "
                     "momentum. Its steps grow in number with the condition number.",
-             .needs = TW_GRADIENT, .options = options, .init = init, .step = step);
+             .needs = TW_GRADIENT, .options = options, .init = init, .step = step,
+             .extension = extension);

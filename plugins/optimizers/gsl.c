@@ -13,7 +13,7 @@ typedef struct {
     int method;
     double first_step, tolerance;
 
-    borrowed b;
+    external e;
     gsl_multimin_fdfminimizer *descent;
     gsl_multimin_function_fdf function_and_gradient;
     gsl_multimin_fminimizer *simplex;
@@ -53,19 +53,19 @@ static void suspend_handler(bool suspend)
 
 static void value_and_gradient(const gsl_vector *x, void *state, double *f, gsl_vector *g)
 {
-    borrowed *b = &((gsl *)state)->b;
-    if (!borrowed_evaluate(b, x->data, g != NULL)) {
+    external *e = &((gsl *)state)->e;
+    if (!external_evaluate(e, x->data, g != NULL)) {
         /* After the run's end, NaN ends every loop that compares values. */
-        *f = b->status == TW_OK ? borrowed_undefined(b) : NAN;
+        *f = e->status == TW_OK ? external_undefined(e) : NAN;
         if (g)
             gsl_vector_set_all(g, NAN);
         return;
     }
-    *f = b->latest->f;
+    *f = e->latest->f;
     if (g)
-        tw_copy(x->size, b->latest->g, g->data);
+        tw_copy(x->size, e->latest->g, g->data);
     if (g || ((gsl *)state)->method == SIMPLEX)
-        borrowed_keep(b);
+        external_keep(e);
 }
 
 static double value(const gsl_vector *x, void *state)
@@ -83,9 +83,9 @@ static void gradient(const gsl_vector *x, void *state, gsl_vector *g)
 
 static bool evaluate_residuals(gsl *o, const gsl_vector *x, double *r, double *jacobian)
 {
-    tw_copy(x->size, x->data, o->b.latest->x);
-    return o->b.status == TW_OK && tw_finite(x->size, x->data) &&
-           borrowed_check(&o->b, tw_residuals(o->b.run, o->b.latest, r, jacobian));
+    tw_copy(x->size, x->data, o->e.latest->x);
+    return o->e.status == TW_OK && tw_finite(x->size, x->data) &&
+           external_check(&o->e, tw_residuals(o->e.run, o->e.latest, r, jacobian));
 }
 
 static int residuals(const gsl_vector *x, void *state, gsl_vector *r)
@@ -93,7 +93,7 @@ static int residuals(const gsl_vector *x, void *state, gsl_vector *r)
     gsl *o = state;
     if (!evaluate_residuals(o, x, r->data, NULL))
         gsl_vector_set_all(r, INFINITY); /* so that the step is rejected */
-    return o->b.status == TW_OK ? GSL_SUCCESS : GSL_EBADFUNC;
+    return o->e.status == TW_OK ? GSL_SUCCESS : GSL_EBADFUNC;
 }
 
 static int jacobian(const gsl_vector *x, void *state, gsl_matrix *out)
@@ -162,14 +162,14 @@ static tw_status init(void *state, tw_run *run)
         o->fit = gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &parameters, rows, n);
     }
     suspend_handler(false);
-    return o->descent || o->simplex || o->fit ? borrowed_init(&o->b, run) : TW_NO_MEMORY;
+    return o->descent || o->simplex || o->fit ? external_init(&o->e, run) : TW_NO_MEMORY;
 }
 
 static int begin(gsl *o, const tw_point *at)
 {
-    const size_t n = o->b.run->n;
+    const size_t n = o->e.run->n;
     const gsl_vector_const_view x = gsl_vector_const_view_array(at->x, n);
-    borrowed_begin(&o->b, at);
+    external_begin(&o->e, at);
     if (o->descent)
         return gsl_multimin_fdfminimizer_set(o->descent, &o->function_and_gradient, &x.vector,
                                              o->first_step, o->tolerance);
@@ -185,7 +185,7 @@ static int minimize(gsl *o, const tw_point *at, tw_point *next)
 {
     const int code = o->simplex ? gsl_multimin_fminimizer_iterate(o->simplex)
                                 : gsl_multimin_fdfminimizer_iterate(o->descent);
-    tw_point_copy(o->b.run, next, o->b.best);
+    tw_point_copy(o->e.run, next, o->e.best);
     return next->f < at->f ? GSL_SUCCESS : code;
 }
 
@@ -197,10 +197,10 @@ static int fit(gsl *o, tw_point *next)
         gsl_multifit_nlinear_test(DBL_EPSILON, 0, 0, &reason, o->fit) == GSL_CONTINUE)
         code = GSL_SUCCESS;
     const gsl_vector *r = o->fit->f;
-    tw_copy(o->b.run->n, o->fit->x->data, next->x);
-    tw_copy(o->b.run->n, o->fit->g->data, next->g);
+    tw_copy(o->e.run->n, o->fit->x->data, next->x);
+    tw_copy(o->e.run->n, o->fit->g->data, next->g);
     next->f = tw_dot(r->size, r->data, r->data) / 2;
-    next->has_value = next->has_gradient = true; /* the residuals and Jacobian were paid for */
+    next->has_value = next->has_gradient = true; /* the residuals and Jacobian were counted */
     return code;
 }
 
@@ -212,10 +212,10 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     if (code == GSL_SUCCESS)
         code = o->fit ? fit(o, next) : minimize(o, at, next);
     suspend_handler(false);
-    TW_TRY(o->b.status);
+    TW_TRY(o->e.status);
     if (code == GSL_SUCCESS || code == GSL_ENOPROG)
         return code == GSL_SUCCESS ? TW_OK : TW_STALLED;
-    return tw_fail(run->scope, "GSL gave up: %s", gsl_strerror(code));
+    return tw_fail(run->scope, "GSL failed: %s", gsl_strerror(code));
 }
 
 TW_OPTIMIZER(gsl,

@@ -8,8 +8,8 @@ sources = {
   'cg': 'cg.c',
   'gd': 'gd.c',
   'kkt': [
-    'kkt/barrier.c', 'kkt/finish.c', 'kkt/iterate.c', 'kkt/kkt.c', 'kkt/restore.c', 'kkt/search.c',
-    'kkt/system.c',
+    'kkt/barrier.c', 'kkt/iterate.c', 'kkt/kkt.c', 'kkt/line_search.c', 'kkt/newton_system.c',
+    'kkt/polish.c', 'kkt/restore.c',
   ],
   'lagrangian': [
     'lagrangian/augmented.c', 'lagrangian/lagrangian.c', 'lagrangian/scales.c',
@@ -24,7 +24,7 @@ sources = {
   'newton-cg': 'newton-cg.c',
   'projected-gd': 'projected-gd.c',
   'sqp': [
-    'sqp/model.c', 'sqp/qp.c', 'sqp/sqp.c',
+    'sqp/qp.c', 'sqp/sqp.c', 'sqp/subproblem.c',
   ],
   'stages': 'stages.c',
   'trust-region': 'trust-region.c',
@@ -45,7 +45,7 @@ built = configuration_data()
 foreach name, library : libraries
   built.set10('BUILT_' + name.to_upper(), library.found())
   if library.found()
-    plugins += shared_module(name, name + '.c',
+    plugins += shared_module(name, name == 'gsl' ? 'gsl.c' : name / name + '.c',
                              dependencies: [plugin_dependencies, dependency('threads'), library],
                              install_dir: plugin_folder / 'optimizers', link_with: common,
                            kwargs: plugin_settings)

@@ -4,7 +4,9 @@
 #include <talweg/kit/line.h>
 
 enum { FIXED = -1 };
-enum { RECENT = 10, MOST_TRIALS = 60 };
+enum { MOST_TRIALS = 60, MOST_GROWTHS = 6 }; /* empirical */
+enum { RECENT = 10 };                        /* the paper's M */
+#define ARMIJO 1e-4                          /* and its gamma */
 
 typedef struct {
     tw_double_or_choice step;
@@ -55,25 +57,25 @@ static products compare(size_t n, const tw_point *at, const tw_point *next)
 static bool acceptable(const projected_gd *o, const tw_run *run, const tw_point *at,
                        const tw_point *next, products p)
 {
-    const double noise = tw_progress_noise_bound(&o->progress, run, at->f), promised = p.ss / o->e;
+    const double noise = tw_progress_noise_bound(&o->progress, run, at->f), decrease = p.ss / o->e;
     double highest = at->f;
     for (size_t k = 0; !run->batch && k < RECENT && k <= run->steps; k++)
         highest = fmax(highest, o->recent[k]);
-    if (next->f - highest <= 1e-4 * fmin(p.gs, -promised))
+    if (next->f - highest <= ARMIJO * fmin(p.gs, -decrease))
         return true;
-    return next->f - at->f <= noise && -p.gs <= noise && p.sy <= 1.9 * promised;
+    return next->f - at->f <= noise && -p.gs <= noise && p.sy <= 1.9 * decrease;
 }
 
 static tw_status search(projected_gd *o, tw_run *run, const tw_point *at, tw_point *next)
 {
-    unsigned cuts = 0, strides = 0;
+    unsigned cuts = 0, growths = 0;
     next->batch = at->batch;
     for (unsigned k = 0; k < MOST_TRIALS; k++) {
         tw_status status = project_step(run, at, o->e, next->x);
         if (status == TW_OK && memcmp(next->x, at->x, run->n * sizeof(double)) == 0) {
-            if (cuts || strides > 6) /* else the length may be too short to move x */
+            if (cuts || growths > MOST_GROWTHS) /* else the length may be too short to move x */
                 break;
-            o->e *= tw_growth_factor(strides++);
+            o->e *= tw_growth_factor(growths++);
             continue;
         }
         if (status == TW_OK)

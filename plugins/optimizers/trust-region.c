@@ -9,8 +9,9 @@ enum {
     PATIENCE = 4,     /* underestimated steps in a row, after which steps are doubled */
     MOST_DOUBLINGS = 8
 };
-#define SCALE_MEMORY 0.5 /* the most that a variable's scale falls in a step, as at an inflection  \
-                          */
+#define SCALE_MEMORY                                                                               \
+    0.5 /* the most that a variable's scale falls in a step, as at an inflection                   \
+         */
 
 typedef struct {
     int solver;
@@ -97,8 +98,8 @@ static tw_status descend(trust_region *t, tw_run *run, const tw_point *at, tw_po
     return status;
 }
 
-/* On x^4 or exp(x), each Newton step covers the same share of the way, and beats its prediction by
- * a fifth. Doubling it costs gradients in place of Hessians, and carries past an inflection. */
+/* On x^4 or exp(x), each Newton step covers the same share of the distance, and exceeds its
+ * prediction by a fifth. Doubling it costs gradients, not Hessians, and passes an inflection. */
 static tw_status lengthen(trust_region *t, tw_run *run, const tw_point *at, tw_point *next)
 {
     t->underestimates = t->region.ratio > 1.1 && t->region.ratio < 1.4 ? t->underestimates + 1 : 0;

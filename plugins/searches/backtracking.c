@@ -8,19 +8,19 @@ typedef struct {
 
 static const tw_option options[] = {
     TW_OPTION(backtracking, decrease, TW_DOUBLE, 1e-4, "(0, 0.5)",
-              "The part of the decrease promised by the first slope that a step must achieve."),
+              "The part of the decrease predicted by the first slope that a step must achieve."),
     TW_OPTION(backtracking, shrink, TW_DOUBLE, 0.5, "(0, 1)",
               "A step that fails is multiplied by this, or by less where the values suggest it."),
     {0},
 };
 
-enum { MOST_STRIDES = 8, HIDDEN_CUTS = 6, MOST_CUTS = 100 };
+enum { MOST_GROWTHS = 8, NOISY_CUTS = 6, MOST_CUTS = 100 }; /* empirical */
 
-/* A first step that leaves the slope nearly as steep was in the wrong units, or f is unbounded. */
+/* A first step that leaves the slope nearly as steep is badly scaled, or f is unbounded. */
 static tw_status lengthen(const backtracking *b, tw_line_path *path, tw_line_trial good)
 {
     for (unsigned k = 0; good.slope < 0.9 * path->slope && good.t < path->longest; k++) {
-        if (good.moved && k >= MOST_STRIDES)
+        if (good.moved && k >= MOST_GROWTHS)
             break;
         tw_line_trial trial;
         TW_TRY(tw_line_try(path, fmin(good.t * 2 * tw_growth_factor(k), path->longest), false,
@@ -44,7 +44,7 @@ static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *l
     if (!trial.moved || tw_line_decreases(&trial, b->decrease))
         return lengthen(b, &path, trial);
 
-    for (unsigned cuts = 0, hidden = 0; cuts < MOST_CUTS && hidden < HIDDEN_CUTS; cuts++) {
+    for (unsigned cuts = 0, noisy = 0; cuts < MOST_CUTS && noisy < NOISY_CUTS; cuts++) {
         const double least = fmin(0.2 / tw_growth_factor(cuts < 3 ? cuts : 3), b->shrink);
         const double u = tw_line_interpolate(&origin, &trial);
         const double t = trial.t * (isnan(u) ? least : fmax(least, fmin(u, b->shrink)));
@@ -53,7 +53,7 @@ static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *l
             break;
         if (tw_line_decreases(&trial, b->decrease))
             return tw_line_accept(&path, &trial);
-        hidden += trial.in_noise && -trial.linear <= path.noise;
+        noisy += trial.in_noise && -trial.linear <= path.noise;
     }
     return TW_STALLED;
 }

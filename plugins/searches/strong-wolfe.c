@@ -1,6 +1,6 @@
 /* The strong Wolfe conditions: Nocedal and Wright, Numerical Optimization, 3.1 and 3.5.
  *
- * `low` decreases f enough and still descends, and `high` either fails to or climbs, so that an
+ * `low` decreases f enough and still descends, and `high` either fails to or ascends, so that an
  * acceptable step lies between them. */
 #include <talweg/kit/line.h>
 
@@ -11,23 +11,24 @@ typedef struct {
 
 static const tw_option options[] = {
     TW_OPTION(strong_wolfe, decrease, TW_DOUBLE, 1e-4, "(0, 0.5)",
-              "The part of the decrease promised by the first slope that a step must achieve."),
+              "The part of the decrease predicted by the first slope that a step must achieve."),
     TW_OPTION(strong_wolfe, curvature, TW_DOUBLE, TW_UNSET, "(0, 1)",
               "The slope to reach, relative to the first; smaller is more exact. By default the "
               "optimizer chooses, and most take 0.9."),
     {0},
 };
 
+/* The limits are empirical. */
 enum {
-    MOST_STRIDES = 8, /* then the objective may be unbounded, which is for the core to say */
+    MOST_GROWTHS = 8, /* then the objective may be unbounded, which the core tests */
     STRICT_CUTS = 8,  /* then there may be a kink, where no slope is small */
-    HIDDEN_CUTS = 10, /* so many within the noise of f show that the slopes are noise too */
+    NOISY_CUTS = 10,  /* so many within the noise of f show that the slopes are noise too */
     MOST_CUTS = 50
 };
 
 typedef struct {
     tw_line_trial low, high; /* high.t is infinite until a trial has gone too far */
-    unsigned strides, long_steps, cuts, close_cuts, hidden_cuts;
+    unsigned growths, long_steps, cuts, close_cuts, noisy_cuts;
     double widths[2]; /* before the last two cuts */
 } bracket;
 
@@ -39,11 +40,11 @@ static bracket open_bracket(const tw_line_path *path)
 }
 
 /* Towards the zero of the slope, as extrapolated from t = 0. */
-static double stride(bracket *b, const tw_line_path *path)
+static double extrapolate(bracket *b, const tw_line_path *path)
 {
-    const double most = 4 * tw_growth_factor(b->strides), least = b->strides < 2 ? 1.1 : 2;
+    const double most = 4 * tw_growth_factor(b->growths), least = b->growths < 2 ? 1.1 : 2;
     const double secant = path->slope / (path->slope - b->low.slope);
-    b->strides++;
+    b->growths++;
     return fmin(b->low.t * (secant > 0 ? fmax(least, fmin(secant, most)) : most), path->longest);
 }
 
@@ -94,17 +95,17 @@ static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *l
             b.high = trial;
 
         if (isinf(b.high.t)) {
-            if (t == path.longest || (trial.moved && ++b.long_steps > MOST_STRIDES))
+            if (t == path.longest || (trial.moved && ++b.long_steps > MOST_GROWTHS))
                 return trial.moved ? tw_line_accept(&path, &trial) : TW_STALLED;
-            t = stride(&b, &path);
+            t = extrapolate(&b, &path);
             continue;
         }
         if (b.high.t < 100 * b.low.t) { /* else it is still finding the scale */
             b.close_cuts++;
-            b.hidden_cuts += trial.in_noise;
+            b.noisy_cuts += trial.in_noise;
         }
         t = cut(&b);
-        if (b.cuts > MOST_CUTS || b.hidden_cuts > HIDDEN_CUTS || t <= b.low.t || t >= b.high.t)
+        if (b.cuts > MOST_CUTS || b.noisy_cuts > NOISY_CUTS || t <= b.low.t || t >= b.high.t)
             return b.low.in_noise ? TW_STALLED : tw_line_accept(&path, &b.low);
     }
 }

@@ -1,79 +1,79 @@
 #include "common/external.h"
 
-tw_status borrowed_init(borrowed *b, tw_run *run)
+tw_status external_init(external *e, tw_run *run)
 {
-    *b = (borrowed){.run = run, .latest = tw_point_new(run), .best = tw_point_new(run)};
+    *e = (external){.run = run, .latest = tw_point_new(run), .best = tw_point_new(run)};
     return tw_allocated(run->scope);
 }
 
-static void follow_largest(borrowed *b, const tw_point *p)
+static void follow_largest(external *e, const tw_point *p)
 {
-    b->largest = fmax(b->largest, fmax(fabs(p->f), tw_largest(b->run->m, p->c)));
+    e->largest = fmax(e->largest, fmax(fabs(p->f), tw_largest(e->run->m, p->c)));
 }
 
-void borrowed_begin(borrowed *b, const tw_point *at)
+void external_begin(external *e, const tw_point *at)
 {
-    follow_largest(b, at);
-    tw_point_copy(b->run, b->latest, at);
-    tw_point_copy(b->run, b->best, at);
-    b->latest->has_multipliers = false;
+    follow_largest(e, at);
+    tw_point_copy(e->run, e->latest, at);
+    tw_point_copy(e->run, e->best, at);
+    e->latest->has_multipliers = false;
 }
 
-bool borrowed_check(borrowed *b, tw_status status)
+bool external_check(external *e, tw_status status)
 {
-    if (status != TW_UNDEFINED && b->status == TW_OK)
-        b->status = status;
+    if (status != TW_UNDEFINED && e->status == TW_OK)
+        e->status = status;
     return status == TW_OK;
 }
 
-bool borrowed_evaluate(borrowed *b, const double *x, bool gradient)
+bool external_evaluate(external *e, const double *x, bool gradient)
 {
-    tw_run *run = b->run;
-    tw_point *p = b->latest;
-    if (b->status != TW_OK || !tw_finite(run->n, x))
+    tw_run *run = e->run;
+    tw_point *p = e->latest;
+    if (e->status != TW_OK || !tw_finite(run->n, x))
         return false;
     const bool there = memcmp(p->x, x, run->n * sizeof *x) == 0;
-    if (there && b->verdict == TW_OK && (gradient ? p->has_gradient : p->has_value))
+    if (there && e->evaluated == TW_OK && (gradient ? p->has_gradient : p->has_value))
         return true;
     tw_copy(run->n, x, p->x);
     tw_clamp(run, p->x);
-    b->verdict = gradient ? tw_evaluate(run, p) : tw_value(run, p);
-    if (b->verdict == TW_OK)
-        follow_largest(b, p);
-    return borrowed_check(b, b->verdict);
+    e->evaluated = gradient ? tw_evaluate(run, p) : tw_value(run, p);
+    if (e->evaluated == TW_OK)
+        follow_largest(e, p);
+    return external_check(e, e->evaluated);
 }
 
 static double infeasibility(const tw_run *run, const tw_point *p)
 {
     const tw_constraints *set = run->problem->constraints;
-    double worst = BORROWED_FEASIBLE;
+    double worst = EXTERNAL_FEASIBLE;
     for (size_t i = 0; i < run->m; i++)
         worst = fmax(worst, fmax(set->lower[i] - p->c[i], p->c[i] - set->upper[i]));
     return worst;
 }
 
-bool borrowed_keep(borrowed *b)
+bool external_keep(external *e)
 {
-    if (b->status != TW_OK || b->verdict != TW_OK)
+    if (e->status != TW_OK || e->evaluated != TW_OK)
         return false;
-    const double now = infeasibility(b->run, b->latest), before = infeasibility(b->run, b->best);
-    const bool better = now < before || (now == before && b->latest->f < b->best->f);
+    const double now = infeasibility(e->run, e->latest), before = infeasibility(e->run, e->best);
+    const bool better = now < before || (now == before && e->latest->f < e->best->f);
     if (better)
-        tw_point_copy(b->run, b->best, b->latest);
+        tw_point_copy(e->run, e->best, e->latest);
     return better;
 }
 
-void borrowed_advance(borrowed *b)
+void external_advance(external *e)
 {
-    if (borrowed_keep(b))
-        borrowed_check(b, tw_advance(b->run, b->best));
+    if (external_keep(e))
+        external_check(e, tw_advance(e->run, e->best));
 }
 
-tw_status borrowed_conclude(borrowed *b, const double *answer, const tw_outcome *outcome,
+tw_status external_conclude(external *e, const double *answer, const tw_outcome *outcome,
                             tw_point *next)
 {
-    const bool answered = answer && borrowed_evaluate(b, answer, false);
-    TW_TRY(b->status);
-    tw_point_copy(b->run, next, answered ? b->latest : b->best);
-    return tw_conclude(b->run, outcome);
+    const bool answered = answer && external_evaluate(e, answer, false);
+    TW_TRY(e->status);
+    tw_point_copy(e->run, next, answered ? e->latest : e->best);
+    return tw_conclude(e->run, outcome);
 }

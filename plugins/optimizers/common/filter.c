@@ -3,6 +3,10 @@
 #include <math.h>
 #include <talweg/base.h>
 
+/* The paper's constants, but for a lower THETA_MAX (empirical). */
+#define THETA_MIN 1e-4
+#define THETA_MAX 1e2
+#define GAMMA_ALPHA 0.05
 #define GAMMA_THETA 1e-5
 #define GAMMA_PHI 1e-8
 #define ARMIJO 1e-4
@@ -12,18 +16,18 @@
 void filter_reset(filter *f, double theta)
 {
     f->count = 0;
-    f->small = 1e-4 * fmax(1, theta);
-    f->large = 1e2 * fmax(1, theta);
+    f->theta_min = THETA_MIN * fmax(1, theta);
+    f->theta_max = THETA_MAX * fmax(1, theta);
 }
 
-static standing margin(standing s)
+static filter_entry margin(filter_entry s)
 {
-    return (standing){(1 - GAMMA_THETA) * s.theta, s.phi - GAMMA_PHI * s.theta};
+    return (filter_entry){(1 - GAMMA_THETA) * s.theta, s.phi - GAMMA_PHI * s.theta};
 }
 
 void filter_add_current(filter *f)
 {
-    const standing added = margin(f->current);
+    const filter_entry added = margin(f->current);
     size_t kept = 0;
     /* A full filter forgets its oldest entry. */
     for (size_t k = f->count == TW_COUNT(f->entries); k < f->count; k++)
@@ -33,34 +37,34 @@ void filter_add_current(filter *f)
     f->count = kept + 1;
 }
 
-static bool improves(const filter *f, standing trial, standing bar)
+static bool improves(const filter *f, filter_entry trial, filter_entry entry)
 {
-    return (trial.theta <= bar.theta && bar.theta > f->noise.theta) ||
-           trial.phi <= bar.phi + f->noise.phi;
+    return (trial.theta <= entry.theta && entry.theta > f->noise.theta) ||
+           trial.phi <= entry.phi + f->noise.phi;
 }
 
-bool filter_allows(const filter *f, standing trial)
+bool filter_allows(const filter *f, filter_entry trial)
 {
     for (size_t k = 0; k < f->count; k++)
         if (!improves(f, trial, f->entries[k]) && trial.theta > f->noise.theta)
             return false;
-    return trial.theta <= f->large && isfinite(trial.phi);
+    return trial.theta <= f->theta_max && isfinite(trial.phi);
 }
 
-bool filter_accept(filter *f, standing trial, double alpha)
+bool filter_accept(filter *f, filter_entry trial, double alpha)
 {
     if (!filter_allows(f, trial))
         return false;
     const double theta = f->current.theta > f->noise.theta ? f->current.theta : 0;
-    const bool descending = f->slope < 0 && alpha * pow(-f->slope, S_PHI) > pow(theta, S_THETA);
-    const double noise = f->noise.phi + 2 * f->price * (f->current.theta - theta);
+    const bool switching = f->slope < 0 && alpha * pow(-f->slope, S_PHI) > pow(theta, S_THETA);
+    const double noise = f->noise.phi + 2 * f->multiplier * (f->current.theta - theta);
     const bool sufficient = trial.phi <= f->current.phi + ARMIJO * alpha * f->slope + noise;
-    if ((descending || theta == 0) && sufficient)
+    if ((switching || theta == 0) && sufficient)
         return true;
-    if ((descending && theta <= f->small) || !improves(f, trial, margin(f->current)))
+    if ((switching && theta <= f->theta_min) || !improves(f, trial, margin(f->current)))
         return false;
-    /* A small gain in feasibility is no reason to climb into another valley. */
-    if (trial.phi > f->current.phi + f->noise.phi + 4 * (1 + f->price) * f->current.theta)
+    /* Reject a rise in phi that the fall in theta does not explain. */
+    if (trial.phi > f->current.phi + f->noise.phi + 4 * (1 + f->multiplier) * f->current.theta)
         return false;
     filter_add_current(f);
     return true;
@@ -72,8 +76,8 @@ double filter_least_step(const filter *f)
     double least = GAMMA_THETA;
     if (f->slope < 0) {
         least = fmin(least, GAMMA_PHI * theta / -f->slope);
-        if (theta <= f->small)
+        if (theta <= f->theta_min)
             least = fmin(least, pow(theta, S_THETA) / pow(-f->slope, S_PHI));
     }
-    return fmax(0.05 * least, 1e-20);
+    return fmax(GAMMA_ALPHA * least, 1e-20);
 }

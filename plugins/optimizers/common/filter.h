@@ -7,17 +7,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef struct standing {
+typedef struct filter_entry {
     double theta, phi;
-} standing;
+} filter_entry;
 
 typedef struct filter {
-    standing entries[64];
+    filter_entry entries[64];
     size_t count;
-    double small, large; /* violations: below one phi must fall, and the other is never passed */
-    standing current, noise;
-    double slope; /* of phi along the step */
-    double price; /* the largest multiplier: what phi must give for a unit of theta */
+    double theta_min, theta_max; /* below the first phi must fall; the second is never passed */
+    filter_entry current, noise;
+    double slope;      /* of phi along the step */
+    double multiplier; /* the largest multiplier: phi's rise for a unit fall in theta */
 } filter;
 
 void filter_reset(filter *f, double theta);
@@ -26,10 +26,10 @@ void filter_reset(filter *f, double theta);
 void filter_add_current(filter *f);
 
 /* Whether the remembered points allow a trial. */
-bool filter_allows(const filter *f, standing trial);
+bool filter_allows(const filter *f, filter_entry trial);
 
-/* Judges the trial at the step length alpha, and on success updates the filter. */
-bool filter_accept(filter *f, standing trial, double alpha);
+/* Tests the trial at the step length alpha, and on success updates the filter. */
+bool filter_accept(filter *f, filter_entry trial, double alpha);
 
 /* Below this step length no trial can pass. */
 double filter_least_step(const filter *f);

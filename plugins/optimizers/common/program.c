@@ -1,10 +1,6 @@
 #include "common/program.h"
 
-static tw_status open_sparse(tw_scope *scope, sparse *matrix, tw_pattern pattern)
-{
-    *matrix = (sparse){pattern, tw_doubles(scope, pattern.count)};
-    return tw_allocated(scope);
-}
+#include <talweg/kit/sparse.h>
 
 tw_status program_open(program *p, tw_run *run)
 {
@@ -27,21 +23,22 @@ tw_status program_open(program *p, tw_run *run)
         p->lower[n + i] = constraints->lower[i];
         p->upper[n + i] = constraints->upper[i];
     }
-    tw_pattern objective;
-    TW_TRY(tw_hessian_pattern(run, &objective));
-    TW_TRY(open_sparse(run->scope, &p->hessians[0], objective));
-    TW_TRY(open_sparse(run->scope, &p->hessians[1],
-                       m && !constraints->linear ? constraints->hessian_pattern : none));
-    return open_sparse(run->scope, &p->jacobian, m ? constraints->jacobian_pattern : none);
+    TW_TRY(tw_hessian_pattern(run, &p->hessians[0].pattern));
+    p->hessians[1].pattern = m && !constraints->linear ? constraints->hessian_pattern : none;
+    p->jacobian.pattern = m ? constraints->jacobian_pattern : none;
+    p->hessians[0].entries = tw_doubles(run->scope, p->hessians[0].pattern.count);
+    p->hessians[1].entries = tw_doubles(run->scope, p->hessians[1].pattern.count);
+    p->jacobian.entries = tw_doubles(run->scope, p->jacobian.pattern.count);
+    return tw_allocated(run->scope);
 }
 
 /* A derivative in a fixed variable need not exist: sqrt(y) with y fixed at 0 is a constant. */
-static tw_status forgive_fixed(const program *p, const sparse *matrix, bool symmetric,
-                               tw_status status)
+static tw_status ignore_fixed(const program *p, const sparse *matrix, bool symmetric,
+                              tw_status status)
 {
     if (status != TW_UNDEFINED)
         return status;
-    bool forgiven = false;
+    bool ignored = false;
     for (size_t e = 0; e < matrix->pattern.count; e++) {
         if (isfinite(matrix->entries[e]))
             continue;
@@ -49,16 +46,16 @@ static tw_status forgive_fixed(const program *p, const sparse *matrix, bool symm
             !(symmetric && program_fixed(p, matrix->pattern.rows[e])))
             return TW_UNDEFINED;
         matrix->entries[e] = 0;
-        forgiven = true;
+        ignored = true;
     }
-    return forgiven ? TW_OK : TW_UNDEFINED;
+    return ignored ? TW_OK : TW_UNDEFINED;
 }
 
 tw_status program_update_jacobian(program *p, const tw_point *at)
 {
     if (!p->m || p->has_jacobian)
         return TW_OK;
-    TW_TRY(forgive_fixed(p, &p->jacobian, false, tw_jacobian(p->run, at, p->jacobian.entries)));
+    TW_TRY(ignore_fixed(p, &p->jacobian, false, tw_jacobian(p->run, at, p->jacobian.entries)));
     p->has_jacobian = p->run->problem->constraints->linear;
     return TW_OK;
 }
@@ -70,15 +67,15 @@ tw_status program_update_hessian(program *p, const tw_point *at, const double *y
         tw_fill(own->pattern.count, 0, own->entries);
         p->has_hessian = false;
     } else if (!p->has_hessian) {
-        TW_TRY(forgive_fixed(p, own, true, tw_hessian_entries(p->run, at, own->entries)));
+        TW_TRY(ignore_fixed(p, own, true, tw_hessian_entries(p->run, at, own->entries)));
         p->has_hessian = p->run->problem->quadratic;
     }
     if (!others->pattern.count)
         return TW_OK;
-    return forgive_fixed(p, others, true, tw_constraint_hessian(p->run, at, y, others->entries));
+    return ignore_fixed(p, others, true, tw_constraint_hessian(p->run, at, y, others->entries));
 }
 
-tw_status program_excuse(const program *p, tw_status status)
+tw_status program_zero_undefined(const program *p, tw_status status)
 {
     if (status != TW_UNDEFINED)
         return status;
@@ -106,12 +103,7 @@ void program_add_jacobian(const program *p, const double *v, double *out)
 void program_add_hessian(const program *p, const double *v, double *out)
 {
     for (const sparse *h = p->hessians; h < p->hessians + 2; h++)
-        for (size_t e = 0; e < h->pattern.count; e++) {
-            const size_t i = h->pattern.rows[e], j = h->pattern.columns[e];
-            out[i] += h->entries[e] * v[j];
-            if (i != j)
-                out[j] += h->entries[e] * v[i];
-        }
+        tw_symmetric_add_product(&h->pattern, h->entries, v, out);
 }
 
 double program_violation_noise(const program *p, const tw_point *at)
@@ -127,15 +119,7 @@ double program_violation_noise(const program *p, const tw_point *at)
     return 0x1p-52 * sum;
 }
 
-double program_value_noise(const program *p, const tw_point *at)
-{
-    double sum = fabs(at->f);
-    for (size_t j = 0; j < p->n; j++)
-        sum += fabs(at->g[j] * at->x[j]);
-    return p->run->problem->epsilon * sum;
-}
-
-double program_price(const program *p, const double *y)
+double program_largest_multiplier(const program *p, const double *y)
 {
     double largest = 0;
     for (size_t i = 0; i < p->m; i++)
@@ -153,7 +137,7 @@ double program_step_length(const program *p, const double *step, const double *r
     return length;
 }
 
-double program_trusted_share(const program *p, const double *x, const double *step, double most)
+double program_limit_step(const program *p, const double *x, const double *step, double most)
 {
     double share = 1;
     for (size_t j = 0; j < p->n; j++) {

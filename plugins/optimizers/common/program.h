@@ -1,14 +1,13 @@
-/* A problem as `kkt` and `sqp` see it: minimize f(x) subject to c(x) = s, with bounds on w = (x,
- * s).
+/* A problem as `kkt` and `sqp` see it: min f(x) with c(x) = s and bounds on w = (x, s).
  *
  * Everything stays in the user's units. Where a method needs a norm or a constant, it divides by
- * the units found here from the problem's own lengths and slopes, so that rescaling the problem
- * rescales the iterates and changes nothing else. */
+ * the units found here from the problem's own distances and derivatives, so that rescaling the
+ * problem rescales the iterates and changes nothing else. */
 #ifndef OPTIMIZERS_COMMON_PROGRAM_H
 #define OPTIMIZERS_COMMON_PROGRAM_H
 
-#include <talweg/optimizer.h>
-#include <talweg/vector.h>
+#include <talweg/kit/scale.h>
+#include <talweg/plugin.h>
 
 typedef struct sparse {
     tw_pattern pattern;
@@ -36,7 +35,7 @@ tw_status program_update_jacobian(program *p, const tw_point *at);
 tw_status program_update_hessian(program *p, const tw_point *at, const double *y, bool objective);
 
 /* Turns their TW_UNDEFINED into TW_OK, with zeros for the derivatives that are not finite. */
-tw_status program_excuse(const program *p, tw_status status);
+tw_status program_zero_undefined(const program *p, tw_status status);
 
 /* Sets the units from a point that has been evaluated, whether or not its derivatives exist. */
 tw_status program_measure(program *p, const tw_point *at);
@@ -50,19 +49,24 @@ void program_add_transposed(const program *p, const double *y, double *out);
 void program_add_jacobian(const program *p, const double *v, double *out);
 void program_add_hessian(const program *p, const double *v, double *out);
 
-/* The sum of the rounding errors in c, in units, and the rounding error in f. */
+/* The sum of the rounding errors in c, in units. */
 double program_violation_noise(const program *p, const tw_point *at);
-double program_value_noise(const program *p, const tw_point *at);
+
+/* Whether a violation, in units, is within a hundred times that. */
+static inline bool program_feasible(const program *p, const tw_point *at, double violation)
+{
+    return violation <= 100 * program_violation_noise(p, at);
+}
 
 /* The largest multiplier, in units. */
-double program_price(const program *p, const double *y);
+double program_largest_multiplier(const program *p, const double *y);
 
 /* The largest entry of a step in x, in units, or if `relative` as a share of |x| plus the unit. */
 double program_step_length(const program *p, const double *step, const double *relative);
 
-/* The share of a step that changes no variable by more than `most` times its unit or the way that
- * it has come. Much farther, a model means nothing. */
-double program_trusted_share(const program *p, const double *x, const double *step, double most);
+/* The share of a step that changes no variable by more than `most` times its unit or its distance
+ * from the start. */
+double program_limit_step(const program *p, const double *x, const double *step, double most);
 
 /* The violation has a local minimum above zero at `next`; the return value is for `step`. */
 tw_status program_conclude_infeasible(const program *p);
@@ -78,7 +82,7 @@ static inline double lesser(double a, double b)
 }
 
 /* By how much c[i] is above its upper bound or, negated, below its lower one. */
-static inline double program_excess(const program *p, const tw_point *at, size_t i)
+static inline double program_violation(const program *p, const tw_point *at, size_t i)
 {
     return at->c[i] - greater(p->lower[p->n + i], lesser(at->c[i], p->upper[p->n + i]));
 }

@@ -2,9 +2,11 @@
  * user's units and, but for the size of the start, not with their origins. */
 #include "common/program.h"
 
-#define DRIFT 30.0 /* by which a unit may be off before the methods' norms are disturbed */
-
-#define TYPED 1e-6 /* the relative error of a start that was typed to meet a condition */
+/* The constants are empirical. */
+#define DRIFT 30.0        /* the factor by which a unit may change before all are measured again */
+#define NO_LIMIT 1e19     /* a constraint's limit this far away stands for infinity */
+#define NO_BOUND 1e9      /* and so does a variable's */
+#define TYPING_ERROR 1e-6 /* the relative error of a start that was typed to meet a condition */
 
 /* The least and the greatest of the lengths that the problem suggests for each variable. */
 typedef struct lengths {
@@ -23,7 +25,7 @@ static double distance_to_bound(const program *p, const tw_point *at, size_t i)
 {
     const double c = at->c[i];
     const double distance = lesser(fabs(c - p->lower[p->n + i]), fabs(c - p->upper[p->n + i]));
-    return distance < 1e19 ? distance : 0; /* beyond, it stands for infinity */
+    return distance < NO_LIMIT ? distance : 0;
 }
 
 /* From each c to its nearest bound, or 0 where the start was meant to be on it. */
@@ -35,7 +37,8 @@ static void find_distances(const program *p, const tw_point *at, double *distanc
         distances[jacobian->rows[e]] += fabs(p->jacobian.entries[e] * at->x[jacobian->columns[e]]);
     for (size_t i = 0; i < p->m; i++) {
         const double distance = distance_to_bound(p, at, i);
-        distances[i] = distance > TYPED * distances[i] + 1e-13 * fabs(at->c[i]) ? distance : 0;
+        distances[i] =
+            distance > TYPING_ERROR * distances[i] + 1e-13 * fabs(at->c[i]) ? distance : 0;
     }
 }
 
@@ -48,7 +51,7 @@ static void sum_diagonal(const program *p, const sparse *h, double *diagonal)
 }
 
 /* What a unit change in the variables does to f, and to each row of c. A row whose gradient
- * vanishes is measured by its violation, or by the share `slack` of its room. */
+ * vanishes is measured by its violation, or by the share `slack` of its distance to a bound. */
 static double effects(const program *p, const tw_point *at, const double *unit, double slack,
                       double *rows)
 {
@@ -61,7 +64,7 @@ static double effects(const program *p, const tw_point *at, const double *unit, 
                               unit[hessian->columns[e]],
                           largest);
     for (size_t i = 0; i < p->m; i++)
-        rows[i] = greater(fabs(program_excess(p, at, i)), slack * distance_to_bound(p, at, i));
+        rows[i] = greater(fabs(program_violation(p, at, i)), slack * distance_to_bound(p, at, i));
     for (size_t e = 0; e < jacobian->count; e++) {
         double *row = &rows[jacobian->rows[e]];
         *row = greater(fabs(p->jacobian.entries[e]) * unit[jacobian->columns[e]], *row);
@@ -69,8 +72,8 @@ static double effects(const program *p, const tw_point *at, const double *unit, 
     return largest;
 }
 
-/* How far each variable alone must move to reach f's stationary point or a constraint's bound. The
- * constraints' Hessian at hand is that of c divided by these distances. */
+/* How far each variable alone must move to distance f's stationary point or a constraint's bound.
+ * The constraints' Hessian at hand is that of c divided by these distances. */
 static void suggest_from_start(const program *p, const tw_point *at, const lengths *l,
                                double *curvature)
 {
@@ -81,15 +84,15 @@ static void suggest_from_start(const program *p, const tw_point *at, const lengt
         suggest(l, j, 1 / sqrt(fabs(curvature[j])));
     sum_diagonal(p, &p->hessians[0], curvature);
     for (size_t j = 0; j < p->n; j++)
-        if (fabs(at->g[j]) > TYPED * fabs(curvature[j] * at->x[j]))
+        if (fabs(at->g[j]) > TYPING_ERROR * fabs(curvature[j] * at->x[j]))
             suggest(l, j, fabs(at->g[j] / curvature[j]));
     for (size_t e = 0; e < jacobian->count; e++)
         suggest(l, jacobian->columns[e],
                 distances[jacobian->rows[e]] / fabs(p->jacobian.entries[e]));
     for (size_t j = 0; j < p->n; j++) {
-        const double room = lesser(at->x[j] - p->lower[j], p->upper[j] - at->x[j]);
-        if (room > TYPED * fabs(at->x[j]) && room <= fabs(at->x[j]))
-            suggest(l, j, room);
+        const double distance = lesser(at->x[j] - p->lower[j], p->upper[j] - at->x[j]);
+        if (distance > TYPING_ERROR * fabs(at->x[j]) && distance <= fabs(at->x[j]))
+            suggest(l, j, distance);
     }
 }
 
@@ -134,15 +137,16 @@ static void measure_variables(program *p, const tw_point *at)
     double *curvature = p->origin; /* not yet in use */
     suggest_from_start(p, at, &l, curvature);
     size_t left = adopt(p, at->x, &l);
-    /* Bounds come late, as they are often mere stand-ins for infinity. */
+    /* Bounds come late, as they often stand for infinity. */
     for (int round = 0; left && round < 8; round++) {
         const size_t before = left;
         suggest_from_others(p, at, &l, curvature);
         left = adopt(p, at->x, &l);
         for (size_t j = 0; left == before && j < p->n; j++) {
-            const double reach = fmin(at->x[j] > p->lower[j] ? at->x[j] - p->lower[j] : INFINITY,
-                                      at->x[j] < p->upper[j] ? p->upper[j] - at->x[j] : INFINITY);
-            suggest(&l, j, reach < 1e9 ? reach : 0);
+            const double distance =
+                fmin(at->x[j] > p->lower[j] ? at->x[j] - p->lower[j] : INFINITY,
+                     at->x[j] < p->upper[j] ? p->upper[j] - at->x[j] : INFINITY);
+            suggest(&l, j, distance < NO_BOUND ? distance : 0);
         }
     }
     for (size_t j = 0; left && j < p->n; j++)
@@ -153,11 +157,11 @@ static void measure_variables(program *p, const tw_point *at)
 tw_status program_measure(program *p, const tw_point *at)
 {
     double *distances = p->spare, *weights = p->unit + p->n;
-    TW_TRY(program_excuse(p, program_update_jacobian(p, at)));
+    TW_TRY(program_zero_undefined(p, program_update_jacobian(p, at)));
     find_distances(p, at, distances);
     for (size_t i = 0; i < p->m; i++)
         weights[i] = distances[i] > 0 ? 1 / distances[i] : 0;
-    TW_TRY(program_excuse(p, program_update_hessian(p, at, weights, true)));
+    TW_TRY(program_zero_undefined(p, program_update_hessian(p, at, weights, true)));
 
     measure_variables(p, at);
     tw_copy(p->n, at->x, p->origin);

@@ -3,7 +3,11 @@
  * Nocedal, Waechter and Waltz, SIAM J. Optim. 19 (2009). */
 #include "kkt.h"
 
-#define LEAST_MU 1e-30 /* in units */
+#define LEAST_MU 1e-30   /* in units */
+#define KAPPA_EPSILON 10 /* a barrier problem's tolerance, relative to mu */
+#define KAPPA_MU 0.2     /* the least fall of mu in the monotone rule */
+#define PROGRESS 0.999   /* of the largest recent error */
+#define LEAST_SIGMA 1e-4 /* the least mu, relative to the mean of gap z */
 
 void kkt_set_mu(kkt *k, double mu)
 {
@@ -22,7 +26,7 @@ static double total_error(const kkt *k)
 
 static bool progressing(const kkt *k)
 {
-    return total_error(k) < 0.999 * tw_largest(TW_COUNT(k->recent), k->recent);
+    return total_error(k) < PROGRESS * tw_largest(TW_COUNT(k->recent), k->recent);
 }
 
 static void remember_error(kkt *k)
@@ -37,7 +41,7 @@ static double objective_size(const kkt *k)
     return k->system.unit * (k->phase == RESTORING ? k->errors.primal * k->errors.primal : 1);
 }
 
-/* Whether the barrier problem is solved as well as mu deserves. */
+/* Whether the barrier problem is solved to the tolerance for this mu. */
 static bool is_centered(const kkt *k)
 {
     const errors *e = &k->errors;
@@ -45,17 +49,17 @@ static bool is_centered(const kkt *k)
     for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
         off_center = greater(off_center, fabs(b->gap * b->z - k->mu));
     const double error = k->phase == RESTORING ? e->dual / e->primal : greater(e->dual, e->primal);
-    return greater(error * objective_size(k), off_center) <= 10 * k->mu;
+    return greater(error * objective_size(k), off_center) <= KAPPA_EPSILON * k->mu;
 }
 
 static tw_status monotone_step(kkt *k)
 {
     for (int cut = 0; cut < 4 && is_centered(k); cut++)
-        kkt_set_mu(k, k->mu * lesser(0.2, sqrt(k->mu / objective_size(k))));
+        kkt_set_mu(k, k->mu * lesser(KAPPA_MU, sqrt(k->mu / objective_size(k))));
     /* Rounding may keep the error above a very small mu. */
-    kkt_set_mu(k, k->idle ? k->mu / 100 : k->mu);
-    /* Constraints without an interior have no center to wait for. */
-    if (k->creeping % 6 == 5)
+    kkt_set_mu(k, k->tiny_steps ? k->mu / 100 : k->mu);
+    /* Constraints without an interior have no central path. */
+    if (k->short_steps % 6 == 5)
         kkt_set_mu(k, k->mu / 5);
     return kkt_solve_barrier(k, k->phase == RESTORING ? NULL : k->residual, true, &k->step);
 }
@@ -67,7 +71,7 @@ static tw_status adaptive_step(kkt *k)
     for (bound *b = k->bounds; b < end; b++)
         b->target = 0;
     TW_TRY(kkt_solve_barrier(k, k->residual, false, probe));
-    const double primal = kkt_primal_reach(k, probe, 0), dual = kkt_dual_reach(k, probe, 0);
+    const double primal = kkt_longest_primal(k, probe, 0), dual = kkt_longest_dual(k, probe, 0);
     double reached = 0, *products = k->products;
     for (bound *b = k->bounds; b < end; b++) {
         const double gap = gap_step(b, probe), z = multiplier_step(b, probe);
@@ -76,19 +80,19 @@ static tw_status adaptive_step(kkt *k)
     }
     const double mean = k->errors.mean_product;
     const double ratio = lesser(1, greater(reached, 0) / k->bound_count / mean);
-    /* Complementarity that runs ahead of the other errors jams the iterate against its bounds. */
+    /* Complementarity that falls faster than the other errors blocks the steps at the bounds. */
     const double lag = greater(k->errors.dual, k->errors.primal) * k->system.unit;
-    const double least = greater(1e-4 * mean, lesser(0.2 * mean, 1e-4 * lag));
+    const double least = greater(LEAST_SIGMA * mean, lesser(0.2 * mean, 1e-4 * lag));
     kkt_set_mu(k, greater(ratio * ratio * ratio * mean, least));
 
-    /* The corrector assumes a convex model, and a probe that got some way. */
+    /* The corrector assumes a convex model, and a probe of some length. */
     const double weight = lesser(primal, dual) < 0.2 ? primal * dual : 1;
     if (k->system.delta == 0) {
         for (size_t b = 0; b < k->bound_count; b++)
             k->bounds[b].target -= weight * k->products[b];
         TW_TRY(kkt_solve_barrier(k, k->residual, true, &k->step));
-        k->predicted = kkt_primal_reach(k, &k->step, 0) >= 0.5 * primal;
-        if (k->predicted)
+        k->has_corrector = kkt_longest_primal(k, &k->step, 0) >= 0.5 * primal;
+        if (k->has_corrector)
             return TW_OK;
         kkt_set_mu(k, k->mu);
     }
@@ -97,12 +101,12 @@ static tw_status adaptive_step(kkt *k)
 
 tw_status kkt_choose_step(kkt *k)
 {
-    k->predicted = false;
+    k->has_corrector = false;
     if (k->phase == ADAPTING && !progressing(k)) {
         k->phase = MONOTONE;
-        k->retreat = lesser(k->retreat, 1e-3 * total_error(k));
-        kkt_set_mu(k, greater(0.8 * k->errors.mean_product, k->retreat * k->system.unit));
-        k->retreat /= 10;
+        k->fallback_mu = lesser(k->fallback_mu, 1e-3 * total_error(k));
+        kkt_set_mu(k, greater(0.8 * k->errors.mean_product, k->fallback_mu * k->system.unit));
+        k->fallback_mu /= 10;
     } else if (k->phase == MONOTONE && k->barrier == BARRIER_ADAPTIVE && progressing(k) &&
                is_centered(k)) {
         k->phase = ADAPTING;

@@ -1,7 +1,10 @@
-/* The iterate: where it starts, how good it is, and how it moves. */
+/* The iterate: its start, its errors and its updates. */
 #include "kkt.h"
 
-#define SPREAD 1e10 /* by which gap z may differ from mu */
+#define KAPPA_SIGMA 1e10 /* by which gap z may differ from mu */
+#define KAPPA_1 1e-2     /* how far the start is moved inside its bounds, in units */
+#define FIRST_MU 0.01    /* in units */
+#define NEAR_BOUND 1e-6  /* of |w|: a smaller gap is more accurate than w */
 
 static double *unknown(const kkt *k, const iterate *it, size_t j)
 {
@@ -20,7 +23,7 @@ tw_status kkt_differentiate(kkt *k, const tw_point *at)
     return program_update_hessian(&k->p, at, at->y, k->phase != RESTORING);
 }
 
-/* On a bound the slope may be infinite, as that of sqrt(x) at 0. It then suggests no units. */
+/* On a bound the derivative may be infinite, as that of sqrt(x) at 0. It then suggests no units. */
 static tw_status take_start(kkt *k, const tw_point *at)
 {
     const program *p = &k->p;
@@ -41,7 +44,7 @@ static tw_status move_inside(kkt *k, const tw_point *at)
 
     for (int attempt = 0;; attempt++) {
         for (size_t j = 0; j < p->n; j++)
-            point->x[j] = pushed_inside(p, j, at->x[j], pow(1e-2, attempt + 1));
+            point->x[j] = pushed_inside(p, j, at->x[j], pow(KAPPA_1, attempt + 1));
         const bool moved = memcmp(point->x, at->x, p->n * sizeof *at->x) != 0;
         tw_status status = moved || !point->has_gradient ? tw_evaluate(p->run, point) : TW_OK;
         if (status == TW_OK)
@@ -60,8 +63,8 @@ tw_status kkt_start(kkt *k, const tw_point *at)
     program_remeasure(p, k->here.point, true);
     k->system.unit = p->f_unit;
     for (size_t i = 0; i < p->m; i++)
-        k->here.s[i] = pushed_inside(p, p->n + i, k->here.point->c[i], 1e-2);
-    k->mu = 0.01 * p->f_unit;
+        k->here.s[i] = pushed_inside(p, p->n + i, k->here.point->c[i], KAPPA_1);
+    k->mu = FIRST_MU * p->f_unit;
     for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
         const double unit = p->unit[b->index];
         b->gap =
@@ -70,12 +73,6 @@ tw_status kkt_start(kkt *k, const tw_point *at)
     }
     TW_TRY(kkt_estimate_multipliers(k));
     return program_update_hessian(p, k->here.point, k->here.point->y, true);
-}
-
-void kkt_center_multipliers(kkt *k)
-{
-    for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
-        b->z = k->mu / b->gap;
 }
 
 void kkt_find_errors(kkt *k)
@@ -108,7 +105,7 @@ void kkt_find_errors(kkt *k)
     k->errors = e;
 }
 
-double kkt_primal_reach(const kkt *k, const direction *d, double keep)
+double kkt_longest_primal(const kkt *k, const direction *d, double keep)
 {
     double fastest = 1 - keep;
     for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
@@ -116,7 +113,7 @@ double kkt_primal_reach(const kkt *k, const direction *d, double keep)
     return (1 - keep) / fastest;
 }
 
-double kkt_dual_reach(const kkt *k, const direction *d, double keep)
+double kkt_longest_dual(const kkt *k, const direction *d, double keep)
 {
     double fastest = 1 - keep;
     for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
@@ -133,7 +130,7 @@ tw_status kkt_try(kkt *k, const direction *d, double alpha, bool gradient)
     for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
         double *w = unknown(k, &k->trial, b->index);
         const double gap = b->gap + alpha * gap_step(b, d);
-        if (gap < 1e-6 * fabs(*w))
+        if (gap < NEAR_BOUND * fabs(*w))
             *w = bound_value(p, b) + b->side * gap;
     }
     tw_clamp(p->run, k->trial.point->x);
@@ -156,7 +153,7 @@ static double log_gaps(const kkt *k, const direction *d, double alpha)
     return sum + log(product);
 }
 
-standing kkt_standing(const kkt *k, const direction *d, double alpha)
+filter_entry kkt_filter_entry(const kkt *k, const direction *d, double alpha)
 {
     const program *p = &k->p;
     const iterate *it = d ? &k->trial : &k->here;
@@ -167,7 +164,7 @@ standing kkt_standing(const kkt *k, const direction *d, double alpha)
         squares += residual * residual;
     }
     const double value = k->phase == RESTORING ? k->system.unit * squares / 2 : it->point->f;
-    return (standing){theta, (value - k->mu * log_gaps(k, d, alpha)) / k->system.unit};
+    return (filter_entry){theta, (value - k->mu * log_gaps(k, d, alpha)) / k->system.unit};
 }
 
 static void move_bounds(kkt *k, const direction *d, double alpha, double dual_alpha)
@@ -178,9 +175,9 @@ static void move_bounds(kkt *k, const direction *d, double alpha, double dual_al
         const double z = b->z + dual_alpha * multiplier_step(b, d);
         const double measured = b->side * (w - bound_value(&k->p, b));
         b->falling = gap * b->z < z * b->gap;
-        b->gap = gap < 1e-6 * fabs(w) || measured <= 0 ? gap : measured;
+        b->gap = gap < NEAR_BOUND * fabs(w) || measured <= 0 ? gap : measured;
         const double central = k->mu / b->gap;
-        b->z = greater(central / SPREAD, lesser(z, central * SPREAD));
+        b->z = greater(central / KAPPA_SIGMA, lesser(z, central * KAPPA_SIGMA));
     }
 }
 
@@ -205,7 +202,7 @@ tw_status kkt_accept(kkt *k, const direction *d, double alpha, double dual_alpha
     return TW_OK;
 }
 
-void kkt_publish(const kkt *k, tw_point *next)
+void kkt_copy_out(const kkt *k, tw_point *next)
 {
     const program *p = &k->p;
     tw_point_copy(p->run, next, k->here.point);

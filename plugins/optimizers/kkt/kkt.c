@@ -1,7 +1,11 @@
 /* The plugin, and the order of its phases. kkt.h states the method. */
 #include "kkt.h"
 
-#include <talweg/plugin.h>
+#define POLISH_BELOW 1e-5    /* the error at which polishing is first tried */
+#define MOST_BLOCKED 5       /* steps in a row, before restoration */
+#define MOST_TINY 6          /* likewise */
+#define MOST_RESTORATIONS 50 /* in a run */
+#define MOST_STALLS 3        /* likewise */
 
 static const tw_option options[] = {
     TW_OPTION(kkt, barrier, TW_CHOICE, adaptive, "adaptive|monotone",
@@ -10,21 +14,6 @@ static const tw_option options[] = {
     {0},
 };
 
-static size_t list_bounds(const program *p, bound *bounds)
-{
-    size_t count = 0;
-    for (size_t j = 0; j < p->n + p->m; j++)
-        for (int side = 1; side >= -1 && !program_fixed(p, j); side -= 2) {
-            const bound b = {.index = (uint32_t)j, .side = (int8_t)side};
-            if (isinf(bound_value(p, &b)))
-                continue;
-            if (bounds)
-                bounds[count] = b;
-            count++;
-        }
-    return count;
-}
-
 static tw_status init(void *state, tw_run *run)
 {
     kkt *k = state;
@@ -32,9 +21,8 @@ static tw_status init(void *state, tw_run *run)
     const size_t n = run->n, m = run->m;
     TW_TRY(program_open(&k->p, run));
     TW_TRY(kkt_open_system(k));
-    k->bound_count = list_bounds(&k->p, NULL);
-    k->bounds = TW_NEW(scope, bound, k->bound_count);
-    k->products = tw_doubles(scope, k->bound_count);
+    k->bounds = TW_NEW(scope, bound, 2 * (n + m));
+    k->products = tw_doubles(scope, 2 * (n + m));
     k->here = (iterate){tw_point_new(run), tw_doubles(scope, m)};
     k->trial = (iterate){tw_point_new(run), tw_doubles(scope, m)};
     k->step = (direction){tw_doubles(scope, n + m), tw_doubles(scope, m)};
@@ -43,70 +31,69 @@ static tw_status init(void *state, tw_run *run)
     k->residual = tw_doubles(scope, m);
     k->correction = tw_doubles(scope, m);
     TW_TRY(tw_allocated(scope));
-    if (!k->here.point || !k->trial.point)
-        return TW_NO_MEMORY;
-    list_bounds(&k->p, k->bounds);
+    for (size_t j = 0; j < n + m; j++)
+        for (int side = 1; side >= -1 && !program_fixed(&k->p, j); side -= 2) {
+            const bound b = {.index = (uint32_t)j, .side = (int8_t)side};
+            if (!isinf(bound_value(&k->p, &b)))
+                k->bounds[k->bound_count++] = b;
+        }
     k->phase = k->barrier == BARRIER_ADAPTIVE ? ADAPTING : MONOTONE;
-    k->finish_below = 1e-5;
-    k->retreat = 1e-3;
+    k->polish_below = POLISH_BELOW;
+    k->fallback_mu = 1e-3;
     return TW_OK;
 }
 
-/* What was measured in the old units is forgotten. */
+/* Resets what was measured in the old units. */
 static void adopt_units(kkt *k)
 {
     k->system.unit = k->p.f_unit;
-    filter_reset(&k->filter, kkt_standing(k, NULL, 0).theta);
+    filter_reset(&k->filter, kkt_filter_entry(k, NULL, 0).theta);
     tw_fill(TW_COUNT(k->recent), INFINITY, k->recent);
     kkt_find_errors(k);
 }
 
 static bool feasible(const kkt *k)
 {
-    return k->errors.primal <= 100 * program_violation_noise(&k->p, k->here.point);
+    return program_feasible(&k->p, k->here.point, k->errors.primal);
 }
 
 static tw_status barrier_step(kkt *k, bool *infeasible)
 {
     if (k->phase != RESTORING) {
-        const bool jammed = k->jammed >= 5 && !feasible(k);
-        const tw_status status = k->idle >= 6 || jammed ? TW_STALLED : kkt_move(k);
+        const bool blocked = k->blocked_steps >= MOST_BLOCKED && !feasible(k);
+        const tw_status status = k->tiny_steps >= MOST_TINY || blocked ? TW_STALLED : kkt_move(k);
         if (status != TW_STALLED || feasible(k))
             return status;
-        if (++k->restorations > 50)
+        if (++k->restorations > MOST_RESTORATIONS)
             return TW_STALLED;
         TW_TRY(kkt_begin_restoration(k));
     }
     return kkt_restore(k, infeasible);
 }
 
-static double largest_error(const kkt *k)
+/* TW_DONE where polishing can gain no more, and TW_STALLED where the barrier must go on. */
+static tw_status try_polish(kkt *k, const tw_point *at, tw_point *next)
 {
-    return greater(greater(k->errors.dual, k->errors.primal), k->errors.complementarity);
-}
-
-/* TW_DONE where the finish can gain no more, and TW_STALLED where the barrier must go on. */
-static tw_status try_finish(kkt *k, const tw_point *at, tw_point *next)
-{
-    bool exhausted = false;
-    const tw_status status = kkt_finish(k, at, next, &exhausted);
+    bool at_rounding = false;
+    const tw_status status = kkt_polish(k, at, next, &at_rounding);
     if (status != TW_STALLED && status != TW_UNDEFINED)
         return status;
-    if (exhausted)
+    if (at_rounding)
         return TW_DONE;
-    k->finishing = false;
-    k->finish_below = 1e-2 * largest_error(k);
+    k->polishing = false;
+    k->polish_below = 1e-2 * largest_error(k);
     TW_TRY(kkt_differentiate(k, k->here.point));
     return TW_STALLED;
 }
 
-/* Rounding can stop the search while Newton's steps still converge, and multipliers can grow wild
- * where the constraints are degenerate. So a stall gets a few more chances. */
+/* Rounding can stop the search while Newton's steps still converge, and multipliers can diverge
+ * where the constraints are degenerate. So after a stall, polish, and then restart with a lower mu.
+ */
 static tw_status recover(kkt *k)
 {
-    if (k->phase == RESTORING || ++k->stalls > 3)
+    if (k->phase == RESTORING || ++k->stalls > MOST_STALLS)
         return TW_STALLED;
-    k->finish_below = INFINITY;
+    k->polish_below = INFINITY;
     if (k->stalls == 1)
         return TW_OK;
     kkt_set_mu(k, k->mu * 1e-4);
@@ -120,11 +107,11 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     if (run->steps == 0) {
         TW_TRY(kkt_start(k, at));
         adopt_units(k);
-    } else if (!k->finishing && k->phase != RESTORING && largest_error(k) < k->finish_below) {
-        kkt_begin_finish(k);
+    } else if (!k->polishing && k->phase != RESTORING && largest_error(k) < k->polish_below) {
+        kkt_begin_polish(k);
     }
-    if (k->finishing) {
-        const tw_status status = try_finish(k, at, next);
+    if (k->polishing) {
+        const tw_status status = try_polish(k, at, next);
         if (status != TW_STALLED)
             return status == TW_DONE ? TW_STALLED : status;
     }
@@ -136,7 +123,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         adopt_units(k);
     else
         kkt_find_errors(k);
-    kkt_publish(k, next);
+    kkt_copy_out(k, next);
     next->has_multipliers |= infeasible;
     return infeasible ? program_conclude_infeasible(&k->p) : TW_OK;
 }

@@ -5,7 +5,8 @@
  *
  *     g + J'y = sum of side z,    -y = sum of side z,    c(x) = s,    gap z = mu,
  *
- * where `side` is 1 at a lower bound and -1 at an upper one. */
+ * where `side` is 1 at a lower bound and -1 at an upper one. Constants are empirical unless they
+ * have the paper's name. */
 #ifndef KKT_H
 #define KKT_H
 
@@ -18,7 +19,7 @@ typedef struct bound {
     uint32_t index; /* in w */
     int8_t side;
     bool falling; /* in the latest step, the gap fell faster than z */
-    bool active;  /* in the guess that the finish works with */
+    bool active;  /* in the estimate that polishing uses */
     double gap, z;
     double target; /* for gap z, in the step being computed */
 } bound;
@@ -35,7 +36,7 @@ typedef struct direction {
 
 /* The Newton equations, with z and s eliminated:
  *
- *     (H + Sigma + delta) dx + J' dy = -q,    J dx - ds - softness dy = -residual. */
+ *     (H + Sigma + delta) dx + J' dy = -q,    J dx - ds - delta_c dy = -residual. */
 typedef struct newton_system {
     tw_ldl *matrix;
     double *diagonal, *entries;
@@ -44,7 +45,7 @@ typedef struct newton_system {
     double *right; /* [n + m] */
     double *scale; /* [n + m] from the matrix's units to the user's */
     double unit;   /* of the objective being minimized */
-    double delta, last_delta, softness;
+    double delta, last_delta, delta_c;
     bool dependent; /* the equalities' gradients have been seen to be linearly dependent */
 } newton_system;
 
@@ -79,40 +80,39 @@ typedef struct kkt {
     double *products;   /* [bound_count] the probe's second-order terms */
     errors errors;
     double mu;
-    double retreat;   /* in units: at most to here mu rises when the adaptive steps fail */
-    double recent[4]; /* errors of the latest adaptive steps */
-    double damping;   /* the least delta, raised while steps are being cut short */
-    double finish_below, finish_length, finish_error;
-    double entry_mu; /* where the restoration began */
-    size_t idle;     /* steps in a row that hardly moved x */
-    size_t creeping; /* that moved it little */
-    size_t jammed;   /* that were cut short before they lowered the violation */
+    double fallback_mu; /* in units: the most that mu becomes when the adaptive steps fail */
+    double recent[4];   /* errors of the latest adaptive steps */
+    double damping;     /* the least delta, raised while steps are being cut short */
+    double polish_below, polish_length, polish_error;
+    double entry_mu;      /* where the restoration began */
+    size_t tiny_steps;    /* steps in a row that hardly moved x */
+    size_t short_steps;   /* that moved it little */
+    size_t blocked_steps; /* that were cut short before they lowered the violation */
     size_t restorations, stalls;
-    bool predicted; /* the step holds Mehrotra's corrector */
-    bool finishing;
+    bool has_corrector; /* the step holds Mehrotra's corrector */
+    bool polishing;
 } kkt;
 
 /* iterate.c */
 tw_status kkt_start(kkt *k, const tw_point *at);
 void kkt_find_errors(kkt *k);
 /* The longest step, at most 1, that leaves each gap, or each z, a share `keep` of itself. */
-double kkt_primal_reach(const kkt *k, const direction *d, double keep);
-double kkt_dual_reach(const kkt *k, const direction *d, double keep);
+double kkt_longest_primal(const kkt *k, const direction *d, double keep);
+double kkt_longest_dual(const kkt *k, const direction *d, double keep);
 /* Sets the trial iterate to here + alpha d and evaluates it, with the gradient if asked. */
 tw_status kkt_try(kkt *k, const direction *d, double alpha, bool gradient);
 /* theta and phi of the current iterate, or with a direction of the trial. */
-standing kkt_standing(const kkt *k, const direction *d, double alpha);
+filter_entry kkt_filter_entry(const kkt *k, const direction *d, double alpha);
 /* Moves to the trial, unless a derivative is undefined there. */
 tw_status kkt_accept(kkt *k, const direction *d, double alpha, double dual_alpha);
 tw_status kkt_differentiate(kkt *k, const tw_point *at);
-void kkt_center_multipliers(kkt *k);
-void kkt_publish(const kkt *k, tw_point *next);
+void kkt_copy_out(const kkt *k, tw_point *next);
 
-/* system.c */
+/* newton_system.c */
 tw_status kkt_open_system(kkt *k);
 /* Factors for `sigma`, raising delta from `least` until the inertia is that of a minimum.
  * TW_STALLED if that takes more than `most`. */
-tw_status kkt_factor(kkt *k, double least, double most, double softness);
+tw_status kkt_factor(kkt *k, double least, double most, double delta_c);
 /* Solves for `q` and a residual, which may be NULL for zeros. */
 tw_status kkt_solve(kkt *k, const double *residual, bool refine, const direction *d);
 tw_status kkt_factor_barrier(kkt *k);
@@ -123,7 +123,7 @@ tw_status kkt_estimate_multipliers(kkt *k);
 tw_status kkt_choose_step(kkt *k);
 void kkt_set_mu(kkt *k, double mu);
 
-/* search.c: one step of the current phase, or TW_STALLED. */
+/* line_search.c: one step of the current phase, or TW_STALLED. */
 tw_status kkt_move(kkt *k);
 
 /* restore.c */
@@ -132,9 +132,14 @@ tw_status kkt_begin_restoration(kkt *k);
 tw_status kkt_resume(kkt *k);
 tw_status kkt_restore(kkt *k, bool *infeasible);
 
-/* finish.c: a step from `at`, or TW_STALLED. */
-void kkt_begin_finish(kkt *k);
-tw_status kkt_finish(kkt *k, const tw_point *at, tw_point *next, bool *exhausted);
+/* polish.c: a step from `at`, or TW_STALLED. */
+void kkt_begin_polish(kkt *k);
+tw_status kkt_polish(kkt *k, const tw_point *at, tw_point *next, bool *at_rounding);
+
+static inline double largest_error(const kkt *k)
+{
+    return greater(greater(k->errors.dual, k->errors.primal), k->errors.complementarity);
+}
 
 static inline double bound_value(const program *p, const bound *b)
 {

@@ -1,16 +1,20 @@
 /* Feasibility restoration: the same barrier method, on half the sum of the squared residuals c - s
- * in units. Its Newton equations are the usual ones with y = c - s and a softness of 1. */
+ * in units. Its Newton equations are the usual ones with y = c - s and delta_c = 1. */
 #include "kkt.h"
+
+#define RESTORED 0.1        /* the share of the violation that may remain */
+#define STATIONARY 1e-11    /* of the violation: a dual error that shows its local minimum */
+#define COMPLEMENTARY 1e-13 /* of its square, likewise */
 
 tw_status kkt_begin_restoration(kkt *k)
 {
     const program *p = &k->p;
     tw_point *point = k->here.point;
-    k->filter.current = kkt_standing(k, NULL, 0);
+    k->filter.current = kkt_filter_entry(k, NULL, 0);
     filter_add_current(&k->filter);
     k->entry_mu = k->mu;
     k->phase = RESTORING;
-    k->idle = k->jammed = 0;
+    k->tiny_steps = k->blocked_steps = 0;
     k->damping = 1e-3 * k->errors.primal;
     k->system.last_delta = 0;
     k->mu = 0.01 * k->errors.primal * k->errors.primal * k->system.unit;
@@ -26,9 +30,10 @@ tw_status kkt_begin_restoration(kkt *k)
 tw_status kkt_resume(kkt *k)
 {
     k->phase = MONOTONE;
-    k->idle = k->jammed = 0;
+    k->tiny_steps = k->blocked_steps = 0;
     k->damping = k->system.last_delta = 0;
-    kkt_center_multipliers(k);
+    for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
+        b->z = k->mu / b->gap;
     TW_TRY(kkt_estimate_multipliers(k));
     return program_update_hessian(&k->p, k->here.point, k->here.point->y, true);
 }
@@ -39,8 +44,8 @@ static bool restored(kkt *k)
     const double mu = k->mu;
     k->phase = MONOTONE;
     k->mu = k->entry_mu;
-    const standing s = kkt_standing(k, NULL, 0);
-    if (s.theta < 0.1 * k->filter.current.theta && filter_allows(&k->filter, s))
+    const filter_entry s = kkt_filter_entry(k, NULL, 0);
+    if (s.theta < RESTORED * k->filter.current.theta && filter_allows(&k->filter, s))
         return true;
     k->phase = RESTORING;
     k->mu = mu;
@@ -56,18 +61,18 @@ tw_status kkt_restore(kkt *k, bool *infeasible)
     kkt_find_errors(k);
     if (restored(k))
         return kkt_resume(k);
-    k->idle += status == TW_STALLED;
+    k->tiny_steps += status == TW_STALLED;
     const double violation = k->errors.primal;
-    /* Where only the barrier still drives the steps, there is no need to follow it. */
+    /* Lower mu where the violation has ceased to fall. */
     if (violation > 0.99 * before)
         kkt_set_mu(
             k, greater(k->mu / 3, lesser(k->mu, 1e-16 * violation * violation * k->system.unit)));
-    const bool settled = k->errors.dual < 1e-11 * violation &&
-                         k->errors.complementarity < 1e-13 * violation * violation &&
-                         k->system.delta <= k->damping * 10;
-    if (!settled && k->idle < 4 && violation > k->filter.noise.theta)
+    const bool stationary = k->errors.dual < STATIONARY * violation &&
+                            k->errors.complementarity < COMPLEMENTARY * violation * violation &&
+                            k->system.delta <= k->damping * 10;
+    if (!stationary && k->tiny_steps < 4 && violation > k->filter.noise.theta)
         return TW_OK;
-    if (violation > 100 * program_violation_noise(&k->p, k->here.point)) {
+    if (!program_feasible(&k->p, k->here.point, violation)) {
         *infeasible = k->system.delta < 1e-3 || k->system.delta <= k->damping;
         return *infeasible ? TW_OK : TW_STALLED;
     }

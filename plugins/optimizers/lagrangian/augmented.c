@@ -1,5 +1,7 @@
 #include "augmented.h"
 
+#include <talweg/kit/sparse.h>
+
 void augmented_add_rows(const augmented *a, const double *w, double *out)
 {
     const tw_pattern *pattern = &a->set->jacobian_pattern;
@@ -18,7 +20,7 @@ double augmented_update(augmented *a, double *gradient)
         p->y[i] = r == slack ? 0 : a->y[i] + a->rho[i] * r;
         penalty += r * (a->y[i] + a->rho[i] * r / 2);
     }
-    a->curved = false;
+    a->has_curvature = false;
     if (gradient) {
         tw_copy(a->run->n, p->g, gradient);
         augmented_add_rows(a, p->y, gradient);
@@ -45,26 +47,26 @@ void augmented_set_units(augmented *a, const double *size)
     }
 }
 
-void augmented_enter(const augmented *a, double *x)
+void augmented_scale(const augmented *a, double *x)
 {
     for (size_t j = 0; a->unit && j < a->run->n; j++)
         x[j] /= a->unit[j];
 }
 
 /* Takes the problem's variables to x, or a gradient the other way. */
-static void leave(const augmented *a, double *x)
+static void unscale(const augmented *a, double *x)
 {
     for (size_t j = 0; a->unit && j < a->run->n; j++)
         x[j] *= a->unit[j];
 }
 
-/* A minibatch is never taken for the same, as its rows may have changed. */
+/* A minibatch is always evaluated again, as its rows may have changed. */
 tw_status augmented_move(augmented *a, const tw_point *at, bool gradient)
 {
     tw_point *p = a->point;
     const size_t n = a->run->n;
     tw_copy(n, at->x, a->v);
-    leave(a, a->v);
+    unscale(a, a->v);
     if (p->has_gradient && !p->batch.rows && !at->batch.rows &&
         memcmp(p->x, a->v, n * sizeof(double)) == 0)
         return TW_OK;
@@ -74,7 +76,7 @@ tw_status augmented_move(augmented *a, const tw_point *at, bool gradient)
     if (gradient && status == TW_OK)
         status = tw_jacobian(a->run, p, a->jacobian);
     p->has_gradient = gradient && status == TW_OK;
-    a->curved = false;
+    a->has_curvature = false;
     return status;
 }
 
@@ -89,7 +91,7 @@ static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
 {
     TW_TRY(augmented_move(self, at, true));
     *f = augmented_update(self, g);
-    leave(self, g);
+    unscale(self, g);
     return TW_OK;
 }
 
@@ -97,29 +99,25 @@ static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
 static tw_status product(void *self, const tw_point *at, const double *given, double *hv)
 {
     augmented *a = self;
-    const tw_pattern *h = &a->set->hessian_pattern, *j = &a->set->jacobian_pattern;
+    const tw_pattern *j = &a->set->jacobian_pattern;
     double *v = a->v;
     TW_TRY(augmented_move(a, at, true));
     tw_copy(a->run->n, given, v);
-    leave(a, v);
-    if (!a->curved) {
+    unscale(a, v);
+    if (!a->has_curvature) {
         augmented_update(a, NULL);
         TW_TRY(tw_constraint_hessian(a->run, a->point, a->point->y, a->curvature));
-        a->curved = true;
+        a->has_curvature = true;
     }
     TW_TRY(tw_product(a->run, a->point, v, hv));
-    for (size_t k = 0; k < h->count; k++) {
-        hv[h->rows[k]] += a->curvature[k] * v[h->columns[k]];
-        if (h->rows[k] != h->columns[k])
-            hv[h->columns[k]] += a->curvature[k] * v[h->rows[k]];
-    }
+    tw_symmetric_add_product(&a->set->hessian_pattern, a->curvature, v, hv);
     tw_fill(a->run->m, 0, a->jv);
     for (size_t k = 0; k < j->count; k++)
         a->jv[j->rows[k]] += a->jacobian[k] * v[j->columns[k]];
     for (size_t i = 0; i < a->run->m; i++)
         a->jv[i] *= a->point->y[i] != 0 || a->set->lower[i] == a->set->upper[i] ? a->rho[i] : 0;
     augmented_add_rows(a, a->jv, hv);
-    leave(a, hv);
+    unscale(a, hv);
     return TW_OK;
 }
 

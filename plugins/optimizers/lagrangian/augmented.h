@@ -1,8 +1,7 @@
 /* The augmented Lagrangian of a run's problem, as a problem with bounds alone (Rockafellar, SIAM J.
  * Control 12, 1974). For lower <= c <= upper, multipliers y and weights rho,
  *
- *     A(x) = f + sum of y r + rho r^2 / 2,    r = the point of [c - upper, c - lower] nearest -y /
- * rho.
+ *     A(x) = f + sum of y r + rho r^2 / 2,    r = median(c - upper, -y / rho, c - lower).
  *
  * Its gradient is the Lagrangian's at the multipliers y + rho r. The problem's variables are x /
  * unit, with powers of 2 as units, so that no rounding takes x past a bound. */
@@ -23,8 +22,8 @@ typedef struct augmented {
     tw_point *point;   /* its y holds y + rho r */
     double *r;         /* [m] */
     double *jacobian;  /* its entries */
-    double *curvature; /* the entries of the constraints' Hessian, if `curved` */
-    bool curved;
+    double *curvature; /* the entries of the constraints' Hessian, if `has_curvature` */
+    bool has_curvature;
     double *jv, *v; /* [m], [n] */
 } augmented;
 
@@ -37,7 +36,7 @@ tw_status augmented_init(augmented *a, tw_run *run);
 void augmented_set_units(augmented *a, const double *size);
 
 /* Converts x to the problem's variables, in place. */
-void augmented_enter(const augmented *a, double *x);
+void augmented_scale(const augmented *a, double *x);
 
 /* Makes a point of the problem the latest, evaluating it unless it is that already. */
 tw_status augmented_move(augmented *a, const tw_point *at, bool gradient);
@@ -50,5 +49,16 @@ double augmented_update(augmented *a, double *gradient);
 
 /* out += J'w at the latest point. */
 void augmented_add_rows(const augmented *a, const double *w, double *out);
+
+/* The largest sizes met so far, against which the method measures, so that no unit matters. */
+typedef struct scales {
+    double *x;    /* [n] */
+    double f, *c; /* how much f and each c [m] change when every variable moves by its size */
+    double *work; /* [n + m] */
+} scales;
+
+/* Both take a's latest point. After the first, all are positive. */
+void scales_begin(scales *s, const augmented *a);
+void scales_follow(scales *s, const augmented *a);
 
 #endif

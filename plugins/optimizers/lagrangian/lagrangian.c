@@ -3,9 +3,10 @@
  *
  * A step minimizes A in x with a nested optimizer, then ascends in the multipliers. The weight of
  * constraint i is rho_i = penalty F / C_i^2, for the first scales F of f and C_i of c_i. */
-#include "scales.h"
+#include "augmented.h"
 
 #include <float.h>
+#include <talweg/kit/line.h>
 
 typedef struct {
     const tw_node *optimizer;
@@ -17,9 +18,9 @@ typedef struct {
     double *gradient, *w; /* [n], [m] */
     double error;         /* the largest |r_i| / C_i after the last step */
     double least_error, least_gradient, highest_penalty;
-    unsigned idle;   /* steps since one of those records fell */
-    unsigned nudges; /* away from a stationary point of the violation */
-    bool stuck;      /* at one now */
+    unsigned idle;          /* steps since one of those three improved */
+    unsigned perturbations; /* from a stationary point of the violation */
+    bool stationary;        /* at one now */
 } lagrangian;
 
 static const tw_option options[] = {
@@ -34,10 +35,13 @@ static const tw_option options[] = {
     {0},
 };
 
+/* The constants are empirical. */
 static const double GROWTH = 10, LARGEST_PENALTY = 1e20;
 static const double INNER_REDUCTION = 1e-3; /* of the gradient, in one minimization */
 static const double INFEASIBLE = 1e-8;      /* an error that rounding does not explain */
-enum { PATIENCE = 8, NUDGES = 2 };
+static const double STATIONARY = 1e-6;      /* the violation's gradient, relative to its size */
+static const double PERTURBATION = 0.1;     /* of a variable's size */
+enum { MOST_IDLE = 8, MOST_PERTURBATIONS = 2 };
 
 static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
 {
@@ -55,13 +59,10 @@ static tw_status init(void *state, tw_run *run)
     l->gradient = tw_vector(run);
     l->w = tw_doubles(run->scope, run->m);
     l->error = l->least_error = l->least_gradient = INFINITY;
-    TW_TRY(scales_init(&l->scales, run));
+    l->scales = (scales){.x = tw_vector(run),
+                         .c = tw_doubles(run->scope, run->m),
+                         .work = tw_doubles(run->scope, run->n + run->m)};
     return augmented_init(&l->a, run);
-}
-
-static bool presses_on_bound(const tw_run *run, const double *x, const double *g, size_t j)
-{
-    return run->lower && x[j] == (g[j] > 0 ? run->lower[j] : run->upper[j]);
 }
 
 /* Feasibility and complementarity at the latest point, in one number. */
@@ -74,13 +75,14 @@ static double scaled_error(lagrangian *l)
     return error;
 }
 
-/* The largest entry of l->gradient that no bound absorbs, in these units or else in ones. */
+/* The largest entry of l->gradient that is not at an active bound, in these units or else in ones.
+ */
 static double largest_free(const lagrangian *l, const double *units)
 {
     const tw_run *run = l->a.run;
     double largest = 0;
     for (size_t j = 0; j < run->n; j++)
-        if (!presses_on_bound(run, l->a.point->x, l->gradient, j))
+        if (!tw_bound_active(run, l->a.point->x, l->gradient, j))
             largest = fmax(largest, fabs(l->gradient[j]) * (units ? units[j] : 1));
     return largest;
 }
@@ -99,7 +101,7 @@ static bool violation_is_stationary(lagrangian *l, const tw_run *run)
     }
     tw_fill(run->n, 0, l->gradient);
     augmented_add_rows(a, l->w, l->gradient);
-    return largest_free(l, l->scales.x) < 1e-6 * squares;
+    return largest_free(l, l->scales.x) < STATIONARY * squares;
 }
 
 static void scale_penalty(lagrangian *l, double factor)
@@ -118,15 +120,15 @@ static tw_status choose_weights(lagrangian *l, const tw_point *start)
     return TW_OK;
 }
 
-/* Puts `next` and the latest point where a minimization starts. That is a little way from a
- * stationary violation, which may be a maximum or a saddle, as where a constraint is flat. */
-static tw_status set_out(lagrangian *l, tw_run *run, const tw_point *at, tw_point *next)
+/* Puts `next` and the latest point where a minimization starts. A stationary point of the
+ * violation is perturbed, as it may be a maximum or a saddle, as where a constraint is flat. */
+static tw_status choose_start(lagrangian *l, tw_run *run, const tw_point *at, tw_point *next)
 {
-    if (l->stuck) {
-        l->stuck = false;
-        l->nudges++;
+    if (l->stationary) {
+        l->stationary = false;
+        l->perturbations++;
         for (size_t j = 0; j < run->n; j++)
-            next->x[j] = at->x[j] + 0.1 * l->scales.x[j] * tw_normal(run->random);
+            next->x[j] = at->x[j] + PERTURBATION * l->scales.x[j] * tw_normal(run->random);
         tw_clamp(run, next->x);
         tw_status status = tw_evaluate(run, next);
         if (status == TW_OK)
@@ -148,36 +150,36 @@ static tw_status minimize(lagrangian *l, tw_run *run, tw_point *next, tw_outcome
                              .problem = &a->problem,
                              .gradient = fmax(INNER_REDUCTION * largest_free(l, a->unit), DBL_MIN),
                              .iterations = l->inner_iterations};
-    augmented_enter(a, next->x);
+    augmented_scale(a, next->x);
     TW_TRY(tw_minimize(run, &inner, next, next, outcome));
     TW_TRY(augmented_move(a, next, true));
     tw_point_copy(run, next, a->point);
     return TW_OK;
 }
 
-/* A weak penalty may not hold x against an objective that falls steeply outside the feasible set.
- * The minimization is then made again with a stronger one. */
+/* With a small penalty, x may diverge where f falls steeply outside the feasible set.
+ * The minimization is then made again with a larger one. */
 static tw_status descend(lagrangian *l, tw_run *run, const tw_point *at, tw_point *next,
                          tw_outcome *outcome)
 {
     for (;;) {
-        TW_TRY(set_out(l, run, at, next));
-        const double fence = 10 * fmax(1, scaled_error(l));
+        TW_TRY(choose_start(l, run, at, next));
+        const double largest_error = 10 * fmax(1, scaled_error(l));
         TW_TRY(minimize(l, run, next, outcome));
-        if (scaled_error(l) <= fence || l->penalty >= LARGEST_PENALTY)
+        if (scaled_error(l) <= largest_error || l->penalty >= LARGEST_PENALTY)
             return TW_OK;
         scale_penalty(l, GROWTH);
     }
 }
 
-/* The ascent: y <- y + rho r. The bounds take up what is left of the gradient. */
+/* The ascent: y <- y + rho r. What is left of the gradient gives the bounds' multipliers. */
 static void ascend(lagrangian *l, const tw_run *run, tw_point *next)
 {
     augmented_update(&l->a, l->gradient);
     tw_copy(run->m, l->a.point->y, l->a.y);
     tw_copy(run->m, l->a.point->y, next->y);
     for (size_t j = 0; run->lower && j < run->n; j++)
-        next->z[j] = presses_on_bound(run, next->x, l->gradient, j) ? -l->gradient[j] : 0;
+        next->z[j] = tw_bound_active(run, next->x, l->gradient, j) ? -l->gradient[j] : 0;
     next->has_multipliers = true;
 }
 
@@ -194,7 +196,7 @@ static double penalty_factor(const lagrangian *l, tw_stop inner, double error)
     return GROWTH;
 }
 
-static void keep_records(lagrangian *l, double error, double gradient)
+static void note_progress(lagrangian *l, double error, double gradient)
 {
     const bool progress = error < 0.9 * l->least_error || gradient < 0.5 * l->least_gradient ||
                           (error > INFEASIBLE && l->penalty > l->highest_penalty);
@@ -214,7 +216,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         TW_TRY(tw_minimize(run, &whole, at, next, &outcome));
         return tw_conclude(run, &outcome);
     }
-    if (l->idle >= PATIENCE)
+    if (l->idle >= MOST_IDLE)
         return TW_STALLED;
     if (run->steps == 0)
         TW_TRY(choose_weights(l, at));
@@ -228,11 +230,11 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         (outcome.stop == TW_STOP_FAILED && !outcome.iterations))
         return tw_conclude(run, &outcome);
 
-    l->stuck = error > fmax(l->error / 4, INFEASIBLE) && violation_is_stationary(l, run);
-    if (l->stuck && l->nudges >= NUDGES)
+    l->stationary = error > fmax(l->error / 4, INFEASIBLE) && violation_is_stationary(l, run);
+    if (l->stationary && l->perturbations >= MOST_PERTURBATIONS)
         return tw_conclude(run, &(tw_outcome){.stop = TW_STOP_INFEASIBLE});
     scale_penalty(l, penalty_factor(l, outcome.stop, error));
-    keep_records(l, error, gradient);
+    note_progress(l, error, gradient);
     return TW_OK;
 }
 

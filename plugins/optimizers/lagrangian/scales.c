@@ -1,12 +1,6 @@
-#include "scales.h"
+#include "augmented.h"
 
-tw_status scales_init(scales *s, tw_run *run)
-{
-    *s = (scales){.x = tw_vector(run),
-                  .c = tw_doubles(run->scope, run->m),
-                  .work = tw_doubles(run->scope, run->n + run->m)};
-    return tw_allocated(run->scope);
-}
+#include <talweg/kit/scale.h>
 
 /* The entries of a vector share one size, as do variables without names. */
 static void follow_variables(scales *s, const tw_problem *p, const double *x)
@@ -16,7 +10,7 @@ static void follow_variables(scales *s, const tw_problem *p, const double *x)
         count += count == 0;
         const double size = tw_norm(count, x + first) / sqrt((double)count);
         for (const size_t end = first + count; first < end; first++)
-            s->x[first] = fmax(s->x[first], size);
+            s->x[first] = tw_typical_size(size, s->x[first], 0);
     }
 }
 

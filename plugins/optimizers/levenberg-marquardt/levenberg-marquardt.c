@@ -1,15 +1,15 @@
-/* Gauss-Newton steps in a trust region, bent to follow the residuals' curvature: Transtrum and
+/* Gauss-Newton steps in a trust region, with geodesic acceleration: Transtrum and
  * Sethna, Improvements to the Levenberg-Marquardt algorithm, 2012. A step that the region does not
- * cut short is not bent, and costs one pass over the data. */
+ * cut short is not accelerated, and costs one pass over the data. */
 #include "linear.h"
 #include <talweg/kit/dense.h>
 
 enum { BOTH, COLUMNS, SIZES };
 
-/* The longest acceleration, relative to the step, at which the parabola is believed. */
-#define MOST_BEND 0.75
+/* The longest acceleration, relative to the step, that is accepted: the paper's alpha. */
+#define MOST_ACCELERATION 0.75
 
-/* A column's remembered length falls by at most this factor a step. */
+/* A column's remembered length falls by at most this factor a step (empirical). */
 #define SCALE_MEMORY 0.9
 
 typedef struct {
@@ -24,7 +24,6 @@ typedef struct {
     double *longest;                /* [n] the columns' lengths, as remembered */
     double *r, *shifted, *jacobian; /* for a problem without `bend` */
     bool differenced;               /* r and the Jacobian are those of `here` */
-
 } marquardt;
 
 static const tw_option options[] = {
@@ -32,7 +31,7 @@ static const tw_option options[] = {
               "What measures a variable's step: its effect on the residuals (`columns`), its own "
               "size (`sizes`), or whichever allows less."),
     TW_OPTION(marquardt, acceleration, TW_BOOL, true, NULL,
-              "Bend the steps along curved valleys (geodesic acceleration)."),
+              "Correct the steps for the residuals' curvature (geodesic acceleration)."),
     {0},
 };
 
@@ -68,14 +67,14 @@ static tw_status init(void *state, tw_run *run)
     return linear_init(&m->linear, run);
 }
 
-/* By columns alone, a variable with little effect may leap to where it has none and never return.
+/* By columns alone, a variable with extra effect may step to where it has none, and stay.
  * So a change by its own size counts as much as removing the whole residual. */
 static void choose_scale(marquardt *m, const tw_run *run)
 {
     linear *l = &m->linear;
     const double residual = sqrt(2 * m->here->f);
-    linear_measure(l);
     for (size_t i = 0; i < run->n; i++) {
+        l->lengths[i] = tw_norm(i + 1, l->triangle + i * run->n);
         const double size = tw_typical_size(m->here->x[i], run->start[i], 0);
         const double by_size = size > 0 && m->scale != COLUMNS ? residual / size : 0;
         m->longest[i] = fmax(SCALE_MEMORY * m->longest[i], l->lengths[i]);
@@ -86,10 +85,10 @@ static void choose_scale(marquardt *m, const tw_run *run)
 }
 
 /* J' r_vv, with r_vv = 2 (r(x + h d) - r - h J d) / h^2. */
-static tw_status bend_by_difference(marquardt *m, tw_run *run, tw_point *spare)
+static tw_status curvature_by_difference(marquardt *m, tw_run *run, tw_point *spare)
 {
     const size_t n = run->n, rows = run->problem->residual_count;
-    const double h = 0.1;
+    const double h = 0.1; /* as in the paper */
     if (!m->differenced)
         TW_TRY(tw_residuals(run, m->here, m->r, m->jacobian));
     m->differenced = true;
@@ -103,17 +102,18 @@ static tw_status bend_by_difference(marquardt *m, tw_run *run, tw_point *spare)
 }
 
 /* Adds half the acceleration to the step, and gives its length relative to the step's. */
-static tw_status accelerate(marquardt *m, tw_run *run, double length, tw_point *spare, double *bend)
+static tw_status accelerate(marquardt *m, tw_run *run, double length, tw_point *spare,
+                            double *ratio)
 {
     const tw_problem *problem = run->problem;
     if (problem->bend)
         TW_TRY(tw_charge(run, TW_PRODUCTS, 1, 1));
     const tw_status status = problem->bend ? problem->bend(problem->self, m->here, m->d, m->a)
-                                           : bend_by_difference(m, run, spare);
+                                           : curvature_by_difference(m, run, spare);
     if (status != TW_OK || !tw_finite(run->n, m->a))
         return status == TW_UNDEFINED ? TW_OK : status;
     linear_resolve(&m->linear, m->a);
-    *bend = linear_length(&m->linear, m->a) / length;
+    *ratio = linear_length(&m->linear, m->a) / length;
     tw_axpy(run->n, 0.5, m->a, m->d);
     return TW_OK;
 }
@@ -134,10 +134,11 @@ static tw_status attempt(marquardt *m, tw_run *run, tw_point *next)
     if (!(proposal.predicted > 0))
         return TW_STALLED;
     if (m->acceleration && !run->problem->quadratic && l->damping > 0 && !l->blocked) {
-        double bend = 0;
-        TW_TRY(accelerate(m, run, proposal.length, next, &bend));
-        if (bend > MOST_BEND)
-            return tw_region_shrink(&m->region, proposal.length, fmax(0.2, 0.7 * MOST_BEND / bend));
+        double ratio = 0;
+        TW_TRY(accelerate(m, run, proposal.length, next, &ratio));
+        if (ratio > MOST_ACCELERATION)
+            return tw_region_shrink(&m->region, proposal.length,
+                                    fmax(0.2, 0.7 * MOST_ACCELERATION / ratio));
     }
     land_on_bounds(run, m->here->x, m->d);
     tw_status status = tw_place_step(run, m->here, m->d, next);
@@ -154,11 +155,11 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     if (run->steps == 0)
         TW_TRY(tw_factor(run, m->here, l->triangle, l->qtr));
     choose_scale(m, run);
-    const double reach = linear_reach(l, run, m->here);
+    const double reducible = linear_reducible(l, run, m->here);
     if (run->steps == 0)
         m->region.radius =
-            run->problem->quadratic ? 1e300 : fmax(linear_length(l, at->x), reach) / 2;
-    TW_TRY(tw_progress_check(&m->region.progress, run, m->here, reach));
+            run->problem->quadratic ? 1e300 : fmax(linear_length(l, at->x), reducible) / 2;
+    TW_TRY(tw_progress_check(&m->region.progress, run, m->here, reducible));
 
     tw_status status;
     m->differenced = false;

@@ -6,6 +6,9 @@
 
 enum { MOST_ROUNDS = 30 };
 
+#define RANK_DAMPING 1e-6 /* of the last pivot, for dependent columns (empirical) */
+#define RADIUS_SLACK 1.05 /* half of Moré's tolerance */
+
 tw_status linear_init(linear *l, tw_run *run)
 {
     const size_t n = l->n = run->n;
@@ -13,19 +16,13 @@ tw_status linear_init(linear *l, tw_run *run)
     l->a = tw_doubles(run->scope, n * n);
     l->damped = tw_doubles(run->scope, n * (n + 1));
     l->row = tw_doubles(run->scope, n + 1);
-    l->held = TW_NEW(run->scope, bool, n);
+    l->active = TW_NEW(run->scope, bool, n);
     l->free = TW_NEW(run->scope, size_t, n);
     double **vectors[] = {&l->qtr, &l->lengths, &l->scale, &l->b, &l->u, &l->target, &l->trial};
     for (size_t k = 0; k < TW_COUNT(vectors); k++)
         *vectors[k] = tw_vector(run);
     TW_TRY(tw_pivoted_qr_init(&l->qr, run->scope, n));
     return tw_allocated(run->scope);
-}
-
-void linear_measure(linear *l)
-{
-    for (size_t j = 0; j < l->n; j++)
-        l->lengths[j] = tw_norm(j + 1, l->triangle + j * l->n);
 }
 
 double linear_length(const linear *l, const double *v)
@@ -42,30 +39,30 @@ static double decrease(const linear *l, const double *d)
     return -tw_dot(l->n, l->row, l->qtr) - tw_dot(l->n, l->row, l->row) / 2;
 }
 
-/* Holds the variables that press on a bound, and those on which nothing depends. Whether that is
- * the set that is factored already. */
-static bool hold(linear *l, const tw_run *run, const tw_point *at)
+/* Marks the variables at an active bound, and those on which nothing depends. Returns whether that
+ * set is the one already factored. */
+static bool find_active(linear *l, const tw_run *run, const tw_point *at)
 {
     bool same = true;
     for (size_t i = 0; i < l->n; i++) {
         const double x = at->x[i], g = at->g[i];
-        const bool held =
+        const bool active =
             !(l->lengths[i] > 1e-100 * l->scale[i] && l->lengths[i] > 1e-300) ||
             (run->lower && ((g >= 0 && x == run->lower[i]) || (g <= 0 && x == run->upper[i])));
-        same &= held == l->held[i];
-        l->held[i] = held;
+        same &= active == l->active[i];
+        l->active[i] = active;
     }
     return same;
 }
 
-/* Factors the free columns, with the held variables moved by `moves`. */
+/* Factors the free columns, with the active variables moved by `moves`. */
 static void factor(linear *l, const double *moves)
 {
     const size_t n = l->n;
     l->count = 0;
     tw_copy(n, l->qtr, l->b);
     for (size_t j = 0; j < n; j++) {
-        if (l->held[j]) {
+        if (l->active[j]) {
             tw_axpy(j + 1, moves[j], l->triangle + j * n, l->b);
         } else {
             tw_scale(n, 1 / l->lengths[j], l->triangle + j * n, l->a + l->count * n);
@@ -75,9 +72,9 @@ static void factor(linear *l, const double *moves)
     tw_pivoted_qr_factor(&l->qr, n, l->count, l->a, l->b);
 }
 
-double linear_reach(linear *l, const tw_run *run, const tw_point *at)
+double linear_reducible(linear *l, const tw_run *run, const tw_point *at)
 {
-    hold(l, run, at);
+    find_active(l, run, at);
     tw_fill(l->n, 0, l->target);
     factor(l, l->target);
     return tw_norm(l->qr.rank, l->b);
@@ -98,7 +95,7 @@ static double weight(const linear *l, size_t column)
 static double damp(linear *l, double damping)
 {
     const size_t n = l->n, k = l->count, rank = l->qr.rank;
-    const double little = rank < k ? 1e-6 * fabs(l->a[(rank - 1) * (n + 1)]) : 0;
+    const double extra = rank < k ? RANK_DAMPING * fabs(l->a[(rank - 1) * (n + 1)]) : 0;
     l->damping = damping;
     tw_fill(k * (k + 1), 0, l->damped);
     for (size_t i = 0; i < rank; i++) {
@@ -106,9 +103,9 @@ static double damp(linear *l, double damping)
             l->damped[i * (k + 1) + j] = l->a[i + j * n];
         l->damped[i * (k + 1) + k] = -l->b[i];
     }
-    for (size_t j = 0; j < k && (damping > 0 || little > 0); j++) {
+    for (size_t j = 0; j < k && (damping > 0 || extra > 0); j++) {
         tw_fill(k + 1, 0, l->row);
-        l->row[j] = hypot(damping * weight(l, j), little);
+        l->row[j] = hypot(damping * weight(l, j), extra);
         tw_qr_add_row(k, k + 1, l->damped, j, l->row);
     }
     for (size_t i = 0; i < k; i++)
@@ -123,7 +120,7 @@ static double damp(linear *l, double damping)
 static void fit_to_radius(linear *l, double radius)
 {
     double length = damp(l, 0);
-    for (int round = 0; round < MOST_ROUNDS && length > 1.05 * radius; round++) {
+    for (int round = 0; round < MOST_ROUNDS && length > RADIUS_SLACK * radius; round++) {
         for (size_t j = 0; j < l->count; j++)
             l->row[j] *= weight(l, j) / length;
         tw_trsv('L', 'N', l->count, l->damped, l->count + 1, l->row);
@@ -139,8 +136,8 @@ static double clip(const tw_run *run, const tw_point *at, size_t i, double move)
 }
 
 /* Moves d towards the target along the projected path, at least as far as the first bound, and
- * holds the variables that bounds stop (Lin and Moré, SIAM J. Optim. 9, 1999). Whether any did. */
-static bool approach(linear *l, const tw_run *run, const tw_point *at, double *d)
+ * marks the variables that bounds stop (Lin and Moré, SIAM J. Optim. 9, 1999). Whether any did. */
+static bool project_step(linear *l, const tw_run *run, const tw_point *at, double *d)
 {
     const size_t n = l->n;
     double first = 1;
@@ -162,7 +159,7 @@ static bool approach(linear *l, const tw_run *run, const tw_point *at, double *d
     for (size_t i = 0; i < n; i++) {
         const double bound = clip(run, at, i, l->target[i]);
         const bool stopped = bound != l->target[i] && (bound - d[i]) / (l->target[i] - d[i]) <= t;
-        l->held[i] |= stopped;
+        l->active[i] |= stopped;
         d[i] = stopped ? bound : l->trial[i];
     }
     return true;
@@ -172,17 +169,17 @@ tw_region_step linear_solve(linear *l, const tw_run *run, const tw_point *at, do
                             double *d)
 {
     tw_fill(l->n, 0, d);
-    if (!hold(l, run, at))
+    if (!find_active(l, run, at))
         factor(l, d);
     l->blocked = false;
     for (int round = 0; round < MOST_ROUNDS && l->qr.rank; round++) {
         for (size_t i = 0; i < l->n; i++)
-            l->target[i] = l->held[i] ? d[i] : 0;
+            l->target[i] = l->active[i] ? d[i] : 0;
         const double used = linear_length(l, l->target) / radius;
         if (used >= 1)
             break;
         fit_to_radius(l, radius * sqrt(1 - used * used));
-        if (!approach(l, run, at, d))
+        if (!project_step(l, run, at, d))
             break;
         l->blocked = true;
         factor(l, d);

@@ -15,7 +15,7 @@ typedef struct linear {
     double damping; /* the root of Marquardt's lambda */
     bool blocked;   /* a bound cut the step short */
 
-    bool *held;   /* [n] */
+    bool *active; /* [n] */
     size_t *free; /* [count] the other variables */
     size_t count;
     tw_pivoted_qr qr;
@@ -26,11 +26,8 @@ typedef struct linear {
 
 tw_status linear_init(linear *l, tw_run *run);
 
-/* Call when R has changed. */
-void linear_measure(linear *l);
-
 /* How much of the residual the variables that may move could remove. */
-double linear_reach(linear *l, const tw_run *run, const tw_point *at);
+double linear_reducible(linear *l, const tw_run *run, const tw_point *at);
 
 tw_region_step linear_solve(linear *l, const tw_run *run, const tw_point *at, double radius,
                             double *d);

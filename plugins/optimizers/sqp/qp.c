@@ -2,6 +2,10 @@
 
 #include <talweg/vector.h>
 
+/* Levels of rounding (empirical). */
+#define DEPENDENT 1e-26 /* a normal's squared part outside the active ones' span */
+#define IMPLIED 1e-12   /* a dependent row's violation */
+
 tw_status qp_open(qp *q, tw_scope *scope, size_t n, size_t m)
 {
     *q = (qp){.n = n, .m = m};
@@ -129,7 +133,7 @@ static double find_directions(qp *q, size_t row, int side)
     tw_copy(count, q->normal, q->dual);
     back_substitute(count, q->r, n, q->dual);
     const double rate = tw_dot(n - count, q->normal + count, q->normal + count);
-    return rate > 1e-26 * tw_dot(count, q->normal, q->normal) ? rate : 0;
+    return rate > DEPENDENT * tw_dot(count, q->normal, q->normal) ? rate : 0;
 }
 
 /* The first active inequality whose multiplier reaches zero, and the step that takes it there. */
@@ -154,7 +158,8 @@ static tw_status enforce(qp *q, size_t row, int side)
     for (;;) {
         const double rate = find_directions(q, row, side);
         const double violation = side * (bound - row_times(q, row, q->d));
-        if (rate == 0 && q->u[q->count] == 0 && violation < 1e-12 * (1 + tw_largest(q->n, q->d))) {
+        if (rate == 0 && q->u[q->count] == 0 &&
+            violation < IMPLIED * (1 + tw_largest(q->n, q->d))) {
             q->implied[row] = true;
             return TW_OK;
         }

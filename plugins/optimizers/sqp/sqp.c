@@ -1,12 +1,19 @@
 /* Sequential quadratic programming with the exact Hessian and a filter line search: Waechter and
  * Biegler, SIAM J. Optim. 16 (2005). Where the linearized constraints cannot be met, or the search
  * fails, elastic steps lower the squared violation until the filter takes the point. */
-#include <talweg/plugin.h>
-
 #include "common/filter.h"
-#include "model.h"
+#include "subproblem.h"
 
 enum { LARGEST = 2000 }; /* variables and constraints together; a step takes their cube */
+
+/* The constants are empirical. */
+#define TINY_STEP 1e-7       /* rounding decides the comparison of f */
+#define LONGEST_STEP 10      /* in units */
+#define SADDLE_STEP 1e-4     /* a shorter one with a modified Hessian suggests a saddle */
+#define CONTRACTION 0.95     /* the least fall in a tiny step's length */
+#define STATIONARY_STEP 1e-5 /* an elastic step that shows a local minimum of the violation */
+#define RESTORED 0.5         /* the share of the violation that may remain */
+#define PENALTY 1e3          /* on inactive rows, in a step from a saddle */
 
 typedef struct sqp {
     program p;
@@ -17,8 +24,8 @@ typedef struct sqp {
     double *solved;        /* [n + m] those of the model */
     double *shifted;       /* [m] c for a second-order correction, or the elastic multipliers */
     double damping, least; /* see model_build */
-    double shortest;       /* of the latest run of slight steps */
-    size_t idle;           /* slight steps that were no shorter */
+    double shortest;       /* of the latest run of tiny steps */
+    size_t tiny_steps;     /* tiny steps that were no shorter */
     bool elastic;
 } sqp;
 
@@ -51,10 +58,10 @@ static tw_status init(void *state, tw_run *run)
 /* Row i's violation, in units and with its sign. */
 static double excess(const program *p, const tw_point *point, size_t i)
 {
-    return program_excess(p, point, i) / p->unit[p->n + i];
+    return program_violation(p, point, i) / p->unit[p->n + i];
 }
 
-static standing standing_at(const sqp *s, const tw_point *point, bool elastic)
+static filter_entry entry_at(const sqp *s, const tw_point *point, bool elastic)
 {
     double theta = 0, squares = 0;
     for (size_t i = 0; i < s->p.m; i++) {
@@ -62,18 +69,18 @@ static standing standing_at(const sqp *s, const tw_point *point, bool elastic)
         theta += fabs(e);
         squares += e * e;
     }
-    return (standing){theta, elastic ? squares / 2 : point->f / s->p.f_unit};
+    return (filter_entry){theta, elastic ? squares / 2 : point->f / s->p.f_unit};
 }
 
-static filter judge_from(const sqp *s, const tw_point *at)
+static filter filter_at(const sqp *s, const tw_point *at)
 {
     const program *p = &s->p;
     filter f = s->filter;
-    f.current = standing_at(s, at, s->elastic);
+    f.current = entry_at(s, at, s->elastic);
     f.noise.theta = 4 * program_violation_noise(p, at);
     f.noise.phi =
-        s->elastic ? f.noise.theta * f.current.theta : 4 * program_value_noise(p, at) / p->f_unit;
-    f.price = program_price(p, s->solved + p->n);
+        s->elastic ? f.noise.theta * f.current.theta : tw_point_noise(p->run, at) / p->f_unit;
+    f.multiplier = program_largest_multiplier(p, s->solved + p->n);
     f.slope = s->elastic ? 0 : tw_dot(p->n, at->g, s->step) / p->f_unit;
     return f;
 }
@@ -92,11 +99,11 @@ static tw_status try_step(const sqp *s, const tw_point *at, const double *step, 
 }
 
 /* TW_UNDEFINED unless the trial passes and has a Jacobian. */
-static tw_status judge(sqp *s, filter *f, const tw_point *next, double alpha, bool slight)
+static tw_status test_trial(sqp *s, filter *f, const tw_point *next, double alpha, bool tiny)
 {
-    const standing trial = standing_at(s, next, s->elastic);
+    const filter_entry trial = entry_at(s, next, s->elastic);
     const bool passes = s->elastic ? trial.phi < f->current.phi + f->noise.phi
-                                   : slight || filter_accept(f, trial, alpha);
+                                   : tiny || filter_accept(f, trial, alpha);
     return passes ? program_update_jacobian(&s->p, next) : TW_UNDEFINED;
 }
 
@@ -105,15 +112,15 @@ static tw_status correct(sqp *s, filter *f, const tw_point *at, tw_point *next)
 {
     const program *p = &s->p;
     TW_TRY(program_update_jacobian(&s->p, at));
-    double theta = standing_at(s, next, false).theta;
+    double theta = entry_at(s, next, false).theta;
     for (int round = 0; round < 3; round++) {
         tw_along(p->n, at->x, -1, next->x, p->spare);
         tw_copy(p->m, next->c, s->shifted);
         program_add_jacobian(p, p->spare, s->shifted);
         TW_TRY(model_solve(&s->model, at, s->shifted));
         TW_TRY(try_step(s, at, s->model.step, 1, next));
-        const tw_status status = judge(s, f, next, 1, false);
-        const double reached = standing_at(s, next, false).theta;
+        const tw_status status = test_trial(s, f, next, 1, false);
+        const double reached = entry_at(s, next, false).theta;
         if (status != TW_UNDEFINED || reached > 0.9 * theta)
             return status;
         theta = reached;
@@ -124,17 +131,17 @@ static tw_status correct(sqp *s, filter *f, const tw_point *at, tw_point *next)
 static tw_status search(sqp *s, const tw_point *at, tw_point *next, double *alpha)
 {
     const program *p = &s->p;
-    filter f = judge_from(s, at);
+    filter f = filter_at(s, at);
     const double length = program_step_length(p, s->step, NULL);
     const double relative = program_step_length(p, s->step, at->x);
     /* Rounding decides the comparison of values this close to a solution. */
-    const bool slight = length < 1e-7 && !s->model.modified && s->damping == 0;
-    *alpha = program_trusted_share(p, at->x, s->step, 10);
+    const bool tiny = length < TINY_STEP && !s->model.modified && s->damping == 0;
+    *alpha = program_limit_step(p, at->x, s->step, LONGEST_STEP);
     tw_status status = try_step(s, at, s->step, *alpha, next);
     if (status == TW_OK) {
-        status = judge(s, &f, next, *alpha, slight);
+        status = test_trial(s, &f, next, *alpha, tiny);
         if (status == TW_UNDEFINED && *alpha == 1 && !s->elastic && p->hessians[1].pattern.count &&
-            standing_at(s, next, false).theta >= f.current.theta)
+            entry_at(s, next, false).theta >= f.current.theta)
             status = correct(s, &f, at, next);
     }
     while (status == TW_UNDEFINED) {
@@ -146,33 +153,34 @@ static tw_status search(sqp *s, const tw_point *at, tw_point *next, double *alph
         }
         status = try_step(s, at, s->step, *alpha, next);
         if (status == TW_OK)
-            status = judge(s, &f, next, *alpha, false);
+            status = test_trial(s, &f, next, *alpha, false);
     }
     s->filter = f;
     return status;
 }
 
-/* The Lagrangian of the held rows, which falls along a bend, plus the others' violation. */
-static double bend_merit(const sqp *s, const tw_point *point)
+/* The Lagrangian of the active rows, which falls along negative curvature, plus the others'
+ * violation. */
+static double saddle_merit(const sqp *s, const tw_point *point)
 {
     const program *p = &s->p;
-    double merit = standing_at(s, point, s->elastic).phi;
+    double merit = entry_at(s, point, s->elastic).phi;
     for (size_t i = 0; !s->elastic && i < p->m; i++)
-        merit += s->model.held[p->n + i] ? s->multipliers[p->n + i] * point->c[i] / p->f_unit
-                                         : 1e3 * fabs(excess(p, point, i));
+        merit += s->model.active[p->n + i] ? s->multipliers[p->n + i] * point->c[i] / p->f_unit
+                                           : PENALTY * fabs(excess(p, point, i));
     return merit;
 }
 
 static tw_status leave_saddle(sqp *s, const tw_point *at, tw_point *next)
 {
-    const double curvature = model_find_bend(&s->model, at);
-    const double before = bend_merit(s, at), noise = judge_from(s, at).noise.phi;
+    const double curvature = model_least_curvature(&s->model, at);
+    const double before = saddle_merit(s, at), noise = filter_at(s, at).noise.phi;
     double alpha = 0.5;
     for (int attempt = 0; attempt < 24 && -0.1 * alpha * alpha * curvature > noise; attempt++) {
         const tw_status status = try_step(s, at, s->model.step, alpha, next);
         if (status != TW_OK && status != TW_UNDEFINED)
             return status;
-        if (status == TW_OK && bend_merit(s, next) < before + 0.1 * alpha * alpha * curvature) {
+        if (status == TW_OK && saddle_merit(s, next) < before + 0.1 * alpha * alpha * curvature) {
             s->filter.count = s->elastic ? s->filter.count : 0;
             return program_update_jacobian(&s->p, next);
         }
@@ -181,14 +189,14 @@ static tw_status leave_saddle(sqp *s, const tw_point *at, tw_point *next)
     return TW_STALLED;
 }
 
-/* True once several slight steps in a row have been no shorter than an earlier one. */
-static bool exhausted(sqp *s, const tw_point *at)
+/* True once several tiny steps in a row have been no shorter than an earlier one. */
+static bool at_rounding(sqp *s, const tw_point *at)
 {
     const double length = program_step_length(&s->p, s->step, NULL);
-    const bool slight = program_step_length(&s->p, s->step, at->x) < 1e-7;
-    s->idle = slight && length >= 0.95 * s->shortest ? s->idle + 1 : 0;
-    s->shortest = slight ? lesser(s->shortest, length) : INFINITY;
-    return s->idle >= 3;
+    const bool tiny = program_step_length(&s->p, s->step, at->x) < TINY_STEP;
+    s->tiny_steps = tiny && length >= CONTRACTION * s->shortest ? s->tiny_steps + 1 : 0;
+    s->shortest = tiny ? lesser(s->shortest, length) : INFINITY;
+    return s->tiny_steps >= 3;
 }
 
 /* Steps that are cut short call for a shorter direction, as in a trust region. */
@@ -216,33 +224,34 @@ static tw_status move(sqp *s, const tw_point *at, tw_point *next)
     if (s->elastic)
         violation_multipliers(p, at, s->shifted);
     const double *y = s->elastic ? s->shifted : s->multipliers + n;
-    TW_TRY(program_excuse(p, program_update_hessian(p, at, y, !s->elastic))); /* x^1.5 at 0 */
+    TW_TRY(
+        program_zero_undefined(p, program_update_hessian(p, at, y, !s->elastic))); /* x^1.5 at 0 */
     if (!s->elastic && program_remeasure(p, at, false))
-        filter_reset(&s->filter, standing_at(s, at, false).theta);
+        filter_reset(&s->filter, entry_at(s, at, false).theta);
     if (s->elastic) /* the least violation is seldom at one point alone */
-        s->damping = greater(s->damping, 1e-7 * standing_at(s, at, true).theta);
+        s->damping = greater(s->damping, 1e-7 * entry_at(s, at, true).theta);
     do {
         TW_TRY(model_build(&s->model, s->elastic, s->damping, s->least));
         const tw_status solved = model_solve(&s->model, at, at->c);
         TW_TRY(solved == TW_UNDEFINED ? TW_STALLED : solved);
-    } while (model_release(&s->model));
+    } while (model_drop_inactive(&s->model));
     tw_copy(n, s->model.step, s->step);
     tw_copy(n + p->m, s->model.multipliers, s->solved);
 
     double alpha = 1;
     tw_status status = TW_STALLED;
     const double length = program_step_length(p, s->step, NULL);
-    if (s->model.modified && length < 1e-4) {
+    if (s->model.modified && length < SADDLE_STEP) {
         status = leave_saddle(s, at, next);
         if (status == TW_STALLED)
             TW_TRY(model_build(&s->model, s->elastic, s->damping, s->least));
     }
     if (status == TW_STALLED)
-        status = exhausted(s, at) ? TW_STALLED : search(s, at, next, &alpha);
+        status = at_rounding(s, at) ? TW_STALLED : search(s, at, next, &alpha);
     TW_TRY(status);
     adapt_damping(s, alpha);
     if (alpha == 1)
-        model_hold(&s->model, s->solved);
+        model_set_active(&s->model, s->solved);
     for (size_t j = 0; !s->elastic && j < n + p->m; j++)
         s->multipliers[j] = (1 - alpha) * s->multipliers[j] + alpha * s->solved[j];
     return TW_OK;
@@ -251,18 +260,18 @@ static tw_status move(sqp *s, const tw_point *at, tw_point *next)
 static void switch_mode(sqp *s, const tw_point *at, bool elastic)
 {
     if (elastic) {
-        s->filter.current = standing_at(s, at, false);
+        s->filter.current = entry_at(s, at, false);
         filter_add_current(&s->filter);
     }
     s->elastic = elastic;
     s->damping = elastic ? 1e-3 * s->filter.current.theta : 0;
     s->least = 0.5;
-    s->idle = 0;
+    s->tiny_steps = 0;
     s->shortest = INFINITY;
     tw_fill(s->p.n + s->p.m, 0, s->multipliers);
 }
 
-static void publish(const sqp *s, tw_point *next)
+static void copy_out(const sqp *s, tw_point *next)
 {
     const program *p = &s->p;
     tw_copy(p->m, s->multipliers + p->n, next->y);
@@ -281,31 +290,32 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     program *p = &s->p;
     if (run->steps == 0) {
         TW_TRY(program_measure(p, at));
-        filter_reset(&s->filter, standing_at(s, at, false).theta);
+        filter_reset(&s->filter, entry_at(s, at, false).theta);
     }
     tw_status status = move(s, at, next);
-    if (status == TW_STALLED && s->idle == 0) {
-        /* Holding a row that has since moved off its bound can make the step climb. */
+    if (status == TW_STALLED && s->tiny_steps == 0) {
+        /* A row that is still taken as active but has left its bound can make the step ascend. */
         tw_fill(p->n + p->m, 0, s->solved);
-        model_hold(&s->model, s->solved);
+        model_set_active(&s->model, s->solved);
         status = move(s, at, next);
     }
-    const bool feasible = standing_at(s, at, false).theta <= 100 * program_violation_noise(p, at);
+    const bool feasible = program_feasible(p, at, entry_at(s, at, false).theta);
     if (status == TW_STALLED && (s->elastic ? feasible : !feasible)) {
         s->filter.count = feasible ? 0 : s->filter.count;
         switch_mode(s, at, !s->elastic);
         status = move(s, at, next);
     }
-    if (status == TW_STALLED && s->elastic && program_step_length(p, s->step, at->x) < 1e-5) {
+    if (status == TW_STALLED && s->elastic &&
+        program_step_length(p, s->step, at->x) < STATIONARY_STEP) {
         tw_point_copy(run, next, at);
         violation_multipliers(p, at, next->y);
         next->has_multipliers = true;
         return program_conclude_infeasible(p);
     }
     TW_TRY(status);
-    publish(s, next);
-    const standing reached = standing_at(s, next, false);
-    if (s->elastic && reached.theta < 0.5 * s->filter.current.theta &&
+    copy_out(s, next);
+    const filter_entry reached = entry_at(s, next, false);
+    if (s->elastic && reached.theta < RESTORED * s->filter.current.theta &&
         filter_allows(&s->filter, reached))
         switch_mode(s, next, false);
     return TW_OK;

@@ -1,12 +1,18 @@
-/* Step lengths: the filter search with second-order corrections, and the way off a saddle. */
+/* Step lengths: the filter search with second-order corrections, and steps from a saddle. */
 #include "kkt.h"
 
-/* The share of each gap and multiplier that a step must leave. */
-static double share_kept(const kkt *k)
+#define ARMIJO 1e-4      /* in restoration */
+#define P_MAX 4          /* second-order corrections */
+#define KAPPA_SOC 0.99   /* the fall in theta that each must bring */
+#define LONGEST_STEP 100 /* in units */
+#define TINY_STEP 1e-14  /* relative to x */
+#define SHORT_STEP 1e-2  /* in units */
+#define SADDLE_STEP 1e-4 /* in units: a shorter step with delta > 0 suggests a saddle */
+
+/* The fraction-to-the-boundary rule: 1 - tau. */
+static double boundary_margin(const kkt *k)
 {
-    const double error =
-        greater(k->errors.dual, greater(k->errors.primal, k->errors.complementarity));
-    return greater(1e-8, lesser(0.01, error));
+    return greater(1e-8, lesser(0.01, largest_error(k)));
 }
 
 /* Of the barrier function, in units. */
@@ -23,27 +29,29 @@ static double slope_along(const kkt *k, const direction *d)
 static void prepare(kkt *k, filter *f)
 {
     const program *p = &k->p;
-    f->current = kkt_standing(k, NULL, 0);
+    f->current = kkt_filter_entry(k, NULL, 0);
     f->slope = slope_along(k, &k->step);
-    f->price = program_price(p, k->here.point->y) + program_price(p, k->step.y);
+    f->multiplier =
+        program_largest_multiplier(p, k->here.point->y) + program_largest_multiplier(p, k->step.y);
     f->noise.theta = 4 * program_violation_noise(p, k->here.point);
     f->noise.phi = k->phase == RESTORING ? f->noise.theta * k->errors.primal
-                                         : 4 * program_value_noise(p, k->here.point) / p->f_unit;
+                                         : tw_point_noise(p->run, k->here.point) / p->f_unit;
     f->noise.phi += 0x1p-50 * fabs(f->current.phi);
 }
 
-/* Sets `s` to the trial's standing, and moves there if it passes; TW_UNDEFINED if not. */
-static tw_status attempt(kkt *k, filter *f, const direction *d, double alpha, double judged_as,
-                         bool likely, standing *s)
+/* Sets `s` to the trial's filter_entry, and moves there if it passes; TW_UNDEFINED if not. */
+static tw_status attempt(kkt *k, filter *f, const direction *d, double alpha, double tested_alpha,
+                         bool likely, filter_entry *s)
 {
-    *s = (standing){INFINITY, INFINITY};
+    *s = (filter_entry){INFINITY, INFINITY};
     TW_TRY(kkt_try(k, d, alpha, likely));
-    *s = kkt_standing(k, d, alpha);
+    *s = kkt_filter_entry(k, d, alpha);
     const bool passes =
         k->phase == RESTORING
-            ? s->phi <= f->current.phi + 1e-4 * judged_as * lesser(f->slope, 0) + f->noise.phi
-            : filter_accept(f, *s, judged_as);
-    return passes ? kkt_accept(k, d, alpha, kkt_dual_reach(k, d, share_kept(k))) : TW_UNDEFINED;
+            ? s->phi <= f->current.phi + ARMIJO * tested_alpha * lesser(f->slope, 0) + f->noise.phi
+            : filter_accept(f, *s, tested_alpha);
+    return passes ? kkt_accept(k, d, alpha, kkt_longest_dual(k, d, boundary_margin(k)))
+                  : TW_UNDEFINED;
 }
 
 /* Solves again for the violation that the constraints' curvature caused at the trial. */
@@ -52,14 +60,14 @@ static tw_status correct(kkt *k, filter *f, double alpha, double theta)
     const size_t m = k->p.m;
     double length = alpha;
     tw_copy(m, k->residual, k->correction);
-    for (int round = 0; round < 4; round++) {
+    for (int round = 0; round < P_MAX; round++) {
         for (size_t i = 0; i < m; i++)
             k->correction[i] = length * k->correction[i] + k->trial.point->c[i] - k->trial.s[i];
         TW_TRY(kkt_solve_barrier(k, k->correction, true, &k->corrected));
-        length = kkt_primal_reach(k, &k->corrected, share_kept(k));
-        standing s;
+        length = kkt_longest_primal(k, &k->corrected, boundary_margin(k));
+        filter_entry s;
         const tw_status status = attempt(k, f, &k->corrected, length, alpha, false, &s);
-        if (status != TW_UNDEFINED || !(s.theta < 0.99 * theta))
+        if (status != TW_UNDEFINED || !(s.theta < KAPPA_SOC * theta))
             return status;
         theta = s.theta;
     }
@@ -81,19 +89,20 @@ static tw_status search(kkt *k)
     filter armijo, *f = k->phase == RESTORING ? &armijo : &k->filter;
     prepare(k, f);
     const double length = program_step_length(p, k->step.w, NULL);
-    const double reach = kkt_primal_reach(k, &k->step, share_kept(k));
-    const double first = lesser(reach, program_trusted_share(p, k->here.point->x, k->step.w, 100));
+    const double longest = kkt_longest_primal(k, &k->step, boundary_margin(k));
+    const double first =
+        lesser(longest, program_limit_step(p, k->here.point->x, k->step.w, LONGEST_STEP));
     const double relative = program_step_length(p, k->step.w, k->here.point->x);
-    standing s;
+    filter_entry s;
     tw_status status = attempt(k, f, &k->step, first, first, true, &s);
-    if (status == TW_UNDEFINED && k->predicted) {
-        k->predicted = false;
+    if (status == TW_UNDEFINED && k->has_corrector) {
+        k->has_corrector = false;
         kkt_set_mu(k, k->mu);
         TW_TRY(kkt_solve_barrier(k, k->residual, true, &k->step));
         return search(k);
     }
     if (status == TW_UNDEFINED && k->phase != RESTORING && p->hessians[1].pattern.count &&
-        first == reach && isfinite(s.theta) && s.theta >= f->current.theta)
+        first == longest && isfinite(s.theta) && s.theta >= f->current.theta)
         status = correct(k, f, first, s.theta);
 
     const double least = k->phase == RESTORING ? 1e-20 : filter_least_step(f);
@@ -105,15 +114,15 @@ static tw_status search(kkt *k)
         status = attempt(k, f, &k->step, alpha, alpha, false, &s);
     }
     adapt_damping(k, alpha / first);
-    k->idle = alpha * relative < 1e-14 ? k->idle + 1 : 0;
-    k->creeping = k->phase != RESTORING && alpha * length < 1e-2 ? k->creeping + 1 : 0;
-    k->jammed = alpha < 1e-2 && s.theta > 0.9 * f->current.theta ? k->jammed + 1 : 0;
+    k->tiny_steps = alpha * relative < TINY_STEP ? k->tiny_steps + 1 : 0;
+    k->short_steps = k->phase != RESTORING && alpha * length < SHORT_STEP ? k->short_steps + 1 : 0;
+    k->blocked_steps = alpha < 1e-2 && s.theta > 0.9 * f->current.theta ? k->blocked_steps + 1 : 0;
     return status;
 }
 
 /* Inverse iteration with the regularized matrix finds the direction along the constraints whose
  * curvature is least. Returns that curvature, for a step of unit length. */
-static tw_status find_bend(kkt *k, const direction *d, double *curvature)
+static tw_status find_negative_curvature(kkt *k, const direction *d, double *curvature)
 {
     const program *p = &k->p;
     const newton_system *s = &k->system;
@@ -144,7 +153,7 @@ static double lagrangian(const kkt *k, const direction *d, double alpha)
     double sum = 0;
     for (size_t i = 0; k->phase != RESTORING && i < k->p.m; i++)
         sum += k->here.point->y[i] * (it->point->c[i] - it->s[i]);
-    return kkt_standing(k, d, alpha).phi + sum / k->system.unit;
+    return kkt_filter_entry(k, d, alpha).phi + sum / k->system.unit;
 }
 
 /* Along a curved constraint it is the Lagrangian that falls, not f, so that is the test. */
@@ -152,13 +161,13 @@ static tw_status leave_saddle(kkt *k)
 {
     const direction *d = &k->corrected;
     double curvature;
-    TW_TRY(find_bend(k, d, &curvature));
+    TW_TRY(find_negative_curvature(k, d, &curvature));
     if (slope_along(k, d) > 0)
         tw_scale(k->p.n + k->p.m, -1, d->w, d->w);
     filter here;
     prepare(k, &here);
     const double before = lagrangian(k, NULL, 0);
-    double alpha = 0.5 * kkt_primal_reach(k, d, 0.01);
+    double alpha = 0.5 * kkt_longest_primal(k, d, 0.01);
     for (int cut = 0; cut < 12; cut++) {
         const double expected = 0.1 * alpha * alpha * curvature;
         if (-expected < here.noise.phi)
@@ -167,7 +176,7 @@ static tw_status leave_saddle(kkt *k)
         if (status == TW_OK && lagrangian(k, d, alpha) < before + expected) {
             if (k->phase != RESTORING)
                 k->filter.count = 0;
-            k->idle = 0;
+            k->tiny_steps = 0;
             status = kkt_accept(k, d, alpha, 0);
             if (status == TW_OK)
                 return TW_OK;
@@ -179,11 +188,11 @@ static tw_status leave_saddle(kkt *k)
     return TW_STALLED;
 }
 
-/* A delta that only just suffices leaves the matrix nearly singular, and the step wild. */
-static tw_status tame_step(kkt *k)
+/* A delta that only just suffices leaves the matrix nearly singular, and the step too long. */
+static tw_status limit_step(kkt *k)
 {
     const double damping = k->damping, *x = k->here.point->x;
-    for (int round = 0; round < 3 && program_trusted_share(&k->p, x, k->step.w, 1) < 1; round++) {
+    for (int round = 0; round < 3 && program_limit_step(&k->p, x, k->step.w, 1) < 1; round++) {
         k->damping = 4 * k->system.delta;
         TW_TRY(kkt_factor_barrier(k));
         TW_TRY(kkt_solve_barrier(k, k->phase == RESTORING ? NULL : k->residual, true, &k->step));
@@ -197,8 +206,8 @@ tw_status kkt_move(kkt *k)
     TW_TRY(kkt_choose_step(k));
     if (k->system.delta <= k->damping)
         return search(k);
-    TW_TRY(tame_step(k));
-    if (program_step_length(&k->p, k->step.w, NULL) < 1e-4) {
+    TW_TRY(limit_step(k));
+    if (program_step_length(&k->p, k->step.w, NULL) < SADDLE_STEP) {
         const tw_status status = leave_saddle(k);
         if (status != TW_STALLED)
             return status;

@@ -1,6 +1,6 @@
 /* The quadratic program that stands for the problem near a point, in the program's units. */
-#ifndef SQP_MODEL_H
-#define SQP_MODEL_H
+#ifndef SQP_SUBPROBLEM_H
+#define SQP_SUBPROBLEM_H
 
 #include "common/program.h"
 #include "qp.h"
@@ -9,12 +9,12 @@ typedef struct model {
     program *p;
     qp q;
     double *hessian; /* n x n, of the Lagrangian */
-    int8_t *held;    /* [n + m] the sides that were active in the latest ordinary solve */
+    int8_t *active;  /* [n + m] the sides that were active in the latest ordinary solve */
     bool elastic;    /* the objective is half the squared violation */
-    double weight;   /* of the held rows in the convexified Hessian */
+    double weight;   /* of the active rows in the convexified Hessian */
     double damping;  /* added to its diagonal */
     bool modified;   /* its eigenvalues had to be changed */
-    double *work;
+    double *work;    /* for tw_eigen */
 
     double *step;        /* [n] the solution, in the user's units */
     double *multipliers; /* [n + m] z, then y */
@@ -30,14 +30,14 @@ tw_status model_build(model *q, bool elastic, double damping, double least);
  * linearized constraints cannot be met. */
 tw_status model_solve(model *q, const tw_point *at, const double *c);
 
-/* Stops holding the rows that the solution has left; true if there were any. */
-bool model_release(model *q);
+/* Drops the rows that are inactive in the solution; true if there were any. */
+bool model_drop_inactive(model *q);
 
-/* Holds the rows that have multipliers, from the next model on. */
-void model_hold(model *q, const double *multipliers);
+/* Takes the rows that have multipliers as active, from the next model on. */
+void model_set_active(model *q, const double *multipliers);
 
-/* Puts the unit direction of least curvature along the held rows in `step`, and returns that
+/* Puts the unit direction of least curvature along the active rows in `step`, and returns that
  * curvature. The model must be built again afterwards. */
-double model_find_bend(model *q, const tw_point *at);
+double model_least_curvature(model *q, const tw_point *at);
 
 #endif

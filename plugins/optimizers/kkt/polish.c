@@ -1,9 +1,12 @@
-/* The finish: Newton steps with the active bounds as equalities and the others left out. They put
+/* Polishing: Newton steps with the active bounds as equalities and the others left out. They put
  * active variables on their bounds exactly, and converge fast where a bound is active with a zero
  * multiplier, which the barrier approaches only as the root of mu. */
 #include "kkt.h"
 
-#define RIGID 1e40 /* Sigma of an active bound, in units */
+#define ACTIVE_SIGMA 1e40 /* Sigma of an active bound, in units */
+#define TINY_STEP 1e-7    /* relative to x: rounding decides the comparison of f */
+#define CONTRACTION 0.95  /* the least fall in the step's length */
+#define LEAST_ERROR 1e-14 /* in units: the level of rounding */
 
 static double value_of(const program *p, const tw_point *at, size_t j)
 {
@@ -15,7 +18,7 @@ static double gap_at(const program *p, const tw_point *at, const bound *b)
     return b->side * (value_of(p, at, b->index) - bound_value(p, b));
 }
 
-void kkt_begin_finish(kkt *k)
+void kkt_begin_polish(kkt *k)
 {
     const program *p = &k->p;
     for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
@@ -25,10 +28,10 @@ void kkt_begin_finish(kkt *k)
         if (b->active && b > k->bounds && b[-1].index == b->index && b[-1].active)
             (b->gap < b[-1].gap ? b - 1 : b)->active = false;
     }
-    k->finish_length = INFINITY;
-    k->finish_error =
+    k->polish_length = INFINITY;
+    k->polish_error =
         greater(greater(k->errors.dual, k->errors.primal), sqrt(k->errors.complementarity));
-    k->finishing = true;
+    k->polishing = true;
 }
 
 /* The step to the point that meets the active bounds; its multipliers go to `y` and `z`. */
@@ -48,7 +51,7 @@ static tw_status solve_active(kkt *k, const tw_point *at, double *y, double *z)
         const size_t j = b->index;
         if (!b->active)
             continue;
-        s->sigma[j] = RIGID * s->unit / p->unit[j] / p->unit[j];
+        s->sigma[j] = ACTIVE_SIGMA * s->unit / p->unit[j] / p->unit[j];
         s->q[j] = j < n ? s->sigma[j] * b->side * gap_at(p, at, b) : 0;
         if (j >= n)
             k->correction[j - n] = b->side * gap_at(p, at, b);
@@ -66,15 +69,16 @@ static tw_status solve_active(kkt *k, const tw_point *at, double *y, double *z)
     return TW_OK;
 }
 
-/* Frees the bounds that pull and holds those that the step crosses; returns how many changed. */
+/* Drops the bounds whose multipliers have the wrong sign, and adds those that the step crosses.
+ * Returns how many changed. */
 static size_t revise_active(kkt *k, const tw_point *at, const double *y, const double *z)
 {
     const program *p = &k->p;
     size_t changed = 0;
     for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
         const size_t j = b->index;
-        const double pull = b->side * (j < p->n ? z[j] : y[j - p->n]);
-        const bool wrong = b->active ? pull * p->unit[j] > 1e-13 * k->system.unit
+        const double signed_multiplier = b->side * (j < p->n ? z[j] : y[j - p->n]);
+        const bool wrong = b->active ? signed_multiplier * p->unit[j] > 1e-13 * k->system.unit
                                      : gap_at(p, at, b) + gap_step(b, &k->step) <
                                            -1e-15 * (p->unit[j] + fabs(bound_value(p, b)));
         b->active ^= wrong;
@@ -84,7 +88,7 @@ static size_t revise_active(kkt *k, const tw_point *at, const double *y, const d
 }
 
 /* Gives the multipliers their signs and zeros, and returns the largest residual, in units. */
-static double settle_multipliers(kkt *k, tw_point *next)
+static double clean_multipliers(kkt *k, tw_point *next)
 {
     const program *p = &k->p;
     double *gradient = p->spare, *y = next->y, error = 0, largest = 0;
@@ -92,7 +96,7 @@ static double settle_multipliers(kkt *k, tw_point *next)
         const size_t j = p->n + i;
         k->correction[i] = y[i];
         y[i] = program_fixed(p, j) ? y[i] : 0;
-        error = greater(error, fabs(program_excess(p, next, i)) / p->unit[j]);
+        error = greater(error, fabs(program_violation(p, next, i)) / p->unit[j]);
         largest = greater(largest, fabs(k->correction[i]) * p->unit[j]);
     }
     for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
@@ -103,11 +107,11 @@ static double settle_multipliers(kkt *k, tw_point *next)
     tw_copy(p->n, next->g, gradient);
     program_add_transposed(p, y, gradient);
     for (size_t j = 0; j < p->n; j++) {
-        const bool held = (next->x[j] == p->lower[j] && gradient[j] > 0) ||
-                          (next->x[j] == p->upper[j] && gradient[j] < 0);
+        const bool active = (next->x[j] == p->lower[j] && gradient[j] > 0) ||
+                            (next->x[j] == p->upper[j] && gradient[j] < 0);
         if (next->z)
-            next->z[j] = held ? -gradient[j] : 0;
-        if (!held)
+            next->z[j] = active ? -gradient[j] : 0;
+        if (!active)
             error = greater(error, fabs(gradient[j]) * p->unit[j] /
                                        greater(k->system.unit, 1e-2 * largest));
     }
@@ -115,17 +119,17 @@ static double settle_multipliers(kkt *k, tw_point *next)
     return error;
 }
 
-/* By more than it costs to mend the violations. */
+/* Whether f rose by more than the violations explain. */
 static bool has_risen(const program *p, const tw_point *at, const tw_point *next)
 {
-    double allowed = 100 * program_value_noise(p, at) + 1e-13 * p->f_unit;
+    double allowed = 25 * tw_point_noise(p->run, at) + 1e-13 * p->f_unit;
     for (size_t i = 0; i < p->m; i++)
         allowed += 4 * (fabs(at->y[i]) + fabs(next->y[i])) *
-                   (fabs(program_excess(p, at, i)) + fabs(program_excess(p, next, i)));
+                   (fabs(program_violation(p, at, i)) + fabs(program_violation(p, next, i)));
     return next->f > at->f + allowed;
 }
 
-tw_status kkt_finish(kkt *k, const tw_point *at, tw_point *next, bool *exhausted)
+tw_status kkt_polish(kkt *k, const tw_point *at, tw_point *next, bool *at_rounding)
 {
     program *p = &k->p;
     double *z = k->corrected.w;
@@ -140,7 +144,7 @@ tw_status kkt_finish(kkt *k, const tw_point *at, tw_point *next, bool *exhausted
         before = changed;
     }
     const double length = program_step_length(p, k->step.w, NULL);
-    const bool slight = program_step_length(p, k->step.w, at->x) < 1e-7;
+    const bool tiny = program_step_length(p, k->step.w, at->x) < TINY_STEP;
     tw_along(p->n, at->x, 1, k->step.w, next->x);
     for (size_t j = 0; j < p->n; j++) /* what is left of a zero is the step's rounding error */
         if (fabs(next->x[j]) < 1e-13 * length * p->unit[j])
@@ -150,19 +154,19 @@ tw_status kkt_finish(kkt *k, const tw_point *at, tw_point *next, bool *exhausted
             next->x[b->index] = bound_value(p, b);
     tw_clamp(p->run, next->x);
     /* Where the steps no longer shrink, rounding errors make them. */
-    if (!(length < 0.95 * k->finish_length)) {
-        *exhausted = slight || k->finish_error < 1e-14;
+    if (!(length < CONTRACTION * k->polish_length)) {
+        *at_rounding = tiny || k->polish_error < LEAST_ERROR;
         return TW_STALLED;
     }
     if (length > 1)
         return TW_STALLED;
     TW_TRY(tw_evaluate(p->run, next));
     TW_TRY(program_update_jacobian(p, next));
-    const double error = settle_multipliers(k, next);
-    if (!slight && (!(error < k->finish_error || error < 1e-14) || has_risen(p, at, next)))
+    const double error = clean_multipliers(k, next);
+    if (!tiny && (!(error < k->polish_error || error < LEAST_ERROR) || has_risen(p, at, next)))
         return TW_STALLED;
-    k->finish_length = length;
-    k->finish_error = error;
+    k->polish_length = length;
+    k->polish_error = error;
     /* As x^1.5 at 0: the curvature of a variable that has reached its bound no longer matters. */
-    return program_excuse(p, program_update_hessian(p, next, next->y, true));
+    return program_zero_undefined(p, program_update_hessian(p, next, next->y, true));
 }

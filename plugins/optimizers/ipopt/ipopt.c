@@ -17,7 +17,7 @@ typedef struct {
     int hessian;
     double tolerance;
 
-    borrowed b;
+    external e;
     IpoptProblem solver;
     tw_pattern jacobian, of_objective, of_constraints; /* the last two make up the Hessian */
     double *x;
@@ -37,29 +37,29 @@ static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 
 static Bool objective(int n, double *x, Bool fresh, double *f, UserDataPtr state)
 {
-    borrowed *b = &((ipopt *)state)->b;
+    external *e = &((ipopt *)state)->e;
     (void)n, (void)fresh;
-    const bool defined = borrowed_evaluate(b, x, false);
-    *f = b->latest->f;
+    const bool defined = external_evaluate(e, x, false);
+    *f = e->latest->f;
     return defined;
 }
 
 static Bool gradient(int n, double *x, Bool fresh, double *g, UserDataPtr state)
 {
-    borrowed *b = &((ipopt *)state)->b;
+    external *e = &((ipopt *)state)->e;
     (void)fresh;
-    const bool defined = borrowed_evaluate(b, x, true);
-    tw_copy((size_t)n, b->latest->g, g);
+    const bool defined = external_evaluate(e, x, true);
+    tw_copy((size_t)n, e->latest->g, g);
     return defined;
 }
 
 static Bool constraints(int n, double *x, Bool fresh, int m, double *c, UserDataPtr state)
 {
-    borrowed *b = &((ipopt *)state)->b;
+    external *e = &((ipopt *)state)->e;
     (void)n, (void)fresh;
-    const bool defined = borrowed_evaluate(b, x, false);
+    const bool defined = external_evaluate(e, x, false);
     if (m)
-        tw_copy((size_t)m, b->latest->c, c);
+        tw_copy((size_t)m, e->latest->c, c);
     return defined;
 }
 
@@ -79,15 +79,15 @@ static Bool jacobian(int n, double *x, Bool fresh, int m, int count, int *rows, 
     if (!entries)
         give_pattern(&o->jacobian, rows, columns);
     return !entries || !m ||
-           (borrowed_evaluate(&o->b, x, true) &&
-            borrowed_check(&o->b, tw_jacobian(o->b.run, o->b.latest, entries)));
+           (external_evaluate(&o->e, x, true) &&
+            external_check(&o->e, tw_jacobian(o->e.run, o->e.latest, entries)));
 }
 
 static Bool hessian(int n, double *x, Bool fresh, double weight, int m, double *y, Bool fresh_y,
                     int count, int *rows, int *columns, double *entries, UserDataPtr state)
 {
     ipopt *o = state;
-    borrowed *b = &o->b;
+    external *e = &o->e;
     const size_t split = o->of_objective.count;
     (void)n, (void)fresh, (void)fresh_y, (void)count;
     if (!entries) {
@@ -95,11 +95,11 @@ static Bool hessian(int n, double *x, Bool fresh, double weight, int m, double *
         give_pattern(&o->of_constraints, rows + split, columns + split);
         return true;
     }
-    if (!borrowed_evaluate(b, x, true) ||
-        !borrowed_check(b, tw_hessian_entries(b->run, b->latest, entries)))
+    if (!external_evaluate(e, x, true) ||
+        !external_check(e, tw_hessian_entries(e->run, e->latest, entries)))
         return false;
     tw_scale(split, weight, entries, entries);
-    return !m || borrowed_check(b, tw_constraint_hessian(b->run, b->latest, y, entries + split));
+    return !m || external_check(e, tw_constraint_hessian(e->run, e->latest, y, entries + split));
 }
 
 /* Called after each iteration, when the latest evaluation was at the new iterate. */
@@ -107,13 +107,13 @@ static Bool iterated(int mode, int iteration, double f, double primal, double du
                      double length, double shift, double dual_step, double primal_step, int trials,
                      UserDataPtr state)
 {
-    borrowed *b = &((ipopt *)state)->b;
+    external *e = &((ipopt *)state)->e;
     (void)mode, (void)f, (void)primal, (void)dual, (void)mu, (void)length;
     (void)shift, (void)dual_step, (void)primal_step, (void)trials;
-    borrowed_keep(b);
-    if (iteration > 0 && b->status == TW_OK) /* better or not, so that the run's limits see it */
-        borrowed_check(b, tw_advance(b->run, b->best));
-    return b->status == TW_OK;
+    external_keep(e);
+    if (iteration > 0 && e->status == TW_OK) /* better or not, so that the run's limits see it */
+        external_check(e, tw_advance(e->run, e->best));
+    return e->status == TW_OK;
 }
 
 static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
@@ -126,7 +126,7 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
                    "set `hessian: limited-memory`");
 }
 
-/* Ipopt's own limits give way to the run's. */
+/* Ipopt's own limits are replaced by the run's. */
 static bool set_options(const ipopt *o)
 {
     IpoptProblem p = o->solver;
@@ -158,7 +158,7 @@ static tw_status init(void *state, tw_run *run)
     const tw_constraints none = {0}, *set = run->m ? run->problem->constraints : &none;
     o->x = tw_vector(run);
     double *lower = tw_vector(run), *upper = tw_vector(run);
-    TW_TRY(borrowed_init(&o->b, run));
+    TW_TRY(external_init(&o->e, run));
     o->jacobian = set->jacobian_pattern;
     if (o->hessian == EXACT) {
         o->of_constraints = set->hessian_pattern;
@@ -194,7 +194,7 @@ static tw_outcome describe(enum ApplicationReturnStatus status)
     default: {
         tw_outcome failure = {.stop = TW_STOP_FAILED};
         snprintf(failure.message, sizeof failure.message,
-                 "Ipopt gave up, with ApplicationReturnStatus %d.", (int)status);
+                 "Ipopt failed with ApplicationReturnStatus %d.", (int)status);
         return failure;
     }
     }
@@ -203,14 +203,14 @@ static tw_outcome describe(enum ApplicationReturnStatus status)
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
 {
     ipopt *o = state;
-    borrowed_begin(&o->b, at);
+    external_begin(&o->e, at);
     tw_copy(run->n, at->x, o->x);
     pthread_mutex_lock(&one_at_a_time);
     const tw_outcome outcome =
         describe(IpoptSolve(o->solver, o->x, NULL, NULL, NULL, NULL, NULL, o));
     pthread_mutex_unlock(&one_at_a_time);
 
-    return borrowed_conclude(&o->b, outcome.stop == TW_STOP_FAILED ? NULL : o->x, &outcome, next);
+    return external_conclude(&o->e, outcome.stop == TW_STOP_FAILED ? NULL : o->x, &outcome, next);
 }
 
 TW_OPTIMIZER(ipopt,

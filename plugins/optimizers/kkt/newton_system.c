@@ -1,6 +1,12 @@
 /* The Newton equations: their scaling, the correction of their inertia, and their solution. */
 #include "kkt.h"
 
+#define DELTA_C 1e-12     /* for dependent constraints */
+#define MOST_DELTA_C 1e-4 /* beyond it, delta grows instead */
+#define DELTA_0 1e-4      /* the first delta */
+#define KAPPA_PLUS 8      /* its growth */
+#define LAMBDA_MAX 1e3    /* a larger estimate of the multipliers is discarded */
+
 tw_status kkt_open_system(kkt *k)
 {
     const program *p = &k->p;
@@ -42,8 +48,8 @@ static void fill_entries(kkt *k, bool curvature)
     }
 }
 
-/* How far a slack yields to its row's multiplier, in the matrix's units. */
-static double compliance(const kkt *k, size_t j)
+/* 1 / (Sigma + delta) of a slack, in the matrix's units. */
+static double slack_inverse(const kkt *k, size_t j)
 {
     const newton_system *s = &k->system;
     if (program_fixed(&k->p, j))
@@ -59,29 +65,29 @@ static tw_status factor_once(kkt *k, tw_inertia *found)
     for (size_t j = 0; j < p->n; j++)
         diagonal[j] = s->scale[j] ? s->sigma[j] * s->scale[j] * s->scale[j] + s->delta : 1;
     for (size_t j = p->n; j < p->n + p->m; j++)
-        diagonal[j] = -compliance(k, j) - s->softness;
+        diagonal[j] = -slack_inverse(k, j) - s->delta_c;
     TW_TRY(tw_charge(p->run, TW_VALUES, 0, 0));
     return tw_ldl_factor(s->matrix, diagonal, s->entries, found);
 }
 
-tw_status kkt_factor(kkt *k, double least, double most, double softness)
+tw_status kkt_factor(kkt *k, double least, double most, double delta_c)
 {
     newton_system *s = &k->system;
-    const double slight = 1e-12;
     fill_entries(k, true);
     s->delta = least;
-    s->softness = greater(softness, s->dependent ? slight : 0);
+    s->delta_c = greater(delta_c, s->dependent ? DELTA_C : 0);
     for (;;) {
         tw_inertia found;
         TW_TRY(factor_once(k, &found));
         if (found.negative == k->p.m && !found.zero)
             break;
-        if (found.negative < k->p.m && s->softness < 1e-4)
-            s->softness = greater(slight, 100 * s->softness);
+        if (found.negative < k->p.m && s->delta_c < MOST_DELTA_C)
+            s->delta_c = greater(DELTA_C, 100 * s->delta_c);
         else if (s->delta == least)
-            s->delta = greater(4 * least, s->last_delta ? s->last_delta / 3 : lesser(1e-4, most));
+            s->delta =
+                greater(4 * least, s->last_delta ? s->last_delta / 3 : lesser(DELTA_0, most));
         else
-            s->delta *= s->last_delta ? 8 : 30;
+            s->delta *= s->last_delta ? KAPPA_PLUS : 30;
         if (s->delta > most)
             return TW_STALLED;
     }
@@ -98,8 +104,9 @@ tw_status kkt_solve(kkt *k, const double *residual, bool refine, const direction
         for (size_t j = 0; j < n; j++)
             s->right[j] = -s->q[j] * s->scale[j];
         for (size_t j = n; j < n + m; j++)
-            s->right[j] = (residual ? -residual[j - n] * s->scale[j] : 0) -
-                          (program_fixed(&k->p, j) ? 0 : compliance(k, j) * s->q[j] / s->scale[j]);
+            s->right[j] =
+                (residual ? -residual[j - n] * s->scale[j] : 0) -
+                (program_fixed(&k->p, j) ? 0 : slack_inverse(k, j) * s->q[j] / s->scale[j]);
         if (!refine)
             tw_ldl_solve(s->matrix, s->right);
         if (!refine || tw_ldl_solve_refined(s->matrix, s->right))
@@ -111,7 +118,7 @@ tw_status kkt_solve(kkt *k, const double *residual, bool refine, const direction
         return TW_STALLED;
     for (size_t j = 0; j < n; j++)
         d->w[j] = s->right[j] * s->scale[j];
-    /* A slack that yields easily follows its row, where the other formula would cancel. */
+    /* A slack with a small Sigma follows its row, as the other formula would cancel. */
     bool inequalities = false;
     for (size_t j = n; j < n + m; j++) {
         d->y[j - n] = s->right[j] * s->scale[j];
@@ -121,11 +128,11 @@ tw_status kkt_solve(kkt *k, const double *residual, bool refine, const direction
     if (inequalities)
         program_add_jacobian(&k->p, d->w, d->w + n);
     for (size_t j = n; j < n + m; j++) {
-        const double yield = compliance(k, j);
-        if (yield > 1)
-            d->w[j] -= s->softness * s->right[j] / s->scale[j];
+        const double inverse = slack_inverse(k, j);
+        if (inverse > 1)
+            d->w[j] -= s->delta_c * s->right[j] / s->scale[j];
         else
-            d->w[j] = yield ? yield * (s->right[j] - s->q[j] / s->scale[j]) / s->scale[j] : 0;
+            d->w[j] = inverse ? inverse * (s->right[j] - s->q[j] / s->scale[j]) / s->scale[j] : 0;
     }
     return TW_OK;
 }
@@ -157,7 +164,7 @@ tw_status kkt_estimate_multipliers(kkt *k)
     fill_entries(k, false);
     tw_fill(p->n + p->m, 0, s->sigma);
     s->delta = 1;
-    s->softness = 1e-14;
+    s->delta_c = 1e-14;
     tw_inertia found;
     TW_TRY(factor_once(k, &found));
     s->dependent = found.negative != p->m || found.least < 1e-12;
@@ -170,6 +177,6 @@ tw_status kkt_estimate_multipliers(kkt *k)
     for (size_t i = 0; i < p->m; i++)
         largest = greater(largest, fabs(k->step.y[i]) * p->unit[p->n + i] / s->unit);
     for (size_t i = 0; i < p->m; i++)
-        y[i] = largest < 1e3 ? k->step.y[i] : 0;
+        y[i] = largest < LAMBDA_MAX ? k->step.y[i] : 0;
     return TW_OK;
 }

@@ -1,5 +1,4 @@
-/* NLopt's local methods. Its own tolerances are at rounding, so that the core's verdict ends a run.
- */
+/* NLopt's local methods. Their tolerances are at rounding, so that the verdict ends a run. */
 #include "common/external.h"
 
 #include <float.h>
@@ -47,7 +46,7 @@ typedef struct {
 struct nlopt {
     int method;
 
-    borrowed b;
+    external e;
     nlopt_opt solver;
     side_list inequalities, equalities;
     double *x, *entries, *jacobian; /* the Jacobian in its pattern, and dense by rows */
@@ -69,24 +68,24 @@ static const struct method *choose(const nlopt *o, size_t constraints)
 static double objective(unsigned n, const double *x, double *gradient, void *state)
 {
     nlopt *o = state;
-    const bool defined = borrowed_evaluate(&o->b, x, gradient != NULL);
+    const bool defined = external_evaluate(&o->e, x, gradient != NULL);
     if (gradient && defined)
-        tw_copy(n, o->b.latest->g, gradient);
+        tw_copy(n, o->e.latest->g, gradient);
     else if (gradient)
         tw_fill(n, 0, gradient);
     if (defined)
-        borrowed_advance(&o->b);
-    if (!tw_finite(n, x) || o->b.status != TW_OK)
+        external_advance(&o->e);
+    if (!tw_finite(n, x) || o->e.status != TW_OK)
         nlopt_force_stop(o->solver);
-    return defined ? o->b.latest->f : borrowed_undefined(&o->b);
+    return defined ? o->e.latest->f : external_undefined(&o->e);
 }
 
 static bool take_jacobian(nlopt *o)
 {
-    tw_run *run = o->b.run;
+    tw_run *run = o->e.run;
     const tw_pattern *pattern = &run->problem->constraints->jacobian_pattern;
     tw_fill(run->m * run->n, 0, o->jacobian);
-    if (!borrowed_check(&o->b, tw_jacobian(run, o->b.latest, o->entries)))
+    if (!external_check(&o->e, tw_jacobian(run, o->e.latest, o->entries)))
         return false;
     for (size_t k = 0; k < pattern->count; k++)
         o->jacobian[pattern->rows[k] * run->n + pattern->columns[k]] += o->entries[k];
@@ -99,14 +98,14 @@ static void constraints(unsigned count, double *c, unsigned n, const double *x, 
     const side_list *list = data;
     nlopt *o = list->owner;
     const bool defined =
-        borrowed_evaluate(&o->b, x, gradients != NULL) && (!gradients || take_jacobian(o));
+        external_evaluate(&o->e, x, gradients != NULL) && (!gradients || take_jacobian(o));
     for (size_t k = 0; k < count; k++) {
         const side *s = list->sides + k;
-        c[k] = defined ? s->sign * (o->b.latest->c[s->row] - s->bound) : borrowed_undefined(&o->b);
+        c[k] = defined ? s->sign * (o->e.latest->c[s->row] - s->bound) : external_undefined(&o->e);
         if (gradients)
             tw_scale(n, s->sign, o->jacobian + s->row * n, gradients + k * n);
     }
-    if (o->b.status != TW_OK)
+    if (o->e.status != TW_OK)
         nlopt_force_stop(o->solver);
 }
 
@@ -149,7 +148,7 @@ static tw_status add_constraints(nlopt *o, tw_run *run)
     o->entries = tw_doubles(run->scope, set->jacobian_pattern.count);
     o->jacobian = tw_doubles(run->scope, run->m * run->n);
     TW_TRY(tw_allocated(run->scope));
-    tw_fill(2 * run->m, BORROWED_FEASIBLE, tolerances);
+    tw_fill(2 * run->m, EXTERNAL_FEASIBLE, tolerances);
     for (size_t i = 0; i < run->m; i++) {
         side_list *list = set->lower[i] == set->upper[i] ? equal : in;
         if (isfinite(set->upper[i]))
@@ -172,7 +171,7 @@ static tw_status init(void *state, tw_run *run)
 {
     nlopt *o = state;
     o->x = tw_vector(run);
-    TW_TRY(borrowed_init(&o->b, run));
+    TW_TRY(external_init(&o->e, run));
     o->solver = nlopt_create(choose(o, run->m)->algorithm, (unsigned)run->n);
     if (!o->solver)
         return TW_NO_MEMORY;
@@ -193,7 +192,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
 {
     nlopt *o = state;
     double f;
-    borrowed_begin(&o->b, at);
+    external_begin(&o->e, at);
     tw_copy(run->n, at->x, o->x);
     const nlopt_result result = nlopt_optimize(o->solver, o->x, &f);
     if (result == NLOPT_OUT_OF_MEMORY)
@@ -201,7 +200,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     tw_outcome outcome = {.stop = TW_STOP_STALLED}; /* for the core to judge */
     if (result == NLOPT_INVALID_ARGS)
         outcome = (tw_outcome){.stop = TW_STOP_FAILED, .message = "NLopt refused the problem."};
-    return borrowed_conclude(&o->b, NULL, &outcome, next);
+    return external_conclude(&o->e, NULL, &outcome, next);
 }
 
 TW_OPTIMIZER(nlopt,

@@ -4,11 +4,13 @@
  * negative eigenvalues that are left change their sign.
  *
  * The elastic model gives each row a variable t that absorbs its violation, at the cost t^2 / 2. */
-#include "model.h"
+#include "subproblem.h"
 
-#include <lapacke.h>
+#include <talweg/kit/dense.h>
 
-enum { WORK_COLUMNS = 34 }; /* for the eigensolver's blocks */
+/* The constants are empirical. */
+#define ZERO_EIGENVALUE 1e-14 /* of the largest */
+#define WEIGHT_GROWTH 100     /* between attempts to factor */
 
 tw_status model_open(model *q, program *p)
 {
@@ -16,13 +18,13 @@ tw_status model_open(model *q, program *p)
     const size_t n = p->n, m = p->m;
     *q = (model){.p = p};
     q->hessian = tw_doubles(scope, n * n);
-    q->held = TW_NEW(scope, int8_t, n + m);
+    q->active = TW_NEW(scope, int8_t, n + m);
     q->step = tw_doubles(scope, n);
-    q->work = tw_doubles(scope, WORK_COLUMNS * (n + m));
+    q->work = tw_doubles(scope, tw_eigen_work(n + m, true));
     q->multipliers = tw_doubles(scope, n + m);
     TW_TRY(qp_open(&q->q, scope, n + m, m));
     for (size_t j = 0; j < n + m; j++)
-        q->held[j] = (int8_t)program_fixed(p, j);
+        q->active[j] = (int8_t)program_fixed(p, j);
     return TW_OK;
 }
 
@@ -53,13 +55,14 @@ static void fill_curvature(model *q)
     tw_fill(width * width, 0, b);
     for (size_t j = 0; j < n; j++) {
         tw_copy(j + 1, q->hessian + j * n, b + j * width);
-        b[j + j * width] += program_fixed(q->p, j) ? 1 : q->damping + (q->held[j] ? q->weight : 0);
+        b[j + j * width] +=
+            program_fixed(q->p, j) ? 1 : q->damping + (q->active[j] ? q->weight : 0);
     }
     for (size_t j = n; j < width; j++)
         b[j + j * width] = 1;
     for (size_t i = 0; i < q->p->m; i++) {
         const double *row = q->q.a + i * width;
-        for (size_t j = 0; q->held[n + i] && j < width; j++)
+        for (size_t j = 0; q->active[n + i] && j < width; j++)
             if (row[j] != 0)
                 tw_axpy(j + 1, q->weight * row[j], row, b + j * width);
     }
@@ -68,29 +71,27 @@ static void fill_curvature(model *q)
 static bool factor(model *q)
 {
     const size_t width = q->q.n;
-    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (int)width, q->q.factor, (int)width) == 0 &&
-           tw_finite(width * width, q->q.factor);
+    return tw_cholesky('U', width, q->q.factor) && tw_finite(width * width, q->q.factor);
 }
 
-/* Leaves the eigenvalues, rising, and their vectors in the solver's memory, which is idle. */
-static bool decompose(model *q, const double **values, const double **vectors)
+/* Leaves the eigenvalues in the solver's `normal` and their vectors in its `j`, between solves. */
+static bool decompose(model *q)
 {
     const size_t width = q->q.n;
     fill_curvature(q);
-    tw_copy(width * width, q->q.factor, q->q.j);
-    *values = q->q.normal;
-    *vectors = q->q.j;
-    return LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'U', (int)width, q->q.j, (int)width,
-                              q->q.normal, q->work, (int)(WORK_COLUMNS * width)) == 0;
+    for (size_t j = 0; j < width; j++)
+        for (size_t i = j; i < width; i++)
+            q->q.j[i + j * width] = q->q.factor[j + i * width];
+    return tw_eigen(width, q->q.j, NULL, true, q->q.normal, q->work) == TW_OK;
 }
 
 static bool flip_eigenvalues(model *q, double least)
 {
     const size_t width = q->q.n;
-    const double *values, *vectors;
-    if (!decompose(q, &values, &vectors))
+    const double *values = q->q.normal, *vectors = q->q.j;
+    if (!decompose(q))
         return false;
-    least = greater(least, 1e-14 * values[width - 1]);
+    least = greater(least, ZERO_EIGENVALUE * values[width - 1]);
     for (size_t k = 0; k < width && values[k] < least; k++) {
         const double *v = vectors + k * width, raise = greater(-values[k], least) - values[k];
         for (size_t j = 0; j < width; j++)
@@ -104,7 +105,7 @@ tw_status model_build(model *q, bool elastic, double damping, double least)
     const program *p = q->p;
     if (elastic != q->elastic)
         for (size_t j = 0; j < p->n + p->m; j++)
-            q->held[j] = (int8_t)program_fixed(p, j);
+            q->active[j] = (int8_t)program_fixed(p, j);
     q->elastic = elastic;
     q->q.n = p->n + (elastic ? p->m : 0);
     fill_derivatives(q);
@@ -112,12 +113,12 @@ tw_status model_build(model *q, bool elastic, double damping, double least)
     q->damping = damping;
     q->modified = false;
     for (int attempt = 0; attempt < 3; attempt++) {
-        q->weight = size * pow(100, attempt);
+        q->weight = size * pow(WEIGHT_GROWTH, attempt);
         fill_curvature(q);
         if (factor(q))
             return TW_OK;
     }
-    q->weight = 100 * size;
+    q->weight = WEIGHT_GROWTH * size;
     q->modified = true;
     TW_TRY(tw_charge(p->run, TW_VALUES, 0, 0));
     return flip_eigenvalues(q, least) ? TW_OK : TW_STALLED;
@@ -145,13 +146,13 @@ static void fill_linear_parts(model *q, const tw_point *at, const double *c)
             continue;
         sub->lower[row] = (p->lower[j] - value) / p->unit[j];
         sub->upper[row] = (p->upper[j] - value) / p->unit[j];
-        if (!q->held[j])
+        if (!q->active[j])
             continue;
-        const double pull = -q->weight * (q->held[j] > 0 ? sub->lower[row] : sub->upper[row]);
+        const double shift = -q->weight * (q->active[j] > 0 ? sub->lower[row] : sub->upper[row]);
         if (j < p->n)
-            sub->g[j] += pull;
+            sub->g[j] += shift;
         else
-            tw_axpy(sub->n, pull, sub->a + (j - p->n) * sub->n, sub->g);
+            tw_axpy(sub->n, shift, sub->a + (j - p->n) * sub->n, sub->g);
     }
 }
 
@@ -168,37 +169,37 @@ tw_status model_solve(model *q, const tw_point *at, const double *c)
     return TW_OK;
 }
 
-bool model_release(model *q)
+bool model_drop_inactive(model *q)
 {
     bool released = false;
     for (size_t j = 0; j < q->p->n + q->p->m; j++)
-        if (q->held[j] && !program_fixed(q->p, j) && q->held[j] != q->q.side[row_of(q, j)]) {
-            q->held[j] = 0;
+        if (q->active[j] && !program_fixed(q->p, j) && q->active[j] != q->q.side[row_of(q, j)]) {
+            q->active[j] = 0;
             released = true;
         }
     return released;
 }
 
-void model_hold(model *q, const double *multipliers)
+void model_set_active(model *q, const double *multipliers)
 {
     for (size_t j = 0; j < q->p->n + q->p->m; j++)
         if (!program_fixed(q->p, j))
-            q->held[j] = (int8_t)((multipliers[j] < 0) - (multipliers[j] > 0));
+            q->active[j] = (int8_t)((multipliers[j] < 0) - (multipliers[j] > 0));
 }
 
-double model_find_bend(model *q, const tw_point *at)
+double model_least_curvature(model *q, const tw_point *at)
 {
     const program *p = q->p;
-    const double *values, *vectors;
+    const double *values = q->q.normal, *vectors = q->q.j;
     if (q->q.count == q->q.n) /* a vertex leaves no direction */
         return 0;
     q->damping = 0;
     q->weight *= 1e4;
-    if (!decompose(q, &values, &vectors))
+    if (!decompose(q))
         return 0;
     for (size_t j = 0; j < p->n; j++)
-        q->step[j] = q->held[j] ? 0 : vectors[j] * p->unit[j];
+        q->step[j] = q->active[j] ? 0 : vectors[j] * p->unit[j];
     if (tw_dot(p->n, at->g, q->step) > 0)
         tw_scale(p->n, -1, q->step, q->step);
-    return values[0] < -1e-14 * q->weight ? values[0] : 0;
+    return values[0] < -ZERO_EIGENVALUE * q->weight ? values[0] : 0;
 }

@@ -1,0 +1,2 @@
+CPPFLAGS += $(shell pkg-config --cflags ipopt)
+LDLIBS += $(shell pkg-config --libs ipopt) -pthread

@@ -1,0 +1,2 @@
+CPPFLAGS += $(shell pkg-config --cflags nlopt)
+LDLIBS += $(shell pkg-config --libs nlopt)
