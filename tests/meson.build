@@ -29,7 +29,7 @@ test_sources = files(
   'plugins/losses/outputs.c',
   'plugins/optimizers/adam.c', 'plugins/optimizers/auto.c', 'plugins/optimizers/constrained.c',
   'plugins/optimizers/descent.c', 'plugins/optimizers/external.c', 'plugins/optimizers/gd.c',
-  'plugins/optimizers/lagrangian.c', 'plugins/optimizers/lbfgs.c',
+  'plugins/optimizers/checkpoint.c', 'plugins/optimizers/lagrangian.c', 'plugins/optimizers/lbfgs.c',
   'plugins/optimizers/levenberg-marquardt.c', 'plugins/optimizers/newton.c',
   'plugins/optimizers/projected-gd.c', 'plugins/optimizers/stages.c',
   'plugins/problems/fit.c', 'plugins/problems/formula.c', 'plugins/problems/least-squares.c',
@@ -40,7 +40,7 @@ test_sources = files(
   'plugins/reports/page.c', 'plugins/reports/ranking.c', 'plugins/reports/summary.c',
   'plugins/searches/contract.c',
   'kit/dataset.c', 'kit/fit_statistics.c', 'kit/formula.c',
-  'kit/ldl.c', 'kit/numbers.c', 'kit/quadratic.c',
+  'kit/algebra.c', 'kit/ldl.c', 'kit/numbers.c', 'kit/quadratic.c',
   '../cli/set.c', 'support/harness.c', 'support/main.c',
 )
 suites = executable('suites', test_sources,

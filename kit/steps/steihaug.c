@@ -1,5 +1,4 @@
-/* Truncated Newton steps: Nocedal and Wright, Numerical Optimization, 7.1. The constants are
- * empirical. */
+/* Truncated Newton steps: Nocedal and Wright, section 7.1. The constants are empirical. */
 #include <talweg/kit/krylov.h>
 #include <talweg/kit/region.h>
 

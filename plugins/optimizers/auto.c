@@ -22,7 +22,7 @@ static const tw_option options[] = {
 
 typedef struct {
     const char *spec;  /* NULL ends a plan */
-    bool from_start;   /* from the start, and not from the best point so far */
+    bool from_start;   /* and not from the best point so far */
     size_t iterations; /* at most; 0 for the default */
 } method;
 
@@ -87,8 +87,7 @@ static plan plan_small(const tw_problem *p)
                   {{.spec = "trust-region"}, {"newton", true, 0}, {"bfgs", true, 0}}};
 }
 
-/* A problem that L-BFGS does not solve soon is ill-conditioned, and worth a sparse factorization.
- */
+/* A problem that L-BFGS does not solve soon is ill-conditioned, so `kkt` factors it. */
 static plan plan_large(const tw_problem *p)
 {
     if (tw_has_sparse_hessian(p))

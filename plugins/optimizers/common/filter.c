@@ -3,7 +3,7 @@
 #include <math.h>
 #include <talweg/base.h>
 
-/* The paper's constants, but for a lower THETA_MAX (empirical). */
+/* The paper's constants. GAMMA_PHI has Ipopt's value, and THETA_MAX a lower, empirical one. */
 #define THETA_MIN 1e-4
 #define THETA_MAX 1e2
 #define GAMMA_ALPHA 0.05

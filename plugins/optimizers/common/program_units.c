@@ -72,7 +72,7 @@ static double effects(const program *p, const tw_point *at, const double *unit, 
     return largest;
 }
 
-/* How far each variable alone must move to distance f's stationary point or a constraint's bound.
+/* How far each variable alone must move to reach f's stationary point or a constraint's bound.
  * The constraints' Hessian at hand is that of c divided by these distances. */
 static void suggest_from_start(const program *p, const tw_point *at, const lengths *l,
                                double *curvature)

@@ -87,8 +87,7 @@ static tw_status try_polish(kkt *k, const tw_point *at, tw_point *next)
 }
 
 /* Rounding can stop the search while Newton's steps still converge, and multipliers can diverge
- * where the constraints are degenerate. So after a stall, polish, and then restart with a lower mu.
- */
+ * where the constraints are degenerate. So polish after a stall, then restart with a lower mu. */
 static tw_status recover(kkt *k)
 {
     if (k->phase == RESTORING || ++k->stalls > MOST_STALLS)

@@ -39,7 +39,7 @@ static void prepare(kkt *k, filter *f)
     f->noise.phi += 0x1p-50 * fabs(f->current.phi);
 }
 
-/* Sets `s` to the trial's filter_entry, and moves there if it passes; TW_UNDEFINED if not. */
+/* Sets `s` to the trial's theta and phi, and moves there if it passes; TW_UNDEFINED if not. */
 static tw_status attempt(kkt *k, filter *f, const direction *d, double alpha, double tested_alpha,
                          bool likely, filter_entry *s)
 {

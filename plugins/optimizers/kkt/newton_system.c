@@ -1,11 +1,11 @@
 /* The Newton equations: their scaling, the correction of their inertia, and their solution. */
 #include "kkt.h"
 
-#define DELTA_C 1e-12     /* for dependent constraints */
-#define MOST_DELTA_C 1e-4 /* beyond it, delta grows instead */
-#define DELTA_0 1e-4      /* the first delta */
-#define KAPPA_PLUS 8      /* its growth */
-#define LAMBDA_MAX 1e3    /* a larger estimate of the multipliers is discarded */
+#define LEAST_DELTA_C 1e-12 /* for dependent constraints */
+#define MOST_DELTA_C 1e-4   /* beyond it, delta grows instead */
+#define DELTA_0 1e-4        /* the first delta */
+#define KAPPA_PLUS 8        /* its growth */
+#define LAMBDA_MAX 1e3      /* a larger estimate of the multipliers is discarded */
 
 tw_status kkt_open_system(kkt *k)
 {
@@ -75,14 +75,14 @@ tw_status kkt_factor(kkt *k, double least, double most, double delta_c)
     newton_system *s = &k->system;
     fill_entries(k, true);
     s->delta = least;
-    s->delta_c = greater(delta_c, s->dependent ? DELTA_C : 0);
+    s->delta_c = greater(delta_c, s->dependent ? LEAST_DELTA_C : 0);
     for (;;) {
         tw_inertia found;
         TW_TRY(factor_once(k, &found));
         if (found.negative == k->p.m && !found.zero)
             break;
         if (found.negative < k->p.m && s->delta_c < MOST_DELTA_C)
-            s->delta_c = greater(DELTA_C, 100 * s->delta_c);
+            s->delta_c = greater(LEAST_DELTA_C, 100 * s->delta_c);
         else if (s->delta == least)
             s->delta =
                 greater(4 * least, s->last_delta ? s->last_delta / 3 : lesser(DELTA_0, most));

@@ -75,8 +75,7 @@ static double scaled_error(lagrangian *l)
     return error;
 }
 
-/* The largest entry of l->gradient that is not at an active bound, in these units or else in ones.
- */
+/* The largest entry of l->gradient away from active bounds, in these units or else in ones. */
 static double largest_free(const lagrangian *l, const double *units)
 {
     const tw_run *run = l->a.run;

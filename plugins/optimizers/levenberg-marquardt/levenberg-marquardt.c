@@ -67,7 +67,7 @@ static tw_status init(void *state, tw_run *run)
     return linear_init(&m->linear, run);
 }
 
-/* By columns alone, a variable with extra effect may step to where it has none, and stay.
+/* By columns alone, a variable with little effect may step to where it has none, and stay.
  * So a change by its own size counts as much as removing the whole residual. */
 static void choose_scale(marquardt *m, const tw_run *run)
 {

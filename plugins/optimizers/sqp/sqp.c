@@ -159,8 +159,7 @@ static tw_status search(sqp *s, const tw_point *at, tw_point *next, double *alph
     return status;
 }
 
-/* The Lagrangian of the active rows, which falls along negative curvature, plus the others'
- * violation. */
+/* The Lagrangian of the active rows, plus the others' violation. */
 static double saddle_merit(const sqp *s, const tw_point *point)
 {
     const program *p = &s->p;
