@@ -14,7 +14,8 @@ typedef struct field {
     size_t column;
     const char *heading, *name; /* before and after the option `names` */
     bool categorical, listed;   /* the second: under the option `categorical` */
-    levels categories;
+    levels levels;
+    const tw_node *categories; /* the levels, as a model stores them */
 } field;
 
 /* Input j is (x - center[j]) / deviation[j], or without those, scale * x. A category is 0 or 1. */
@@ -69,7 +70,14 @@ static inline bool is_categorical(const tw_dataset_coding *coding, size_t k)
 /* The inputs that field k gives. */
 static inline size_t field_width(const tw_dataset_coding *coding, size_t k)
 {
-    return is_categorical(coding, k) ? coding->fields[k].categories.count : 1;
+    return is_categorical(coding, k) ? coding->fields[k].levels.count : 1;
+}
+
+static inline bool is_among(const char *key, const char *const *keys, size_t count)
+{
+    while (count && strcmp(key, keys[count - 1]) != 0)
+        count--;
+    return count;
 }
 
 static inline bool is_missing(level cell)

@@ -121,23 +121,6 @@ static tw_status choose_targets(tw_scope *scope, selection *s, role *roles,
     return tw_allocated(scope);
 }
 
-/* These are names in formulas, so their letter case counts. */
-static tw_status keep_wanted(const tw_dataset_request *request, const data_file *file, role *roles)
-{
-    bool *wanted = TW_NEW(file->scope, bool, file->table.columns);
-    TW_TRY(tw_allocated(file->scope));
-    for (size_t k = 0; k < request->wanted_count; k++) {
-        size_t j;
-        TW_TRY(twd_look_up(file, &file->names, request->wanted[k], &j));
-        if (j != NO_COLUMN && strcmp(request->wanted[k], file->names.names[j]) == 0)
-            wanted[j] = true;
-    }
-    for (size_t j = 0; j < file->table.columns; j++)
-        if (!wanted[j] && roles[j] != AS_TARGET)
-            roles[j] = LEFT_OUT;
-    return TW_OK;
-}
-
 /* A column of nothing but text holds categories. */
 static tw_status detect_categories(const data_file *file, field *f)
 {
@@ -159,12 +142,12 @@ static tw_status make_fields(tw_scope *scope, const tw_dataset_request *request,
     coding->fields = TW_NEW(scope, field, columns);
     TW_TRY(tw_allocated(s->scope));
     TW_TRY(tw_allocated(scope));
-    if (request->wanted)
-        TW_TRY(keep_wanted(request, file, roles));
 
     coding->field_count = 0;
     for (size_t j = 0; j < columns; j++) {
-        if (roles[j] == AS_TARGET || roles[j] == LEFT_OUT)
+        if (roles[j] == AS_TARGET || roles[j] == LEFT_OUT ||
+            (request->wanted &&
+             !is_among(file->names.names[j], request->wanted, request->wanted_count)))
             continue;
         field *f = &coding->fields[coding->field_count];
         TW_TRY(make_field(scope, file, j, f));

@@ -164,13 +164,6 @@ static bool same_nodes(const tw_node *a, const tw_node *b)
     return !a->text || strcmp(a->text, b->text) == 0;
 }
 
-static bool is_among(const char *key, const char *const *keys, size_t count)
-{
-    while (count && strcmp(key, keys[count - 1]) != 0)
-        count--;
-    return count;
-}
-
 /* Reads a mapping of `test`'s keys, followed by those of `data` that it inherits. */
 tw_status twd_test_source(tw_scope *scope, const tw_node *data, const tw_node *test,
                           tw_dataset_source *source)

@@ -12,19 +12,6 @@ static void close_selection(const selection *s)
     tw_release(s->labels.scope, s->labels.table.contents);
 }
 
-/* *fraction is 0 unless `test` is a number. */
-static tw_status read_fraction(tw_scope *scope, const tw_node *test, double *fraction)
-{
-    *fraction = 0;
-    if (!test || !test->text || twd_level_parse(test->text).text)
-        return TW_OK;
-    TW_TRY(tw_node_number(scope, test, fraction));
-    if (*fraction > 0 && *fraction < 1)
-        return TW_OK;
-    return tw_refuse(scope, test, "test is %s, expected a fraction in (0, 1), a path or a mapping",
-                     test->text);
-}
-
 /* Test rows, or with no `where` rows to predict, of which none may be dropped. */
 static tw_status load_like(tw_scope *scope, const tw_dataset_coding *coding,
                            const tw_dataset_source *source, const tw_node *where, const char *path,
@@ -58,12 +45,16 @@ tw_status tw_dataset_load_split(tw_scope *scope, const tw_dataset_source *source
                                 tw_dataset *test)
 {
     *train = *test = (tw_dataset){0};
-    double fraction;
+    const double fraction =
+        test_option && test_option->text ? twd_level_parse(test_option->text).number : NAN;
     const char *path, *test_path = NULL;
     tw_dataset_source test_source;
     TW_TRY(twd_find_file(scope, source, where, "path", &path));
-    TW_TRY(read_fraction(scope, test_option, &fraction));
-    if (test_option && fraction == 0) {
+    if (fraction <= 0 || fraction >= 1)
+        return tw_refuse(scope, test_option,
+                         "test is %s, expected a fraction in (0, 1), a path or a mapping",
+                         test_option->text);
+    if (test_option && isnan(fraction)) {
         TW_TRY(twd_test_source(scope, where, test_option, &test_source));
         TW_TRY(twd_find_file(scope, &test_source, test_option, "path", &test_path));
     }
@@ -96,20 +87,13 @@ tw_status tw_dataset_load(tw_scope *scope, const tw_dataset_source *source, cons
     return tw_dataset_load_split(scope, source, where, NULL, request, data, &none);
 }
 
-static bool is_wanted(const tw_dataset_request *request, const field *f)
-{
-    for (size_t k = 0; k < request->wanted_count; k++)
-        if (strcmp(request->wanted[k], f->name) == 0)
-            return !f->categorical;
-    return false;
-}
-
 static void keep_wanted(const tw_dataset_request *request, tw_dataset_coding *coding)
 {
     double *const arrays[] = {coding->fill, coding->center, coding->deviation};
     size_t kept = 0;
     for (size_t k = 0, j = 0; k < coding->field_count; j += field_width(coding, k++)) {
-        if (!is_wanted(request, &coding->fields[k]))
+        if (is_categorical(coding, k) ||
+            !is_among(coding->fields[k].name, request->wanted, request->wanted_count))
             continue;
         for (size_t a = 0; a < TW_COUNT(arrays); a++)
             if (arrays[a])

@@ -14,7 +14,7 @@ size_t twd_expand_row(const tw_dataset_coding *coding, const selection *s, size_
             *x++ = file_number(&s->inputs, row, input_column(s, k));
             continue;
         }
-        const levels *set = &coding->fields[k].categories;
+        const levels *set = &coding->fields[k].levels;
         const level cell = file_cell(&s->inputs, row, s->columns[k]);
         tw_fill(set->count, is_missing(cell) ? NAN : 0, x);
         if (!is_missing(cell)) {
@@ -244,8 +244,8 @@ static tw_status name_inputs(tw_scope *scope, const tw_dataset_coding *coding, t
     for (const field *f = coding->fields; f < coding->fields + coding->field_count; f++) {
         if (!f->categorical)
             *names++ = f->name;
-        for (size_t c = 0; c < f->categories.count; c++) {
-            const char *category = twd_level_name(scope, f->categories.items[c]);
+        for (size_t c = 0; c < f->levels.count; c++) {
+            const char *category = twd_level_name(scope, f->levels.items[c]);
             *names++ = category ? tw_format(scope, "%s=%s", f->name, category) : NULL;
         }
     }

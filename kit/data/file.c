@@ -3,33 +3,28 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
-/* Each also with .gz after it. */
 static const struct {
     const char *pattern, *reader;
 } formats[] = {
-    {"*.csv", "csv"}, {"*.tsv", "csv"},         {"*.npy", "npy"},
-    {"*.npz", "npy"}, {"*.libsvm", "libsvm"},   {"*.svm", "libsvm"},
-    {"*.idx", "idx"}, {"*.svmlight", "libsvm"}, {"*idx[1-9]-ubyte", "idx"},
+    {"*.[ct]sv?(.gz)", "csv"},
+    {"*.np[yz]?(.gz)", "npy"},
+    {"*.@(libsvm|svm|svmlight)?(.gz)", "libsvm"},
+    {"*@(.idx|idx[1-9]-ubyte)?(.gz)", "idx"},
 };
 
 const char *twd_format_of(const char *path)
 {
-    for (size_t k = 0; k < TW_COUNT(formats); k++) {
-        char zipped[32];
-        snprintf(zipped, sizeof zipped, "%s.gz", formats[k].pattern);
-        if (!fnmatch(formats[k].pattern, path, FNM_CASEFOLD) ||
-            !fnmatch(zipped, path, FNM_CASEFOLD))
+    for (size_t k = 0; k < TW_COUNT(formats); k++)
+        if (fnmatch(formats[k].pattern, path, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
             return formats[k].reader;
-    }
     return "";
 }
 
 /* `format` names a reader, or is an ending that implies one, such as tsv or npy.gz. */
 static tw_status create_reader(tw_scope *scope, const tw_node *format, data_file *file)
 {
-    const char *name = file->path;
-    if (format)
-        name = tw_format(scope, ".%s", format->text ? format->text : "");
+    const char *name =
+        format ? tw_format(scope, ".%s", format->text ? format->text : "") : file->path;
     TW_TRY(tw_allocated(scope));
     const char *reader = twd_format_of(name);
     if (*reader || !format)

@@ -96,10 +96,10 @@ static bool is_quantity(const char *text)
 /* A column of text that the user has not listed must look like categories. */
 static tw_status check_categories(const selection *s, const field *f, size_t present)
 {
-    const size_t count = f->categories.count;
+    const size_t count = f->levels.count;
     size_t quantities = 0, i = 0;
     for (size_t k = 0; k < count; k++)
-        quantities += f->categories.items[k].text && is_quantity(f->categories.items[k].text);
+        quantities += f->levels.items[k].text && is_quantity(f->levels.items[k].text);
     const bool identifier = (count == present && count > FEW_DISTINCT) ||
                             (count > MANY_DISTINCT && 2 * count > present);
     const bool numeric = 2 * quantities > count; /* despite a word such as `unknown` */
@@ -128,27 +128,6 @@ static tw_status refuse_empty(const selection *s, size_t k)
 {
     return twd_refuse_cell(&s->inputs, s->rows[0], input_column(s, k),
                            "is missing, as in every training row", "list the column under `drop`");
-}
-
-static tw_status learn_categories(tw_scope *scope, const selection *s, tw_dataset_coding *coding)
-{
-    coding->width = coding->field_count;
-    for (size_t k = 0; coding->fields && k < coding->field_count; k++) {
-        field *f = &coding->fields[k];
-        if (!f->categorical)
-            continue;
-        size_t present;
-        TW_TRY(collect(scope, &s->inputs, f->column, s, &f->categories, &present));
-        if (!present)
-            return refuse_empty(s, k);
-        TW_TRY(twd_levels_finish(scope, &f->categories));
-        TW_TRY(check_categories(s, f, present));
-        TW_TRY(note_similar(&s->inputs, f->name, &f->categories));
-        coding->width += f->categories.count - 1;
-    }
-    return tw_room(scope, coding->width == coding->field_count ? 0 : 8.0 * s->count * coding->width,
-                   "the data with its categories coded one-hot",
-                   "list the columns with most categories under `drop`");
 }
 
 /* Sums run from the column's first value, so a large offset costs no digits and a constant column
@@ -234,7 +213,23 @@ static tw_status learn_moments(tw_scope *scope, const selection *s, tw_dataset_c
 
 tw_status twd_learn_inputs(tw_scope *scope, const selection *s, tw_dataset_coding *coding)
 {
-    TW_TRY(learn_categories(scope, s, coding));
+    coding->width = coding->field_count;
+    for (size_t k = 0; coding->fields && k < coding->field_count; k++) {
+        field *f = &coding->fields[k];
+        if (!f->categorical)
+            continue;
+        size_t present;
+        TW_TRY(collect(scope, &s->inputs, f->column, s, &f->levels, &present));
+        if (!present)
+            return refuse_empty(s, k);
+        TW_TRY(twd_levels_finish(scope, &f->levels));
+        TW_TRY(check_categories(s, f, present));
+        TW_TRY(note_similar(&s->inputs, f->name, &f->levels));
+        coding->width += f->levels.count - 1;
+    }
+    TW_TRY(tw_room(scope, coding->width == coding->field_count ? 0 : 8.0 * s->count * coding->width,
+                   "the data with its categories coded one-hot",
+                   "list the columns with most categories under `drop`"));
     const bool needed = coding->source.standardize || coding->source.missing == MISSING_MEAN;
     return needed ? learn_moments(scope, s, coding) : TW_OK;
 }

@@ -18,7 +18,7 @@ static void save_fields(tw_record *record, const char *key, const field *fields,
         if (strcmp(fields[k].heading, fields[k].name) != 0)
             tw_record_text(item, "heading", "%s", fields[k].heading);
         tw_record_number(item, "column", fields[k].column + 1.0);
-        save_levels(item, "categories", &fields[k].categories);
+        save_levels(item, "categories", &fields[k].levels);
     }
 }
 
@@ -62,17 +62,11 @@ void tw_dataset_save_coding(const tw_dataset *data, tw_record *record)
     save_levels(record, "classes", &coding->classes);
 }
 
-typedef struct {
-    const char *name, *heading;
-    size_t column;
-    const tw_node *categories;
-} stored_field;
-
 static const tw_option field_options[] = {
-    TW_OPTION(stored_field, name, TW_TEXT, TW_REQUIRED, NULL, "In the model."),
-    TW_OPTION(stored_field, heading, TW_TEXT, TW_UNSET, NULL, "In the file, if another."),
-    TW_OPTION(stored_field, column, TW_SIZE, TW_REQUIRED, "[1, inf)", "In the training file."),
-    TW_OPTION(stored_field, categories, TW_NODE, TW_UNSET, NULL, "Sorted."),
+    TW_OPTION(field, name, TW_TEXT, TW_REQUIRED, NULL, "In the model."),
+    TW_OPTION(field, heading, TW_TEXT, TW_UNSET, NULL, "In the file, if another."),
+    TW_OPTION(field, column, TW_SIZE, TW_REQUIRED, "[1, inf)", "In the training file."),
+    TW_OPTION(field, categories, TW_NODE, TW_UNSET, NULL, "Sorted."),
     {0},
 };
 
@@ -134,13 +128,12 @@ static tw_status read_fields(tw_scope *scope, const tw_node *list, field **field
     *fields = TW_NEW(scope, field, *count = list->count);
     TW_TRY(tw_allocated(scope));
     for (size_t k = 0; k < list->count; k++) {
-        stored_field item = {0};
-        TW_TRY(tw_read_options(scope, list->items[k], field_options, &item));
-        (*fields)[k] = (field){.column = item.column - 1,
-                               .name = item.name,
-                               .heading = item.heading ? item.heading : item.name,
-                               .categorical = item.categories != NULL};
-        TW_TRY(read_levels(scope, item.categories, &(*fields)[k].categories));
+        field *f = &(*fields)[k];
+        TW_TRY(tw_read_options(scope, list->items[k], field_options, f));
+        f->column--;
+        f->heading = f->heading ? f->heading : f->name;
+        f->categorical = f->categories != NULL;
+        TW_TRY(read_levels(scope, f->categories, &f->levels));
     }
     return TW_OK;
 }

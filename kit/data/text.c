@@ -70,31 +70,23 @@ bool tw_text_is_missing(tw_span cell)
     return false;
 }
 
-static tw_status copy_to_pool(tw_text_pool *pool, tw_span text, const char **kept)
+tw_status tw_text_keep(tw_text_pool *pool, tw_span text, const char **kept)
 {
-    if (text.length >= pool->left) {
-        pool->left = text.length + BLOCK_BYTES;
-        pool->next = TW_NEW(pool->scope, char, pool->left);
-        TW_TRY(tw_allocated(pool->scope));
+    uint8_t *composed = NULL;
+    if (!is_ascii(text.text, text.length)) {
+        composed =
+            u8_normalize(UNINORM_NFC, (const uint8_t *)text.text, text.length, NULL, &text.length);
+        text.text = (const char *)composed;
     }
-    *kept = memcpy(pool->next, text.text, text.length);
+    if (text.length >= pool->left)
+        pool->next = TW_NEW(pool->scope, char, pool->left = text.length + BLOCK_BYTES);
+    *kept = text.text && pool->next ? memcpy(pool->next, text.text, text.length) : NULL;
+    free(composed);
+    if (!*kept)
+        return TW_REPORT(TW_NO_MEMORY, pool->scope, NULL, "out of memory");
     pool->next += text.length + 1;
     pool->left -= text.length + 1;
     return TW_OK;
-}
-
-tw_status tw_text_keep(tw_text_pool *pool, tw_span text, const char **kept)
-{
-    if (is_ascii(text.text, text.length))
-        return copy_to_pool(pool, text, kept);
-    size_t length = 0;
-    uint8_t *composed =
-        u8_normalize(UNINORM_NFC, (const uint8_t *)text.text, text.length, NULL, &length);
-    if (!composed)
-        return TW_REPORT(TW_NO_MEMORY, pool->scope, NULL, "out of memory");
-    const tw_status status = copy_to_pool(pool, (tw_span){(const char *)composed, length}, kept);
-    free(composed);
-    return status;
 }
 
 /* The part of a file that has been read. */

@@ -161,13 +161,13 @@ static void add_adjoint(graph *g, term t, term part, uint32_t loop)
     node_of(g, t)->derived = adjoint;
 }
 
-static void reverse_sweep(graph *g, term root, term weight, uint32_t loop, bool total,
-                          partial_list *partials)
+void twf_gradient(graph *g, term root, term weight, uint32_t loop, partial_list *partials)
 {
+    const bool total = loop != EACH_POINT;
     term_list nodes = {0};
     GRAPH_APPEND(g, nodes, root);
     collect_nodes(g, &nodes, total);
-    add_adjoint(g, root, weight, loop);
+    add_adjoint(g, root, weight, total ? loop : 0);
     partials->count = 0;
     for (size_t k = nodes.count; k-- > 0 && g->status == TW_OK;) {
         const term t = nodes.items[k];
@@ -186,16 +186,6 @@ static void reverse_sweep(graph *g, term root, term weight, uint32_t loop, bool 
                         total ? node.loop : 0);
     }
     tw_release(g->scope, nodes.items);
-}
-
-void twf_gradient(graph *g, term t, term weight, uint32_t loop, partial_list *partials)
-{
-    reverse_sweep(g, t, weight, loop, true, partials);
-}
-
-void twf_local_gradient(graph *g, term t, term weight, partial_list *partials)
-{
-    reverse_sweep(g, t, weight, 0, false, partials);
 }
 
 static term tangent(graph *g, term t)

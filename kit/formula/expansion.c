@@ -21,22 +21,6 @@ void twf_expansion_open(graph *g, expansion *e, size_t n, size_t given)
     }
 }
 
-static size_t length(const expansion *e, size_t row)
-{
-    return e->rows.items[row + 1].entry - e->rows.items[row].entry;
-}
-
-/* Sorts by counting; ends[k] is where the parts of row k end. */
-static void group(const expansion_parts *parts, size_t count, expansion_part *sorted, size_t *ends)
-{
-    for (size_t k = 0; k < parts->count; k++)
-        ends[parts->items[k].row + 1]++;
-    for (size_t k = 0; k < count; k++)
-        ends[k + 1] += ends[k];
-    for (size_t k = 0; k < parts->count; k++)
-        sorted[ends[parts->items[k].row]++] = parts->items[k];
-}
-
 /* A row is at least as long as its longest source, which shows a dense result before it is made. */
 static bool is_too_dense(const expansion *e, size_t count, const expansion_part *sorted,
                          const size_t *ends, bool triangle)
@@ -45,8 +29,9 @@ static bool is_too_dense(const expansion *e, size_t count, const expansion_part 
     for (size_t row = 0, k = 0; row < count; row++) {
         size_t longest = 0;
         for (; k < ends[row]; k++) {
+            const size_t j = sorted[k].source;
             const size_t size =
-                sorted[k].source + 1 < e->rows.count ? length(e, sorted[k].source) : 0;
+                j + 1 < e->rows.count ? e->rows.items[j + 1].entry - e->rows.items[j].entry : 0;
             longest = size > longest ? size : longest;
             products += (double)size;
         }
@@ -78,7 +63,13 @@ void twf_expansion_add(graph *g, expansion *e, size_t count, expansion_parts *pa
     expansion_part *sorted = twf_alloc(g, parts->count, sizeof *sorted);
     size_t *ends = twf_alloc(g, count + 1, sizeof *ends);
     if (sorted && ends) {
-        group(parts, count, sorted, ends);
+        /* A counting sort; ends[k] is where the parts of row k end. */
+        for (size_t k = 0; k < parts->count; k++)
+            ends[parts->items[k].row + 1]++;
+        for (size_t k = 0; k < count; k++)
+            ends[k + 1] += ends[k];
+        for (size_t k = 0; k < parts->count; k++)
+            sorted[ends[parts->items[k].row]++] = parts->items[k];
         if (is_too_dense(e, count, sorted, ends, triangle))
             twf_fail(g, TW_UNFIT);
         for (size_t row = 0, first = 0; row < count && g->status == TW_OK; first = ends[row++])

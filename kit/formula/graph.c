@@ -41,7 +41,7 @@ void *twf_grow(graph *g, void *items, size_t *capacity, size_t size)
 tw_status twf_graph_init(graph *g, tw_scope *scope)
 {
     *g = (graph){.scope = scope, .max_points = GRAPH_MAX_POINTS};
-    GRAPH_APPEND(g, g->loops, (graph_loop){.count = 1});
+    twf_add_loop(g, (graph_loop){.count = 1});
     twf_constant(g, 0);
     twf_constant(g, 1);
     return g->status;
@@ -190,15 +190,10 @@ graph_index twf_index_of(graph *g, term t)
     return index;
 }
 
-static uint32_t add_loop(graph *g, graph_loop loop)
+uint32_t twf_add_loop(graph *g, graph_loop loop)
 {
     GRAPH_APPEND(g, g->loops, loop);
     return g->status == TW_OK ? (uint32_t)g->loops.count - 1 : 0;
-}
-
-uint32_t twf_row_loop(graph *g, size_t count)
-{
-    return add_loop(g, (graph_loop){.depth = 1, .count = count});
 }
 
 static uint32_t lay_out(graph *g, graph_loop loop, const double *first, const double *last)
@@ -224,7 +219,7 @@ static uint32_t lay_out(graph *g, graph_loop loop, const double *first, const do
     g->points += loop.count;
     loop.up[loop.depth - 1] = up;
     loop.index = twf_load(g, ARRAY_DATA, index, 0, TERM_ZERO, (uint32_t)g->loops.count);
-    return add_loop(g, loop);
+    return twf_add_loop(g, loop);
 }
 
 uint32_t twf_range(graph *g, uint32_t parent, term first, term last)

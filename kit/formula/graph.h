@@ -153,15 +153,12 @@ term twf_unary(graph *g, operation op, term a);
 term twf_binary(graph *g, operation op, term a, term b);
 /* Adds up t over the points of the loop `from`, down to those of its ancestor `to`. */
 term twf_sum(graph *g, term t, uint32_t from, uint32_t to);
-/* 1 where a < b, 0 where not, and undefined where either is. */
-term twf_less(graph *g, term a, term b);
-term twf_equal(graph *g, term a, term b);
 /* The node, which is made unless it exists, without any rewriting. */
 term twf_intern(graph *g, graph_node node);
 
 /* The loop first..last at each point of `parent`; the ends are whole and do not vary. */
 uint32_t twf_range(graph *g, uint32_t parent, term first, term last);
-uint32_t twf_row_loop(graph *g, size_t count);
+uint32_t twf_add_loop(graph *g, graph_loop loop);
 /* From the points of a loop to those of itself or an ancestor. */
 graph_map twf_ancestors(graph *g, uint32_t loop, uint32_t ancestor);
 graph_index twf_index_of(graph *g, term t);
@@ -185,12 +182,12 @@ typedef struct partial {
 
 typedef GRAPH_LIST(partial) partial_list;
 
-/* The gradient of the total of weight * t over `loop`, with the weight held fixed. It replaces
- * `partials`; each has a value at each point of its input's loop. */
-void twf_gradient(graph *g, term t, term weight, uint32_t loop, partial_list *partials);
+#define EACH_POINT UINT32_MAX
 
-/* Likewise at each single point, and with the sums taken for independent variables. */
-void twf_local_gradient(graph *g, term t, term weight, partial_list *partials);
+/* The gradient of the total of weight * root over `loop`, with the weight held fixed. It replaces
+ * `partials`; each has a value at each point of its input's loop. With EACH_POINT for the loop,
+ * nothing is added up, and the sums are taken for independent variables. */
+void twf_gradient(graph *g, term root, term weight, uint32_t loop, partial_list *partials);
 
 /* Replaces each value by its derivative along the direction in ARRAY_V. */
 void twf_differentiate_along(graph *g, partial *partials, size_t count);

@@ -157,18 +157,18 @@ static term chosen_variable(graph *g, const symbol *vector, term index)
 {
     term t = TERM_ZERO;
     for (size_t k = 0; (double)k < vector->last; k++) {
-        const term chosen = twf_equal(g, index, twf_constant(g, (double)k + 1));
+        const term chosen = twf_compare(g, TOKEN_EQUAL, index, twf_constant(g, (double)k + 1));
         const term variable = twf_load(g, ARRAY_X, NULL, vector->offset + k, TERM_ZERO, 0);
         t = twf_binary(g, OP_ADD, t, twf_binary(g, OP_MUL, chosen, variable));
     }
     return t;
 }
 
-static term family_member(const parser *user, const symbol *family, term index)
+term twf_family_member(const parser *user, const symbol *family, term index)
 {
     const source *s = &family->source;
     const size_t end = twf_find_token(s, 0, s->count, TOKEN_FOR);
-    parser p = parser_on(user->formulas, s, 0);
+    parser p = parser_on(user->formulas, s);
     const binding bound = parser_bind(&p, end + 1, index);
     p.bindings = &bound;
     p.part = family;
@@ -188,7 +188,7 @@ term twf_parse_element(parser *p, const symbol *vector)
     if (!twf_accept(p, ']'))
         return TERM_ZERO;
     if (vector->shape == SYMBOL_FAMILY)
-        return family_member(p, vector, index);
+        return twf_family_member(p, vector, index);
     if (vector->shape == SYMBOL_TABLE)
         return twf_load(p->graph, ARRAY_DATA, vector->table, 0, index, 0);
     if (p->formulas->unroll && !is_constant(p->graph, index))

@@ -11,27 +11,18 @@ typedef struct frame {
 
 static void run_scalars(const frame *f, const tape_pass *pass)
 {
-#define SCALAR_CASE(name, value)                                                                   \
-    case OP_##name:                                                                                \
-        s[i->to] = value;                                                                          \
-        break;
-#define SCALAR_BINARY(name, value)                                                                 \
+#define SCALAR_CASE(name, ...)                                                                     \
     case OP_##name: {                                                                              \
-        const double b = s[i->b];                                                                  \
-        s[i->to] = value;                                                                          \
+        __attribute__((unused)) const double b = OP_##name < OP_NEG ? s[i->b] : 0;                 \
+        s[i->to] = FIRST(__VA_ARGS__, );                                                           \
         break;                                                                                     \
     }
-#define SCALAR_KERNEL(name, value, kernel) SCALAR_CASE(name, value)
     double *s = f->tape->scalars;
     const instruction *code = f->tape->code.items;
     for (const instruction *i = code + pass->begin, *end = code + pass->end; i < end; i++) {
         const double a = s[i->a];
         switch (i->op) {
-            CHEAP_BINARY_OPERATIONS(SCALAR_BINARY)
-            COSTLY_BINARY_OPERATIONS(SCALAR_BINARY)
-            CHEAP_UNARY_OPERATIONS(SCALAR_CASE)
-            KERNEL_OPERATIONS(SCALAR_KERNEL)
-            LIBRARY_OPERATIONS(SCALAR_CASE)
+            OPERATIONS(SCALAR_CASE)
         case OP_LOAD:
             s[i->to] = f->arrays[i->array][i->b];
             break;
@@ -244,25 +235,16 @@ static void run_loop(const frame *f, const tape_pass *pass)
     }
 }
 
-static void run(const frame *f)
+void twf_tape_run(const tape *t, const double *x, const double *v, double *out, double *out2,
+                  const tape_visitor *visitor)
 {
-    const tape *t = f->tape;
+    /* No instruction writes to x or v. */
+    const frame f = {t, {(double *)x, (double *)v, out, out2, t->work}, visitor};
     if (t->work_size)
         tw_fill(t->work_size, 0, t->work);
     for (size_t k = 0; k < t->passes.count; k++)
         if (t->passes.items[k].scalar)
-            run_scalars(f, &t->passes.items[k]);
+            run_scalars(&f, &t->passes.items[k]);
         else
-            run_loop(f, &t->passes.items[k]);
-}
-
-/* No instruction writes to x or v. */
-void twf_tape_run(const tape *t, const double *x, const double *v, double *out, double *out2)
-{
-    run(&(frame){t, {(double *)x, (double *)v, out, out2, t->work}, NULL});
-}
-
-void twf_tape_visit(const tape *t, const double *x, double *out2, const tape_visitor *visitor)
-{
-    run(&(frame){t, {(double *)x, NULL, NULL, out2, t->work}, visitor});
+            run_loop(&f, &t->passes.items[k]);
 }

@@ -94,19 +94,19 @@ tw_status tw_formulas_use_rows(tw_formulas *l, const tw_dataset *table, const si
             l->columns[j * count + i] = values[(rows ? rows[i] : i) * table->columns + j];
     l->table = *table;
     l->unroll = true;
-    l->rows = twf_row_loop(&l->graph, count);
+    l->rows = twf_add_loop(&l->graph, (graph_loop){.depth = 1, .count = count});
     for (size_t k = 0; k < l->part_count; k++)
         l->symbols[k].ready = false;
     return tw_allocated(l->scope);
 }
 
-static tw_status read_constants(parser p, const tw_node *node, const char *what, size_t count,
-                                double *values)
+tw_status twf_parse_constants(tw_formulas *l, const symbol *part, const tw_node *node,
+                              const char *what, size_t count, double *values)
 {
-    tw_formulas *l = p.formulas;
     source s;
     TW_TRY(twf_tokenize(l->scope, node, &s));
-    p.source = &s;
+    parser p = parser_on(l, &s);
+    p.part = part;
     binding i = {{"i", 1}, TERM_ZERO, NULL};
     uint32_t loop = 0;
     for (size_t at = 0; count && at < s.count && !p.bindings; at++)
@@ -131,32 +131,25 @@ static tw_status read_constants(parser p, const tw_node *node, const char *what,
     return twf_status(&p);
 }
 
-tw_status twf_parse_constants(tw_formulas *l, const tw_node *node, const char *what, size_t count,
-                              double *values)
+static tw_status read_table(tw_formulas *l, symbol *part)
 {
-    return read_constants(parser_on(l, NULL, 0), node, what, count, values);
-}
-
-static tw_status read_table(const parser *p, symbol *part)
-{
-    tw_scope *scope = p->formulas->scope;
+    tw_scope *scope = l->scope;
     const tw_node *list = part->node;
     if (!list->count)
         return tw_refuse(scope, list, "the list `%s` is empty", part->name);
     const size_t width = list->items[0]->form == TW_LIST ? list->items[0]->count : 0;
     double *table = tw_doubles(scope, list->count * (width ? width : 1));
-    if (!table)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     const char *what = "an entry of a list";
     for (size_t i = 0; i < list->count; i++) {
         const tw_node *row = list->items[i];
         if (!width)
-            TW_TRY(read_constants(*p, row, what, 0, &table[i]));
+            TW_TRY(twf_parse_constants(l, part, row, what, 0, &table[i]));
         else if (row->form != TW_LIST || row->count != width)
             return tw_refuse(scope, row, "expected a list of %zu, like the first row of `%s`",
                              width, part->name);
         for (size_t j = 0; j < width; j++)
-            TW_TRY(read_constants(*p, row->items[j], what, 0, &table[i * width + j]));
+            TW_TRY(twf_parse_constants(l, part, row->items[j], what, 0, &table[i * width + j]));
     }
     part->shape = SYMBOL_TABLE;
     part->table = table;
@@ -180,23 +173,18 @@ static void read_family(parser *p, symbol *part, size_t end)
     part->shape = SYMBOL_FAMILY;
     part->first = node_of(g, r.first)->value;
     part->last = node_of(g, r.last)->value;
-    if (twf_status(p) != TW_OK || part->first > part->last)
-        return;
-    const binding index = parser_bind(p, r.at, r.first);
-    parser body = *p;
-    body.bindings = &index;
-    body.at = 0;
-    twf_parse_until(&body, end);
+    if (twf_status(p) == TW_OK && part->first <= part->last)
+        twf_family_member(p, part, r.first);
 }
 
 static void compile(tw_formulas *l, symbol *part)
 {
-    parser p = parser_on(l, &part->source, 0);
+    parser p = parser_on(l, &part->source);
     p.part = part;
-    const size_t count = part->source.count,
-                 end = twf_find_token(&part->source, 0, count, TOKEN_FOR);
+    const size_t count = part->source.count;
+    const size_t end = twf_find_token(&part->source, 0, count, TOKEN_FOR);
     if (part->node->form == TW_LIST)
-        l->status = read_table(&p, part);
+        l->status = read_table(l, part);
     else if (end < count)
         read_family(&p, part, end);
     else
@@ -210,11 +198,10 @@ static symbol *symbol_of(const tw_formulas *l, const source *s, size_t at)
 }
 
 /* Marks the parts before `end` that a formula names; gives how many of them are new. */
-static size_t mark_needs(tw_formulas *l, const source *s, size_t from, const symbol *end,
-                         bool even_ready)
+static size_t mark_needs(tw_formulas *l, const source *s, const symbol *end, bool even_ready)
 {
     size_t marked = 0;
-    for (size_t at = from; at < s->count; at++) {
+    for (size_t at = s->first; at < s->count; at++) {
         symbol *used = symbol_of(l, s, at);
         if (used && used < end && !used->needed && (even_ready || !used->ready)) {
             used->needed = true;
@@ -229,9 +216,9 @@ void twf_compile_part(tw_formulas *l, symbol *part)
 {
     symbol *first = part;
     part->needed = true;
-    for (size_t open = mark_needs(l, &part->source, 0, part, false); open;)
+    for (size_t open = mark_needs(l, &part->source, part, false); open;)
         if ((--first)->needed)
-            open += mark_needs(l, &first->source, 0, first, false) - 1;
+            open += mark_needs(l, &first->source, first, false) - 1;
     for (; first <= part; first++) {
         if (first->needed && !first->ready && l->status == TW_OK)
             compile(l, first);
@@ -247,11 +234,9 @@ tw_status tw_formulas_check_parts(tw_formulas *l)
     return l->status;
 }
 
-/* Tokenizes a formula. For a side of an equation, that side runs from *from to the last token. */
-static tw_status read_side(tw_scope *scope, const tw_node *node, tw_formula_form form, source *s,
-                           size_t *from)
+/* Tokenizes a formula, or one side of an equation. */
+static tw_status read_side(tw_scope *scope, const tw_node *node, tw_formula_form form, source *s)
 {
-    *from = 0;
     TW_TRY(twf_tokenize(scope, node, s));
     if (form != TW_FORMULA_OBSERVED && form != TW_FORMULA_MODELLED)
         return TW_OK;
@@ -263,22 +248,21 @@ static tw_status read_side(tw_scope *scope, const tw_node *node, tw_formula_form
     if (form == TW_FORMULA_OBSERVED)
         s->count = sign + 1;
     else
-        *from = sign + 1;
+        s->first = sign + 1;
     return TW_OK;
 }
 
 tw_status tw_formula_observed_text(tw_scope *scope, const tw_node *equation, const char **text)
 {
     source s;
-    size_t from;
-    TW_TRY(read_side(scope, equation, TW_FORMULA_OBSERVED, &s, &from));
-    *text = twf_source_text(scope, &s, from, s.count - 1);
+    TW_TRY(read_side(scope, equation, TW_FORMULA_OBSERVED, &s));
+    *text = twf_source_text(scope, &s, 0, s.count - 1);
     return TW_OK;
 }
 
-static void add_unknown_names(tw_formulas *l, const source *s, size_t from, tw_formula_names *names)
+static void add_unknown_names(tw_formulas *l, const source *s, tw_formula_names *names)
 {
-    for (size_t at = from; at < s->count; at++) {
+    for (size_t at = s->first; at < s->count; at++) {
         if (s->tokens[at].kind != TOKEN_NAME || s->tokens[at + 1].kind == '(' ||
             symbol_of(l, s, at))
             continue;
@@ -295,16 +279,15 @@ tw_status tw_formula_columns(tw_formulas *l, const tw_node *node, tw_formula_for
                              tw_formula_names *names)
 {
     source s = {0};
-    size_t from = 0;
     if (node)
-        TW_TRY(read_side(l->scope, node, form, &s, &from));
-    add_unknown_names(l, &s, from, names);
-    mark_needs(l, &s, from, l->symbols + l->part_count, true);
+        TW_TRY(read_side(l->scope, node, form, &s));
+    add_unknown_names(l, &s, names);
+    mark_needs(l, &s, l->symbols + l->part_count, true);
     for (size_t k = l->part_count; k-- > 0;) {
         symbol *part = &l->symbols[k];
         if (part->needed || !node) {
-            add_unknown_names(l, &part->source, 0, names);
-            mark_needs(l, &part->source, 0, part, true);
+            add_unknown_names(l, &part->source, names);
+            mark_needs(l, &part->source, part, true);
         }
         part->needed = false;
     }
@@ -314,18 +297,17 @@ tw_status tw_formula_columns(tw_formulas *l, const tw_node *node, tw_formula_for
 tw_status tw_formula_read(tw_formulas *l, const tw_node *node, tw_formula_form form, term *t)
 {
     source s;
-    size_t from;
-    TW_TRY(read_side(l->scope, node, form, &s, &from));
-    parser p = parser_on(l, &s, from);
+    TW_TRY(read_side(l->scope, node, form, &s));
+    parser p = parser_on(l, &s);
     *t = form == TW_FORMULA_CONDITION ? twf_parse_condition(&p) : twf_parse_expression(&p);
     twf_finish(&p, s.count - 1);
     const bool active = is_active(&l->graph, *t);
     if (active && form == TW_FORMULA_CONDITION)
-        twf_refuse(&p, from, "a condition cannot depend on variables");
+        twf_refuse(&p, s.first, "a condition cannot depend on variables");
     if (active && form == TW_FORMULA_OBSERVED)
-        twf_refuse(&p, from, "the left side is what was observed, so it cannot hold variables");
+        twf_refuse(&p, s.first, "the left side is what was observed, so it cannot hold variables");
     if (!active && form == TW_FORMULA_MODELLED)
-        twf_refuse(&p, from, "the right side depends on no variable");
+        twf_refuse(&p, s.first, "the right side depends on no variable");
     l->latest = active ? node : l->latest;
     return twf_status(&p);
 }
@@ -337,7 +319,7 @@ term tw_formula_combine(tw_formulas *l, const char *text, term a, term b)
     source s;
     if (l->status != TW_OK || (l->status = twf_tokenize(l->scope, &node, &s)) != TW_OK)
         return TERM_ZERO;
-    parser p = parser_on(l, &s, 0);
+    parser p = parser_on(l, &s);
     p.bindings = &second;
     return twf_parse_until(&p, s.count - 1);
 }

@@ -23,7 +23,7 @@ static objective *objective_of(void *self)
 
 static tw_status value(void *self, const tw_point *at, double *f)
 {
-    twf_tape_run(objective_of(self)->value, at->x, NULL, NULL, f);
+    twf_tape_run(objective_of(self)->value, at->x, NULL, NULL, f, NULL);
     return TW_OK;
 }
 
@@ -31,7 +31,7 @@ static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
 {
     const objective *o = objective_of(self);
     tw_fill(o->n, 0, g);
-    twf_tape_run(o->gradient, at->x, NULL, g, f);
+    twf_tape_run(o->gradient, at->x, NULL, g, f, NULL);
     return TW_OK;
 }
 
@@ -39,7 +39,7 @@ static tw_status product(void *self, const tw_point *at, const double *v, double
 {
     const objective *o = objective_of(self);
     tw_fill(o->n, 0, hv);
-    twf_tape_run(o->product, at->x, v, hv, NULL);
+    twf_tape_run(o->product, at->x, v, hv, NULL, NULL);
     return TW_OK;
 }
 
@@ -62,8 +62,7 @@ static tw_status hessian_pattern(void *self, tw_pattern *pattern)
 
 static tw_status hessian_entries(void *self, const tw_point *at, double *entries)
 {
-    tw_pattern pattern;
-    TW_TRY(hessian_pattern(self, &pattern));
+    TW_TRY(hessian_pattern(self, &(tw_pattern){0}));
     twf_sparse_run(&objective_of(self)->hessian, at->x, NULL, entries);
     return TW_OK;
 }

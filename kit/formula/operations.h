@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-/* The product in the chain rule, where an exact zero outweighs an infinity: sqrt(a*t) does not
- * depend on a at t = 0, although the root is infinitely steep there. */
+/* The product in the chain rule, where zero times infinity is zero: sqrt(a*t) does not
+ * depend on a at t = 0, although the root's derivative is infinite there. */
 static inline double chain_product(double a, double b)
 {
     const double product = a * b;
@@ -64,13 +64,15 @@ static inline double scalar_sigmoid(double a)
     X(COSH, cosh(a)) \
     X(FLOOR, floor(a))
 
+/* Each X takes the name, the value and perhaps a kernel; FIRST gives the value. */
+#define OPERATIONS(X) \
+    CHEAP_BINARY_OPERATIONS(X) COSTLY_BINARY_OPERATIONS(X) CHEAP_UNARY_OPERATIONS(X) \
+    KERNEL_OPERATIONS(X) LIBRARY_OPERATIONS(X)
+#define FIRST(value, ...) (value)
+
 #define OPERATION_CODE(name, ...) OP_##name,
 typedef enum operation {
-    CHEAP_BINARY_OPERATIONS(OPERATION_CODE)
-    COSTLY_BINARY_OPERATIONS(OPERATION_CODE)
-    CHEAP_UNARY_OPERATIONS(OPERATION_CODE)
-    KERNEL_OPERATIONS(OPERATION_CODE)
-    LIBRARY_OPERATIONS(OPERATION_CODE)
+    OPERATIONS(OPERATION_CODE)
     OP_SUM, OP_CONSTANT, OP_LOAD, /* the other nodes of a graph */
     OP_STORE, OP_SCATTER, OP_COPY /* the other instructions of a tape */
 } operation;

@@ -1,6 +1,6 @@
-/* From text to terms. The parser descends recursively and makes terms as it
- * goes, with no syntax tree: a chain of terms is a loop, and a body that is needed again is read
- * again. The first mistake stays in the language's status, and all tokens then read as the end. */
+/* From text to terms. The parser descends recursively and makes terms as it goes, with no syntax
+ * tree: a chain of terms is a loop, and a body that is needed again is read again. The first
+ * mistake stays in the formulas' status, and all tokens then read as the end. */
 #ifndef KIT_FORMULA_PARSER_H
 #define KIT_FORMULA_PARSER_H
 
@@ -36,8 +36,8 @@ typedef struct token {
 
 typedef struct source {
     const tw_node *node;
-    token *tokens; /* the last is TOKEN_END */
-    size_t count;
+    token *tokens;       /* the last is TOKEN_END */
+    size_t first, count; /* a side of an equation runs from `first` up to the token count - 1 */
 } source;
 
 /* tokens.c. Refuses what is not text, an unknown character, and brackets that do not pair up. */
@@ -124,9 +124,9 @@ typedef struct range {
     term first, last;
 } range;
 
-static inline parser parser_on(tw_formulas *l, const source *s, size_t at)
+static inline parser parser_on(tw_formulas *l, const source *s)
 {
-    return (parser){.formulas = l, .graph = &l->graph, .source = s, .at = at};
+    return (parser){.formulas = l, .graph = &l->graph, .source = s, .at = s->first};
 }
 
 static inline binding parser_bind(const parser *p, size_t at, term value)
@@ -150,6 +150,7 @@ term twf_parse_until(parser *p, size_t end);
 const binding *twf_find_binding(const parser *p, size_t at);
 range twf_parse_range(parser *p);
 uint32_t twf_range_loop(parser *p, range r, uint32_t parent);
+term twf_family_member(const parser *user, const symbol *family, term index);
 /* These start at the bracket after the name. */
 term twf_parse_sum(parser *p);
 term twf_parse_element(parser *p, const symbol *vector);
@@ -163,6 +164,8 @@ typedef struct formula_constraint {
 
 tw_status twf_parse_constraint(tw_formulas *l, const tw_node *node, formula_constraint *c);
 term twf_parse_condition(parser *p);
+/* 1 where the relation with this token holds, 0 where not, and undefined where a or b is. */
+term twf_compare(graph *g, int kind, term a, term b);
 
 /* language.c. The variables' sizes may depend on `define`, so opening takes only their names, and
  * formulas can use them once they are placed. */
@@ -171,8 +174,9 @@ tw_status twf_open(tw_scope *scope, const tw_node *define, const tw_problem *pro
 void twf_place_variables(tw_formulas *l);
 symbol *twf_find_symbol(const tw_formulas *l, tw_span name);
 void twf_compile_part(tw_formulas *l, symbol *part);
-/* A constant formula, or with `count` > 0 that many values of a formula in i. `what` names it. */
-tw_status twf_parse_constants(tw_formulas *l, const tw_node *node, const char *what, size_t count,
-                              double *values);
+/* A constant formula, or with `count` > 0 that many values of a formula in i. `what` names it, and
+ * `part` is the one being defined, or NULL. */
+tw_status twf_parse_constants(tw_formulas *l, const symbol *part, const tw_node *node,
+                              const char *what, size_t count, double *values);
 
 #endif

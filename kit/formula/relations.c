@@ -12,25 +12,14 @@ static term negation(graph *g, term truth)
     return twf_binary(g, OP_SUB, TERM_ONE, truth);
 }
 
-static term compare(parser *p, size_t at, term a, term b)
+term twf_compare(graph *g, int kind, term a, term b)
 {
-    graph *g = p->graph;
-    switch (p->source->tokens[at].kind) {
-    case '<':
-        return twf_less(g, a, b);
-    case '>':
-        return twf_less(g, b, a);
-    case TOKEN_AT_MOST:
-        return negation(g, twf_less(g, b, a));
-    case TOKEN_AT_LEAST:
-        return negation(g, twf_less(g, a, b));
-    case TOKEN_EQUAL:
-        return twf_equal(g, a, b);
-    case TOKEN_UNEQUAL:
-        return negation(g, twf_equal(g, a, b));
-    default:
-        return twf_refuse(p, at, "to compare, write `==`");
-    }
+    const bool less = kind == '<' || kind == TOKEN_AT_LEAST;
+    const term sign = twf_unary(g, OP_SIGN, twf_binary(g, OP_SUB, less ? b : a, less ? a : b));
+    const term strict = kind == TOKEN_EQUAL || kind == TOKEN_UNEQUAL
+                            ? twf_unary(g, OP_ABS, sign)
+                            : twf_binary(g, OP_MAX, sign, TERM_ZERO);
+    return kind == '<' || kind == '>' || kind == TOKEN_UNEQUAL ? strict : negation(g, strict);
 }
 
 /* OP_CHAIN serves as `and`: one side that is false decides, even where the other is undefined. */
@@ -40,9 +29,11 @@ static term comparison(parser *p)
     if (!is_relation(twf_peek(p)))
         return twf_refuse(p, p->at, "expected a comparison: <, <=, >, >=, == or !=");
     while (is_relation(twf_peek(p))) {
-        const size_t at = p->at++;
+        const int kind = p->source->tokens[p->at++].kind;
+        if (kind == '=')
+            return twf_refuse(p, p->at - 1, "to compare, write `==`");
         const term right = twf_parse_expression(p);
-        truth = twf_binary(p->graph, OP_CHAIN, truth, compare(p, at, left, right));
+        truth = twf_binary(p->graph, OP_CHAIN, truth, twf_compare(p->graph, kind, left, right));
         left = right;
     }
     return truth;
@@ -159,7 +150,8 @@ tw_status twf_parse_constraint(tw_formulas *l, const tw_node *node, formula_cons
     source s;
     TW_TRY(twf_tokenize(l->scope, node, &s));
     const size_t end = twf_find_token(&s, 0, s.count - 1, TOKEN_FOR);
-    parser p = parser_on(l, &s, end);
+    parser p = parser_on(l, &s);
+    p.at = end;
     *c = (formula_constraint){.family.text = twf_source_text(l->scope, &s, 0, s.count)};
     binding indices[GRAPH_MAX_NESTING];
     for (size_t depth = 0; twf_peek(&p) != TOKEN_END; depth++) {

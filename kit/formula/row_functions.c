@@ -39,8 +39,8 @@ void tw_row_function_evaluate(const tw_row_function *r, const double *x, size_t 
                               double *values, double *jacobian)
 {
     destination to = {r->n, first, values, jacobian, r->n, 1};
-    twf_tape_visit(jacobian ? r->linearized : r->values, x, NULL,
-                   &(tape_visitor){copy_block, &to, first, count});
+    twf_tape_run(jacobian ? r->linearized : r->values, x, NULL, NULL, NULL,
+                 &(tape_visitor){copy_block, &to, first, count});
 }
 
 static tw_status residuals(void *self, const tw_point *at, double *r, double *jacobian)
@@ -48,8 +48,8 @@ static tw_status residuals(void *self, const tw_point *at, double *r, double *ja
     const least_squares *s = (*(tw_formulas **)self)->least_squares;
     double total;
     destination to = {s->r.n, 0, r, jacobian, 1, s->rows};
-    twf_tape_visit(jacobian ? s->r.linearized : s->r.values, at->x, &total,
-                   &(tape_visitor){copy_block, &to, 0, s->rows});
+    twf_tape_run(jacobian ? s->r.linearized : s->r.values, at->x, NULL, NULL, &total,
+                 &(tape_visitor){copy_block, &to, 0, s->rows});
     return TW_OK;
 }
 
@@ -76,7 +76,8 @@ static tw_status factor(void *self, const tw_point *at, double *value, double *g
     const size_t n = s->r.n, width = n + 1, threads = (size_t)s->r.linearized->threads;
     double *r = s->triangles;
     tw_fill(threads * triangle_size(s), 0, r);
-    twf_tape_visit(s->r.linearized, at->x, value, &(tape_visitor){reduce_block, s, 0, s->rows});
+    twf_tape_run(s->r.linearized, at->x, NULL, NULL, value,
+                 &(tape_visitor){reduce_block, s, 0, s->rows});
     for (size_t thread = 1; thread < threads; thread++) /* its triangle is just more rows */
         tw_qr_add_rows(width, r, width, r + thread * triangle_size(s), r + width * width);
     tw_copy(n, r + n * width, qtr);
@@ -91,42 +92,38 @@ static tw_status curvature(void *self, const tw_point *at, const double *v, doub
 {
     const least_squares *s = (*(tw_formulas **)self)->least_squares;
     tw_fill(s->r.n, 0, out);
-    twf_tape_run(s->curvature, at->x, v, out, NULL);
+    twf_tape_run(s->curvature, at->x, v, out, NULL, NULL);
     return TW_OK;
 }
 
-/* Adds to `outputs` the columns of t's first n derivatives, all or none, and then of t itself. */
-static tape *compile_columns(tw_formulas *l, tape_outputs *outputs, term t, size_t n)
+/* A tape for `outputs`, with the columns of t's first n derivatives, all or none, and then of t
+ * itself. */
+static tape *compile_columns(tw_formulas *l, tape_outputs outputs, term t, size_t n)
 {
     graph *g = &l->graph;
-    const size_t first = outputs->count;
+    const size_t first = outputs.count;
     for (size_t j = 0; j <= n; j++)
         GRAPH_APPEND(
-            g, *outputs,
+            g, outputs,
             (tape_output){
                 OP_COPY, j < n ? TERM_ZERO : t, l->rows, ARRAY_WORK, {(ptrdiff_t)j, 0, NULL}});
     partial_list partials = {0};
     if (n)
-        twf_local_gradient(g, t, TERM_ONE, &partials);
+        twf_gradient(g, t, TERM_ONE, EACH_POINT, &partials);
     for (size_t k = 0; k < partials.count && g->status == TW_OK; k++)
-        outputs->items[first + node_of(g, partials.items[k].input)->base].value =
+        outputs.items[first + node_of(g, partials.items[k].input)->base].value =
             partials.items[k].value;
     tw_release(l->scope, partials.items);
-    return twf_tape_compile(g, outputs);
-}
-
-/* The Jacobian's tape also gives `outputs`. */
-static tw_row_function compile_rows(tw_formulas *l, tape_outputs outputs, term t)
-{
-    tape *linearized = compile_columns(l, &outputs, t, l->n);
-    return (tw_row_function){l->n, compile_columns(l, &outputs, t, 0), linearized};
+    return twf_tape_compile(g, &outputs);
 }
 
 tw_status tw_formula_compile_rows(tw_formulas *l, term t, const tw_row_function **function)
 {
     tw_row_function *made = TW_NEW(l->scope, tw_row_function, 1);
     TW_TRY(tw_allocated(l->scope));
-    *made = compile_rows(l, (tape_outputs){0}, t);
+    made->n = l->n;
+    made->linearized = compile_columns(l, (tape_outputs){0}, t, l->n);
+    made->values = compile_columns(l, (tape_outputs){0}, t, 0);
     *function = made;
     return formulas_status(l);
 }
@@ -156,7 +153,9 @@ tw_status tw_formula_least_squares(tw_formulas **self, term residual, tw_problem
     const term total = twf_binary(g, OP_MUL, twf_constant(g, 0.5), squares);
     tape_outputs outputs = {0};
     twf_tape_store(g, &outputs, total, 0, ARRAY_OUT2, 0);
-    s->r = compile_rows(l, outputs, residual);
+    s->r.n = l->n;
+    s->r.linearized = compile_columns(l, outputs, residual, l->n);
+    s->r.values = compile_columns(l, (tape_outputs){0}, residual, 0);
     s->curvature = compile_curvature(l, residual);
     TW_TRY(formulas_status(l));
     s->triangles = tw_doubles(l->scope, (size_t)s->r.linearized->threads * triangle_size(s));

@@ -5,16 +5,11 @@
 
 static double fold(operation op, double a, double b)
 {
-#define FOLD(name, value)                                                                          \
+#define FOLD(name, ...)                                                                            \
     case OP_##name:                                                                                \
-        return value;
-#define FOLD_KERNEL(name, value, kernel) FOLD(name, value)
+        return FIRST(__VA_ARGS__, );
     switch (op) {
-        CHEAP_BINARY_OPERATIONS(FOLD)
-        COSTLY_BINARY_OPERATIONS(FOLD)
-        CHEAP_UNARY_OPERATIONS(FOLD)
-        KERNEL_OPERATIONS(FOLD_KERNEL)
-        LIBRARY_OPERATIONS(FOLD)
+        OPERATIONS(FOLD)
     default:
         return NAN;
     }
@@ -190,15 +185,4 @@ term twf_sum(graph *g, term t, uint32_t from, uint32_t to)
                                                      .level = body.level + 1}));
     }
     return t;
-}
-
-term twf_less(graph *g, term a, term b)
-{
-    return make(g, OP_MAX, twf_unary(g, OP_SIGN, add(g, OP_SUB, b, a)), TERM_ZERO);
-}
-
-term twf_equal(graph *g, term a, term b)
-{
-    const term sign = twf_unary(g, OP_SIGN, add(g, OP_SUB, a, b));
-    return add(g, OP_SUB, TERM_ONE, twf_unary(g, OP_ABS, sign));
 }

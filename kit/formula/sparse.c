@@ -86,7 +86,7 @@ static void extend(assembly *a)
         const graph_node node = *node_of(g, nodes.items[k]);
         if (node.op != OP_SUM || node.degree == 0)
             continue;
-        twf_local_gradient(g, node.a, TERM_ONE, &partials);
+        twf_gradient(g, node.a, TERM_ONE, EACH_POINT, &partials);
         add_bands(g, &a->sums, nodes.items[k], &partials, node.b, false);
         nodes.items[sums++] = nodes.items[k];
     }
@@ -236,7 +236,7 @@ void twf_sparse_jacobian(graph *g, const partial_list *functions, size_t m, size
     partial_list partials = {0};
     for (size_t k = 0; k < functions->count && g->status == TW_OK; k++) {
         const partial function = functions->items[k];
-        twf_local_gradient(g, function.value, TERM_ONE, &partials);
+        twf_gradient(g, function.value, TERM_ONE, EACH_POINT, &partials);
         add_bands(g, &a.bands, function.input, &partials, node_of(g, function.input)->loop, false);
     }
     tw_release(g->scope, partials.items);
@@ -247,9 +247,9 @@ static void add_curvature(assembly *a, term body, term weight, uint32_t loop)
 {
     graph *g = a->graph;
     partial_list first = {0}, second = {0};
-    twf_local_gradient(g, body, TERM_ONE, &first);
+    twf_gradient(g, body, TERM_ONE, EACH_POINT, &first);
     for (size_t k = 0; k < first.count && g->status == TW_OK; k++) {
-        twf_local_gradient(g, first.items[k].value, weight, &second);
+        twf_gradient(g, first.items[k].value, weight, EACH_POINT, &second);
         add_bands(g, &a->bands, first.items[k].input, &second, loop, true);
     }
     tw_release(g->scope, first.items);
@@ -274,7 +274,7 @@ void twf_sparse_hessian(graph *g, term f, size_t n, sparse_derivative *d)
 void twf_sparse_run(const sparse_derivative *d, const double *x, const double *v, double *entries)
 {
     const expansion *e = &d->expansion;
-    twf_tape_run(d->tape, x, v, entries, e->values);
+    twf_tape_run(d->tape, x, v, entries, e->values, NULL);
     for (size_t k = 0; k < d->doubled.count; k++)
         entries[d->doubled.items[k]] *= 2;
     if (!e->values)

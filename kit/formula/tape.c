@@ -8,6 +8,7 @@
 #define PARALLEL_WORK 300000 /* cheap operations, which outweigh waking a thread */
 #define COSTLY_WORK 12       /* cheap operations that a costly one counts as; both empirical */
 #define NO_BLOCK UINT32_MAX
+#define ANY_LOOP UINT32_MAX
 
 /* An output in its pass. The action OP_SUM adds up to the scalar `map.offset`, and OP_LOAD just
  * computes a scalar. */
@@ -44,15 +45,11 @@ void twf_tape_scatter(graph *g, tape_outputs *outputs, const partial_list *parti
     }
 }
 
-static bool is_computed(const graph_node *node, uint32_t unused)
-{
-    (void)unused;
-    return operand_count(node->op) > 0 && !node->data;
-}
-
+/* In a pass over `loop`, or with ANY_LOOP in any pass. */
 static bool is_computed_in(const graph_node *node, uint32_t loop)
 {
-    return node->loop == loop && node->op != OP_SUM && is_computed(node, 0);
+    return operand_count(node->op) > 0 && !node->data &&
+           (loop == ANY_LOOP || (node->loop == loop && node->op != OP_SUM));
 }
 
 static void add_job(builder *b, tape_output output)
@@ -112,7 +109,7 @@ static void plan(builder *b, const tape_outputs *outputs)
     graph *g = b->graph;
     for (size_t k = 0; k < outputs->count; k++)
         GRAPH_APPEND(g, b->nodes, outputs->items[k].value);
-    twf_reachable(g, &b->nodes, is_computed, 0);
+    twf_reachable(g, &b->nodes, is_computed_in, ANY_LOOP);
     for (size_t k = 0; k < b->nodes.count; k++)
         plan_node(b, b->nodes.items[k]);
     for (size_t k = 0; k < outputs->count; k++) {
@@ -348,35 +345,29 @@ static void emit_pass(builder *b, const job *jobs, size_t count)
     GRAPH_APPEND(b->graph, b->tape->passes, pass);
 }
 
-static void build(builder *b, const tape_outputs *outputs)
-{
-    graph *g = b->graph;
-    tape *t = b->tape;
-    t->kernels = tw_kernels_get(g->scope)->f64;
-    t->threads = 1;
-    plan(b, outputs);
-    const job *jobs = b->jobs.items;
-    for (size_t first = 0, end = 0; first < b->jobs.count && g->status == TW_OK; first = end) {
-        while (end < b->jobs.count && jobs[end].level == jobs[first].level &&
-               jobs[end].output.loop == jobs[first].output.loop)
-            end++;
-        emit_pass(b, jobs + first, end - first);
-    }
-    t->blocks = twf_alloc(g, t->threads * t->block_count * TAPE_BLOCK, sizeof(double));
-    t->totals = twf_alloc(g, b->total_count, sizeof(double));
-    t->work = twf_alloc(g, t->work_size, sizeof(double));
-}
-
 tape *twf_tape_compile(graph *g, tape_outputs *outputs)
 {
-    builder b = {.graph = g, .tape = twf_alloc(g, 1, sizeof(tape))};
-    if (b.tape)
-        build(&b, outputs);
+    tape *t = twf_alloc(g, 1, sizeof *t);
+    if (!t)
+        return NULL;
+    *t = (tape){.kernels = tw_kernels_get(g->scope)->f64, .threads = 1};
+    builder b = {.graph = g, .tape = t};
+    plan(&b, outputs);
+    const job *jobs = b.jobs.items;
+    for (size_t first = 0, end = 0; first < b.jobs.count && g->status == TW_OK; first = end) {
+        while (end < b.jobs.count && jobs[end].level == jobs[first].level &&
+               jobs[end].output.loop == jobs[first].output.loop)
+            end++;
+        emit_pass(&b, jobs + first, end - first);
+    }
+    t->blocks = twf_alloc(g, t->threads * t->block_count * TAPE_BLOCK, sizeof(double));
+    t->totals = twf_alloc(g, b.total_count, sizeof(double));
+    t->work = twf_alloc(g, t->work_size, sizeof(double));
     void *temporary[] = {b.jobs.items, b.nodes.items, b.free_blocks.items, outputs->items};
     for (size_t k = 0; k < TW_COUNT(temporary); k++)
         tw_release(g->scope, temporary[k]);
     *outputs = (tape_outputs){0};
-    return g->status == TW_OK ? b.tape : NULL;
+    return g->status == TW_OK ? t : NULL;
 }
 
 double *twf_tabulate(graph *g, term t, uint32_t loop, const double *x)
@@ -391,7 +382,7 @@ double *twf_tabulate(graph *g, term t, uint32_t loop, const double *x)
     tape *once = twf_tape_compile(g, &outputs);
     if (!once)
         return NULL;
-    twf_tape_run(once, x, NULL, values, NULL);
+    twf_tape_run(once, x, NULL, values, NULL, NULL);
     void *parts[] = {once->code.items, once->accesses.items, once->passes.items, once->scalars,
                      once->blocks,     once->totals,         once->work,         once};
     for (size_t k = 0; k < TW_COUNT(parts); k++)

@@ -67,7 +67,6 @@ void twf_tape_scatter(graph *g, tape_outputs *outputs, const partial_list *parti
 
 /* Frees the outputs. NULL once the graph has failed. */
 tape *twf_tape_compile(graph *g, tape_outputs *outputs);
-void twf_tape_run(const tape *t, const double *x, const double *v, double *out, double *out2);
 
 /* Takes the blocks of the points first, ..., first + count - 1. A block is stored by columns of
  * TAPE_BLOCK entries, and is the visitor's to overwrite. Each thread gets its blocks in order. */
@@ -77,7 +76,9 @@ typedef struct tape_visitor {
     size_t first, count;
 } tape_visitor;
 
-void twf_tape_visit(const tape *t, const double *x, double *out2, const tape_visitor *visitor);
+/* What the tape does not use may be NULL. */
+void twf_tape_run(const tape *t, const double *x, const double *v, double *out, double *out2,
+                  const tape_visitor *visitor);
 
 /* The values over `loop` in the graph's scope, or NULL. `x` is needed if the term varies. */
 double *twf_tabulate(graph *g, term t, uint32_t loop, const double *x);

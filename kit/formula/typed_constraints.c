@@ -9,7 +9,7 @@ typedef struct {
 
 static tw_status values(void *self, const double *x, double *c)
 {
-    twf_tape_run(((const typed_constraints *)self)->values, x, NULL, c, NULL);
+    twf_tape_run(((const typed_constraints *)self)->values, x, NULL, c, NULL, NULL);
     return TW_OK;
 }
 
@@ -53,7 +53,7 @@ static tw_status compile(tw_formulas *l, const tw_node *list, const formula_cons
     s->values = twf_tape_compile(g, &outputs);
     const tape *bounds = twf_tape_compile(g, &limits);
     TW_TRY(twf_check(g, list));
-    twf_tape_run(bounds, NULL, NULL, lower, upper);
+    twf_tape_run(bounds, NULL, NULL, lower, upper, NULL);
     c->lower = lower;
     c->upper = upper;
 

@@ -37,7 +37,7 @@ static tw_status read_size(tw_formulas *l, const declaration *d, size_t *size)
     if (!d->size)
         return TW_OK;
     double value;
-    TW_TRY(twf_parse_constants(l, d->size, "a size", 0, &value));
+    TW_TRY(twf_parse_constants(l, NULL, d->size, "a size", 0, &value));
     if (!(value >= 1 && value <= GRAPH_MAX_POINTS &&
           fabs(value - rint(value)) <= WHOLE_TOLERANCE * value))
         return tw_refuse(l->scope, d->size, "a size is a whole number from 1 to %d, not %.10g",
@@ -52,12 +52,12 @@ static tw_status read_values(tw_formulas *l, const tw_node *node, const char *wh
     if (!node)
         return TW_OK;
     if (node->form != TW_LIST || !v->size)
-        return twf_parse_constants(l, node, what, v->size, values);
+        return twf_parse_constants(l, NULL, node, what, v->size, values);
     if (node->count != v->size)
         return tw_refuse(l->scope, node, "this list has %zu entries, but `%s` has %zu", node->count,
                          v->name, v->size);
     for (size_t k = 0; k < v->size; k++)
-        TW_TRY(twf_parse_constants(l, node->items[k], what, 0, &values[k]));
+        TW_TRY(twf_parse_constants(l, NULL, node->items[k], what, 0, &values[k]));
     return TW_OK;
 }
 

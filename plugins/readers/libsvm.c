@@ -3,11 +3,6 @@
 
 enum { LARGEST_INDEX = 100000000, PARALLEL_ROWS = 1000 /* empirical */ };
 
-typedef struct {
-    const char *at; /* NULL without a fault */
-    const char *cause;
-} fault;
-
 static const char *skip_blanks(const char *at)
 {
     while (*at == ' ' || *at == '\t')
@@ -42,38 +37,30 @@ static const char *parse_entry(tw_span word, uint32_t *index, double *value)
     return NULL;
 }
 
-static bool is_query(tw_span word)
+/* Skips a query's id; empty at the end of the line. */
+static tw_span next_entry(tw_span word)
 {
-    return strncmp(word.text, "qid:", 4) == 0;
-}
-
-static size_t count_entries(const char *line)
-{
-    size_t count = 0;
-    for (tw_span word = word_at(line); word.length;
-         word = word_at(skip_blanks(word.text + word.length)))
-        count += word.text != line && !is_query(word);
-    return count;
-}
-
-static fault parse_row(const char *line, size_t row, tw_table *table)
-{
-    tw_span word = word_at(line);
-    if (!read_plain(word, &table->labels[row]))
-        return (fault){line, "is not a label: a line starts with one number"};
-    const size_t first = table->row_starts[row];
-    for (size_t k = first; k < table->row_starts[row + 1];) {
+    do
         word = word_at(skip_blanks(word.text + word.length));
-        if (is_query(word))
-            continue;
-        const char *cause = parse_entry(word, &table->indices[k], (double *)table->values + k);
-        if (!cause && k > first && table->indices[k] <= table->indices[k - 1])
-            cause = "is out of order: the indices must rise within a line";
+    while (strncmp(word.text, "qid:", 4) == 0);
+    return word;
+}
+
+/* NULL, or the cause of the fault in *word. */
+static const char *parse_row(const char *line, size_t row, tw_table *table, tw_span *word)
+{
+    if (!read_plain(*word = word_at(line), &table->labels[row]))
+        return "is not a label: a line starts with one number";
+    const size_t first = table->row_starts[row];
+    for (size_t k = first; k < table->row_starts[row + 1]; k++) {
+        *word = next_entry(*word);
+        const char *cause = parse_entry(*word, &table->indices[k], (double *)table->values + k);
         if (cause)
-            return (fault){word.text, cause};
-        k++;
+            return cause;
+        if (k > first && table->indices[k] <= table->indices[k - 1])
+            return "is out of order: the indices must rise within a line";
     }
-    return (fault){0};
+    return NULL;
 }
 
 /* Gives the number of lines that hold a row; with `starts`, also where they are. */
@@ -98,7 +85,8 @@ static tw_status allocate_entries(tw_scope *scope, const char *path, const char 
 {
 #pragma omp parallel for schedule(static) if (table->rows > PARALLEL_ROWS)
     for (size_t i = 0; i < table->rows; i++)
-        table->row_starts[i + 1] = count_entries(starts[i]);
+        for (tw_span word = next_entry(word_at(starts[i])); word.length; word = next_entry(word))
+            table->row_starts[i + 1]++;
     for (size_t i = 0; i < table->rows; i++)
         table->row_starts[i + 1] += table->row_starts[i];
     const size_t entries = table->row_starts[table->rows];
@@ -137,13 +125,13 @@ static tw_status parse(void *state, tw_scope *scope, const tw_reading *reading, 
     size_t faulty = rows;
 #pragma omp parallel for schedule(static) reduction(min : faulty) if (rows > PARALLEL_ROWS)
     for (size_t i = 0; i < rows; i++)
-        if (i < faulty && parse_row(starts[i], i, table).at)
+        if (i < faulty && parse_row(starts[i], i, table, &(tw_span){0}))
             faulty = i;
     if (faulty < rows) {
-        const fault first = parse_row(starts[faulty], faulty, table);
-        const tw_node place = tw_text_place(reading->path, text, first.at);
-        return tw_refuse(scope, &place, "`%s` %s", tw_text_excerpt(scope, word_at(first.at)),
-                         first.cause);
+        tw_span word;
+        const char *cause = parse_row(starts[faulty], faulty, table, &word);
+        const tw_node place = tw_text_place(reading->path, text, word.text);
+        return tw_refuse(scope, &place, "`%s` %s", tw_text_excerpt(scope, word), cause);
     }
     find_width(table);
     return TW_OK;

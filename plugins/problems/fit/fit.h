@@ -3,6 +3,7 @@
 #define FIT_H
 
 #include <talweg/kit/formula.h>
+#include <talweg/kit/io.h>
 
 typedef struct fit {
     tw_formulas *formulas; /* first, for tw_formula_least_squares */

@@ -1,21 +1,19 @@
 /* The columns that a fit's formulas name, on the rows that `where` keeps. */
 #include "fit.h"
 
-static tw_status refuse_row(const fit *f, size_t row, const char *what, double value)
-{
-    const size_t i = f->kept ? f->kept[row] : row;
-    const tw_node place = {.file = f->table.path, .line = f->table.lines ? f->table.lines[i] : 0};
-    const char *fault = isnan(value) ? "undefined" : isinf(value) ? "infinite" : "not positive";
-    return tw_refuse(f->scope, &place, "%s is %s in row %zu; `where` can leave such rows out", what,
-                     fault, i + 1);
-}
-
 tw_status fit_tabulate(fit *f, tw_term t, const char *what, bool positive, double **values)
 {
     TW_TRY(tw_formula_values(f->formulas, t, NULL, values));
-    for (size_t i = 0; i < f->rows; i++)
-        if (!isfinite((*values)[i]) || (positive && (*values)[i] <= 0))
-            return refuse_row(f, i, what, (*values)[i]);
+    for (size_t k = 0; k < f->rows; k++) {
+        const double value = (*values)[k];
+        if (isfinite(value) && (!positive || value > 0))
+            continue;
+        const size_t i = f->kept ? f->kept[k] : k;
+        const char *fault = isnan(value) ? "undefined" : isinf(value) ? "infinite" : "not positive";
+        return tw_refuse(
+            f->scope, TW_IN_FILE(f->table.path, f->table.lines ? f->table.lines[i] : 0, 0),
+            "%s is %s in row %zu; `where` can leave such rows out", what, fault, i + 1);
+    }
     return TW_OK;
 }
 
