@@ -94,8 +94,7 @@ static tw_status choose_targets(tw_scope *scope, selection *s, role *roles,
     const data_file *file = target_file(s);
     if (s->labelled) {
         if (target && !coding->source.labels)
-            return tw_refuse(scope, target, "%s sets its own target apart; remove `target`",
-                             file->path);
+            return tw_refuse(scope, target, "%s has its own labels; remove `target`", file->path);
         TW_TRY(twd_name_columns(&s->labels, NULL));
         roles = TW_NEW(s->scope, role, file->table.columns);
     }

@@ -130,7 +130,8 @@ tw_status twd_open(tw_scope *scope, const tw_dataset_source *source, const tw_no
     if (like && !tw_node_get(where, "format"))
         TW_TRY(format_beside(s->scope, path, like->implied, &format));
 
-    /* Rounding early would spoil a target, a category, or a column with a large offset. */
+    /* Rounding early would lose the digits of a target, a category, or a column with a large
+     * offset. */
     const bool exact = !source->labels || source->categorical || source->standardize;
     const tw_reading reading = {.path = path,
                                 .rows = source->rows,

@@ -236,33 +236,28 @@ static tw_status encode_targets(tw_scope *scope, const tw_dataset_coding *coding
     return TW_OK;
 }
 
-static tw_status name_inputs(tw_scope *scope, const tw_dataset_coding *coding, tw_dataset *data)
+static tw_status give_names(tw_scope *scope, const tw_dataset_coding *coding, bool of_inputs,
+                            tw_dataset *data)
 {
-    const char **names = TW_NEW(scope, const char *, coding->width);
-    TW_TRY(tw_allocated(scope));
-    data->names = names;
-    for (const field *f = coding->fields; f < coding->fields + coding->field_count; f++) {
-        if (!f->categorical)
-            *names++ = f->name;
-        for (size_t c = 0; c < f->levels.count; c++) {
-            const char *category = twd_level_name(scope, f->levels.items[c]);
-            *names++ = category ? tw_format(scope, "%s=%s", f->name, category) : NULL;
-        }
-    }
-    return tw_allocated(scope);
-}
-
-static tw_status name_targets(tw_scope *scope, const tw_dataset_coding *coding, tw_dataset *data)
-{
+    const char **inputs = of_inputs ? TW_NEW(scope, const char *, coding->width) : NULL;
     const char **targets = TW_NEW(scope, const char *, coding->target_count);
     const char **classes = TW_NEW(scope, const char *, coding->classes.count);
     TW_TRY(tw_allocated(scope));
+    data->names = inputs;
+    data->target_names = targets;
+    data->class_names = classes;
+    for (const field *f = coding->fields; inputs && f < coding->fields + coding->field_count; f++) {
+        if (!f->categorical)
+            *inputs++ = f->name;
+        for (size_t c = 0; c < f->levels.count; c++) {
+            const char *category = twd_level_name(scope, f->levels.items[c]);
+            *inputs++ = category ? tw_format(scope, "%s=%s", f->name, category) : NULL;
+        }
+    }
     for (size_t k = 0; k < coding->target_count; k++)
         targets[k] = coding->targets[k].name;
     for (size_t c = 0; c < coding->classes.count; c++)
         classes[c] = twd_level_name(scope, coding->classes.items[c]);
-    data->target_names = targets;
-    data->class_names = classes;
     return tw_allocated(scope);
 }
 
@@ -283,9 +278,8 @@ tw_status twd_encode(tw_scope *scope, const tw_dataset_coding *coding,
     TW_TRY(tw_allocated(scope));
     for (size_t i = 0; lines && i < s->count; i++)
         lines[i] = file_lines[s->rows[i]];
-    TW_TRY(name_targets(scope, coding, data));
-    if (coding->fields && (coding->named || request->wanted || coding->width > coding->field_count))
-        TW_TRY(name_inputs(scope, coding, data));
+    const bool named = coding->named || request->wanted || coding->width > coding->field_count;
+    TW_TRY(give_names(scope, coding, coding->fields && named, data));
     if (s->target_columns)
         TW_TRY(encode_targets(scope, coding, s, data));
     return encode_inputs(scope, coding, request, s, data);

@@ -152,7 +152,7 @@ static inline void add_square(moments *m, double x, double times)
     m->squares += times * z * z;
 }
 
-/* Calls `add` on each value that is not missing. `x` has room for a row. */
+/* Calls `add` on each value that is not missing. `x` is workspace for a row. */
 static inline void visit(const tw_dataset_coding *coding, const selection *s, const size_t *stored,
                          double *x, moments *m, void (*add)(moments *, double, double))
 {

@@ -70,7 +70,7 @@ static tw_status match_targets(const tw_dataset_coding *coding, const tw_dataset
     const tw_node *given = source->target;
     if (coding->targets_apart && !s->labelled)
         return tw_refuse(s->scope, TW_IN_FILE(file->path, 0, 0),
-                         "the training data has its targets apart, so `test` needs `labels` too");
+                         "the training data has separate labels, so `test` needs `labels` too");
     if (given && listed_count(given) != count)
         return tw_refuse(s->scope, given, "expected %zu targets, as in the training data", count);
     if (s->labelled) {

@@ -152,23 +152,17 @@ tw_status twd_stream_convert(tw_stream *in, const char *encoding)
     return TW_OK;
 }
 
-TW_VECTORIZED static bool floats_finite(size_t count, const float *values)
+TW_VECTORIZED static bool all_finite(bool single, const void *values, size_t size)
 {
     int faults = 0;
-    for (size_t k = 0; k < count; k++)
-        faults |= !isfinite(values[k]);
-    return !faults;
-}
-
-TW_VECTORIZED static bool doubles_finite(size_t count, const double *values)
-{
-    return tw_finite(count, values);
+    for (size_t k = 0; single && k < size / sizeof(float); k++)
+        faults |= !isfinite(((const float *)values)[k]);
+    return single ? !faults : tw_finite(size / sizeof(double), values);
 }
 
 bool twd_all_finite(tw_element element, const void *values, size_t size)
 {
-    return element == TW_U8 || (element == TW_F32 ? floats_finite(size / sizeof(float), values)
-                                                  : doubles_finite(size / sizeof(double), values));
+    return element == TW_U8 || all_finite(element == TW_F32, values, size);
 }
 
 /* Most of the time goes to faulting in fresh pages, which threads do side by side. Each piece is

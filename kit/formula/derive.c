@@ -91,12 +91,6 @@ static term unit_step(graph *g, term a, term b)
     return times(g, 0.5, plus_one(g, twf_unary(g, OP_SIGN, twf_binary(g, OP_SUB, a, b))));
 }
 
-static term squared_length(graph *g, term a, term b)
-{
-    const term first = twf_unary(g, OP_SQUARE, a);
-    return twf_binary(g, OP_ADD, first, twf_unary(g, OP_SQUARE, b));
-}
-
 /* The derivative of t = op(a, b) in its first or its second operand. */
 static term binary_derivative(graph *g, operation op, term t, term a, term b, bool second)
 {
@@ -116,8 +110,11 @@ static term binary_derivative(graph *g, operation op, term t, term a, term b, bo
         if (second)
             return chain(g, t, twf_unary(g, OP_LOG, a));
         return chain(g, b, twf_binary(g, OP_POW, a, twf_binary(g, OP_SUB, b, TERM_ONE)));
-    case OP_ATAN2:
-        return times(g, second ? -1 : 1, twf_binary(g, OP_DIV, other, squared_length(g, a, b)));
+    case OP_ATAN2: {
+        const term aa = twf_unary(g, OP_SQUARE, a), bb = twf_unary(g, OP_SQUARE, b);
+        return times(g, second ? -1 : 1,
+                     twf_binary(g, OP_DIV, other, twf_binary(g, OP_ADD, aa, bb)));
+    }
     default:
         return other; /* a product */
     }

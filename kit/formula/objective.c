@@ -12,7 +12,6 @@ typedef struct objective {
     size_t n;
     tape *value, *gradient, *product;
     sparse_derivative hessian;
-    bool hessian_tried;
     double *scratch; /* for a dense Hessian */
 } objective;
 
@@ -45,9 +44,8 @@ static tw_status product(void *self, const tw_point *at, const double *v, double
 
 static tw_status prepare_hessian(objective *o)
 {
-    if (!o->hessian_tried)
+    if (!o->hessian.tape && o->graph->status == TW_OK)
         twf_sparse_hessian(o->graph, o->f, o->n, &o->hessian);
-    o->hessian_tried = true;
     return o->graph->status;
 }
 

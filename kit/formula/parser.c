@@ -142,19 +142,6 @@ static term unknown_name(parser *p, size_t at)
                           : tw_suggest(l->scope, word, names.items, names.count));
 }
 
-/* floor and mod are discontinuous, which no derivative shows, so they are for indices and data. */
-static term floor_or_mod(parser *p, size_t at, term a, term b, bool remainder)
-{
-    graph *g = p->graph;
-    if (is_active(g, a) || is_active(g, b))
-        return twf_refuse(p, at, "`%s` is discontinuous, so it cannot depend on variables",
-                          twf_word(p, at));
-    if (!remainder)
-        return twf_unary(g, OP_FLOOR, a);
-    const term times = twf_unary(g, OP_FLOOR, twf_binary(g, OP_DIV, a, b));
-    return twf_binary(g, OP_SUB, a, twf_binary(g, OP_MUL, b, times));
-}
-
 static term call(parser *p, size_t at)
 {
     const function *f = function_at(p, at);
@@ -177,9 +164,15 @@ static term call(parser *p, size_t at)
     if (count != f->arguments)
         return twf_refuse(p, at, "`%s` takes %s, not %zu", f->name,
                           f->arguments == 1 ? "one argument" : "two arguments", count);
-    if (f->op == OP_FLOOR)
-        return floor_or_mod(p, at, a, b, count == 2);
-    return count == 1 ? twf_unary(p->graph, f->op, a) : twf_binary(p->graph, f->op, a, b);
+    /* No derivative shows the jumps of floor and mod, so they are for indices and data. */
+    graph *g = p->graph;
+    if (f->op == OP_FLOOR && (is_active(g, a) || is_active(g, b)))
+        return twf_refuse(p, at, "`%s` is discontinuous, so it cannot depend on variables",
+                          f->name);
+    if (f->op != OP_FLOOR || count == 1)
+        return count == 1 ? twf_unary(g, f->op, a) : twf_binary(g, f->op, a, b);
+    const term quotient = twf_unary(g, OP_FLOOR, twf_binary(g, OP_DIV, a, b));
+    return twf_binary(g, OP_SUB, a, twf_binary(g, OP_MUL, b, quotient));
 }
 
 static term use_symbol(parser *p, size_t at, symbol *s)

@@ -7,16 +7,13 @@
 #define SOURCE_MAX_BYTES 10000000 /* a token is allocated for each */
 #define EXCERPT_BYTES 50          /* shown on each side of a caret */
 
-typedef struct spelling {
+static const struct {
     const char *text;
     int kind;
-} spelling;
-
-static const spelling pairs[] = {{"**", '^'},           {"..", TOKEN_DOTS},
-                                 {"<=", TOKEN_AT_MOST}, {">=", TOKEN_AT_LEAST},
-                                 {"==", TOKEN_EQUAL},   {"!=", TOKEN_UNEQUAL}};
-static const spelling keywords[] = {
-    {"for", TOKEN_FOR}, {"in", TOKEN_IN}, {"and", TOKEN_AND}, {"or", TOKEN_OR}, {"not", TOKEN_NOT}};
+} spellings[] = {
+    {"**", '^'},         {"..", TOKEN_DOTS},    {"<=", TOKEN_AT_MOST}, {">=", TOKEN_AT_LEAST},
+    {"==", TOKEN_EQUAL}, {"!=", TOKEN_UNEQUAL}, {"for", TOKEN_FOR},    {"in", TOKEN_IN},
+    {"and", TOKEN_AND},  {"or", TOKEN_OR},      {"not", TOKEN_NOT}};
 
 static bool is_space(int c)
 {
@@ -62,19 +59,16 @@ static token scan(const char *text)
         return (token){.kind = TOKEN_NUMBER, .length = (uint32_t)number_length(text)};
     if (strncmp(text, ".inf", 4) == 0) /* as YAML spells it */
         return (token){.kind = TOKEN_NUMBER, .length = 4, .number = INFINITY};
-    if (is_letter(text)) {
-        token word = {.kind = TOKEN_NAME};
-        while (is_letter(text + word.length) || isdigit((unsigned char)text[word.length]))
-            word.length++;
-        for (size_t k = 0; k < TW_COUNT(keywords); k++)
-            if (strlen(keywords[k].text) == word.length &&
-                strncmp(text, keywords[k].text, word.length) == 0)
-                word.kind = keywords[k].kind;
-        return word;
-    }
-    for (size_t k = 0; k < TW_COUNT(pairs); k++)
-        if (strncmp(text, pairs[k].text, 2) == 0)
-            return (token){.kind = pairs[k].kind, .length = 2};
+    uint32_t word = 0;
+    while (is_letter(text + word) || isdigit((unsigned char)text[word]))
+        word++;
+    const uint32_t length = word ? word : 2;
+    for (size_t k = 0; k < TW_COUNT(spellings); k++)
+        if (*text == *spellings[k].text && strlen(spellings[k].text) == length &&
+            !strncmp(text, spellings[k].text, length))
+            return (token){.kind = spellings[k].kind, .length = length};
+    if (word)
+        return (token){.kind = TOKEN_NAME, .length = word};
     return (token){.kind = text[0], .length = text[0] && strchr("+-*/^()[],<>=", text[0])};
 }
 

@@ -5,6 +5,7 @@
 /* One variable, as written. */
 typedef struct declaration {
     const tw_node *size, *start, *min, *max;
+    size_t length; /* 0 for a scalar; without `size`, a list makes a vector */
 } declaration;
 
 static const tw_option keys[] = {
@@ -20,20 +21,15 @@ typedef struct box {
     double *start, *lower, *upper;
 } box;
 
-static tw_status read_declaration(tw_scope *scope, const tw_node *node, declaration *d)
+static tw_status read_declaration(tw_formulas *l, const tw_node *node, declaration *d)
 {
     *d = (declaration){.start = node->form == TW_MAPPING ? NULL : node};
-    return node->form == TW_MAPPING ? tw_read_options(scope, node, keys, d) : TW_OK;
-}
-
-/* 0 for a scalar. Without `size`, a list makes a vector. */
-static tw_status read_size(tw_formulas *l, const declaration *d, size_t *size)
-{
+    if (!d->start)
+        TW_TRY(tw_read_options(l->scope, node, keys, d));
     const tw_node *values[] = {d->max, d->min, d->start};
-    *size = 0;
     for (size_t k = 0; k < TW_COUNT(values); k++)
         if (values[k] && values[k]->form == TW_LIST)
-            *size = values[k]->count;
+            d->length = values[k]->count;
     if (!d->size)
         return TW_OK;
     double value;
@@ -42,7 +38,7 @@ static tw_status read_size(tw_formulas *l, const declaration *d, size_t *size)
           fabs(value - rint(value)) <= WHOLE_TOLERANCE * value))
         return tw_refuse(l->scope, d->size, "a size is a whole number from 1 to %d, not %.10g",
                          GRAPH_MAX_POINTS, value);
-    *size = (size_t)rint(value);
+    d->length = (size_t)rint(value);
     return TW_OK;
 }
 
@@ -67,9 +63,19 @@ static const char *entry_name(tw_scope *scope, const tw_variable *v, size_t k)
     return name ? name : v->name;
 }
 
-static tw_status read_bounds(tw_formulas *l, const declaration *d, const tw_variable *v,
-                             size_t offset, box *b)
+static tw_status read_variable(tw_formulas *l, const declaration *d, size_t number, box *b)
 {
+    const tw_variable *v = &l->variables[number];
+    const size_t offset = l->symbols[l->part_count + number].offset, count = v->size ? v->size : 1;
+    if (d->start && d->start->text && !d->start->text[0])
+        return tw_refuse(l->scope, d->start, "`%s` needs a start, as in `%s: 1`", v->name, v->name);
+    TW_TRY(read_values(l, d->start, "a start", v, b->start + offset));
+    for (size_t k = 0; k < count; k++)
+        if (isinf(b->start[offset + k]))
+            return tw_refuse(l->scope, d->start, "the start of `%s` must be finite",
+                             entry_name(l->scope, v, k));
+    if (!d->min && !d->max)
+        return TW_OK;
     if (!b->lower) {
         b->lower = tw_doubles(l->scope, l->n);
         b->upper = tw_doubles(l->scope, l->n);
@@ -80,28 +86,12 @@ static tw_status read_bounds(tw_formulas *l, const declaration *d, const tw_vari
     double *lower = b->lower + offset, *upper = b->upper + offset;
     TW_TRY(read_values(l, d->min, "a bound", v, lower));
     TW_TRY(read_values(l, d->max, "a bound", v, upper));
-    for (size_t k = 0; k < (v->size ? v->size : 1); k++)
+    for (size_t k = 0; k < count; k++)
         if (lower[k] > upper[k] || lower[k] == INFINITY || upper[k] == -INFINITY)
             return tw_refuse(l->scope, d->min ? d->min : d->max,
                              "no value of `%s` lies between its min %g and its max %g",
                              entry_name(l->scope, v, k), lower[k], upper[k]);
     return TW_OK;
-}
-
-static tw_status read_variable(tw_formulas *l, const tw_node *node, size_t number, box *b)
-{
-    const tw_variable *v = &l->variables[number];
-    const size_t offset = l->symbols[l->part_count + number].offset;
-    declaration d;
-    TW_TRY(read_declaration(l->scope, node, &d));
-    if (d.start && d.start->text && !d.start->text[0])
-        return tw_refuse(l->scope, d.start, "`%s` needs a start, as in `%s: 1`", v->name, v->name);
-    TW_TRY(read_values(l, d.start, "a start", v, b->start + offset));
-    for (size_t k = 0; k < (v->size ? v->size : 1); k++)
-        if (isinf(b->start[offset + k]))
-            return tw_refuse(l->scope, d.start, "the start of `%s` must be finite",
-                             entry_name(l->scope, v, k));
-    return d.min || d.max ? read_bounds(l, &d, v, offset, b) : TW_OK;
 }
 
 static tw_status check_form(tw_scope *scope, const tw_node *variables)
@@ -116,6 +106,7 @@ tw_status tw_formulas_declare(tw_scope *scope, const tw_node *variables, const t
 {
     TW_TRY(check_form(scope, variables));
     tw_variable *list = TW_NEW(scope, tw_variable, problem->variable_count = variables->count);
+    declaration *d = TW_NEW(scope, declaration, variables->count);
     TW_TRY(tw_allocated(scope));
     problem->variables = list;
     for (size_t k = 0; k < variables->count; k++)
@@ -123,9 +114,8 @@ tw_status tw_formulas_declare(tw_scope *scope, const tw_node *variables, const t
     TW_TRY(twf_open(scope, define, problem, formulas));
     tw_formulas *l = *formulas;
     for (size_t k = 0; k < variables->count; k++) {
-        declaration d;
-        TW_TRY(read_declaration(scope, variables->items[k], &d));
-        TW_TRY(read_size(l, &d, &list[k].size));
+        TW_TRY(read_declaration(l, variables->items[k], &d[k]));
+        list[k].size = d[k].length;
     }
     twf_place_variables(l);
     if (l->n > GRAPH_MAX_POINTS)
@@ -134,7 +124,7 @@ tw_status tw_formulas_declare(tw_scope *scope, const tw_node *variables, const t
     box b = {.start = tw_doubles(scope, problem->n = l->n)};
     TW_TRY(tw_allocated(scope));
     for (size_t k = 0; k < variables->count; k++)
-        TW_TRY(read_variable(l, variables->items[k], k, &b));
+        TW_TRY(read_variable(l, &d[k], k, &b));
     problem->start = b.start;
     problem->lower = b.lower;
     problem->upper = b.upper;
@@ -161,16 +151,15 @@ tw_status tw_formulas_read_bounds(tw_formulas *l, const tw_node *variables, tw_s
     box b = {.start = tw_doubles(l->scope, l->n)};
     TW_TRY(tw_allocated(l->scope));
     tw_fill(l->n, NAN, b.start);
-    for (size_t k = 0, number, size; k < variables->count; k++) {
+    for (size_t k = 0, number; k < variables->count; k++) {
         declaration d;
         TW_TRY(find_variable(l, variables->keys[k], &number));
-        TW_TRY(read_declaration(l->scope, variables->items[k], &d));
-        TW_TRY(read_size(l, &d, &size));
-        if (d.size && size != l->variables[number].size)
+        TW_TRY(read_declaration(l, variables->items[k], &d));
+        if (d.size && d.length != l->variables[number].size)
             return tw_refuse(l->scope, d.size,
                              "the problem fixes the size of `%s`; leave `size` out",
                              l->variables[number].name);
-        TW_TRY(read_variable(l, variables->items[k], number, &b));
+        TW_TRY(read_variable(l, &d, number, &b));
     }
     set->start = b.start;
     set->lower = b.lower;

@@ -286,3 +286,27 @@ TEST(a_shared_scalar_keeps_the_pattern_sparse)
         ck_assert(pattern.columns[k] == 0 || pattern.columns[k] == pattern.rows[k]);
 }
 END_TEST
+
+/* x + y + 3 (xy - 1)^2 at (2, 3), where xy - 1 = 5. */
+TEST(a_plugin_combines_typed_formulas)
+{
+    tw_scope *scope = test_scope();
+    const tw_node *variables, sum = {.text = "a + b"}, violation = {.text = "a*b - 1"};
+    tw_formulas *f;
+    tw_problem problem = {0};
+    tw_term first, second;
+    assert_ok(tw_parse(scope, "{b: 2, a: 3}", &variables));
+    assert_ok(tw_formulas_declare(scope, variables, NULL, &problem, &f));
+    assert_ok(tw_formula_read(f, &sum, TW_FORMULA_NUMBER, &first));
+    assert_ok(tw_formula_read(f, &violation, TW_FORMULA_NUMBER, &second));
+    ck_assert_int_eq(tw_formula_dependence(f, first), TW_ON_VARIABLES_LINEARLY);
+    second = tw_formula_combine(f, "a*b^2", tw_formula_constant(f, 3), second);
+    assert_ok(tw_formula_objective(&f, tw_formula_combine(f, "a + b", first, second), &problem));
+    const derivatives d = derivatives_at(&problem, problem.start);
+    ck_assert(d.f == 80 && d.g[0] == 91 && d.g[1] == 61);
+    ck_assert(d.h[0] == 54 && d.h[1] == 66 && d.h[3] == 24);
+
+    ck_assert_int_eq(tw_formula_objective(&f, tw_formula_combine(f, "a +", first, first), &problem),
+                     TW_BAD_INPUT);
+}
+END_TEST

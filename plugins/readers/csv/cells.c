@@ -31,7 +31,7 @@ static inline bool ends_line(char c)
     return c == '\n' || c == '\r' || c == '\0';
 }
 
-/* Spaces round a cell include the no-break ones that come with text copied from a page. */
+/* Spaces around a cell include the no-break ones that come with text copied from a page. */
 static inline tw_span trimmed(tw_span cell)
 {
     static const char no_break[] = "\u00a0";

@@ -24,7 +24,7 @@ typedef struct cursor {
 /* The parser is freed with the scope. */
 tw_status cells_new_parser(tw_scope *scope, struct csv_parser **parser);
 
-/* The next cell of the row, without quotes or spaces round it; valid until the next call. */
+/* The next cell of the row, without quotes or spaces around it; valid until the next call. */
 bool cells_next(cursor *row, tw_span *cell);
 
 /* Walks to the end of the row. */

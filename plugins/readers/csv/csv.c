@@ -76,7 +76,7 @@ static tw_status grow_rows(csv *c, tw_scope *scope, tw_table *table, size_t capa
     return tw_allocated(scope);
 }
 
-/* As where files have been joined. */
+/* This happens where files have been joined. */
 static bool repeats_header(const sheet *s, const char *line)
 {
     const size_t length = s->header ? strcspn(s->header, "\r\n") : 0;
@@ -145,29 +145,22 @@ static inline bool read_cell(const sheet *s, tw_span cell, double *value)
     return !memchr(cell.text, ',', cell.length) && tw_number_read(cell, '.', value);
 }
 
-/* Reads the cells that are a short number and nothing else, and counts them. */
-static size_t read_short_numbers(const sheet *s, cursor *row, double *values)
-{
-    const char decimal = s->decimal ? s->decimal : '.';
-    if (s->delimiter == decimal)
-        return 0;
-    size_t j = 0;
-    for (; j + 1 < s->columns; j++) {
-        const size_t length =
-            tw_number_read_short((tw_span){row->at, SIZE_MAX}, decimal, &values[j]);
-        if (!length || row->at[length] != s->delimiter)
-            break;
-        row->at += length + 1;
-    }
-    return j;
-}
-
-/* False unless the row is just its numbers; what is not one becomes NaN. */
+/* False unless the row is just its numbers; what is not one becomes NaN. The first loop is a fast
+ * path for cells that are a short number and nothing else. */
 static bool read_numbers(const sheet *s, cursor row, double *values)
 {
+    const char decimal = s->decimal ? s->decimal : '.';
+    size_t j = 0;
+    for (; s->delimiter != decimal && j + 1 < s->columns; j++) {
+        const size_t length =
+            tw_number_read_short((tw_span){row.at, SIZE_MAX}, decimal, &values[j]);
+        if (!length || row.at[length] != s->delimiter)
+            break;
+        row.at += length + 1;
+    }
     bool all = true;
     tw_span cell;
-    for (size_t j = row.shape.cells = read_short_numbers(s, &row, values); j < s->columns; j++)
+    for (row.shape.cells = j; j < s->columns; j++)
         if (!cells_next(&row, &cell) || !read_cell(s, cell, &values[j])) {
             values[j] = NAN;
             all = false;
@@ -262,10 +255,10 @@ static tw_status read_table(void *state, tw_scope *scope, const tw_reading *read
     if (below)
         note_text(scope, &c->sheet, c->footer, below, "below");
     if (c->headers)
-        tw_note(scope, "%s: passed over %zu repeat%s of the header.", reading->path, c->headers,
+        tw_note(scope, "%s: skipped %zu repeat%s of the header.", reading->path, c->headers,
                 c->headers == 1 ? "" : "s");
     if (c->comments)
-        tw_note(scope, "%s: passed over %zu comment%s among the rows.", reading->path, c->comments,
+        tw_note(scope, "%s: skipped %zu comment%s among the rows.", reading->path, c->comments,
                 c->comments == 1 ? "" : "s");
     return TW_OK;
 }

@@ -15,7 +15,7 @@ tw_status decimal_find(tw_scope *scope, sheet *s)
     s->decimal = '.';
     const char *from = s->body, *to = s->end;
     if (!strchr(from, s->delimiter == ',' ? '"' : ',')) {
-        /* Without commas, the rows round the first point suffice. */
+        /* Without commas, the rows around the first point suffice. */
         const char *point = s->delimiter == ',' ? NULL : strchr(from, '.');
         if (!point)
             return TW_OK;

@@ -1,4 +1,4 @@
-/* A table is the block of lines round its first complete row. It ends, above and below, where the
+/* A table is the block of lines around its first complete row. It ends, above and below, where the
  * lines cannot be rows, not even damaged ones: see layout_is_text. Its header is the fullest row of
  * words at its top. An ambiguous file is refused, with the option to set. */
 #include "sample.h"
@@ -101,11 +101,6 @@ static row_counts count_row(const sheet *s, cursor c)
     return e;
 }
 
-static bool is_complete(const sheet *s, row_counts e)
-{
-    return cells_fit(e.shape, s->columns) && e.numbers && !e.words;
-}
-
 bool layout_is_row(const sheet *s, const char *line)
 {
     const row_counts e = count_row(s, (cursor){.at = line, .delimiter = s->delimiter});
@@ -171,8 +166,11 @@ static size_t find_top(const tw_layout *given, sheet *s, const sample *rows)
 {
     const sampled_row *row = rows->rows;
     size_t top = 0;
-    while (top < rows->count && !is_complete(s, count_row(s, sheet_row(s, row[top].start))))
-        top++;
+    for (; top < rows->count; top++) {
+        const row_counts e = count_row(s, sheet_row(s, row[top].start));
+        if (cells_fit(e.shape, s->columns) && e.numbers && !e.words)
+            break;
+    }
     top = top < rows->count ? top : 0;
     s->complete = row[top].start;
     top -= given->units && top;

@@ -49,7 +49,7 @@ static inline cursor sheet_row(const sheet *s, const char *start)
 }
 
 /* A line that starts with # may be data, as #N/A and #ff0000 are; with a space after it, never.
- * Nor is the code fence round a table that was copied from a page, or a rule drawn across it. */
+ * Nor is the code fence around a table that was copied from a page, or a rule drawn across it. */
 static inline bool is_comment(const char *line)
 {
     const char *rule = line + strspn(line, "#|+: ");
