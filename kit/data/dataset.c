@@ -50,7 +50,7 @@ tw_status tw_dataset_load_split(tw_scope *scope, const tw_dataset_source *source
     const char *path, *test_path = NULL;
     tw_dataset_source test_source;
     TW_TRY(twd_find_file(scope, source, where, "path", &path));
-    if (fraction <= 0 || fraction >= 1)
+    if (test_option && (fraction <= 0 || fraction >= 1))
         return tw_refuse(scope, test_option,
                          "test is %s, expected a fraction in (0, 1), a path or a mapping",
                          test_option->text);

@@ -17,9 +17,9 @@ static int find_name(const void *key, const void *entry)
     return order ? order : -(name[word->length] != 0);
 }
 
-symbol *twf_find_symbol(const tw_formulas *l, tw_span name)
+symbol *twf_find_symbol(const tw_formulas *fs, tw_span name)
 {
-    symbol **found = bsearch(&name, l->sorted, l->symbol_count, sizeof *l->sorted, find_name);
+    symbol **found = bsearch(&name, fs->sorted, fs->symbol_count, sizeof *fs->sorted, find_name);
     return found ? *found : NULL;
 }
 
@@ -29,18 +29,18 @@ tw_status twf_open(tw_scope *scope, const tw_node *define, const tw_problem *pro
     if (define && define->form != TW_MAPPING)
         return tw_refuse(scope, define, "`define` maps names to formulas, as in {r: x^2 + y^2}");
     const size_t parts = define ? define->count : 0, count = problem->variable_count;
-    tw_formulas *l = *formulas = TW_NEW(scope, tw_formulas, 1);
+    tw_formulas *fs = *formulas = TW_NEW(scope, tw_formulas, 1);
     TW_TRY(tw_allocated(scope));
-    *l = (tw_formulas){.scope = scope,
-                       .variables = problem->variables,
-                       .symbols = TW_NEW(scope, symbol, parts + count),
-                       .sorted = TW_NEW(scope, symbol *, parts + count),
-                       .part_count = parts,
-                       .symbol_count = parts + count,
-                       .tokens_left = PARSER_MAX_TOKENS};
+    *fs = (tw_formulas){.scope = scope,
+                        .variables = problem->variables,
+                        .symbols = TW_NEW(scope, symbol, parts + count),
+                        .sorted = TW_NEW(scope, symbol *, parts + count),
+                        .part_count = parts,
+                        .symbol_count = parts + count,
+                        .tokens_left = PARSER_MAX_TOKENS};
     TW_TRY(tw_allocated(scope));
     for (size_t k = 0; k < parts; k++) {
-        symbol *part = &l->symbols[k];
+        symbol *part = &fs->symbols[k];
         TW_TRY(twf_read_name(scope, define->keys[k], &part->name));
         part->key = define->keys[k];
         part->node = define->items[k];
@@ -48,30 +48,30 @@ tw_status twf_open(tw_scope *scope, const tw_node *define, const tw_problem *pro
             TW_TRY(twf_tokenize(scope, part->node, &part->source));
     }
     for (size_t k = 0; k < count; k++)
-        l->symbols[parts + k].name = l->variables[k].name;
-    for (size_t k = 0; k < l->symbol_count; k++)
-        l->sorted[k] = &l->symbols[k];
-    qsort(l->sorted, l->symbol_count, sizeof *l->sorted, by_name);
-    for (size_t k = 1; k < l->symbol_count; k++)
-        if (strcmp(l->sorted[k - 1]->name, l->sorted[k]->name) == 0)
-            return tw_refuse(scope, l->sorted[k - 1]->key, "`%s` is already the name of a variable",
-                             l->sorted[k]->name);
-    return twf_graph_init(&l->graph, scope);
+        fs->symbols[parts + k].name = fs->variables[k].name;
+    for (size_t k = 0; k < fs->symbol_count; k++)
+        fs->sorted[k] = &fs->symbols[k];
+    qsort(fs->sorted, fs->symbol_count, sizeof *fs->sorted, by_name);
+    for (size_t k = 1; k < fs->symbol_count; k++)
+        if (strcmp(fs->sorted[k - 1]->name, fs->sorted[k]->name) == 0)
+            return tw_refuse(scope, fs->sorted[k - 1]->key,
+                             "`%s` is already the name of a variable", fs->sorted[k]->name);
+    return twf_graph_init(&fs->graph, scope);
 }
 
-void twf_place_variables(tw_formulas *l)
+void twf_place_variables(tw_formulas *fs)
 {
-    for (size_t k = 0; k < l->symbol_count - l->part_count; k++) {
-        symbol *s = &l->symbols[l->part_count + k];
-        const size_t size = l->variables[k].size;
+    for (size_t k = 0; k < fs->symbol_count - fs->part_count; k++) {
+        symbol *s = &fs->symbols[fs->part_count + k];
+        const size_t size = fs->variables[k].size;
         *s = (symbol){.name = s->name,
                       .ready = true,
                       .shape = size ? SYMBOL_VECTOR : SYMBOL_SCALAR,
-                      .value = twf_load(&l->graph, ARRAY_X, NULL, l->n, TERM_ZERO, 0),
+                      .value = twf_load(&fs->graph, ARRAY_X, NULL, fs->n, TERM_ZERO, 0),
                       .first = 1,
                       .last = (double)size,
-                      .offset = l->n};
-        l->n += size ? size : 1;
+                      .offset = fs->n};
+        fs->n += size ? size : 1;
     }
 }
 
@@ -83,29 +83,29 @@ tw_status tw_formulas_open(tw_scope *scope, const tw_node *define, const tw_prob
     return formulas_status(*formulas);
 }
 
-tw_status tw_formulas_use_rows(tw_formulas *l, const tw_dataset *table, const size_t *rows,
+tw_status tw_formulas_use_rows(tw_formulas *fs, const tw_dataset *table, const size_t *rows,
                                size_t count)
 {
     const double *values = table->values;
-    tw_release(l->scope, l->columns);
-    l->columns = tw_doubles(l->scope, count * table->columns);
-    for (size_t i = 0; l->columns && i < count; i++)
+    tw_release(fs->scope, fs->columns);
+    fs->columns = tw_doubles(fs->scope, count * table->columns);
+    for (size_t i = 0; fs->columns && i < count; i++)
         for (size_t j = 0; j < table->columns; j++)
-            l->columns[j * count + i] = values[(rows ? rows[i] : i) * table->columns + j];
-    l->table = *table;
-    l->unroll = true;
-    l->rows = twf_add_loop(&l->graph, (graph_loop){.depth = 1, .count = count});
-    for (size_t k = 0; k < l->part_count; k++)
-        l->symbols[k].ready = false;
-    return tw_allocated(l->scope);
+            fs->columns[j * count + i] = values[(rows ? rows[i] : i) * table->columns + j];
+    fs->table = *table;
+    fs->unroll = true;
+    fs->rows = twf_add_loop(&fs->graph, (graph_loop){.depth = 1, .count = count});
+    for (size_t k = 0; k < fs->part_count; k++)
+        fs->symbols[k].ready = false;
+    return tw_allocated(fs->scope);
 }
 
-tw_status twf_parse_constants(tw_formulas *l, const symbol *part, const tw_node *node,
+tw_status twf_parse_constants(tw_formulas *fs, const symbol *part, const tw_node *node,
                               const char *what, size_t count, double *values)
 {
     source s;
-    TW_TRY(twf_tokenize(l->scope, node, &s));
-    parser p = parser_on(l, &s);
+    TW_TRY(twf_tokenize(fs->scope, node, &s));
+    parser p = parser_on(fs, &s);
     p.part = part;
     binding i = {{"i", 1}, TERM_ZERO, NULL};
     uint32_t loop = 0;
@@ -126,14 +126,14 @@ tw_status twf_parse_constants(tw_formulas *l, const symbol *part, const tw_node 
         else if (isnan(values[k]))
             twf_refuse(&p, 0, "%s is undefined", what);
     }
-    tw_release(l->scope, computed);
-    tw_release(l->scope, s.tokens);
+    tw_release(fs->scope, computed);
+    tw_release(fs->scope, s.tokens);
     return twf_status(&p);
 }
 
-static tw_status read_table(tw_formulas *l, symbol *part)
+static tw_status read_table(tw_formulas *fs, symbol *part)
 {
-    tw_scope *scope = l->scope;
+    tw_scope *scope = fs->scope;
     const tw_node *list = part->node;
     if (!list->count)
         return tw_refuse(scope, list, "the list `%s` is empty", part->name);
@@ -144,12 +144,12 @@ static tw_status read_table(tw_formulas *l, symbol *part)
     for (size_t i = 0; i < list->count; i++) {
         const tw_node *row = list->items[i];
         if (!width)
-            TW_TRY(twf_parse_constants(l, part, row, what, 0, &table[i]));
+            TW_TRY(twf_parse_constants(fs, part, row, what, 0, &table[i]));
         else if (row->form != TW_LIST || row->count != width)
             return tw_refuse(scope, row, "expected a list of %zu, like the first row of `%s`",
                              width, part->name);
         for (size_t j = 0; j < width; j++)
-            TW_TRY(twf_parse_constants(l, part, row->items[j], what, 0, &table[i * width + j]));
+            TW_TRY(twf_parse_constants(fs, part, row->items[j], what, 0, &table[i * width + j]));
     }
     part->shape = SYMBOL_TABLE;
     part->table = table;
@@ -177,32 +177,32 @@ static void read_family(parser *p, symbol *part, size_t end)
         twf_family_member(p, part, r.first);
 }
 
-static void compile(tw_formulas *l, symbol *part)
+static void compile(tw_formulas *fs, symbol *part)
 {
-    parser p = parser_on(l, &part->source);
+    parser p = parser_on(fs, &part->source);
     p.part = part;
     const size_t count = part->source.count;
     const size_t end = twf_find_token(&part->source, 0, count, TOKEN_FOR);
     if (part->node->form == TW_LIST)
-        l->status = read_table(l, part);
+        fs->status = read_table(fs, part);
     else if (end < count)
         read_family(&p, part, end);
     else
         part->value = twf_parse_until(&p, count - 1);
-    part->ready = l->status == TW_OK;
+    part->ready = fs->status == TW_OK;
 }
 
-static symbol *symbol_of(const tw_formulas *l, const source *s, size_t at)
+static symbol *symbol_of(const tw_formulas *fs, const source *s, size_t at)
 {
-    return s->tokens[at].kind == TOKEN_NAME ? twf_find_symbol(l, token_text(s, at)) : NULL;
+    return s->tokens[at].kind == TOKEN_NAME ? twf_find_symbol(fs, token_text(s, at)) : NULL;
 }
 
 /* Marks the parts before `end` that a formula names; gives how many of them are new. */
-static size_t mark_needs(tw_formulas *l, const source *s, const symbol *end, bool even_ready)
+static size_t mark_needs(tw_formulas *fs, const source *s, const symbol *end, bool even_ready)
 {
     size_t marked = 0;
     for (size_t at = s->first; at < s->count; at++) {
-        symbol *used = symbol_of(l, s, at);
+        symbol *used = symbol_of(fs, s, at);
         if (used && used < end && !used->needed && (even_ready || !used->ready)) {
             used->needed = true;
             marked++;
@@ -212,26 +212,26 @@ static size_t mark_needs(tw_formulas *l, const source *s, const symbol *end, boo
 }
 
 /* What it needs is compiled first and in order, so a long chain of parts takes no stack. */
-void twf_compile_part(tw_formulas *l, symbol *part)
+void twf_compile_part(tw_formulas *fs, symbol *part)
 {
     symbol *first = part;
     part->needed = true;
-    for (size_t open = mark_needs(l, &part->source, part, false); open;)
+    for (size_t open = mark_needs(fs, &part->source, part, false); open;)
         if ((--first)->needed)
-            open += mark_needs(l, &first->source, first, false) - 1;
+            open += mark_needs(fs, &first->source, first, false) - 1;
     for (; first <= part; first++) {
-        if (first->needed && !first->ready && l->status == TW_OK)
-            compile(l, first);
+        if (first->needed && !first->ready && fs->status == TW_OK)
+            compile(fs, first);
         first->needed = false;
     }
 }
 
-tw_status tw_formulas_check_parts(tw_formulas *l)
+tw_status tw_formulas_check_parts(tw_formulas *fs)
 {
-    for (size_t k = 0; k < l->part_count && l->status == TW_OK; k++)
-        if (!l->symbols[k].ready)
-            compile(l, &l->symbols[k]);
-    return l->status;
+    for (size_t k = 0; k < fs->part_count && fs->status == TW_OK; k++)
+        if (!fs->symbols[k].ready)
+            compile(fs, &fs->symbols[k]);
+    return fs->status;
 }
 
 /* Tokenizes a formula, or one side of an equation. */
@@ -260,86 +260,86 @@ tw_status tw_formula_observed_text(tw_scope *scope, const tw_node *equation, con
     return TW_OK;
 }
 
-static void add_unknown_names(tw_formulas *l, const source *s, tw_formula_names *names)
+static void add_unknown_names(tw_formulas *fs, const source *s, tw_formula_names *names)
 {
     for (size_t at = s->first; at < s->count; at++) {
         if (s->tokens[at].kind != TOKEN_NAME || s->tokens[at + 1].kind == '(' ||
-            symbol_of(l, s, at))
+            symbol_of(fs, s, at))
             continue;
-        const char *name = twf_source_text(l->scope, s, at, at + 1);
+        const char *name = twf_source_text(fs->scope, s, at, at + 1);
         size_t k = 0;
         while (k < names->count && strcmp(names->items[k], name) != 0)
             k++;
         if (k == names->count)
-            GRAPH_APPEND(&l->graph, *names, name);
+            GRAPH_APPEND(&fs->graph, *names, name);
     }
 }
 
-tw_status tw_formula_columns(tw_formulas *l, const tw_node *node, tw_formula_form form,
+tw_status tw_formula_columns(tw_formulas *fs, const tw_node *node, tw_formula_form form,
                              tw_formula_names *names)
 {
     source s = {0};
     if (node)
-        TW_TRY(read_side(l->scope, node, form, &s));
-    add_unknown_names(l, &s, names);
-    mark_needs(l, &s, l->symbols + l->part_count, true);
-    for (size_t k = l->part_count; k-- > 0;) {
-        symbol *part = &l->symbols[k];
+        TW_TRY(read_side(fs->scope, node, form, &s));
+    add_unknown_names(fs, &s, names);
+    mark_needs(fs, &s, fs->symbols + fs->part_count, true);
+    for (size_t k = fs->part_count; k-- > 0;) {
+        symbol *part = &fs->symbols[k];
         if (part->needed || !node) {
-            add_unknown_names(l, &part->source, names);
-            mark_needs(l, &part->source, part, true);
+            add_unknown_names(fs, &part->source, names);
+            mark_needs(fs, &part->source, part, true);
         }
         part->needed = false;
     }
-    return tw_allocated(l->scope);
+    return tw_allocated(fs->scope);
 }
 
-tw_status tw_formula_read(tw_formulas *l, const tw_node *node, tw_formula_form form, term *t)
+tw_status tw_formula_read(tw_formulas *fs, const tw_node *node, tw_formula_form form, term *t)
 {
     source s;
-    TW_TRY(read_side(l->scope, node, form, &s));
-    parser p = parser_on(l, &s);
+    TW_TRY(read_side(fs->scope, node, form, &s));
+    parser p = parser_on(fs, &s);
     *t = form == TW_FORMULA_CONDITION ? twf_parse_condition(&p) : twf_parse_expression(&p);
     twf_finish(&p, s.count - 1);
-    const bool active = is_active(&l->graph, *t);
+    const bool active = is_active(&fs->graph, *t);
     if (active && form == TW_FORMULA_CONDITION)
         twf_refuse(&p, s.first, "a condition cannot depend on variables");
     if (active && form == TW_FORMULA_OBSERVED)
         twf_refuse(&p, s.first, "the left side is what was observed, so it cannot hold variables");
     if (!active && form == TW_FORMULA_MODELLED)
         twf_refuse(&p, s.first, "the right side depends on no variable");
-    l->latest = active ? node : l->latest;
+    fs->latest = active ? node : fs->latest;
     return twf_status(&p);
 }
 
-term tw_formula_combine(tw_formulas *l, const char *text, term a, term b)
+term tw_formula_combine(tw_formulas *fs, const char *text, term a, term b)
 {
     const tw_node node = {.text = text, .file = "tw_formula_combine"};
     const binding first = {{"a", 1}, a, NULL}, second = {{"b", 1}, b, &first};
     source s;
-    if (l->status != TW_OK || (l->status = twf_tokenize(l->scope, &node, &s)) != TW_OK)
+    if (fs->status != TW_OK || (fs->status = twf_tokenize(fs->scope, &node, &s)) != TW_OK)
         return TERM_ZERO;
-    parser p = parser_on(l, &s);
+    parser p = parser_on(fs, &s);
     p.bindings = &second;
     return twf_parse_until(&p, s.count - 1);
 }
 
-term tw_formula_constant(tw_formulas *l, double value)
+term tw_formula_constant(tw_formulas *fs, double value)
 {
-    return twf_constant(&l->graph, value);
+    return twf_constant(&fs->graph, value);
 }
 
-tw_dependence tw_formula_dependence(const tw_formulas *l, term t)
+tw_dependence tw_formula_dependence(const tw_formulas *fs, term t)
 {
-    const graph_node *node = node_of(&l->graph, t);
+    const graph_node *node = node_of(&fs->graph, t);
     return node->degree > 1 ? TW_ON_VARIABLES
            : node->degree   ? TW_ON_VARIABLES_LINEARLY
            : node->loop     ? TW_ON_COLUMNS
                             : TW_ON_NOTHING;
 }
 
-tw_status tw_formula_values(tw_formulas *l, term t, const double *x, double **values)
+tw_status tw_formula_values(tw_formulas *fs, term t, const double *x, double **values)
 {
-    *values = twf_tabulate(&l->graph, t, l->rows, x);
-    return formulas_status(l);
+    *values = twf_tabulate(&fs->graph, t, fs->rows, x);
+    return formulas_status(fs);
 }

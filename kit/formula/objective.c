@@ -99,12 +99,12 @@ static tw_status hessian(void *self, const tw_point *at, double *h)
 
 tw_status tw_formula_objective(tw_formulas **self, term t, tw_problem *problem)
 {
-    tw_formulas *l = *self;
-    graph *g = &l->graph;
-    objective *o = l->objective = TW_NEW(l->scope, objective, 1);
-    TW_TRY(tw_allocated(l->scope));
+    tw_formulas *fs = *self;
+    graph *g = &fs->graph;
+    objective *o = fs->objective = TW_NEW(fs->scope, objective, 1);
+    TW_TRY(tw_allocated(fs->scope));
     const term f = twf_sum(g, t, node_of(g, t)->loop, 0);
-    *o = (objective){.graph = g, .f = f, .n = l->n};
+    *o = (objective){.graph = g, .f = f, .n = fs->n};
     const bool small = o->n <= SMALL_VARIABLES && o->n * (g->nodes.count + g->points) <= SMALL_WORK;
     tape_outputs outputs = {0};
     partial_list partials = {0};
@@ -120,7 +120,7 @@ tw_status tw_formula_objective(tw_formulas **self, term t, tw_problem *problem)
     twf_tape_scatter(g, &outputs, &partials);
     o->product = twf_tape_compile(g, &outputs);
     tw_release(g->scope, partials.items);
-    TW_TRY(formulas_status(l));
+    TW_TRY(formulas_status(fs));
 
     problem->self = self;
     problem->quadratic = node_of(g, f)->degree <= 2;

@@ -28,10 +28,10 @@ static const function functions[] = {
 
 tw_status twf_status(const parser *p)
 {
-    tw_formulas *l = p->formulas;
-    if (l->status == TW_OK)
-        l->status = twf_check(p->graph, p->source->node);
-    return l->status;
+    tw_formulas *fs = p->formulas;
+    if (fs->status == TW_OK)
+        fs->status = twf_check(p->graph, p->source->node);
+    return fs->status;
 }
 
 int twf_peek(const parser *p)
@@ -121,25 +121,25 @@ static term unknown_function(parser *p, size_t at)
 
 static term unknown_name(parser *p, size_t at)
 {
-    tw_formulas *l = p->formulas;
+    tw_formulas *fs = p->formulas;
     const char *word = twf_word(p, at);
     if (function_at(p, at))
         return twf_refuse(p, at, "`%s` is a function; write %s(...)", word, word);
-    const char *const *more = l->table.file_names ? l->table.file_names : l->table.names;
-    const size_t more_count = l->table.file_names ? l->table.file_name_count : l->table.columns;
+    const char *const *more = fs->table.file_names ? fs->table.file_names : fs->table.names;
+    const size_t more_count = fs->table.file_names ? fs->table.file_name_count : fs->table.columns;
     tw_formula_names names = {0};
     for (const binding *b = p->bindings; b; b = b->outer) {
-        const char *index = tw_format(l->scope, "%.*s", (int)b->name.length, b->name.text);
+        const char *index = tw_format(fs->scope, "%.*s", (int)b->name.length, b->name.text);
         GRAPH_APPEND(p->graph, names, index ? index : "");
     }
-    for (size_t k = 0; k < l->symbol_count; k++)
-        GRAPH_APPEND(p->graph, names, l->symbols[k].name);
+    for (size_t k = 0; k < fs->symbol_count; k++)
+        GRAPH_APPEND(p->graph, names, fs->symbols[k].name);
     for (size_t k = 0; k < more_count; k++)
         GRAPH_APPEND(p->graph, names, more[k]);
     return twf_refuse(p, at, "unknown name `%s`%s", word,
                       strcmp(word, "e") == 0
                           ? "; for e^x write exp(x)"
-                          : tw_suggest(l->scope, word, names.items, names.count));
+                          : tw_suggest(fs->scope, word, names.items, names.count));
 }
 
 static term call(parser *p, size_t at)
@@ -196,17 +196,17 @@ static term use_symbol(parser *p, size_t at, symbol *s)
 /* The user's names come before the built-in ones. */
 static term name(parser *p, size_t at)
 {
-    tw_formulas *l = p->formulas;
+    tw_formulas *fs = p->formulas;
     const binding *index = twf_find_binding(p, at);
     if (index)
         return index->value;
-    symbol *known = twf_find_symbol(l, token_text(p->source, at));
+    symbol *known = twf_find_symbol(fs, token_text(p->source, at));
     if (known)
         return use_symbol(p, at, known);
     const size_t column = column_at(p, at);
-    if (column < l->table.columns)
-        return twf_load(p->graph, ARRAY_DATA, l->columns, column * loop_size(p->graph, l->rows),
-                        TERM_ZERO, l->rows);
+    if (column < fs->table.columns)
+        return twf_load(p->graph, ARRAY_DATA, fs->columns, column * loop_size(p->graph, fs->rows),
+                        TERM_ZERO, fs->rows);
     if (spells(p, at, "pi") || spells(p, at, "inf"))
         return twf_constant(p->graph, spells(p, at, "pi") ? M_PI : (double)INFINITY);
     return unknown_name(p, at);

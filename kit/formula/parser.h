@@ -96,9 +96,9 @@ struct tw_formulas {
     struct least_squares *least_squares;
 };
 
-static inline tw_status formulas_status(tw_formulas *l)
+static inline tw_status formulas_status(tw_formulas *fs)
 {
-    return l->status != TW_OK ? l->status : twf_check(&l->graph, l->latest);
+    return fs->status != TW_OK ? fs->status : twf_check(&fs->graph, fs->latest);
 }
 
 /* An index, and those outside it. */
@@ -124,9 +124,9 @@ typedef struct range {
     term first, last;
 } range;
 
-static inline parser parser_on(tw_formulas *l, const source *s)
+static inline parser parser_on(tw_formulas *fs, const source *s)
 {
-    return (parser){.formulas = l, .graph = &l->graph, .source = s, .at = s->first};
+    return (parser){.formulas = fs, .graph = &fs->graph, .source = s, .at = s->first};
 }
 
 static inline binding parser_bind(const parser *p, size_t at, term value)
@@ -162,7 +162,7 @@ typedef struct formula_constraint {
     tw_family family;
 } formula_constraint;
 
-tw_status twf_parse_constraint(tw_formulas *l, const tw_node *node, formula_constraint *c);
+tw_status twf_parse_constraint(tw_formulas *fs, const tw_node *node, formula_constraint *c);
 term twf_parse_condition(parser *p);
 /* 1 where the relation with this token holds, 0 where not, and undefined where a or b is. */
 term twf_compare(graph *g, int kind, term a, term b);
@@ -171,12 +171,12 @@ term twf_compare(graph *g, int kind, term a, term b);
  * formulas can use them once they are placed. */
 tw_status twf_open(tw_scope *scope, const tw_node *define, const tw_problem *problem,
                    tw_formulas **formulas);
-void twf_place_variables(tw_formulas *l);
-symbol *twf_find_symbol(const tw_formulas *l, tw_span name);
-void twf_compile_part(tw_formulas *l, symbol *part);
+void twf_place_variables(tw_formulas *fs);
+symbol *twf_find_symbol(const tw_formulas *fs, tw_span name);
+void twf_compile_part(tw_formulas *fs, symbol *part);
 /* A constant formula, or with `count` > 0 that many values of a formula in i. `what` names it, and
  * `part` is the one being defined, or NULL. */
-tw_status twf_parse_constants(tw_formulas *l, const symbol *part, const tw_node *node,
+tw_status twf_parse_constants(tw_formulas *fs, const symbol *part, const tw_node *node,
                               const char *what, size_t count, double *values);
 
 #endif

@@ -145,25 +145,25 @@ static void constraint_body(parser *p, size_t end, formula_constraint *c)
         twf_refuse(p, 0, "this constraint depends on no variable");
 }
 
-tw_status twf_parse_constraint(tw_formulas *l, const tw_node *node, formula_constraint *c)
+tw_status twf_parse_constraint(tw_formulas *fs, const tw_node *node, formula_constraint *c)
 {
     source s;
-    TW_TRY(twf_tokenize(l->scope, node, &s));
+    TW_TRY(twf_tokenize(fs->scope, node, &s));
     const size_t end = twf_find_token(&s, 0, s.count - 1, TOKEN_FOR);
-    parser p = parser_on(l, &s);
+    parser p = parser_on(fs, &s);
     p.at = end;
-    *c = (formula_constraint){.family.text = twf_source_text(l->scope, &s, 0, s.count)};
+    *c = (formula_constraint){.family.text = twf_source_text(fs->scope, &s, 0, s.count)};
     binding indices[GRAPH_MAX_NESTING];
     for (size_t depth = 0; twf_peek(&p) != TOKEN_END; depth++) {
         const range r = twf_parse_range(&p);
         c->loop = twf_range_loop(&p, r, c->loop);
         TW_TRY(twf_status(&p));
-        indices[depth] = parser_bind(&p, r.at, l->graph.loops.items[c->loop].index);
+        indices[depth] = parser_bind(&p, r.at, fs->graph.loops.items[c->loop].index);
         p.bindings = &indices[depth];
         c->family.index = depth ? "row" : twf_word(&p, r.at);
-        c->family.first = depth ? 1 : lrint(node_of(&l->graph, r.first)->value);
+        c->family.first = depth ? 1 : lrint(node_of(&fs->graph, r.first)->value);
     }
     constraint_body(&p, end, c);
-    c->family.count = loop_size(&l->graph, c->loop);
+    c->family.count = loop_size(&fs->graph, c->loop);
     return twf_status(&p);
 }

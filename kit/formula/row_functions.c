@@ -98,68 +98,68 @@ static tw_status curvature(void *self, const tw_point *at, const double *v, doub
 
 /* A tape for `outputs`, with the columns of t's first n derivatives, all or none, and then of t
  * itself. */
-static tape *compile_columns(tw_formulas *l, tape_outputs outputs, term t, size_t n)
+static tape *compile_columns(tw_formulas *fs, tape_outputs outputs, term t, size_t n)
 {
-    graph *g = &l->graph;
+    graph *g = &fs->graph;
     const size_t first = outputs.count;
     for (size_t j = 0; j <= n; j++)
         GRAPH_APPEND(
             g, outputs,
             (tape_output){
-                OP_COPY, j < n ? TERM_ZERO : t, l->rows, ARRAY_WORK, {(ptrdiff_t)j, 0, NULL}});
+                OP_COPY, j < n ? TERM_ZERO : t, fs->rows, ARRAY_WORK, {(ptrdiff_t)j, 0, NULL}});
     partial_list partials = {0};
     if (n)
         twf_gradient(g, t, TERM_ONE, EACH_POINT, &partials);
     for (size_t k = 0; k < partials.count && g->status == TW_OK; k++)
         outputs.items[first + node_of(g, partials.items[k].input)->base].value =
             partials.items[k].value;
-    tw_release(l->scope, partials.items);
+    tw_release(fs->scope, partials.items);
     return twf_tape_compile(g, &outputs);
 }
 
-tw_status tw_formula_compile_rows(tw_formulas *l, term t, const tw_row_function **function)
+tw_status tw_formula_compile_rows(tw_formulas *fs, term t, const tw_row_function **function)
 {
-    tw_row_function *made = TW_NEW(l->scope, tw_row_function, 1);
-    TW_TRY(tw_allocated(l->scope));
-    made->n = l->n;
-    made->linearized = compile_columns(l, (tape_outputs){0}, t, l->n);
-    made->values = compile_columns(l, (tape_outputs){0}, t, 0);
+    tw_row_function *made = TW_NEW(fs->scope, tw_row_function, 1);
+    TW_TRY(tw_allocated(fs->scope));
+    made->n = fs->n;
+    made->linearized = compile_columns(fs, (tape_outputs){0}, t, fs->n);
+    made->values = compile_columns(fs, (tape_outputs){0}, t, 0);
     *function = made;
-    return formulas_status(l);
+    return formulas_status(fs);
 }
 
 /* J' r_vv, where r_vv is the second derivative of r along v. */
-static tape *compile_curvature(tw_formulas *l, term residual)
+static tape *compile_curvature(tw_formulas *fs, term residual)
 {
-    graph *g = &l->graph;
+    graph *g = &fs->graph;
     partial second = {.value = residual};
     twf_differentiate_along(g, &second, 1);
     twf_differentiate_along(g, &second, 1);
     partial_list partials = {0};
     tape_outputs outputs = {0};
-    twf_gradient(g, residual, second.value, l->rows, &partials);
+    twf_gradient(g, residual, second.value, fs->rows, &partials);
     twf_tape_scatter(g, &outputs, &partials);
-    tw_release(l->scope, partials.items);
+    tw_release(fs->scope, partials.items);
     return twf_tape_compile(g, &outputs);
 }
 
 tw_status tw_formula_least_squares(tw_formulas **self, term residual, tw_problem *problem)
 {
-    tw_formulas *l = *self;
-    graph *g = &l->graph;
-    least_squares *s = l->least_squares = TW_NEW(l->scope, least_squares, 1);
-    TW_TRY(tw_allocated(l->scope));
-    const term squares = twf_sum(g, twf_unary(g, OP_SQUARE, residual), l->rows, 0);
+    tw_formulas *fs = *self;
+    graph *g = &fs->graph;
+    least_squares *s = fs->least_squares = TW_NEW(fs->scope, least_squares, 1);
+    TW_TRY(tw_allocated(fs->scope));
+    const term squares = twf_sum(g, twf_unary(g, OP_SQUARE, residual), fs->rows, 0);
     const term total = twf_binary(g, OP_MUL, twf_constant(g, 0.5), squares);
     tape_outputs outputs = {0};
     twf_tape_store(g, &outputs, total, 0, ARRAY_OUT2, 0);
-    s->r.n = l->n;
-    s->r.linearized = compile_columns(l, outputs, residual, l->n);
-    s->r.values = compile_columns(l, (tape_outputs){0}, residual, 0);
-    s->curvature = compile_curvature(l, residual);
-    TW_TRY(formulas_status(l));
-    s->triangles = tw_doubles(l->scope, (size_t)s->r.linearized->threads * triangle_size(s));
-    problem->residual_count = s->rows = loop_size(g, l->rows);
+    s->r.n = fs->n;
+    s->r.linearized = compile_columns(fs, outputs, residual, fs->n);
+    s->r.values = compile_columns(fs, (tape_outputs){0}, residual, 0);
+    s->curvature = compile_curvature(fs, residual);
+    TW_TRY(formulas_status(fs));
+    s->triangles = tw_doubles(fs->scope, (size_t)s->r.linearized->threads * triangle_size(s));
+    problem->residual_count = s->rows = loop_size(g, fs->rows);
     problem->residuals = residuals;
     problem->factor = factor;
     problem->bend = curvature;

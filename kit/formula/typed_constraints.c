@@ -25,13 +25,13 @@ static tw_status hessian(void *self, const double *x, const double *y, double *e
     return TW_OK;
 }
 
-static tw_status compile(tw_formulas *l, const tw_node *list, const formula_constraint *typed,
+static tw_status compile(tw_formulas *fs, const tw_node *list, const formula_constraint *typed,
                          tw_constraints *c)
 {
-    graph *g = &l->graph;
-    typed_constraints *s = c->self = TW_NEW(l->scope, typed_constraints, 1);
-    double *lower = tw_doubles(l->scope, c->count), *upper = tw_doubles(l->scope, c->count);
-    TW_TRY(tw_allocated(l->scope));
+    graph *g = &fs->graph;
+    typed_constraints *s = c->self = TW_NEW(fs->scope, typed_constraints, 1);
+    double *lower = tw_doubles(fs->scope, c->count), *upper = tw_doubles(fs->scope, c->count);
+    TW_TRY(tw_allocated(fs->scope));
     tape_outputs outputs = {0}, limits = {0};
     partial_list functions = {0};
     term weighted = TERM_ZERO; /* y'c */
@@ -57,7 +57,7 @@ static tw_status compile(tw_formulas *l, const tw_node *list, const formula_cons
     c->lower = lower;
     c->upper = upper;
 
-    twf_sparse_jacobian(g, &functions, c->count, l->n, &s->jacobian);
+    twf_sparse_jacobian(g, &functions, c->count, fs->n, &s->jacobian);
     if (g->status == TW_UNFIT)
         return tw_refuse(g->scope, list,
                          "the constraints' Jacobian is too dense to store; give a sum that many "
@@ -67,7 +67,7 @@ static tw_status compile(tw_formulas *l, const tw_node *list, const formula_cons
     c->jacobian = jacobian;
     c->jacobian_pattern = s->jacobian.pattern;
 
-    twf_sparse_hessian(g, weighted, l->n, &s->hessian);
+    twf_sparse_hessian(g, weighted, fs->n, &s->hessian);
     if (g->status == TW_UNFIT)
         return tw_refuse(g->scope, list,
                          "the constraints' Hessian is too dense to store; give a long sum inside "
@@ -77,9 +77,9 @@ static tw_status compile(tw_formulas *l, const tw_node *list, const formula_cons
     return g->status;
 }
 
-tw_status tw_formula_constraints(tw_formulas *l, const tw_node *list, tw_constraints *c)
+tw_status tw_formula_constraints(tw_formulas *fs, const tw_node *list, tw_constraints *c)
 {
-    tw_scope *scope = l->scope;
+    tw_scope *scope = fs->scope;
     if (list->form == TW_MAPPING)
         return tw_refuse(scope, list, "`subject_to` is a list, as in [x + y <= 1]");
     const bool several = list->form == TW_LIST;
@@ -89,7 +89,7 @@ tw_status tw_formula_constraints(tw_formulas *l, const tw_node *list, tw_constra
     TW_TRY(tw_allocated(scope));
     for (size_t k = 0; k < count; k++) {
         const tw_node *node = several ? list->items[k] : list;
-        TW_TRY(twf_parse_constraint(l, node, &typed[k]));
+        TW_TRY(twf_parse_constraint(fs, node, &typed[k]));
         families[k] = typed[k].family;
         c->count += families[k].count;
         if (c->count > SPARSE_MAX_ENTRIES)
@@ -97,5 +97,5 @@ tw_status tw_formula_constraints(tw_formulas *l, const tw_node *list, tw_constra
     }
     c->families = families;
     c->family_count = count;
-    return compile(l, list, typed, c);
+    return compile(fs, list, typed, c);
 }

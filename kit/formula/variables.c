@@ -21,11 +21,11 @@ typedef struct box {
     double *start, *lower, *upper;
 } box;
 
-static tw_status read_declaration(tw_formulas *l, const tw_node *node, declaration *d)
+static tw_status read_declaration(tw_formulas *fs, const tw_node *node, declaration *d)
 {
     *d = (declaration){.start = node->form == TW_MAPPING ? NULL : node};
     if (!d->start)
-        TW_TRY(tw_read_options(l->scope, node, keys, d));
+        TW_TRY(tw_read_options(fs->scope, node, keys, d));
     const tw_node *values[] = {d->max, d->min, d->start};
     for (size_t k = 0; k < TW_COUNT(values); k++)
         if (values[k] && values[k]->form == TW_LIST)
@@ -33,27 +33,27 @@ static tw_status read_declaration(tw_formulas *l, const tw_node *node, declarati
     if (!d->size)
         return TW_OK;
     double value;
-    TW_TRY(twf_parse_constants(l, NULL, d->size, "a size", 0, &value));
+    TW_TRY(twf_parse_constants(fs, NULL, d->size, "a size", 0, &value));
     if (!(value >= 1 && value <= GRAPH_MAX_POINTS &&
           fabs(value - rint(value)) <= WHOLE_TOLERANCE * value))
-        return tw_refuse(l->scope, d->size, "a size is a whole number from 1 to %d, not %.10g",
+        return tw_refuse(fs->scope, d->size, "a size is a whole number from 1 to %d, not %.10g",
                          GRAPH_MAX_POINTS, value);
     d->length = (size_t)rint(value);
     return TW_OK;
 }
 
-static tw_status read_values(tw_formulas *l, const tw_node *node, const char *what,
+static tw_status read_values(tw_formulas *fs, const tw_node *node, const char *what,
                              const tw_variable *v, double *values)
 {
     if (!node)
         return TW_OK;
     if (node->form != TW_LIST || !v->size)
-        return twf_parse_constants(l, NULL, node, what, v->size, values);
+        return twf_parse_constants(fs, NULL, node, what, v->size, values);
     if (node->count != v->size)
-        return tw_refuse(l->scope, node, "this list has %zu entries, but `%s` has %zu", node->count,
-                         v->name, v->size);
+        return tw_refuse(fs->scope, node, "this list has %zu entries, but `%s` has %zu",
+                         node->count, v->name, v->size);
     for (size_t k = 0; k < v->size; k++)
-        TW_TRY(twf_parse_constants(l, NULL, node->items[k], what, 0, &values[k]));
+        TW_TRY(twf_parse_constants(fs, NULL, node->items[k], what, 0, &values[k]));
     return TW_OK;
 }
 
@@ -63,34 +63,36 @@ static const char *entry_name(tw_scope *scope, const tw_variable *v, size_t k)
     return name ? name : v->name;
 }
 
-static tw_status read_variable(tw_formulas *l, const declaration *d, size_t number, box *b)
+static tw_status read_variable(tw_formulas *fs, const declaration *d, size_t number, box *b)
 {
-    const tw_variable *v = &l->variables[number];
-    const size_t offset = l->symbols[l->part_count + number].offset, count = v->size ? v->size : 1;
+    const tw_variable *v = &fs->variables[number];
+    const size_t offset = fs->symbols[fs->part_count + number].offset,
+                 count = v->size ? v->size : 1;
     if (d->start && d->start->text && !d->start->text[0])
-        return tw_refuse(l->scope, d->start, "`%s` needs a start, as in `%s: 1`", v->name, v->name);
-    TW_TRY(read_values(l, d->start, "a start", v, b->start + offset));
+        return tw_refuse(fs->scope, d->start, "`%s` needs a start, as in `%s: 1`", v->name,
+                         v->name);
+    TW_TRY(read_values(fs, d->start, "a start", v, b->start + offset));
     for (size_t k = 0; k < count; k++)
         if (isinf(b->start[offset + k]))
-            return tw_refuse(l->scope, d->start, "the start of `%s` must be finite",
-                             entry_name(l->scope, v, k));
+            return tw_refuse(fs->scope, d->start, "the start of `%s` must be finite",
+                             entry_name(fs->scope, v, k));
     if (!d->min && !d->max)
         return TW_OK;
     if (!b->lower) {
-        b->lower = tw_doubles(l->scope, l->n);
-        b->upper = tw_doubles(l->scope, l->n);
-        TW_TRY(tw_allocated(l->scope));
-        tw_fill(l->n, -INFINITY, b->lower);
-        tw_fill(l->n, INFINITY, b->upper);
+        b->lower = tw_doubles(fs->scope, fs->n);
+        b->upper = tw_doubles(fs->scope, fs->n);
+        TW_TRY(tw_allocated(fs->scope));
+        tw_fill(fs->n, -INFINITY, b->lower);
+        tw_fill(fs->n, INFINITY, b->upper);
     }
     double *lower = b->lower + offset, *upper = b->upper + offset;
-    TW_TRY(read_values(l, d->min, "a bound", v, lower));
-    TW_TRY(read_values(l, d->max, "a bound", v, upper));
+    TW_TRY(read_values(fs, d->min, "a bound", v, lower));
+    TW_TRY(read_values(fs, d->max, "a bound", v, upper));
     for (size_t k = 0; k < count; k++)
         if (lower[k] > upper[k] || lower[k] == INFINITY || upper[k] == -INFINITY)
-            return tw_refuse(l->scope, d->min ? d->min : d->max,
+            return tw_refuse(fs->scope, d->min ? d->min : d->max,
                              "no value of `%s` lies between its min %g and its max %g",
-                             entry_name(l->scope, v, k), lower[k], upper[k]);
+                             entry_name(fs->scope, v, k), lower[k], upper[k]);
     return TW_OK;
 }
 
@@ -112,54 +114,54 @@ tw_status tw_formulas_declare(tw_scope *scope, const tw_node *variables, const t
     for (size_t k = 0; k < variables->count; k++)
         TW_TRY(twf_read_name(scope, variables->keys[k], &list[k].name));
     TW_TRY(twf_open(scope, define, problem, formulas));
-    tw_formulas *l = *formulas;
+    tw_formulas *fs = *formulas;
     for (size_t k = 0; k < variables->count; k++) {
-        TW_TRY(read_declaration(l, variables->items[k], &d[k]));
+        TW_TRY(read_declaration(fs, variables->items[k], &d[k]));
         list[k].size = d[k].length;
     }
-    twf_place_variables(l);
-    if (l->n > GRAPH_MAX_POINTS)
-        return tw_refuse(scope, variables, "these are %zu variables, and the limit is %d", l->n,
+    twf_place_variables(fs);
+    if (fs->n > GRAPH_MAX_POINTS)
+        return tw_refuse(scope, variables, "these are %zu variables, and the limit is %d", fs->n,
                          GRAPH_MAX_POINTS);
-    box b = {.start = tw_doubles(scope, problem->n = l->n)};
+    box b = {.start = tw_doubles(scope, problem->n = fs->n)};
     TW_TRY(tw_allocated(scope));
     for (size_t k = 0; k < variables->count; k++)
-        TW_TRY(read_variable(l, &d[k], k, &b));
+        TW_TRY(read_variable(fs, &d[k], k, &b));
     problem->start = b.start;
     problem->lower = b.lower;
     problem->upper = b.upper;
     return TW_OK;
 }
 
-static tw_status find_variable(const tw_formulas *l, const tw_node *key, size_t *number)
+static tw_status find_variable(const tw_formulas *fs, const tw_node *key, size_t *number)
 {
-    const size_t count = l->symbol_count - l->part_count;
-    const char **names = TW_NEW(l->scope, const char *, count);
-    TW_TRY(tw_allocated(l->scope));
+    const size_t count = fs->symbol_count - fs->part_count;
+    const char **names = TW_NEW(fs->scope, const char *, count);
+    TW_TRY(tw_allocated(fs->scope));
     for (*number = 0; *number < count; ++*number)
-        if (strcmp(names[*number] = l->variables[*number].name, key->text) == 0) {
-            tw_release(l->scope, names);
+        if (strcmp(names[*number] = fs->variables[*number].name, key->text) == 0) {
+            tw_release(fs->scope, names);
             return TW_OK;
         }
-    return tw_refuse(l->scope, key, "the problem has no variable `%s`%s", key->text,
-                     tw_suggest(l->scope, key->text, names, count));
+    return tw_refuse(fs->scope, key, "the problem has no variable `%s`%s", key->text,
+                     tw_suggest(fs->scope, key->text, names, count));
 }
 
-tw_status tw_formulas_read_bounds(tw_formulas *l, const tw_node *variables, tw_set *set)
+tw_status tw_formulas_read_bounds(tw_formulas *fs, const tw_node *variables, tw_set *set)
 {
-    TW_TRY(check_form(l->scope, variables));
-    box b = {.start = tw_doubles(l->scope, l->n)};
-    TW_TRY(tw_allocated(l->scope));
-    tw_fill(l->n, NAN, b.start);
+    TW_TRY(check_form(fs->scope, variables));
+    box b = {.start = tw_doubles(fs->scope, fs->n)};
+    TW_TRY(tw_allocated(fs->scope));
+    tw_fill(fs->n, NAN, b.start);
     for (size_t k = 0, number; k < variables->count; k++) {
         declaration d;
-        TW_TRY(find_variable(l, variables->keys[k], &number));
-        TW_TRY(read_declaration(l, variables->items[k], &d));
-        if (d.size && d.length != l->variables[number].size)
-            return tw_refuse(l->scope, d.size,
+        TW_TRY(find_variable(fs, variables->keys[k], &number));
+        TW_TRY(read_declaration(fs, variables->items[k], &d));
+        if (d.size && d.length != fs->variables[number].size)
+            return tw_refuse(fs->scope, d.size,
                              "the problem fixes the size of `%s`; leave `size` out",
-                             l->variables[number].name);
-        TW_TRY(read_variable(l, &d, number, &b));
+                             fs->variables[number].name);
+        TW_TRY(read_variable(fs, &d, number, &b));
     }
     set->start = b.start;
     set->lower = b.lower;

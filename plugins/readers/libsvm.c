@@ -42,7 +42,7 @@ static tw_span next_entry(tw_span word)
 {
     do
         word = word_at(skip_blanks(word.text + word.length));
-    while (strncmp(word.text, "qid:", 4) == 0);
+    while (*word.text == 'q' && strncmp(word.text, "qid:", 4) == 0);
     return word;
 }
 

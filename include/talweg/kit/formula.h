@@ -28,12 +28,12 @@ tw_status tw_formulas_declare(tw_scope *scope, const tw_node *variables, const t
 tw_status tw_formulas_open(tw_scope *scope, const tw_node *define, const tw_problem *problem,
                            tw_formulas **formulas);
 /* Reads starts and bounds for some of those variables. */
-tw_status tw_formulas_read_bounds(tw_formulas *f, const tw_node *variables, tw_set *set);
+tw_status tw_formulas_read_bounds(tw_formulas *fs, const tw_node *variables, tw_set *set);
 /* A part of `define` is compiled at its first use; this compiles all, to find their mistakes. */
-tw_status tw_formulas_check_parts(tw_formulas *f);
+tw_status tw_formulas_check_parts(tw_formulas *fs);
 /* Lets later formulas name the columns of a table that was loaded with `wanted`. Copies `count` of
  * its rows: those in `rows`, or with NULL the first. Earlier terms of columns become invalid. */
-tw_status tw_formulas_use_rows(tw_formulas *f, const tw_dataset *table, const size_t *rows,
+tw_status tw_formulas_use_rows(tw_formulas *fs, const tw_dataset *table, const size_t *rows,
                                size_t count);
 
 typedef enum tw_formula_form {
@@ -43,7 +43,7 @@ typedef enum tw_formula_form {
     TW_FORMULA_MODELLED   /* its right side, with variables */
 } tw_formula_form;
 
-tw_status tw_formula_read(tw_formulas *f, const tw_node *node, tw_formula_form form, tw_term *t);
+tw_status tw_formula_read(tw_formulas *fs, const tw_node *node, tw_formula_form form, tw_term *t);
 /* The text of an equation's left side. */
 tw_status tw_formula_observed_text(tw_scope *scope, const tw_node *equation, const char **text);
 
@@ -54,13 +54,13 @@ typedef struct tw_formula_names {
 
 /* Adds, once each, the names that can only be columns: those in a formula and in the parts that it
  * uses, or with a NULL node those in all parts. */
-tw_status tw_formula_columns(tw_formulas *f, const tw_node *node, tw_formula_form form,
+tw_status tw_formula_columns(tw_formulas *fs, const tw_node *node, tw_formula_form form,
                              tw_formula_names *names);
 
 /* A plugin's own formula in `a` and `b`, such as "(a - b)^2". A failure in either of these two
  * functions is returned by the next one that has a status. */
-tw_term tw_formula_combine(tw_formulas *f, const char *text, tw_term a, tw_term b);
-tw_term tw_formula_constant(tw_formulas *f, double value);
+tw_term tw_formula_combine(tw_formulas *fs, const char *text, tw_term a, tw_term b);
+tw_term tw_formula_constant(tw_formulas *fs, double value);
 
 typedef enum tw_dependence {
     TW_ON_NOTHING,
@@ -69,18 +69,18 @@ typedef enum tw_dependence {
     TW_ON_VARIABLES
 } tw_dependence;
 
-tw_dependence tw_formula_dependence(const tw_formulas *f, tw_term t);
+tw_dependence tw_formula_dependence(const tw_formulas *fs, tw_term t);
 
 /* For a single use: the value on each row, in a new block of the scope. `x` may be NULL for a term
  * without variables. */
-tw_status tw_formula_values(tw_formulas *f, tw_term t, const double *x, double **values);
+tw_status tw_formula_values(tw_formulas *fs, tw_term t, const double *x, double **values);
 
 /* For repeated use: the values on `count` rows from `first` on, and unless `jacobian` is NULL their
  * derivatives, count x n by rows. Needs tw_formulas_use_rows. */
 typedef struct tw_row_function tw_row_function;
-tw_status tw_formula_compile_rows(tw_formulas *f, tw_term t, const tw_row_function **function);
-void tw_row_function_evaluate(const tw_row_function *function, const double *x, size_t first,
-                              size_t count, double *values, double *jacobian);
+tw_status tw_formula_compile_rows(tw_formulas *fs, tw_term t, const tw_row_function **function);
+void tw_row_function_evaluate(const tw_row_function *r, const double *x, size_t first, size_t count,
+                              double *values, double *jacobian);
 
 /* Each of these three is the last use of a tw_formulas. The first two set problem->self to `self`,
  * so a plugin with functions of its own makes the pointer the first member of its state. */
@@ -90,7 +90,7 @@ tw_status tw_formula_objective(tw_formulas **self, tw_term t, tw_problem *proble
 /* Likewise for half the sum of squares, with the functions for least squares. Needs rows. */
 tw_status tw_formula_least_squares(tw_formulas **self, tw_term residual, tw_problem *problem);
 /* Fills `c`, and its `self`, from one constraint or a list of them. Takes no rows. */
-tw_status tw_formula_constraints(tw_formulas *f, const tw_node *list, tw_constraints *c);
+tw_status tw_formula_constraints(tw_formulas *fs, const tw_node *list, tw_constraints *c);
 
 #ifdef __cplusplus
 }

@@ -57,7 +57,7 @@ static inline tw_status tw_room_for_rows(tw_scope *scope, double bytes, const ch
 /* A file's bytes, decompressed if it is gzipped. It closes with the scope, and keeps `path`. */
 typedef struct tw_stream tw_stream;
 
-tw_status tw_stream_open(tw_scope *scope, const char *path, tw_stream **in);
+tw_status tw_stream_open(tw_scope *scope, const char *path, tw_stream **stream);
 /* An upper bound on the file's bytes, to check a header's claims with; infinite for a pipe. */
 double tw_stream_max_bytes(const tw_stream *in);
 /* Gives fewer than `size` bytes only at the end of the file. */
