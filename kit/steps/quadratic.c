@@ -226,11 +226,11 @@ static double shifted_step(tw_quadratic *q, double least, double more, double ra
 
 /* Moré and Sorensen, SIAM J. Sci. Stat. Comput. 4, 1983, on the eigenvalues. From a shift that is
  * too small, Newton's iteration rises to the root. */
-tw_status tw_quadratic_within(tw_quadratic *q, double *given, double *step, tw_region_step *result)
+tw_status tw_quadratic_within(tw_quadratic *q, double *radius, double *step, tw_region_step *result)
 {
     const size_t n = q->n;
-    const double radius = *given = *given > 0 ? *given : first_radius(q);
-    if (q->definite && tw_norm(n, q->newton) <= radius) {
+    const double limit = *radius = *radius > 0 ? *radius : first_radius(q);
+    if (q->definite && tw_norm(n, q->newton) <= limit) {
         *result = (tw_region_step){tw_norm(n, q->newton), -tw_dot(n, q->g, q->newton) / 2};
         unscale(q, q->newton, step);
         return TW_OK;
@@ -239,16 +239,16 @@ tw_status tw_quadratic_within(tw_quadratic *q, double *given, double *step, tw_r
     const double least = fmax(0, -q->values[0]);
     double more = 0, length = 0;
     for (size_t k = 0; k < n; k++) /* no single entry of s may exceed the radius */
-        more = fmax(more, fabs(q->vg[k]) / radius - (q->values[k] + least));
+        more = fmax(more, fabs(q->vg[k]) / limit - (q->values[k] + least));
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        const double correction = shifted_step(q, least, more, radius, &length);
-        if (!(length > radius * (1 + RADIUS_TOLERANCE)))
+        const double correction = shifted_step(q, least, more, limit, &length);
+        if (!(length > limit * (1 + RADIUS_TOLERANCE)))
             break;
         more += correction;
     }
-    if (least > 0 && more == 0 && length < radius) { /* the hard case */
-        q->s[0] = radius * sqrt(1 - (length / radius) * (length / radius));
-        length = radius;
+    if (least > 0 && more == 0 && length < limit) { /* the hard case */
+        q->s[0] = limit * sqrt(1 - (length / limit) * (length / limit));
+        length = limit;
     }
     *result = (tw_region_step){.length = length};
     for (size_t k = 0; k < n; k++)

@@ -47,7 +47,8 @@ typedef struct tw_quadratic tw_quadratic;
 
 /* For `fits`, and for `init`. In an update, D falls to no less than `memory` times itself. */
 tw_status tw_quadratic_fits(tw_scope *scope, const tw_problem *problem, const tw_node *hessian);
-tw_status tw_quadratic_open(tw_run *run, const tw_node *hessian, double memory, tw_quadratic **q);
+tw_status tw_quadratic_open(tw_run *run, const tw_node *hessian, double memory,
+                            tw_quadratic **opened);
 
 /* Moves to a point. Gives |D^-1 g|, and D [n] unless `scale` is NULL. */
 tw_status tw_quadratic_update(tw_quadratic *q, const tw_point *at, double *gradient,
@@ -69,7 +70,7 @@ typedef struct tw_steihaug tw_steihaug;
 tw_status tw_steihaug_fits(tw_scope *scope, const tw_problem *problem, const tw_node *hessian,
                            const tw_node *preconditioner);
 tw_status tw_steihaug_open(tw_run *run, const tw_node *hessian, const tw_node *preconditioner,
-                           bool own, tw_steihaug **k);
+                           bool own, tw_steihaug **opened);
 
 /* Moves to a point, and gives sqrt(g'M^-1 g). */
 tw_status tw_steihaug_update(tw_steihaug *k, const tw_point *at, double *gradient);

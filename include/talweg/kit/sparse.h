@@ -39,15 +39,15 @@ tw_status tw_ldl_open(tw_scope *scope, size_t size, size_t primal, const tw_ldl_
 
 /* K is `diagonal` [size] plus `entries`, those of all parts end to end. tw_ldl_solve_refined reads
  * both arrays again. Delayed pivots may need memory, which is the only error. */
-tw_status tw_ldl_factor(tw_ldl *ldl, const double *diagonal, const double *entries,
+tw_status tw_ldl_factor(tw_ldl *f, const double *diagonal, const double *entries,
                         tw_inertia *inertia);
 
 /* x = K^-1 x. A zero pivot contributes nothing. */
-void tw_ldl_solve(const tw_ldl *ldl, double *x);
+void tw_ldl_solve(const tw_ldl *f, double *x);
 
 /* The same with iterative refinement. False if the residual stays large and the pivot threshold
  * has been raised: then factor and solve again. */
-bool tw_ldl_solve_refined(tw_ldl *ldl, double *x);
+bool tw_ldl_solve_refined(tw_ldl *f, double *x);
 
 #ifdef __cplusplus
 }
