@@ -9,11 +9,9 @@ typedef struct catalog {
     size_t count;
 } catalog;
 
-/* All of them. One that does not load is left out, with a warning on standard error. */
-tw_status catalog_all(tw_scope *scope, catalog *c);
-
-/* Those of any kind with this name, or the one in this file. Refuses where there is none. */
-tw_status catalog_named(tw_scope *scope, const char *name, catalog *c);
+/* Those of any kind with this name, or the one in this file; refuses where there is none. With
+ * NULL, all of them, and a warning on standard error for each that does not load. */
+tw_status catalog_find(tw_scope *scope, const char *name, catalog *c);
 
 option_table catalog_options(const library *l);
 option_table catalog_core_options(const tw_option *rows);

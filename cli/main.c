@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include "base/files.h"
+#include "cli/channel.h"
 #include "cli/stale.h"
 #include "cli/table.h"
 #include "cli/threads.h"
@@ -201,9 +202,7 @@ int command_exit(tw_scope *scope, tw_status status)
     const tw_context *context = context_of(scope);
     explain(scope, status);
     fflush(stdout);
-    fputs(context->cause == context->error ? "talweg: " : "", stderr);
-    print_text(stderr, context->error);
-    putc('\n', stderr);
+    print_line(stderr, context->cause == context->error ? "talweg: " : "", context->error);
     return status == TW_BAD_INPUT || status == TW_UNFIT ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
 }
 
@@ -235,8 +234,6 @@ tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, 
 static int dispatch(tw_scope *scope, int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : "", *names[TW_COUNT(commands)];
-    if (strcmp(name, "--worker") == 0)
-        return command_worker(scope);
     threads_start();
     if (strcmp(name, "--manual") == 0) {
         print_manual();
@@ -265,29 +262,34 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
                                          tw_suggest(scope, name, names, TW_COUNT(names))));
 }
 
+static bool is_worker;
+
+/* A worker leaves the message to its supervisor. */
+static void *or_exit(void *block)
+{
+    if (!block && !is_worker)
+        fputs("talweg: out of memory\n", stderr);
+    if (!block)
+        _exit(is_worker ? WORKER_NO_MEMORY : EXIT_RUN_FAILED);
+    return block;
+}
+
 /* For Jansson, whose reader cannot tell a lack of memory from bad input. */
 static void *allocate_or_exit(size_t size)
 {
-    void *block = malloc(size);
-    if (!block) {
-        fputs("talweg: out of memory\n", stderr);
-        _exit(EXIT_RUN_FAILED);
-    }
-    return block;
+    return or_exit(malloc(size));
 }
 
 int main(int argc, char **argv)
 {
-    /* A closed pipe or a file over its limit is an error to report, not a reason to die. */
+    /* A closed pipe or a file over its limit is an error to report, not a reason to end the
+     * process. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     json_set_alloc_funcs(allocate_or_exit, free);
-    tw_context *context = tw_context_new();
-    if (!context) {
-        fputs("talweg: out of memory\n", stderr);
-        return EXIT_RUN_FAILED;
-    }
-    int status = dispatch(context->scope, argc, argv);
+    is_worker = argc > 1 && strcmp(argv[1], "--worker") == 0;
+    tw_context *context = or_exit(tw_context_new());
+    int status = is_worker ? command_worker(context->scope) : dispatch(context->scope, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "talweg: cannot write to standard output: %s\n", strerror(errno));
         status = status ? status : EXIT_RUN_FAILED;

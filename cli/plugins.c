@@ -93,8 +93,7 @@ static void print_wrapped(int column, int indent, const char *text)
         length = space ? (size_t)(space - text) : length;
         snprintf(line, sizeof line, "%.*s", (int)length, text);
         printf("%*s", indent - column, "");
-        print_text(stdout, line);
-        putchar('\n');
+        print_line(stdout, "", line);
         text += length + (space != NULL);
     }
     if (column)
@@ -210,7 +209,7 @@ static tw_status show(tw_scope *scope, const arguments *a)
     catalog c;
     if (a->operand_count + a->schema + a->markdown > 1)
         return tw_refuse(scope, NULL, "give only one of a name, --schema and --markdown");
-    TW_TRY(a->operand_count ? catalog_named(scope, a->operands[0], &c) : catalog_all(scope, &c));
+    TW_TRY(catalog_find(scope, a->operand_count ? a->operands[0] : NULL, &c));
     if (a->schema) {
         json_dumpf(catalog_schema(scope, &c), stdout, JSON_COMPACT | JSON_REAL_PRECISION(15));
         putchar('\n');

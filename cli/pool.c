@@ -13,8 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How long a worker may take over its last point after Ctrl-C. */
-#define INTERRUPT_GRACE 3.0
+/* Empirical, in seconds: how long a worker may take to stop after Ctrl-C, with a point to save and
+ * without one; and the time within which two signals count as one, as `timeout` sends two. */
+static const double GRACE_WITH_POINT = 3, GRACE_WITHOUT_POINT = 0.5, SAME_SIGNAL = 0.2;
 
 /* Returns the worker's wait status. */
 static int stop_worker(worker *w)
@@ -42,27 +43,17 @@ static void pool_close(void *closing)
     }
 }
 
-/* Where the caller closed one, a worker's channel would take its number, and get our output. */
-static void hold_standard_descriptors(void)
+tw_status pool_open(tw_scope *scope, json_t *first_message, size_t count, pool **opened)
 {
+    pool *p = *opened = TW_NEW(scope, pool, 1);
+    if (p)
+        *p = (pool){scope, first_message, TW_NEW(scope, worker, count),
+                    TW_NEW(scope, struct pollfd, count), .count = count};
+    TW_TRY(tw_allocated(scope));
+    /* Where the caller closed one, a worker's channel would take its number, and get our output. */
     for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
         if (fcntl(number, F_GETFD) < 0)
             open("/dev/null", O_RDONLY);
-}
-
-tw_status pool_open(tw_scope *scope, json_t *first_message, char **environment, size_t count,
-                    pool **opened)
-{
-    pool *p = *opened = TW_NEW(scope, pool, 1);
-    worker *workers = TW_NEW(scope, worker, count);
-    if (!p || !workers || !first_message || !environment)
-        return TW_NO_MEMORY;
-    *p = (pool){.scope = scope,
-                .first_message = first_message,
-                .environment = environment,
-                .workers = workers,
-                .count = count};
-    hold_standard_descriptors();
     signal(SIGCHLD, SIG_DFL); /* were it ignored, no worker would leave a status */
     return tw_defer(scope, pool_close, p);
 }
@@ -91,7 +82,7 @@ static bool share_trace(worker *w)
 }
 
 /* Returns an errno. What a plugin prints goes to standard error, so that --json stays whole. */
-static int spawn(const pool *p, worker *w, const char *program, int channel)
+static int spawn(worker *w, const char *program, int channel)
 {
     posix_spawn_file_actions_t actions;
     char *const argv[] = {"talweg", "--worker", NULL};
@@ -102,7 +93,7 @@ static int spawn(const pool *p, worker *w, const char *program, int channel)
                     posix_spawn_file_actions_adddup2(&actions, w->memory, WORKER_TRACE) ||
                     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO)
                 ? ENOMEM
-                : posix_spawn(&w->process, program, &actions, NULL, argv, p->environment);
+                : posix_spawn(&w->process, program, &actions, NULL, argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
@@ -124,7 +115,7 @@ static tw_status start_worker(pool *p, worker *w)
     const char *link = "/proc/self/exe", *path = file_real_path(p->scope, link);
     w->trace->attached = false;
     w->channel = fdopen(ends[0], "r");
-    const int error = w->channel ? spawn(p, w, path ? path : link, theirs) : ENOMEM;
+    const int error = w->channel ? spawn(w, path ? path : link, theirs) : ENOMEM;
     close(theirs);
     if (error) {
         w->channel ? fclose(w->channel) : close(ends[0]);
@@ -149,7 +140,7 @@ tw_status pool_ask(pool *p, worker *w, size_t job_number, json_t *request)
     return send_to(w, request);
 }
 
-/* Passes an interrupt on, and kills those that outstay it or their time. */
+/* Passes an interrupt on, and kills the workers that do not stop in time. */
 static void stop_overdue_workers(pool *p)
 {
     const double now = clock_seconds();
@@ -161,10 +152,10 @@ static void stop_overdue_workers(pool *p)
             continue;
         const double deadline = w->trace->deadline, waited = now - p->interrupted_at;
         w->hung |= deadline > 0 && now > deadline;
-        /* A signal may come twice at once, as from `timeout`; only a later one means "now". */
-        const bool repeated = interrupts > p->interrupts && waited > 0.2;
+        const bool repeated = interrupts > p->interrupts && waited > SAME_SIGNAL;
         if (w->hung ||
-            (interrupts && (repeated || waited > (w->trace->count ? INTERRUPT_GRACE : 0.5))))
+            (interrupts &&
+             (repeated || waited > (w->trace->count ? GRACE_WITH_POINT : GRACE_WITHOUT_POINT))))
             kill(w->process, SIGKILL);
         else if (interrupts > p->interrupts)
             kill(w->process, SIGINT);
@@ -172,7 +163,7 @@ static void stop_overdue_workers(pool *p)
     p->interrupts = interrupts;
 }
 
-/* A loss that no plugin is to blame for is an error. */
+/* A lost worker is an error unless a plugin caused it. */
 static tw_status explain_loss(const pool *p, worker *w, reply *r)
 {
     const bool hung = w->hung;
@@ -220,18 +211,14 @@ static tw_status take_answer(pool *p, worker *w, reply *r)
 
 tw_status pool_wait(pool *p, reply *r)
 {
-    struct pollfd *channels = TW_NEW(p->scope, struct pollfd, p->count);
-    if (!channels)
-        return TW_NO_MEMORY;
     *r = (reply){0};
     for (size_t i = 0; i < p->count; i++)
-        channels[i] =
+        p->channels[i] =
             (struct pollfd){p->workers[i].busy ? fileno(p->workers[i].channel) : -1, POLLIN, 0};
-    poll(channels, p->count, 100);
+    poll(p->channels, p->count, 100);
     stop_overdue_workers(p);
-    size_t ready = 0;
-    while (ready < p->count && !channels[ready].revents)
-        ready++;
-    tw_release(p->scope, channels);
-    return ready < p->count ? take_answer(p, &p->workers[ready], r) : TW_OK;
+    for (size_t i = 0; i < p->count; i++)
+        if (p->channels[i].revents)
+            return take_answer(p, &p->workers[i], r);
+    return TW_OK;
 }

@@ -18,17 +18,16 @@ typedef struct worker {
 
 typedef struct pool {
     tw_scope *scope;
-    json_t *first_message; /* a worker's first message */
-    char **environment;
+    json_t *first_message; /* to each worker */
     worker *workers;
+    struct pollfd *channels;
     size_t count;
     int interrupts; /* that have been passed on */
     double interrupted_at;
 } pool;
 
 /* The workers end when the scope closes. */
-tw_status pool_open(tw_scope *scope, json_t *first_message, char **environment, size_t count,
-                    pool **opened);
+tw_status pool_open(tw_scope *scope, json_t *first_message, size_t count, pool **opened);
 
 /* Takes over the request. Starts the worker if need be. */
 tw_status pool_ask(pool *p, worker *w, size_t job_number, json_t *request);

@@ -43,8 +43,7 @@ static tw_status only_model(tw_scope *scope, const char *folder, const char **pa
     if (found.count > 1)
         return tw_refuse(scope, &place, "these results hold %zu models; name one, such as %s",
                          found.count,
-                         tw_join(scope, found.paths,
-                                 found.count < MOST_LISTED ? found.count : MOST_LISTED, "or"));
+                         tw_join(scope, found.paths, tw_smaller(found.count, MOST_LISTED), "or"));
     *path = found.paths[0];
     return TW_OK;
 }
@@ -84,9 +83,7 @@ int command_predict(tw_scope *scope, const arguments *a)
         status = only_model(scope, path, &path);
     if (status == TW_OK)
         status = model_predict(scope, path, a->operands[1], stdout);
-    json_array_foreach (json_object_get(provenance, "notes"), i, note) {
-        print_text(stderr, json_string_value(note));
-        putc('\n', stderr);
-    }
+    json_array_foreach (json_object_get(provenance, "notes"), i, note)
+        print_line(stderr, "", json_string_value(note));
     return command_exit(scope, status);
 }

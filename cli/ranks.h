@@ -1,5 +1,6 @@
 /* The ranks of `mpirun talweg run`. They share a file system, so they pass on only the folder's
- * name and how they fared. MPI lives in a module of its own, which no other command has to load. */
+ * name and whether they succeeded. MPI lives in a module of its own, which no other command has to
+ * load. */
 #ifndef CLI_RANKS_H
 #define CLI_RANKS_H
 

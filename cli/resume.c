@@ -12,7 +12,7 @@ json_t *resume_read(tw_scope *scope, const char *folder, const job *j)
     return path ? json_load_file(path, 0, NULL) : NULL;
 }
 
-/* Strikes each file off `stored`. One that has moved still counts, by its contents. */
+/* Whether each file is among `stored`, by its contents if it has moved. Removes it from `left`. */
 static bool match_inputs(tw_scope *scope, const json_t *files, const json_t *stored, json_t *left)
 {
     const char *path, *old_path;

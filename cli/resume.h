@@ -1,4 +1,4 @@
-/* Which of a folder's stored runs still stand. */
+/* Which of a folder's stored runs are still current. */
 #ifndef CLI_RESUME_H
 #define CLI_RESUME_H
 

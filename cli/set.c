@@ -59,38 +59,24 @@ static tw_status assign(tw_scope *scope, const tw_node **tree, position at, char
     return *tree ? TW_OK : TW_NO_MEMORY;
 }
 
-static const char *const paired_keys[] = {"problem", "problems", "optimizer", "optimizers"};
-
-/* A key inside `optimizer` cannot be set where the pipeline has `optimizers`, and so on. */
-static tw_status check_singular_or_plural(tw_scope *scope, const tw_node *root, const char *path,
-                                          const tw_node *place)
+/* Setting `optimizer` replaces a list of `optimizers`, and so on, but a key inside it is refused.
+ */
+static tw_status drop_other_form(tw_scope *scope, const tw_node **root, const char *path,
+                                 const tw_node *place)
 {
-    for (size_t t = 0; t < TW_COUNT(paired_keys); t++) {
-        const size_t length = strlen(paired_keys[t]);
-        if (strncmp(path, paired_keys[t], length) == 0 && path[length] == '.' &&
-            tw_node_get(root, paired_keys[t ^ 1]))
+    static const char *const keys[] = {"problem", "problems", "optimizer", "optimizers"};
+    for (size_t t = 0; t < TW_COUNT(keys); t++) {
+        const size_t length = strlen(keys[t]);
+        if (strcspn(path, ".") != length || strncmp(path, keys[t], length) != 0 ||
+            !tw_node_get(*root, keys[t ^ 1]))
+            continue;
+        if (path[length])
             return tw_refuse(scope, place, "the pipeline has `%s`, so start the key with `%s.%s`",
-                             paired_keys[t ^ 1], paired_keys[t ^ 1], t % 2 ? "" : "0.");
+                             keys[t ^ 1], keys[t ^ 1], t % 2 ? "" : "0.");
+        *root = node_with(scope, *root, keys[t ^ 1],
+                          node_scalar(scope, "", &(tw_node){.file = place->file}));
     }
-    return TW_OK;
-}
-
-/* Setting `optimizer` replaces a list of `optimizers`, and so on. */
-static const tw_node *without_other_form(tw_scope *scope, const tw_node *root, const char *key)
-{
-    for (size_t t = 0; t < TW_COUNT(paired_keys); t++)
-        if (strcmp(key, paired_keys[t]) == 0 && tw_node_get(root, paired_keys[t ^ 1])) {
-            const tw_node **keys, **items;
-            const tw_node *copy =
-                node_collection(scope, TW_MAPPING, root->count - 1, root, &keys, &items);
-            for (size_t i = 0; copy && i < root->count; i++)
-                if (strcmp(root->keys[i]->text, paired_keys[t ^ 1]) != 0) {
-                    *keys++ = root->keys[i];
-                    *items++ = root->items[i];
-                }
-            return copy;
-        }
-    return root;
+    return tw_allocated(scope);
 }
 
 tw_status tree_assign(tw_scope *scope, const char *assignment, const tw_node **root)
@@ -105,11 +91,10 @@ tw_status tree_assign(tw_scope *scope, const char *assignment, const tw_node **r
     const char *file =
         tw_format(scope, "%s (--set %.*s)", (*root)->file, (int)strcspn(path, "/"), path);
     const tw_node *value;
-    *root = without_other_form(scope, *root, path);
     TW_TRY(tw_allocated(scope));
     TW_TRY(tree_parse(scope, file, value_text, strlen(value_text), &value));
     TW_TRY(tree_include(scope, &value));
-    TW_TRY(check_singular_or_plural(scope, *root, path, value));
+    TW_TRY(drop_other_form(scope, root, path, value));
     return assign(scope, root, (position){"", "the pipeline", 0}, path, value);
 }
 

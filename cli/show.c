@@ -3,7 +3,7 @@
 #include "cli/table.h"
 #include "run/trace.h"
 
-/* Beyond these, the ranking and the files say it better. */
+/* Longer lists are left to the ranking and the files. */
 enum { MOST_ROWS = 24, MOST_VARIABLES = 30, MOST_ENTRIES = 6 };
 
 const char *text_of(const json_t *object, const char *key)

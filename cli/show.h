@@ -1,4 +1,4 @@
-/* Results, for the person who waited for them. */
+/* Results as text for a terminal. */
 #ifndef CLI_SHOW_H
 #define CLI_SHOW_H
 

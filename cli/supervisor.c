@@ -47,9 +47,9 @@ static tw_status open_pool(supervisor *s)
     json_t *first_message =
         json_pack("{s:o, s:s, s:o, s:o, s:b}", "path", channel_pack(s->scope, a->operands[0]),
                   "text", s->plan.text, "set", set, "folders", folders, "shared", s->shared);
-    char **environment = threads_environment(s->scope, threads, jobs * s->ranks.on_these_cores > 1);
+    TW_TRY(threads_set_for_workers(threads, jobs * s->ranks.on_these_cores > 1));
     TW_TRY(json_intact(s->scope));
-    return pool_open(s->scope, json_keep(s->scope, first_message), environment, jobs, &s->pool);
+    return pool_open(s->scope, json_keep(s->scope, first_message), jobs, &s->pool);
 }
 
 /* Asks the first worker. The answer, which the scope keeps, is NULL if the worker is lost. */
@@ -155,7 +155,7 @@ static bool is_missing(const supervisor *s, size_t number)
     return json_is_null(json_array_get(s->records, number));
 }
 
-/* Takes a run's record from the folder; with `checked`, only if it still stands. */
+/* Takes a run's record from the folder; with `checked`, only if it is still current. */
 static tw_status collect(supervisor *s, size_t number, bool checked)
 {
     const job j = plan_job(&s->plan, number);

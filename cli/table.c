@@ -24,6 +24,13 @@ void print_text(FILE *out, const char *text)
     print_bytes(out, text, strlen(text));
 }
 
+void print_line(FILE *out, const char *prefix, const char *text)
+{
+    fputs(prefix, out);
+    print_text(out, text);
+    putc('\n', out);
+}
+
 table *table_new(FILE *out, const char *indent)
 {
     table *t = calloc(1, sizeof *t);

@@ -17,7 +17,8 @@ void table_add_text(table *t, const char *text);
 /* Prints and frees it. Neighbouring lines with cells are aligned, and numbers to the right. */
 void table_close(table *t);
 
-/* With `?` for the control characters by which text could drive the terminal. */
+/* With `?` for the control characters by which text could control the terminal. */
 void print_text(FILE *out, const char *text);
+void print_line(FILE *out, const char *prefix, const char *text);
 
 #endif

@@ -53,33 +53,21 @@ int threads_share(size_t jobs, size_t ranks)
     return (int)tw_larger((size_t)omp_get_max_threads() / workers, 1);
 }
 
-char **threads_environment(tw_scope *scope, int threads, bool shared)
+tw_status threads_set_for_workers(int threads, bool shared)
 {
-    size_t inherited = 0, count = 0;
-    while (environ[inherited])
-        inherited++;
-    char **list = TW_NEW(scope, char *, inherited + 4);
-    if (!list)
-        return NULL;
-    list[count++] = tw_format(scope, "OMP_NUM_THREADS=%d", threads);
-    if (shared) /* each worker would bind its threads from the first core on */
-        list[count++] = "OMP_PROC_BIND=false";
-    if (!getenv("GOMP_SPINCOUNT") && !getenv("OMP_WAIT_POLICY"))
-        list[count++] = "GOMP_SPINCOUNT=" SPIN_COUNT;
-    for (size_t i = 0, own = count; list[0] && i < inherited; i++) {
-        bool replaced = false;
-        for (size_t k = 0; k < own; k++)
-            replaced |= strncmp(list[k], environ[i], strcspn(list[k], "=") + 1) == 0;
-        if (!replaced)
-            list[count++] = environ[i];
-    }
-    return list[0] ? list : NULL;
+    char count[16];
+    snprintf(count, sizeof count, "%d", threads);
+    /* Workers that share cores would each bind their threads from the first core on. */
+    const bool failed = setenv("OMP_NUM_THREADS", count, true) ||
+                        (shared && setenv("OMP_PROC_BIND", "false", true)) ||
+                        (!getenv("OMP_WAIT_POLICY") && setenv("GOMP_SPINCOUNT", SPIN_COUNT, false));
+    return failed ? TW_NO_MEMORY : TW_OK;
 }
 
 /* Sleeps until the main thread starts, or stops, spending much of its time waiting for a core. */
 static void wait_until_contended(bool contended)
 {
-    const double interval = 0.01, contended_share = 0.15;
+    const double interval = 0.01, contended_share = 0.15; /* seconds, and of those; empirical */
     for (double before = NAN, waited;; before = waited) {
         FILE *file = fopen("/proc/self/schedstat", "re");
         if (!file || fscanf(file, "%*f %lf", &waited) != 1)

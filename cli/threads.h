@@ -11,8 +11,8 @@ void threads_start(void);
 /* The threads for each of `jobs` workers, where `ranks` commands run on these cores. */
 int threads_share(size_t jobs, size_t ranks);
 
-/* The environment for workers of so many threads; NULL without memory. */
-char **threads_environment(tw_scope *scope, int threads, bool shared);
+/* Sets the environment that workers of so many threads inherit. */
+tw_status threads_set_for_workers(int threads, bool shared);
 
 /* For a worker: makes its waiting threads sleep at once while other processes compete for its
  * cores. The number of threads stays, and so do the results. */

@@ -25,14 +25,6 @@ typedef struct worker_state {
     job_setup setup;
 } worker_state;
 
-static tw_status unpack_all(tw_scope *scope, const json_t *list, const char ***texts)
-{
-    *texts = TW_NEW(scope, const char *, json_array_size(list));
-    for (size_t i = 0; *texts && i < json_array_size(list); i++)
-        (*texts)[i] = channel_unpack(scope, json_array_get(list, i));
-    return tw_allocated(scope);
-}
-
 /* Now, as by the end of a long run a file may no longer be the one that was read. */
 static void hash_inputs(tw_scope *scope, const json_t *provenance)
 {
@@ -46,12 +38,15 @@ static tw_status set_up(worker_state *w, const json_t *message)
 {
     const json_t *folders = json_object_get(message, "folders"),
                  *set = json_object_get(message, "set");
-    const char **paths, **assignments;
+    const char **assignments = TW_NEW(w->scope, const char *, json_array_size(set));
     const char *path = channel_unpack(w->scope, json_object_get(message, "path"));
-    TW_TRY(unpack_all(w->scope, folders, &paths));
-    TW_TRY(unpack_all(w->scope, set, &assignments));
-    for (size_t i = 0; i < json_array_size(folders); i++)
-        TW_TRY(tw_context_add_path(context_of(w->scope), paths[i]));
+    for (size_t i = 0; assignments && i < json_array_size(set); i++)
+        assignments[i] = channel_unpack(w->scope, json_array_get(set, i));
+    for (size_t i = 0; i < json_array_size(folders); i++) {
+        const char *folder = channel_unpack(w->scope, json_array_get(folders, i));
+        TW_TRY(folder ? tw_context_add_path(context_of(w->scope), folder) : TW_NO_MEMORY);
+    }
+    TW_TRY(tw_allocated(w->scope));
     w->setup.shared = json_is_true(json_object_get(message, "shared"));
     w->setup.trace = mmap(NULL, sizeof(trace), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_TRACE, 0);
     if (w->setup.trace == MAP_FAILED)
@@ -119,18 +114,8 @@ static tw_status serve(worker_state *w, tw_scope *scope, const json_t *message, 
     return job_run(scope, &j, t, &w->setup, &stored, NULL);
 }
 
-/* For Jansson. The supervisor says why the worker ended. */
-static void *allocate_or_leave(size_t size)
-{
-    void *block = malloc(size);
-    if (!block)
-        _exit(WORKER_NO_MEMORY);
-    return block;
-}
-
 int command_worker(tw_scope *scope)
 {
-    json_set_alloc_funcs(allocate_or_leave, free);
     tw_context *context = context_of(scope);
     worker_state w = {.scope = scope};
     prctl(PR_SET_PDEATHSIG, SIGKILL);

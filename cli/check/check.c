@@ -26,7 +26,7 @@ static const trial *const suites[TW_KIND_COUNT] = {
     [TW_KIND_VERDICT] = verdict_suite,
 };
 
-typedef struct examination {
+typedef struct checker {
     const arguments *arguments;
     subject subject;
     size_t passed, failed, skipped;
@@ -34,10 +34,10 @@ typedef struct examination {
     const trial *trial;
     plan plan; /* of a pipeline */
     size_t problem;
-} examination;
+} checker;
 
-/* Only a child ever runs the subject's code. Bad input is handed on, as this process's own. */
-static tw_status isolate(examination *e, size_t patience, tw_status (*perform)(void *), finding *f)
+/* Only a child ever runs the subject's code. Bad input is passed on, as this process's own. */
+static tw_status isolate(checker *e, size_t patience, tw_status (*perform)(void *), finding *f)
 {
     tw_scope *scope = e->subject.scope;
     *f = trial_isolate(scope, (double)(e->arguments->patience ? e->arguments->patience : patience),
@@ -48,21 +48,20 @@ static tw_status isolate(examination *e, size_t patience, tw_status (*perform)(v
     return tw_refuse(scope, &(tw_node){.file = place}, "%s", f->text + f->cause);
 }
 
-static void tally(examination *e, const char *name, const finding *f)
+static void print_finding(checker *e, const char *name, const finding *f)
 {
     const bool passed = f->status == TW_OK, skipped = f->status == TW_UNFIT;
     ++*(passed ? &e->passed : skipped ? &e->skipped : &e->failed);
     printf("  %-8s %-15s ", passed ? "ok" : skipped ? "skipped" : "FAILED", name);
-    print_text(stdout, f->text + f->cause);
-    putchar('\n');
+    print_line(stdout, "", f->text + f->cause);
 }
 
 static tw_status find_kinds(void *argument)
 {
-    const examination *e = argument;
+    const checker *e = argument;
     catalog c;
     unsigned kinds = 0;
-    TW_TRY(catalog_named(e->subject.scope, e->arguments->operands[0], &c));
+    TW_TRY(catalog_find(e->subject.scope, e->arguments->operands[0], &c));
     for (size_t i = 0; i < c.count; i++)
         kinds |= 1U << c.items[i]->plugin.common.kind;
     trial_answer(kinds);
@@ -99,7 +98,7 @@ static tw_status try_descriptor(subject *s)
 
 static tw_status perform_trial(void *argument)
 {
-    examination *e = argument;
+    checker *e = argument;
     subject *s = &e->subject;
     dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plugin prints stays out of the findings */
     const tw_status status = instance_create(s->scope, e->kind, s->spec, NULL, &s->instance);
@@ -110,7 +109,7 @@ static tw_status perform_trial(void *argument)
     return e->trial->perform(s);
 }
 
-static tw_status run_suite(examination *e)
+static tw_status run_suite(checker *e)
 {
     static const trial descriptor = {"descriptor", try_descriptor, NULL};
     finding f = {0};
@@ -122,11 +121,12 @@ static tw_status run_suite(examination *e)
             print_text(stdout, e->arguments->operands[0]);
             printf(" (%s)\n", kind_name(e->kind));
         }
-        tally(e, e->trial->name, &f);
+        print_finding(e, e->trial->name, &f);
         judged += k && f.status != TW_UNFIT;
     }
     if (!judged && !f.hung)
-        tally(e, "coverage", &(finding){TW_FAILED, .text = "no trial fits it, so it is unchecked"});
+        print_finding(e, "coverage",
+                      &(finding){TW_FAILED, .text = "no trial fits it, so it is unchecked"});
     return TW_OK;
 }
 
@@ -160,13 +160,13 @@ static tw_status prepare_subject(subject *s, const arguments *a)
                      : tw_fail(scope, "cannot make %s: %s", folder, strerror(errno));
 }
 
-static tw_status check_plugin(examination *e)
+static tw_status check_plugin(checker *e)
 {
     finding f;
     TW_TRY(prepare_subject(&e->subject, e->arguments));
     TW_TRY(isolate(e, PLUGIN_PATIENCE, find_kinds, &f));
     if (f.status != TW_OK)
-        tally(e, "loading", &f);
+        print_finding(e, "loading", &f);
     for (e->kind = 0; e->kind < TW_KIND_COUNT; e->kind++)
         if (f.answer >> e->kind & 1)
             TW_TRY(run_suite(e));
@@ -193,7 +193,7 @@ static void list_runs(tw_scope *scope, const plan *p, const task *t)
 
 static tw_status check_problem(void *argument)
 {
-    const examination *e = argument;
+    const checker *e = argument;
     const variant *v = &e->plan.problem_list.items[e->problem];
     tw_scope *scope = e->subject.scope;
     task *t;
@@ -212,7 +212,7 @@ static tw_status check_problem(void *argument)
     return derivatives_check(scope, t, e->plan.seed, true);
 }
 
-static tw_status check_pipeline(examination *e)
+static tw_status check_pipeline(checker *e)
 {
     const arguments *a = e->arguments;
     TW_TRY(plan_read_with(e->subject.scope, a->operands[0], NULL, a->assignments,
@@ -220,7 +220,7 @@ static tw_status check_pipeline(examination *e)
     for (e->problem = 0; e->problem < e->plan.problem_list.count; e->problem++) {
         finding f;
         TW_TRY(isolate(e, PIPELINE_PATIENCE, check_problem, &f));
-        tally(e, "derivatives", &f);
+        print_finding(e, "derivatives", &f);
     }
     printf("It makes %zu run%s.\n", e->plan.run_count, e->plan.run_count == 1 ? "" : "s");
     return TW_OK;
@@ -238,7 +238,7 @@ static bool names_plugin(const char *operand)
 
 int command_check(tw_scope *scope, const arguments *a)
 {
-    examination e = {.arguments = a, .subject.scope = scope};
+    checker e = {.arguments = a, .subject.scope = scope};
     if (a->threads)
         omp_set_num_threads((int)a->threads);
     const tw_status status = names_plugin(a->operands[0]) ? check_plugin(&e) : check_pipeline(&e);

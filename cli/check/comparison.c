@@ -5,22 +5,26 @@
 /* Few variables are tried one by one. Many are tried in groups, along random directions, and a
  * group that fails is halved until one variable is left. */
 enum { MOST_SINGLY = 100, GROUPS = 8 };
+/* The steps are 4^-k of a variable's size, for k in this range while they exceed 100 epsilon. */
+enum { FIRST_POWER = 3, LAST_POWER = 17 };
+/* Empirical: the factor by which a derivative must lie outside a difference's uncertainty. */
+static const double MARGIN = 10;
 
-/* What the steps so far say of one entry. */
-typedef struct evidence {
-    double difference, doubt; /* central, at the latest step; doubt leaves out rounding */
+/* The differences so far, for one entry. */
+typedef struct estimate {
+    double difference, truncation; /* central, at the latest step; and its truncation error */
     double rounding;
-    double best, slack; /* the most certain difference, and its uncertainty */
-    double nearest;     /* the least distance of the claim from a difference */
+    double best, uncertainty; /* of the most accurate difference */
+    double nearest;           /* the least distance of the claim from a difference */
     bool confirmed;
-} evidence;
+} estimate;
 
 typedef struct probe {
     const comparison *c;
     tw_scope *scope;
     double *direction, *v, *moved;           /* [n] */
     double *here, *ahead, *behind, *claimed; /* [count] */
-    evidence *entries;                       /* [count] */
+    estimate *entries;                       /* [count] */
 } probe;
 
 size_t first_difference(size_t count, const double *a, const double *b, double tolerance)
@@ -54,28 +58,29 @@ static tw_status values_at(probe *p, double h, double *f)
     return status == TW_UNDEFINED ? status : trial_blame(p->scope, c->function, status);
 }
 
-/* A difference is in doubt by its change since the last step, and by the gap between its forward
- * and backward halves, which stays wide at a kink. Tells whether every claim is confirmed. */
-static bool weigh(probe *p, double h)
+/* The truncation error is estimated by the change since the last step, and by the gap between the
+ * forward and backward differences, which stays wide at a kink. Tells whether every claim is
+ * confirmed. */
+static bool update_estimates(probe *p, double h)
 {
     const double epsilon = p->c->epsilon, tolerance = 10 * sqrt(epsilon);
-    double shared = 0; /* an entry can look settled by chance, or be zero by cancellation */
+    double shared = 0; /* an entry can seem converged by chance, or be zero by cancellation */
     bool confirmed = true;
     for (size_t i = 0; i < p->c->count; i++) {
-        evidence *e = &p->entries[i];
+        estimate *e = &p->entries[i];
         const double forward = (p->ahead[i] - p->here[i]) / h;
         const double backward = (p->here[i] - p->behind[i]) / h, central = (forward + backward) / 2;
-        e->doubt = fabs(central - e->difference) + fabs(forward - backward) / 2;
+        e->truncation = fabs(central - e->difference) + fabs(forward - backward) / 2;
         e->rounding = epsilon * fmax(fabs(p->ahead[i]), fabs(p->behind[i])) / h;
         e->difference = central;
-        shared = fmax(shared, e->doubt / 10 + e->rounding / 100);
+        shared = fmax(shared, e->truncation / 10 + e->rounding / 100);
     }
     for (size_t i = 0; i < p->c->count; i++) {
-        evidence *e = &p->entries[i];
+        estimate *e = &p->entries[i];
         const double distance = fabs(p->claimed[i] - e->difference);
-        const double slack = e->doubt + e->rounding + shared;
-        if (slack < e->slack) {
-            e->slack = slack;
+        const double uncertainty = e->truncation + e->rounding + shared;
+        if (uncertainty < e->uncertainty) {
+            e->uncertainty = uncertainty;
             e->best = e->difference;
         }
         e->nearest = fmin(e->nearest, distance + e->rounding);
@@ -85,11 +90,20 @@ static bool weigh(probe *p, double h)
     return confirmed;
 }
 
-static bool is_refuted(const evidence *e, double claimed)
+static bool is_refuted(const estimate *e, double claimed)
 {
     if (!isfinite(claimed))
-        return e->slack < fabs(e->best) / 100 || (e->best == 0 && e->slack < 1e-6);
-    return !e->confirmed && e->nearest > 10 * e->slack;
+        return e->uncertainty < fabs(e->best) / 100 || (e->best == 0 && e->uncertainty < 1e-6);
+    return !e->confirmed && e->nearest > MARGIN * e->uncertainty;
+}
+
+/* Skips the zeros of v, so that a NaN stays in its own column. */
+static tw_status multiply_partials(const probe *p)
+{
+    tw_fill(p->c->count, 0, p->claimed);
+    for (size_t j = 0; j < p->c->n; j++)
+        p->claimed[j % p->c->count] += p->v[j] != 0 ? p->c->partials[j] * p->v[j] : 0;
+    return TW_OK;
 }
 
 /* Along the variables from `first` to before `end`. `fault` is the refuted entry, or the count. */
@@ -100,11 +114,12 @@ static tw_status try_range(probe *p, size_t first, size_t end, size_t *fault)
     tw_copy(end - first, p->direction + first, p->v + first);
     tw_fill(c->count, NAN, p->claimed);
     trial_calling(c->derivative);
-    const tw_status claim = c->along(c->self, p->v, p->claimed);
+    const tw_status claim =
+        c->partials ? multiply_partials(p) : c->along(c->self, p->v, p->claimed);
     TW_TRY(trial_blame(p->scope, c->derivative, claim == TW_UNDEFINED ? TW_OK : claim));
     for (size_t i = 0; i < c->count; i++)
-        p->entries[i] = (evidence){.difference = NAN, .slack = INFINITY, .nearest = INFINITY};
-    for (int k = 3; ldexp(1, -2 * k) > 100 * c->epsilon && k < 18; k++) {
+        p->entries[i] = (estimate){.difference = NAN, .uncertainty = INFINITY, .nearest = INFINITY};
+    for (int k = FIRST_POWER; ldexp(1, -2 * k) > 100 * c->epsilon && k <= LAST_POWER; k++) {
         const double h = ldexp(1, -2 * k);
         tw_status status = values_at(p, h, p->ahead);
         if (status == TW_OK)
@@ -112,7 +127,7 @@ static tw_status try_range(probe *p, size_t first, size_t end, size_t *fault)
         if (status == TW_UNDEFINED)
             continue;
         TW_TRY(status);
-        if (weigh(p, h))
+        if (update_estimates(p, h))
             break;
     }
     for (*fault = 0; *fault < c->count && !is_refuted(&p->entries[*fault], p->claimed[*fault]);)
@@ -120,7 +135,7 @@ static tw_status try_range(probe *p, size_t first, size_t end, size_t *fault)
     return TW_OK;
 }
 
-static tw_status examine(probe *p, size_t first, size_t end)
+static tw_status bisect(probe *p, size_t first, size_t end)
 {
     const comparison *c = p->c;
     size_t fault;
@@ -128,8 +143,8 @@ static tw_status examine(probe *p, size_t first, size_t end)
     if (fault == c->count)
         return TW_OK;
     if (end - first > 1) {
-        TW_TRY(examine(p, first, (first + end) / 2));
-        return examine(p, (first + end) / 2, end);
+        TW_TRY(bisect(p, first, (first + end) / 2));
+        return bisect(p, (first + end) / 2, end);
     }
     const char *entry = c->entry(c->self, fault, first);
     const double unit = p->direction[first], claimed = p->claimed[fault] / unit;
@@ -154,18 +169,18 @@ static tw_status compare(tw_scope *scope, const comparison *c)
                .ahead = tw_doubles(scope, c->count),
                .behind = tw_doubles(scope, c->count),
                .claimed = tw_doubles(scope, c->count),
-               .entries = TW_NEW(scope, evidence, c->count)};
+               .entries = TW_NEW(scope, estimate, c->count)};
     TW_TRY(p.direction ? tw_allocated(scope) : TW_NO_MEMORY);
     for (size_t j = 0; j < c->n; j++) {
-        const double size = fmax(fabs(c->x[j]), c->extent ? c->extent[j] : 1);
-        const double room = c->lower ? c->upper[j] - c->lower[j] : INFINITY;
+        const double size = fmax(fabs(c->x[j]), c->typical_size ? c->typical_size[j] : 1);
+        const double width = c->lower ? c->upper[j] - c->lower[j] : INFINITY;
         p.direction[j] =
-            copysign(0.5 + fabs(p.direction[j]) / 2, p.direction[j]) * fmin(size, room);
+            copysign(0.5 + fabs(p.direction[j]) / 2, p.direction[j]) * fmin(size, width);
     }
     TRY_CALLING(scope, c->function, values_at(&p, 0, p.here));
     const size_t groups = c->n <= MOST_SINGLY ? c->n : GROUPS;
     for (size_t k = 0; k < groups; k++)
-        TW_TRY(examine(&p, k * c->n / groups, (k + 1) * c->n / groups));
+        TW_TRY(bisect(&p, k * c->n / groups, (k + 1) * c->n / groups));
     return TW_OK;
 }
 

@@ -10,17 +10,19 @@ typedef struct comparison {
     size_t n, count;             /* of variables, and of the function's values */
     const double *x;             /* [n] */
     const double *lower, *upper; /* [n], or both NULL */
-    const double *extent;        /* [n] each variable's size where x is smaller; NULL for ones */
+    const double *typical_size;  /* [n] each variable's typical size; NULL for ones */
     double epsilon;              /* of the arithmetic */
     /* May return TW_UNDEFINED. */
     tw_status (*values)(void *self, const double *x, double *f);
     /* The claimed derivative at x along v; `df` comes full of NaN. */
     tw_status (*along)(void *self, const double *v, double *df);
+    /* [n] in place of `along`, where value j % count is the only one that depends on variable j. */
+    const double *partials;
     /* Names the derivative of a value in a variable. */
     const char *(*entry)(void *self, size_t value, size_t variable);
 } comparison;
 
-/* Fails only where the differences settle on another number, so a kink or noise is no fault. */
+/* Fails only where the differences converge to another number, so a kink or noise is no fault. */
 tw_status comparison_check(tw_scope *scope, const comparison *c);
 
 /* The first entry that differs by more than `tolerance` times the largest, or `count`. NaN

@@ -6,25 +6,25 @@
 #include <talweg/kit/dense.h>
 #include <talweg/kit/sparse.h>
 
-/* Beyond these, a batch stands for the rows, and a dense matrix is left out. */
+/* Beyond these, a batch replaces all the rows, and a dense matrix is left out. */
 enum { MOST_ROWS = 200, MOST_ENTRIES = 4000000 };
 
 /* A problem at a point, with the derivative under test as a dense or a sparse matrix. */
-typedef struct site {
+typedef struct test_point {
     tw_scope *scope;
     const task *task;
     const tw_problem *p;
     tw_run *run;
     tw_point *at, *moved;
-    double *y, *scratch; /* multipliers, and room for the constraints' Jacobian */
+    double *y, *scratch; /* multipliers, and the entries of the constraints' Jacobian */
     size_t height;       /* of the matrix */
     double *matrix;
     tw_pattern pattern;
     bool objective;   /* is wanted, beside the constraints */
     json_t *compared; /* the functions, as keys */
-} site;
+} test_point;
 
-static tw_point *move(site *s, const double *x)
+static tw_point *move(test_point *s, const double *x)
 {
     tw_copy(s->p->n, x, s->moved->x);
     s->moved->batch = s->at->batch;
@@ -33,7 +33,7 @@ static tw_point *move(site *s, const double *x)
 
 static tw_status value_of(void *self, const double *x, double *f)
 {
-    site *s = self;
+    test_point *s = self;
     const tw_status status = tw_value(s->run, move(s, x));
     *f = s->moved->f;
     return status;
@@ -41,7 +41,7 @@ static tw_status value_of(void *self, const double *x, double *f)
 
 static tw_status gradient_of(void *self, const double *x, double *g)
 {
-    site *s = self;
+    test_point *s = self;
     const tw_status status = tw_evaluate(s->run, move(s, x));
     tw_copy(s->p->n, s->moved->g, g);
     return status;
@@ -49,39 +49,39 @@ static tw_status gradient_of(void *self, const double *x, double *g)
 
 static tw_status residuals_of(void *self, const double *x, double *r)
 {
-    site *s = self;
+    test_point *s = self;
     return tw_residuals(s->run, move(s, x), r, NULL);
 }
 
 static tw_status constraints_of(void *self, const double *x, double *values)
 {
-    const tw_constraints *c = ((site *)self)->p->constraints;
+    const tw_constraints *c = ((test_point *)self)->p->constraints;
     TW_TRY(c->values(c->self, x, values));
     return tw_finite(c->count, values) ? TW_OK : TW_UNDEFINED;
 }
 
 /* J'y */
-static tw_status pull_of(void *self, const double *x, double *pull)
+static tw_status multiplier_gradient_of(void *self, const double *x, double *gradient)
 {
-    site *s = self;
+    test_point *s = self;
     const tw_pattern *pattern = &s->p->constraints->jacobian_pattern;
     TW_TRY(tw_jacobian(s->run, move(s, x), s->scratch));
-    tw_fill(s->p->n, 0, pull);
+    tw_fill(s->p->n, 0, gradient);
     for (size_t k = 0; k < pattern->count; k++)
-        pull[pattern->columns[k]] += s->scratch[k] * s->y[pattern->rows[k]];
+        gradient[pattern->columns[k]] += s->scratch[k] * s->y[pattern->rows[k]];
     return TW_OK;
 }
 
 static tw_status own_product(void *self, const double *v, double *hv)
 {
-    site *s = self;
+    test_point *s = self;
     return tw_product(s->run, s->at, v, hv);
 }
 
 /* These two skip the zeros of v, so that a NaN stays in its own column. */
 static tw_status dense_product(void *self, const double *v, double *out)
 {
-    const site *s = self;
+    const test_point *s = self;
     tw_fill(s->height, 0, out);
     for (size_t j = 0; j < s->p->n; j++)
         if (v[j] != 0)
@@ -91,7 +91,7 @@ static tw_status dense_product(void *self, const double *v, double *out)
 
 static tw_status sparse_product(void *self, const double *v, double *out)
 {
-    const site *s = self;
+    const test_point *s = self;
     tw_fill(s->height, 0, out);
     for (size_t k = 0; k < s->pattern.count; k++)
         if (v[s->pattern.columns[k]] != 0)
@@ -101,13 +101,13 @@ static tw_status sparse_product(void *self, const double *v, double *out)
 
 static tw_status symmetric_product(void *self, const double *v, double *out)
 {
-    const site *s = self;
+    const test_point *s = self;
     tw_fill(s->height, 0, out);
     tw_symmetric_add_product(&s->pattern, s->matrix, v, out);
     return TW_OK;
 }
 
-static const char *variable(const site *s, size_t j)
+static const char *variable(const test_point *s, size_t j)
 {
     return tw_variable_name(s->scope, s->p, j);
 }
@@ -115,30 +115,30 @@ static const char *variable(const site *s, size_t j)
 static const char *gradient_entry(void *self, size_t i, size_t j)
 {
     (void)i;
-    return tw_format(((site *)self)->scope, "g[%zu], for %s", j, variable(self, j));
+    return tw_format(((test_point *)self)->scope, "g[%zu], for %s", j, variable(self, j));
 }
 
 static const char *hessian_entry(void *self, size_t i, size_t j)
 {
-    return tw_format(((site *)self)->scope, "the Hessian's entry (%zu, %zu), for %s and %s", i, j,
-                     variable(self, i), variable(self, j));
+    return tw_format(((test_point *)self)->scope, "the Hessian's entry (%zu, %zu), for %s and %s",
+                     i, j, variable(self, i), variable(self, j));
 }
 
 static const char *residual_entry(void *self, size_t i, size_t j)
 {
-    return tw_format(((site *)self)->scope, "the Jacobian's entry (%zu, %zu), for %s", i, j,
+    return tw_format(((test_point *)self)->scope, "the Jacobian's entry (%zu, %zu), for %s", i, j,
                      variable(self, j));
 }
 
 static const char *constraint_entry(void *self, size_t i, size_t j)
 {
-    const site *s = self;
+    const test_point *s = self;
     return tw_format(s->scope, "the entry (%zu, %zu), for %s and %s", i, j,
                      tw_constraint_name(s->scope, s->p, i), variable(s, j));
 }
 
 /* `c` comes with its names and functions. */
-static tw_status compare(site *s, size_t height, comparison c)
+static tw_status compare(test_point *s, size_t height, comparison c)
 {
     c.self = s;
     c.n = s->p->n;
@@ -146,7 +146,7 @@ static tw_status compare(site *s, size_t height, comparison c)
     c.x = s->at->x;
     c.lower = s->p->lower;
     c.upper = s->p->upper;
-    c.extent = s->task->typical_size;
+    c.typical_size = s->task->typical_size;
     c.epsilon = s->p->epsilon;
     TW_TRY(comparison_check(s->scope, &c));
     if (json_object_get(s->compared, c.derivative))
@@ -157,7 +157,7 @@ static tw_status compare(site *s, size_t height, comparison c)
 }
 
 /* Full of NaN, to show what a function leaves unwritten. */
-static tw_status new_matrix(site *s, size_t count)
+static tw_status new_matrix(test_point *s, size_t count)
 {
     tw_release(s->scope, s->matrix);
     s->matrix = tw_doubles(s->scope, count);
@@ -168,13 +168,13 @@ static tw_status new_matrix(site *s, size_t count)
 }
 
 /* Entries that are not finite are left to the comparison, which names them. */
-static tw_status tolerate(tw_status status)
+static tw_status allow_undefined(tw_status status)
 {
     return status == TW_UNDEFINED ? TW_OK : status;
 }
 
-static tw_status use_pattern(site *s, const char *name, const tw_pattern *pattern, size_t height,
-                             bool symmetric)
+static tw_status use_pattern(test_point *s, const char *name, const tw_pattern *pattern,
+                             size_t height, bool symmetric)
 {
     for (size_t k = 0; k < pattern->count; k++)
         if (pattern->rows[k] >= height || pattern->columns[k] >= s->p->n ||
@@ -191,7 +191,7 @@ static const char *gradient_name(const tw_problem *p)
     return p->gradient ? "gradient" : "residuals";
 }
 
-static tw_status check_value(site *s, const char *name, double f)
+static tw_status check_value(test_point *s, const char *name, double f)
 {
     const double scale = fmax(fabs(s->at->f), s->p->epsilon * tw_largest(s->p->n, s->at->g));
     if (fabs(f - s->at->f) <= sqrt(s->p->epsilon) * scale)
@@ -200,21 +200,19 @@ static tw_status check_value(site *s, const char *name, double f)
                    gradient_name(s->p), s->at->f);
 }
 
-static tw_status check_gradient(site *s)
+static tw_status check_gradient(test_point *s)
 {
     const tw_problem *p = s->p;
     const char *name = p->value ? "value" : gradient_name(p);
     double f = NAN;
     TRY_CALLING(s->scope, name, value_of(s, s->at->x, &f));
     TW_TRY(check_value(s, name, f));
-    TW_TRY(new_matrix(s, p->n));
-    tw_copy(p->n, s->at->g, s->matrix);
     return compare(s, 1,
                    (comparison){gradient_name(p), p->value ? name : "f", .values = value_of,
-                                .along = dense_product, .entry = gradient_entry});
+                                .partials = s->at->g, .entry = gradient_entry});
 }
 
-static tw_status check_hessians(site *s)
+static tw_status check_hessians(test_point *s)
 {
     const tw_problem *p = s->p;
     comparison c = {"product", gradient_name(p), .values = gradient_of, .along = own_product,
@@ -226,7 +224,7 @@ static tw_status check_hessians(site *s)
         c.derivative = "hessian";
         c.along = dense_product;
         TW_TRY(new_matrix(s, p->n * p->n));
-        TRY_CALLING(s->scope, c.derivative, tolerate(p->hessian(p->self, s->at, s->matrix)));
+        TRY_CALLING(s->scope, c.derivative, allow_undefined(p->hessian(p->self, s->at, s->matrix)));
         TW_TRY(compare(s, p->n, c));
     }
     trial_calling("hessian_pattern");
@@ -236,31 +234,33 @@ static tw_status check_hessians(site *s)
     c.derivative = "hessian_entries";
     c.along = symmetric_product;
     TW_TRY(use_pattern(s, "hessian_pattern", &pattern, p->n, true));
-    TRY_CALLING(s->scope, c.derivative, tolerate(p->hessian_entries(p->self, s->at, s->matrix)));
+    TRY_CALLING(s->scope, c.derivative,
+                allow_undefined(p->hessian_entries(p->self, s->at, s->matrix)));
     return compare(s, p->n, c);
 }
 
-static tw_status check_residuals(site *s)
+static tw_status check_residuals(test_point *s)
 {
     const size_t m = s->p->residual_count, n = s->p->n;
     if (!m || m * n > MOST_ENTRIES)
         return TW_OK;
     TW_TRY(new_matrix(s, m * (n + 1)));
     double *r = s->matrix + m * n;
-    TRY_CALLING(s->scope, "residuals", tolerate(tw_residuals(s->run, s->at, r, s->matrix)));
+    TRY_CALLING(s->scope, "residuals", allow_undefined(tw_residuals(s->run, s->at, r, s->matrix)));
     TW_TRY(check_value(s, "residuals", tw_dot(m, r, r) / 2));
     return compare(s, m,
                    (comparison){"residuals", "r", .values = residuals_of, .along = dense_product,
                                 .entry = residual_entry});
 }
 
-static tw_status check_constraints(site *s)
+static tw_status check_constraints(test_point *s)
 {
     const tw_constraints *c = s->p->constraints;
     if (!c)
         return TW_OK;
     TW_TRY(use_pattern(s, "jacobian_pattern", &c->jacobian_pattern, c->count, false));
-    TRY_CALLING(s->scope, "constraints.jacobian", tolerate(tw_jacobian(s->run, s->at, s->matrix)));
+    TRY_CALLING(s->scope, "constraints.jacobian",
+                allow_undefined(tw_jacobian(s->run, s->at, s->matrix)));
     TW_TRY(
         compare(s, c->count,
                 (comparison){"constraints.jacobian", "constraints.values", .values = constraints_of,
@@ -269,20 +269,21 @@ static tw_status check_constraints(site *s)
         return TW_OK;
     const char *name = c->linear ? "constraints.linear" : "constraints.hessian";
     TW_TRY(use_pattern(s, "constraints.hessian_pattern", &c->hessian_pattern, s->p->n, true));
-    TRY_CALLING(s->scope, name, tolerate(tw_constraint_hessian(s->run, s->at, s->y, s->matrix)));
+    TRY_CALLING(s->scope, name,
+                allow_undefined(tw_constraint_hessian(s->run, s->at, s->y, s->matrix)));
     return compare(s, s->p->n,
-                   (comparison){name, "constraints.jacobian", .values = pull_of,
+                   (comparison){name, "constraints.jacobian", .values = multiplier_gradient_of,
                                 .along = symmetric_product, .entry = hessian_entry});
 }
 
-static tw_status evaluate(site *s)
+static tw_status evaluate(test_point *s)
 {
     tw_fill(s->p->n, NAN, s->at->g);
     trial_calling(task_is_differenced(s->task) ? "value" : gradient_name(s->p));
     return tw_evaluate(s->run, s->at);
 }
 
-static tw_status check_start(site *s)
+static tw_status check_start(test_point *s)
 {
     const tw_status status = evaluate(s);
     if (status != TW_UNDEFINED)
@@ -297,10 +298,10 @@ static tw_status check_start(site *s)
                    gradient_name(s->p), gradient_entry(s, 0, j));
 }
 
-static tw_status check_point(site *s)
+static tw_status check_point(test_point *s)
 {
     const tw_problem *p = s->p;
-    for (size_t j = 0; p->lower && j < p->n; j++) { /* differences need room on both sides */
+    for (size_t j = 0; p->lower && j < p->n; j++) { /* differences step to both sides */
         const double size = fmax(fabs(s->at->x[j]), s->task->typical_size[j]);
         const double margin = fmin(size, p->upper[j] - p->lower[j]) / 100;
         s->at->x[j] = fmin(fmax(s->at->x[j], p->lower[j] + margin), p->upper[j] - margin);
@@ -326,8 +327,7 @@ static tw_batch draw_batch(tw_scope *scope, tw_random *random, size_t rows)
     return (tw_batch){.rows = chosen, .count = chosen ? count : rows};
 }
 
-/* A start such as zero hides many a wrong term, hence the second point, which also tries a batch.
- */
+/* A start such as zero can hide a wrong term, so a second point is tried, on a batch. */
 tw_status derivatives_check(tw_scope *scope, const task *t, size_t seed, bool objective)
 {
     const tw_problem *p = &t->problem;
@@ -335,14 +335,14 @@ tw_status derivatives_check(tw_scope *scope, const task *t, size_t seed, bool ob
     trial_calling("forget");
     TW_TRY(run_new(scope, session_new(scope, seed, NULL), t, &r));
     tw_random *random = stream_new(scope, seed, STREAM_START, 0, NULL);
-    site s = {scope,
-              t,
-              p,
-              &r->public,
-              point_new(&r->public),
-              point_new(&r->public),
-              .objective = objective,
-              .compared = json_keep(scope, json_object())};
+    test_point s = {scope,
+                    t,
+                    p,
+                    &r->public,
+                    point_new(&r->public),
+                    point_new(&r->public),
+                    .objective = objective,
+                    .compared = json_keep(scope, json_object())};
     s.y = draw_normals(scope, r->public.random, r->public.m, 1);
     s.scratch = tw_doubles(scope, p->constraints ? p->constraints->jacobian_pattern.count : 0);
     if (!random || !s.at || !s.moved || !s.y || !s.scratch || !s.compared)

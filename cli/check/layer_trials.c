@@ -29,11 +29,11 @@ static tw_status outputs_of(void *self, const double *u, double *y)
     return TW_OK;
 }
 
-static tw_status slopes_of(void *self, const double *u, double *slope)
+static tw_status derivatives_of(void *self, const double *u, double *derivative)
 {
     fixture *b = self;
     call(b, u, NULL, CALL_FORWARD);
-    tw_copy(b->count, b->call.slope, slope);
+    tw_copy(b->count, b->call.derivative, derivative);
     return TW_OK;
 }
 
@@ -51,23 +51,6 @@ static tw_status gradient_of(void *self, const double *u, double *du)
     fixture *b = self;
     call(b, u, NULL, CALL_BACKWARD);
     tw_copy(b->n, b->call.du, du);
-    return TW_OK;
-}
-
-static tw_status along_diagonal(void *self, const double *v, double *out)
-{
-    const fixture *b = self;
-    for (size_t i = 0; i < b->n; i++)
-        out[i] = v[i] != 0 ? b->kept[i] * v[i] : 0;
-    return TW_OK;
-}
-
-static tw_status along_gradient(void *self, const double *v, double *out)
-{
-    const fixture *b = self;
-    *out = 0;
-    for (size_t j = 0; j < b->n; j++)
-        *out += v[j] != 0 ? b->kept[j] * v[j] : 0;
     return TW_OK;
 }
 
@@ -97,16 +80,12 @@ static const char *entry_of(const fixture *b, char letter, size_t j)
     return name ? name : "an entry";
 }
 
-static const char *slope_entry(void *self, size_t i, size_t j)
+/* Only the test of the second derivative leaves that out of its calls. */
+static const char *activation_entry(void *self, size_t i, size_t j)
 {
     const fixture *b = self;
-    return tw_format(b->scope, "slope[%zu], where x[%zu] = %.7g", i, j, b->u[j]);
-}
-
-static const char *bend_entry(void *self, size_t i, size_t j)
-{
-    const fixture *b = self;
-    return tw_format(b->scope, "bend[%zu], where x[%zu] = %.7g", i, j, b->u[j]);
+    return tw_format(b->scope, "%s[%zu], where x[%zu] = %.7g",
+                     b->call.second_derivative ? "derivative" : "second_derivative", i, j, b->u[j]);
 }
 
 static const char *gradient_entry(void *self, size_t i, size_t j)
@@ -141,13 +120,13 @@ static const char *forward_name(const fixture *b)
     return b->has->activate ? "activate" : "forward";
 }
 
-/* Against float64, and without the optional slope and bend. */
+/* Against float64, and without the optional derivatives. */
 static tw_status check_outputs(fixture *b)
 {
     layer_call plain = b->call;
     plain.u = b->u;
     plain.y = b->kept;
-    plain.slope = plain.bend = NULL;
+    plain.derivative = plain.second_derivative = NULL;
     precision_f64.layer(&plain, CALL_FORWARD);
     call(b, b->u, NULL, CALL_FORWARD);
     const size_t i = first_difference(b->count, plain.y, b->call.y, sqrt(b->precision->epsilon));
@@ -163,16 +142,15 @@ static tw_status check_outputs(fixture *b)
 static tw_status check_activation(fixture *b)
 {
     call(b, b->u, NULL, CALL_FORWARD);
-    tw_copy(b->n, b->call.slope, b->kept);
-    tw_copy(b->n, b->call.bend, b->kept + b->n);
+    tw_copy(b->n, b->call.derivative, b->kept);
+    tw_copy(b->n, b->call.second_derivative, b->kept + b->n);
     TW_TRY(compare(b, b->count,
-                   (comparison){"activate", "y", .values = outputs_of, .along = along_diagonal,
-                                .entry = slope_entry}));
-    tw_copy(b->n, b->kept + b->n, b->kept);
-    b->call.bend = NULL;
+                   (comparison){"activate", "y", .values = outputs_of, .partials = b->kept,
+                                .entry = activation_entry}));
+    b->call.second_derivative = NULL;
     return compare(b, b->count,
-                   (comparison){"activate", "slope", .values = slopes_of, .along = along_diagonal,
-                                .entry = bend_entry});
+                   (comparison){"activate", "derivative", .values = derivatives_of,
+                                .partials = b->kept + b->n, .entry = activation_entry});
 }
 
 /* A second call must double the first `added` entries of du. Leaves the first's in `kept`. */
@@ -193,7 +171,7 @@ static tw_status check_passes(fixture *b)
 {
     TW_TRY(check_adding(b, CALL_BACKWARD, "backward", b->call.shape.parameters));
     TW_TRY(compare(b, 1,
-                   (comparison){"backward", "forward", .values = loss_of, .along = along_gradient,
+                   (comparison){"backward", "forward", .values = loss_of, .partials = b->kept,
                                 .entry = gradient_entry}));
     if (!b->has->forward_tangent || !b->has->backward_tangent)
         return TW_OK;
@@ -284,8 +262,8 @@ static tw_status check_tile(subject *s, const precision *p, size_t inputs, size_
                  .u = u,
                  .kept = tw_doubles(scope, n + count),
                  .call = {&layer, shape, rows, .dy = draw_normals(scope, random, count, 1),
-                          .y = tw_doubles(scope, count), .slope = tw_doubles(scope, count),
-                          .bend = tw_doubles(scope, count), .du = tw_doubles(scope, n),
+                          .y = tw_doubles(scope, count), .derivative = tw_doubles(scope, count),
+                          .second_derivative = tw_doubles(scope, count), .du = tw_doubles(scope, n),
                           .ry = tw_doubles(scope, count)}};
     TW_TRY(u ? tw_allocated(scope) : TW_NO_MEMORY);
     tw_fill(shape.parameters, 0, u);
@@ -299,31 +277,24 @@ static tw_status check_tile(subject *s, const precision *p, size_t inputs, size_
     return plugin->affine ? check_affine(&b) : TW_OK;
 }
 
-static tw_status check_tiles(subject *s, const precision *p)
+static tw_status try_tiles(subject *s)
 {
-    const tw_layer_functions_f64 *f = ((const tw_layer_plugin *)s->instance.public.plugin)->f64;
+    const precision *p = s->data;
+    const tw_layer_plugin *plugin = s->instance.public.plugin;
+    const tw_layer_functions_f64 *f = plugin->f64;
+    if (p == &precision_f32 && !plugin->f32)
+        return tw_unfit(s->scope, "it has no float32 functions, so networks convert for it");
     if (!f || !(f->activate || (f->forward && f->backward)))
         return tw_fail(s->scope, "a layer needs `activate`, or `forward` and `backward`");
     TW_TRY(check_tile(s, p, 3, 5, 1));
     TW_TRY(check_tile(s, p, 1, 1, 1));
     TW_TRY(check_tile(s, p, 4, 19, 3));
-    trial_remark("%s agree with differences", f->activate ? "slope and bend"
+    trial_remark("%s agree with differences", f->activate ? "both derivatives"
                                               : f->forward_tangent && f->backward_tangent
                                                   ? "backward and both tangents"
                                                   : "backward's dx and dw");
     return TW_OK;
 }
 
-static tw_status try_double(subject *s)
-{
-    return check_tiles(s, &precision_f64);
-}
-
-static tw_status try_single(subject *s)
-{
-    return ((const tw_layer_plugin *)s->instance.public.plugin)->f32
-               ? check_tiles(s, &precision_f32)
-               : tw_unfit(s->scope, "it has no float32 functions, so networks convert for it");
-}
-
-const trial layer_suite[] = {{"float64", try_double, NULL}, {"float32", try_single, NULL}, {0}};
+const trial layer_suite[] = {
+    {"float64", try_tiles, &precision_f64}, {"float32", try_tiles, &precision_f32}, {0}};

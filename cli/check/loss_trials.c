@@ -26,29 +26,12 @@ static tw_status losses_of(void *self, const double *z, double *values)
     return TW_OK;
 }
 
-static tw_status slopes_of(void *self, const double *z, double *slope)
+static tw_status gradient_of(void *self, const double *z, double *gradient)
 {
     const fixture *b = self;
     loss_call c = tile_at(b, z);
-    c.slope = slope;
+    c.gradient = gradient;
     b->precision->loss(&c);
-    return TW_OK;
-}
-
-static tw_status along_slope(void *self, const double *v, double *out)
-{
-    const fixture *b = self;
-    tw_fill(b->at.rows, 0, out);
-    for (size_t k = 0; k < b->count; k++)
-        out[k % b->at.rows] += v[k] != 0 ? b->at.slope[k] * v[k] : 0;
-    return TW_OK;
-}
-
-static tw_status along_curvature(void *self, const double *v, double *out)
-{
-    const fixture *b = self;
-    for (size_t k = 0; k < b->count; k++)
-        out[k] = v[k] != 0 ? b->at.curvature[k] * v[k] : 0;
     return TW_OK;
 }
 
@@ -87,17 +70,17 @@ static const char *place(const fixture *b, const char *array, size_t i, size_t j
                      b->at.z[j], b->at.targets[target]);
 }
 
-static const char *slope_entry(void *self, size_t i, size_t j)
+static const char *gradient_entry(void *self, size_t i, size_t j)
 {
     (void)i;
-    return place(self, "slope", j, j);
+    return place(self, "gradient", j, j);
 }
 
 static const char *curvature_entry(void *self, size_t i, size_t j)
 {
     if (i != j)
         return tw_format(((fixture *)self)->scope,
-                         "slope[%zu]'s change with z[%zu], which `separable` rules out", i, j);
+                         "gradient[%zu]'s change with z[%zu], which `separable` rules out", i, j);
     return place(self, "curvature", i, j);
 }
 
@@ -119,13 +102,13 @@ static tw_status check_derivatives(fixture *b)
                     b->at.z,
                     .epsilon = b->precision->epsilon,
                     .values = losses_of,
-                    .along = along_slope,
-                    .entry = slope_entry};
+                    .partials = b->at.gradient,
+                    .entry = gradient_entry};
     TW_TRY(comparison_check(b->scope, &c));
-    c.function = "slope";
+    c.function = "gradient";
     c.count = b->count;
-    c.values = slopes_of;
-    c.along = along_curvature;
+    c.values = gradient_of;
+    c.partials = b->plugin->separable ? b->at.curvature : NULL;
     c.entry = curvature_entry;
     if (b->plugin->separable)
         return comparison_check(b->scope, &c);
@@ -153,10 +136,10 @@ static tw_status check_values(const fixture *b, double *scratch)
         return tw_fail(b->scope, "`evaluate` gives loss[%zu] = %.7g, but %.7g on a call in float64",
                        r, at->values[r], scratch[r]);
     for (size_t k = 0; k < b->count; k++) {
-        const double residual = b->plugin->gaussian ? at->z[k] - at->targets[k] : at->slope[k];
-        if (fabs(at->slope[k] - residual) > tolerance * (1 + fabs(residual)))
-            return tw_fail(b->scope, "it claims to be gaussian, but slope[%zu] is not z - target",
-                           k);
+        const double residual = b->plugin->gaussian ? at->z[k] - at->targets[k] : at->gradient[k];
+        if (fabs(at->gradient[k] - residual) > tolerance * (1 + fabs(residual)))
+            return tw_fail(b->scope,
+                           "it claims to be gaussian, but gradient[%zu] is not z - target", k);
         if (b->plugin->convex && b->plugin->separable && at->curvature[k] < -tolerance)
             return tw_fail(b->scope, "it claims to be convex, but curvature[%zu] is %.7g", k,
                            at->curvature[k]);
@@ -180,7 +163,7 @@ static tw_status check_tile(subject *s, const precision *p, size_t outputs, size
     fixture b = {scope, p, plugin, .count = count,
                  .at = {&s->instance.public, rows, outputs,
                         .z = draw_normals(scope, random, count, spread), .targets = targets,
-                        .values = tw_doubles(scope, rows), .slope = tw_doubles(scope, count),
+                        .values = tw_doubles(scope, rows), .gradient = tw_doubles(scope, count),
                         .curvature = tw_doubles(scope, count),
                         .predicted = plugin->f64->predict ? tw_doubles(scope, count) : NULL}};
     TW_TRY(targets && scratch ? tw_allocated(scope) : TW_NO_MEMORY);
@@ -192,32 +175,24 @@ static tw_status check_tile(subject *s, const precision *p, size_t outputs, size
     return check_derivatives(&b);
 }
 
-static tw_status check_tiles(subject *s, const precision *p)
+static tw_status try_tiles(subject *s)
 {
+    const precision *p = s->data;
     const tw_loss_plugin *plugin = s->instance.public.plugin;
+    if (p == &precision_f32 && !plugin->f32)
+        return tw_unfit(s->scope, "it has no float32 functions, so networks convert for it");
     if (!plugin->f64 || !plugin->f64->evaluate)
         return tw_fail(s->scope, "a loss needs `evaluate`");
     TW_TRY(check_tile(s, p, 2, 5, 1));
     TW_TRY(check_tile(s, p, 1, 1, 1));
     TW_TRY(check_tile(s, p, 3, 19, 3));
     const tw_loss_functions_f64 *f = plugin->f64;
-    trial_remark("these agree with differences: slope%s%s%s",
+    trial_remark("these agree with differences: gradient%s%s%s",
                  plugin->separable ? ", curvature" : "",
                  !plugin->separable && f->product ? ", product" : "",
                  !plugin->separable && f->factor ? ", factor" : "");
     return TW_OK;
 }
 
-static tw_status try_double(subject *s)
-{
-    return check_tiles(s, &precision_f64);
-}
-
-static tw_status try_single(subject *s)
-{
-    return ((const tw_loss_plugin *)s->instance.public.plugin)->f32
-               ? check_tiles(s, &precision_f32)
-               : tw_unfit(s->scope, "it has no float32 functions, so networks convert for it");
-}
-
-const trial loss_suite[] = {{"float64", try_double, NULL}, {"float32", try_single, NULL}, {0}};
+const trial loss_suite[] = {
+    {"float64", try_tiles, &precision_f64}, {"float32", try_tiles, &precision_f32}, {0}};

@@ -10,12 +10,18 @@ enum { N = TEST_PROBLEM_SIZE, AMPLE_BUDGET = 60000, MOST_SECONDS = 5, MOST_REFUS
 #define GOAL (1 - 1e-6)
 #define ENOUGH 0.9
 
-/* A trial has its process to itself, and the host's table has no room for an argument. */
+static const test_problem bowl = {.linear = 0.5}, valley = {.linear = 0.3, .quadratic = 0.8};
+
+/* A trial has its process to itself, and the host's table takes no extra argument. */
 static struct {
     tw_optimizer_plugin plugin; /* as it was */
     tw_host host;
     const char *function;
-    size_t refusals; /* evaluations answered with TW_STOPPED, in this call */
+    size_t refusals;                 /* evaluations answered with TW_STOPPED, in this call */
+    const tw_checkpoint *checkpoint; /* in that trial alone */
+    instance fresh;                  /* takes over from the run's own instance, */
+    size_t restore_after;            /* after so many steps; 0 for never */
+    FILE *archive;
 } observer;
 
 static tw_status observe(const tw_run *public, tw_status status)
@@ -67,7 +73,43 @@ static void enter(tw_run *r, const char *function)
 static tw_status observe_init(void *state, tw_run *r)
 {
     enter(r, "init");
-    return observer.plugin.init ? observer.plugin.init(state, r) : TW_OK;
+    TW_TRY(observer.plugin.init ? observer.plugin.init(state, r) : TW_OK);
+    if (!observer.checkpoint || ((run *)r)->parent)
+        return TW_OK;
+    /* In both runs that are compared, as `init` may evaluate, or draw random numbers. */
+    TW_TRY(instance_create(r->scope, TW_KIND_OPTIMIZER, r->scope->spec, NULL, &observer.fresh));
+    return observer.plugin.init ? observer.plugin.init(observer.fresh.public.state, r) : TW_OK;
+}
+
+static void save(tw_archive *archive, void *bytes, size_t size)
+{
+    (void)archive;
+    fwrite(bytes, 1, size, observer.archive);
+}
+
+static void restore(tw_archive *archive, void *bytes, size_t size)
+{
+    (void)archive;
+    if (fread(bytes, 1, size, observer.archive) != size)
+        trial_abandon("`transfer` restores more bytes than it saved");
+}
+
+/* The state for the rest of the run. A schedule applies to it too. */
+static void *replace_instance(run *r)
+{
+    void *const state = observer.fresh.public.state;
+    if (r->public.steps == observer.restore_after) {
+        if (!(observer.archive = tmpfile()))
+            trial_abandon("cannot make a temporary file");
+        trial_calling("transfer");
+        observer.checkpoint->transfer(r->optimizer.public.state, &r->public, &(tw_archive){save});
+        rewind(observer.archive);
+        observer.checkpoint->transfer(state, &r->public, &(tw_archive){restore});
+    }
+    const schedule *s = &r->optimizer.settings.optimizer.schedule;
+    if ((s->use != SCHEDULE_CONSTANT || s->warmup) && instance_step(&r->optimizer))
+        *instance_step(&observer.fresh) = *instance_step(&r->optimizer);
+    return state;
 }
 
 static tw_status observe_step(void *state, tw_run *r, const tw_point *at, tw_point *next)
@@ -75,11 +117,13 @@ static tw_status observe_step(void *state, tw_run *r, const tw_point *at, tw_poi
     const bool small = r->n == N;
     double before[N];
     tw_copy(small ? N : 0, at->x, before);
+    if (observer.restore_after && r->steps >= observer.restore_after && !((run *)r)->parent)
+        state = replace_instance((run *)r);
     enter(r, "step");
     const tw_status status = observer.plugin.step(state, r, at, next);
-    /* It may still hand in the best point that it had. */
-    const bool salvaged = observer.refusals == 1 && status == TW_OK && next->has_value;
-    if (observer.refusals && status != TW_STOPPED && !salvaged)
+    /* It may still return the best point that it had. */
+    const bool returned_best = observer.refusals == 1 && status == TW_OK && next->has_value;
+    if (observer.refusals && status != TW_STOPPED && !returned_best)
         trial_abandon("`step` overran its budget: it ignored TW_STOPPED from %zu evaluation%s; "
                       "return that status, as TW_TRY does",
                       observer.refusals, observer.refusals > 1 ? "s" : "");
@@ -151,14 +195,10 @@ static tw_status solve(subject *s, test_problem *p, double best)
     return TW_OK;
 }
 
-static tw_status try_bowl(subject *s)
+static tw_status try_unconstrained(subject *s)
 {
-    return solve(s, &(test_problem){.linear = 0.5}, 0);
-}
-
-static tw_status try_valley(subject *s)
-{
-    return solve(s, &(test_problem){.linear = 0.3, .quadratic = 0.8}, 0);
+    test_problem p = *(const test_problem *)s->data;
+    return solve(s, &p, 0);
 }
 
 /* The start is on one bound and the minimum on two others; one variable is free. */
@@ -185,7 +225,7 @@ static tw_status try_budgets(subject *s)
 {
     enum { LARGEST = 40 };
     for (int budget = 1; budget <= LARGEST; budget++) {
-        test_problem p = {.linear = 0.3, .quadratic = 0.8};
+        test_problem p = valley;
         TW_TRY(optimize(s, &p, budget, NAN));
         TW_TRY(refuse_failure(s, p.run));
         if (run_evaluations(p.run) > budget &&
@@ -197,41 +237,68 @@ static tw_status try_budgets(subject *s)
     return TW_OK;
 }
 
-/* To give up is honest. To carry NaN on, or to end beyond the wall, is not. */
+/* It may stop, but it may neither evaluate at NaN nor end where f is undefined. */
 static tw_status try_undefined(subject *s)
 {
     for (int k = 0; k < 4; k++) {
-        test_problem p = {.linear = 0.5, .wall = k < 2 ? 0.105 : 0.61, .refuses = k % 2};
+        test_problem p = {
+            .linear = 0.5, .undefined_above = k < 2 ? 0.105 : 0.61, .returns_undefined = k % 2};
         TW_TRY(optimize(s, &p, 1000, NAN));
     }
     trial_remark("it keeps to points where the problem is defined");
     return TW_OK;
 }
 
-static tw_status try_repeating(subject *s)
+/* Two runs must evaluate the same points. The second is restored after so many steps, unless 0. */
+static tw_status compare_runs(subject *s, size_t restore_after, const char *fault,
+                              const char *advice)
 {
-    test_problem runs[2] = {{.linear = 0.3, .quadratic = 0.8}, {.linear = 0.3, .quadratic = 0.8}};
-    TW_TRY(optimize(s, &runs[0], TEST_PROBLEM_MEMORY, NAN));
-    TW_TRY(optimize(s, &runs[1], TEST_PROBLEM_MEMORY, NAN));
+    test_problem runs[2] = {valley, valley};
+    for (size_t k = 0; k < 2; k++) {
+        observer.restore_after = k ? restore_after : 0;
+        TW_TRY(optimize(s, &runs[k], TEST_PROBLEM_MEMORY, NAN));
+    }
     const bool timed = fmax(runs[0].run->seconds, runs[1].run->seconds) >= MOST_SECONDS;
-    for (size_t k = 0; k < TEST_PROBLEM_MEMORY; k++) {
+    const size_t count = (timed ? tw_smaller : tw_larger)(runs[0].visits, runs[1].visits);
+    for (size_t k = 0; k < count; k++) {
         const double *a = runs[0].visited[k], *b = runs[1].visited[k];
         const size_t i = first_difference(N, a, b, 0);
-        if (timed && (k >= runs[0].visits || k >= runs[1].visits))
-            break;
         if (i < N)
-            return tw_fail(s->scope,
-                           "`step` is not deterministic: with one seed, evaluation %zu had x[%zu] "
-                           "= %.17g and then %.17g; draw from run->random, and keep nothing static",
-                           k + 1, i + 1, a[i], b[i]);
+            return tw_fail(
+                s->scope, "%s: with one seed, evaluation %zu had x[%zu] = %.17g and then %.17g; %s",
+                fault, k + 1, i + 1, a[i], b[i], advice);
     }
-    trial_remark("two runs evaluate the same %zu points", runs[0].visits);
+    return TW_OK;
+}
+
+static tw_status try_repeating(subject *s)
+{
+    trial_remark("two runs evaluate the same points");
+    return compare_runs(s, 0, "`step` is not deterministic",
+                        "draw from run->random, and keep nothing static");
+}
+
+static tw_status try_checkpoint(subject *s)
+{
+    const tw_plugin *plugin = s->instance.public.plugin;
+    trial_calling("extension");
+    if (!plugin->extension || !(observer.checkpoint = plugin->extension(TW_CHECKPOINT)))
+        return tw_unfit(s->scope, "it does not offer TW_CHECKPOINT");
+    for (size_t steps = 1; steps <= 16; steps *= 2)
+        TW_TRY(compare_runs(s, steps, "`transfer` does not restore the state",
+                            "transfer all that `step` changes"));
+    trial_remark("a restored instance takes the same steps");
     return TW_OK;
 }
 
 const trial optimizer_suite[] = {
-    {"budgets", try_budgets, NULL},       {"quadratic", try_bowl, NULL},
-    {"curved valley", try_valley, NULL},  {"bounds", try_bounds, NULL},
-    {"constraint", try_ball, NULL},       {"NaN", try_undefined, NULL},
-    {"determinism", try_repeating, NULL}, {0},
+    {"budgets", try_budgets, NULL},
+    {"quadratic", try_unconstrained, &bowl},
+    {"curved valley", try_unconstrained, &valley},
+    {"bounds", try_bounds, NULL},
+    {"constraint", try_ball, NULL},
+    {"NaN", try_undefined, NULL},
+    {"determinism", try_repeating, NULL},
+    {"checkpoint", try_checkpoint, NULL},
+    {0},
 };

@@ -75,8 +75,9 @@ static tw_status report(subject *s, const tw_instance *i, void *results, tw_reco
     return ((const tw_report_plugin *)i->plugin)->write(i->state, i->scope, results, into);
 }
 
-static tw_status report_on(subject *s, bool with_runs)
+static tw_status try_report(subject *s)
 {
+    const bool with_runs = *(const bool *)s->data;
     const char *path;
     json_t *results;
     TW_TRY(test_problem_pipeline(s, &path));
@@ -89,18 +90,8 @@ static tw_status report_on(subject *s, bool with_runs)
     return json ? write_twice(s, "write", report, &(tw_results){folder, json}) : TW_NO_MEMORY;
 }
 
-static tw_status try_report(subject *s)
-{
-    return report_on(s, true);
-}
-
-static tw_status try_empty_report(subject *s)
-{
-    return report_on(s, false);
-}
-
 const trial report_suite[] = {
-    {"two runs", try_report, NULL}, {"no runs", try_empty_report, NULL}, {0}};
+    {"two runs", try_report, &(bool){true}}, {"no runs", try_report, &(bool){false}}, {0}};
 
 static tw_status check_table(tw_scope *scope, const tw_table *t)
 {
@@ -142,19 +133,17 @@ static tw_status read_bytes(subject *s, const void *bytes, size_t size, size_t *
 /* Files of several formats, cut off after each byte. */
 static tw_status try_files(subject *s)
 {
-#define SAMPLE(text)                                                                               \
-    {                                                                                              \
-        text, sizeof(text) - 1                                                                     \
-    }
+#define SAMPLE(text) text, sizeof(text) - 1
     static const struct {
         const char *bytes;
         size_t size;
     } samples[] = {
-        SAMPLE("a,b\n1,2.5\n\"x\",\n"),
-        SAMPLE("1 1:0.5 3:2\n-1 2:1\n"),
-        SAMPLE("\0\0\x08\x02\0\0\0\x02\0\0\0\x02\x01\x02\x03\x04"),
-        SAMPLE("\x93NUMPY\x01\0\x36\0{'descr':'|u1','fortran_order':False,'shape':(2,2),} \n1234"),
-        SAMPLE("\x1f\x8b\xff\xfe\0\x80\r\n"),
+        {SAMPLE("a,b\n1,2.5\n\"x\",\n")},
+        {SAMPLE("1 1:0.5 3:2\n-1 2:1\n")},
+        {SAMPLE("\0\0\x08\x02\0\0\0\x02\0\0\0\x02\x01\x02\x03\x04")},
+        {SAMPLE(
+            "\x93NUMPY\x01\0\x36\0{'descr':'|u1','fortran_order':False,'shape':(2,2),} \n1234")},
+        {SAMPLE("\x1f\x8b\xff\xfe\0\x80\r\n")},
     };
     size_t tried = 0, accepted = 0;
     for (size_t k = 0; k < TW_COUNT(samples); k++)

@@ -53,7 +53,7 @@ static tw_status try_repeating(subject *s)
 const trial problem_suite[] = {
     {"derivatives", try_derivatives, NULL}, {"determinism", try_repeating, NULL}, {0}};
 
-static tw_status confine(subject *s, test_problem *p)
+static tw_status open_constrained(subject *s, test_problem *p)
 {
     p->constraint = s->spec;
     trial_calling("init");
@@ -65,7 +65,7 @@ static tw_status confine(subject *s, test_problem *p)
 static tw_status try_constraint_derivatives(subject *s)
 {
     test_problem p = {0};
-    TW_TRY(confine(s, &p));
+    TW_TRY(open_constrained(s, &p));
     if (p.run->public.m)
         return derivatives_check(s->scope, p.run->task, 0, false);
     trial_remark("it sets no constraint functions");
@@ -100,7 +100,7 @@ static tw_status try_projection(subject *s)
 {
     enum { POINTS = 200 };
     test_problem p = {0};
-    TW_TRY(confine(s, &p));
+    TW_TRY(open_constrained(s, &p));
     const tw_run *r = &p.run->public;
     const tw_constraints *c = r->problem->constraints;
     if (!c || !c->project)

@@ -46,37 +46,22 @@ static tw_status search(subject *s, test_problem *p, tw_line line, double budget
     return TW_OK;
 }
 
-static tw_status search_from_each_length(subject *s, test_problem p, double longest)
+typedef struct search_case {
+    test_problem problem;
+    double longest;
+} search_case;
+
+static tw_status try_each_length(subject *s)
 {
+    const search_case *c = s->data;
     for (int power = -4; power <= 4; power++) {
-        test_problem fresh = p;
-        const tw_line line = {.step = pow(10, power), .longest = longest};
+        test_problem fresh = c->problem;
+        const tw_line line = {.step = pow(10, power), .longest = c->longest};
         const tw_status status = search(s, &fresh, line, 10000);
         TW_TRY(status == TW_STOPPED ? tw_fail(s->scope, "`search` does not end") : status);
     }
     trial_remark("f falls, from first steps of 1e-4 to 1e4");
     return TW_OK;
-}
-
-static tw_status try_descent(subject *s)
-{
-    return search_from_each_length(s, (test_problem){.linear = 0.3, .quadratic = 0.8}, 0);
-}
-
-static tw_status try_longest(subject *s)
-{
-    return search_from_each_length(s, (test_problem){.linear = 0.5}, 0.01);
-}
-
-static tw_status try_bounds(subject *s)
-{
-    static const double lower[N] = {-1, -1, -1, -1}, upper[N] = {0.3, 1, 1, 1};
-    return search_from_each_length(s, (test_problem){.lower = lower, .upper = upper}, 0);
-}
-
-static tw_status try_undefined(subject *s)
-{
-    return search_from_each_length(s, (test_problem){.wall = 0.15}, 0);
 }
 
 static tw_status try_budgets(subject *s)
@@ -90,6 +75,12 @@ static tw_status try_budgets(subject *s)
     return TW_OK;
 }
 
-const trial search_suite[] = {{"descent", try_descent, NULL}, {"longest step", try_longest, NULL},
-                              {"bounds", try_bounds, NULL},   {"NaN", try_undefined, NULL},
-                              {"budgets", try_budgets, NULL}, {0}};
+static const double lower[N] = {-1, -1, -1, -1}, upper[N] = {0.3, 1, 1, 1};
+
+const trial search_suite[] = {
+    {"descent", try_each_length, &(search_case){{.linear = 0.3, .quadratic = 0.8}, 0}},
+    {"longest step", try_each_length, &(search_case){{.linear = 0.5}, 0.01}},
+    {"bounds", try_each_length, &(search_case){{.lower = lower, .upper = upper}, 0}},
+    {"NaN", try_each_length, &(search_case){{.undefined_above = 0.15}, 0}},
+    {"budgets", try_budgets, NULL},
+    {0}};

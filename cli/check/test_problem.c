@@ -23,7 +23,7 @@ static void fill_residuals(const test_problem *p, const double *x, double *r, do
         if (i)
             jacobian[i + (i - 1) * N] = p->linear + 2 * p->quadratic * before;
     }
-    if (p->wall != 0 && x[0] > p->wall) {
+    if (p->undefined_above != 0 && x[0] > p->undefined_above) {
         tw_fill(N, NAN, r);
         tw_fill(N * N, NAN, jacobian);
     }
@@ -37,14 +37,15 @@ double test_problem_value(const test_problem *p, const double *x)
 }
 
 /* The core counts a call before it makes it. */
-static tw_status admit(test_problem *p, const char *function, tw_counter counter, const double *x)
+static tw_status record_call(test_problem *p, const char *function, tw_counter counter,
+                             const double *x)
 {
     const session *s = p->run->session;
     if (s->monitoring)
         return TW_OK;
     if (++p->calls[counter] > s->counts[counter])
-        trial_abandon("it called problem->%s behind the core's back, so that the budget does not "
-                      "see it; use tw_evaluate and its kin in talweg/run.h",
+        trial_abandon("it called problem->%s directly, so that the budget does not "
+                      "see it; use tw_evaluate and the rest of talweg/run.h",
                       function);
     if (counter == TW_GRADIENTS) /* the value that comes with it was counted too */
         p->calls[TW_VALUES] = fmin(p->calls[TW_VALUES] + 1, s->counts[TW_VALUES]);
@@ -53,13 +54,13 @@ static tw_status admit(test_problem *p, const char *function, tw_counter counter
             trial_abandon("it asked for the problem's `%s` at x[%zu] = NaN", function, i + 1);
     if (p->visits < TEST_PROBLEM_MEMORY)
         tw_copy(N, x, p->visited[p->visits++]);
-    return p->refuses && x[0] > p->wall ? TW_UNDEFINED : TW_OK;
+    return p->returns_undefined && x[0] > p->undefined_above ? TW_UNDEFINED : TW_OK;
 }
 
 static tw_status value(void *self, const tw_point *at, double *f)
 {
     *f = test_problem_value(self, at->x);
-    return admit(self, "value", TW_VALUES, at->x);
+    return record_call(self, "value", TW_VALUES, at->x);
 }
 
 static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
@@ -69,14 +70,14 @@ static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
     *f = tw_dot(N, r, r) / 2;
     for (size_t j = 0; j < N; j++)
         g[j] = tw_dot(N, r, jacobian + j * N);
-    return admit(self, "gradient", TW_GRADIENTS, at->x);
+    return record_call(self, "gradient", TW_GRADIENTS, at->x);
 }
 
 static tw_status residuals_at(void *self, const tw_point *at, double *r, double *jacobian)
 {
     double unwanted[N * N];
     fill_residuals(self, at->x, r, jacobian ? jacobian : unwanted);
-    return admit(self, "residuals", jacobian ? TW_GRADIENTS : TW_VALUES, at->x);
+    return record_call(self, "residuals", jacobian ? TW_GRADIENTS : TW_VALUES, at->x);
 }
 
 static void fill_hessian(const test_problem *p, const double *x, double *h)
@@ -93,7 +94,7 @@ static void fill_hessian(const test_problem *p, const double *x, double *h)
 static tw_status hessian(void *self, const tw_point *at, double *h)
 {
     fill_hessian(self, at->x, h);
-    return admit(self, "hessian", TW_HESSIANS, at->x);
+    return record_call(self, "hessian", TW_HESSIANS, at->x);
 }
 
 static tw_status product(void *self, const tw_point *at, const double *v, double *hv)
@@ -102,7 +103,7 @@ static tw_status product(void *self, const tw_point *at, const double *v, double
     fill_hessian(self, at->x, h);
     for (size_t j = 0; j < N; j++)
         hv[j] = tw_dot(N, h + j * N, v);
-    return admit(self, "product", TW_PRODUCTS, at->x);
+    return record_call(self, "product", TW_PRODUCTS, at->x);
 }
 
 static tw_status open_run(tw_scope *scope, const task *t, run **r)

@@ -13,8 +13,8 @@ enum { TEST_PROBLEM_SIZE = 4, TEST_PROBLEM_MEMORY = 256 };
  * only stationary point. The rows are all alike. */
 typedef struct test_problem {
     double linear, quadratic;
-    double wall;                 /* unless 0, f is undefined where x[0] is above it */
-    bool refuses;                /* there it returns TW_UNDEFINED, in place of giving NaN */
+    double undefined_above;      /* unless 0, a limit on x[0] */
+    bool returns_undefined;      /* beyond it, in place of giving NaN */
     const double *lower, *upper; /* or NULL */
     const tw_node *constraint;   /* a plugin, or NULL */
 

@@ -3,38 +3,40 @@
 
 #include <float.h>
 
-enum { FENCE = 64, MOST_LOANS = 12 };
-#define FENCE_MARK ((tw_real)-12345.5)
+/* Each array is followed by GUARD entries that must keep their value. */
+enum { GUARD = 64, MOST_BUFFERS = 12 };
+#define GUARD_VALUE ((tw_real)-12345.5)
 
 /* The arrays that one call works on. */
-typedef struct loans {
+typedef struct buffers {
     tw_scope *scope;
     size_t count;
-    struct loan {
+    struct buffer {
         const char *name;
         tw_real *array;
         size_t length;
         double *back; /* where the result goes, or NULL */
-    } items[MOST_LOANS];
-} loans;
+    } items[MOST_BUFFERS];
+} buffers;
 
 /* A copy of `from`, or with NULL of NaNs. */
-static tw_real *lend(loans *l, const char *name, size_t length, const double *from, double *back)
+static tw_real *add_buffer(buffers *b, const char *name, size_t length, const double *from,
+                           double *back)
 {
-    tw_real *array = l->scope ? TW_NEW(l->scope, tw_real, length + FENCE) : NULL;
+    tw_real *array = b->scope ? TW_NEW(b->scope, tw_real, length + GUARD) : NULL;
     if (!array)
         trial_abandon("out of memory");
-    for (size_t i = 0; i < length + FENCE; i++)
-        array[i] = i >= length ? FENCE_MARK : from ? (tw_real)from[i] : NAN;
-    l->items[l->count++] = (struct loan){name, array, length, back};
+    for (size_t i = 0; i < length + GUARD; i++)
+        array[i] = i >= length ? GUARD_VALUE : from ? (tw_real)from[i] : NAN;
+    b->items[b->count++] = (struct buffer){name, array, length, back};
     return array;
 }
 
-static void collect(loans *l, const char *function)
+static void copy_back(buffers *b, const char *function)
 {
-    for (const struct loan *each = l->items; each < l->items + l->count; each++) {
-        for (size_t i = each->length; i < each->length + FENCE; i++)
-            if (each->array[i] != FENCE_MARK)
+    for (const struct buffer *each = b->items; each < b->items + b->count; each++) {
+        for (size_t i = each->length; i < each->length + GUARD; i++)
+            if (each->array[i] != GUARD_VALUE)
                 trial_abandon("`%s` wrote to %s[%zu], but %s has %zu entries", function, each->name,
                               i, each->name, each->length);
         for (size_t i = 0; each->back && i < each->length; i++)
@@ -42,7 +44,7 @@ static void collect(loans *l, const char *function)
     }
 }
 
-static void forward(loans *l, const layer_call *c, const tw_layer_functions *f,
+static void forward(buffers *b, const layer_call *c, const tw_layer_functions *f,
                     const tw_layer_tile *t)
 {
     const size_t count = t->outputs * t->rows;
@@ -50,14 +52,16 @@ static void forward(loans *l, const layer_call *c, const tw_layer_functions *f,
     trial_calling(name);
     if (f->activate)
         f->activate(c->layer->state, t->kernels, count, t->x, t->y,
-                    c->slope ? lend(l, "slope", count, NULL, c->slope) : NULL,
-                    c->bend ? lend(l, "bend", count, NULL, c->bend) : NULL);
+                    c->derivative ? add_buffer(b, "derivative", count, NULL, c->derivative) : NULL,
+                    c->second_derivative
+                        ? add_buffer(b, "second_derivative", count, NULL, c->second_derivative)
+                        : NULL);
     else
         f->forward(c->layer->state, t);
-    collect(l, name);
+    copy_back(b, name);
 }
 
-static void differentiate(loans *l, const layer_call *c, const tw_layer_functions *f,
+static void differentiate(buffers *b, const layer_call *c, const tw_layer_functions *f,
                           const tw_layer_tile *t, layer_function function)
 {
     static const char *const names[] = {"", "backward", "forward_tangent", "backward_tangent"};
@@ -65,46 +69,46 @@ static void differentiate(loans *l, const layer_call *c, const tw_layer_function
     const size_t outputs = t->outputs * t->rows;
     const void *state = c->layer->state;
     const bool with = !c->without_parameters, tangent = function != CALL_BACKWARD;
-    const tw_real *rw = tangent && with ? lend(l, "rw", p, c->ru, NULL) : NULL;
-    const tw_real *rx = tangent ? lend(l, "rx", inputs, c->ru + p, NULL) : NULL;
+    const tw_real *rw = tangent && with ? add_buffer(b, "rw", p, c->ru, NULL) : NULL;
+    const tw_real *rx = tangent ? add_buffer(b, "rx", inputs, c->ru + p, NULL) : NULL;
     for (size_t i = 0; i < c->shape.scratch * t->rows; i++)
         t->scratch[i] = NAN;
     trial_calling(names[function]);
     if (function == CALL_FORWARD_TANGENT) {
-        f->forward_tangent(state, t, rw, rx, lend(l, "ry", outputs, NULL, c->ry));
+        f->forward_tangent(state, t, rw, rx, add_buffer(b, "ry", outputs, NULL, c->ry));
     } else {
-        const tw_real *dy = lend(l, "dy", outputs, c->dy, NULL);
-        tw_real *dx = lend(l, "dx", inputs, tangent ? c->du + p : NULL, c->du + p);
-        tw_real *dw = with ? lend(l, "dw", p, c->du, c->du) : NULL;
+        const tw_real *dy = add_buffer(b, "dy", outputs, c->dy, NULL);
+        tw_real *dx = add_buffer(b, "dx", inputs, tangent ? c->du + p : NULL, c->du + p);
+        tw_real *dw = with ? add_buffer(b, "dw", p, c->du, c->du) : NULL;
         if (tangent)
             f->backward_tangent(state, t, rw, rx, dy, dx, dw);
         else
             f->backward(state, t, dy, dx, dw);
     }
-    collect(l, names[function]);
+    copy_back(b, names[function]);
 }
 
 static void call_layer(const layer_call *c, layer_function function)
 {
     const tw_layer_functions *f = ((const tw_layer_plugin *)c->layer->plugin)->TW_PRECISION;
     const tw_shape *shape = &c->shape;
-    loans l = {.scope = tw_scope_open(c->layer->scope)};
-    tw_real *ones = lend(&l, "ones", c->rows, NULL, NULL);
+    buffers b = {.scope = tw_scope_open(c->layer->scope)};
+    tw_real *ones = add_buffer(&b, "ones", c->rows, NULL, NULL);
     for (size_t r = 0; r < c->rows; r++)
         ones[r] = 1;
-    tw_layer_tile t = {.kernels = tw_kernels_get(l.scope)->TW_PRECISION,
+    tw_layer_tile t = {.kernels = tw_kernels_get(b.scope)->TW_PRECISION,
                        .rows = c->rows,
                        .inputs = shape->inputs,
                        .outputs = shape->outputs,
                        .ones = ones};
-    t.w = lend(&l, "w", shape->parameters, c->u, NULL);
-    t.x = lend(&l, "x", shape->inputs * c->rows, c->u + shape->parameters, NULL);
-    t.y = lend(&l, "y", shape->outputs * c->rows, NULL, c->y);
-    t.scratch = lend(&l, "scratch", shape->scratch * c->rows, NULL, NULL);
-    forward(&l, c, f, &t);
+    t.w = add_buffer(&b, "w", shape->parameters, c->u, NULL);
+    t.x = add_buffer(&b, "x", shape->inputs * c->rows, c->u + shape->parameters, NULL);
+    t.y = add_buffer(&b, "y", shape->outputs * c->rows, NULL, c->y);
+    t.scratch = add_buffer(&b, "scratch", shape->scratch * c->rows, NULL, NULL);
+    forward(&b, c, f, &t);
     if (function != CALL_FORWARD)
-        differentiate(&l, c, f, &t, function);
-    tw_scope_close(l.scope);
+        differentiate(&b, c, f, &t, function);
+    tw_scope_close(b.scope);
 }
 
 static void call_loss(const loss_call *c)
@@ -113,22 +117,22 @@ static void call_loss(const loss_call *c)
     const tw_loss_functions *f = plugin->TW_PRECISION;
     const size_t count = c->outputs * c->rows;
     const void *state = c->loss->state;
-    loans l = {.scope = tw_scope_open(c->loss->scope)};
+    buffers b = {.scope = tw_scope_open(c->loss->scope)};
     tw_loss_tile t = {.rows = c->rows, .outputs = c->outputs};
-    t.z = lend(&l, "z", count, c->z, NULL);
-    t.kernels = tw_kernels_get(l.scope)->TW_PRECISION;
-    t.targets = lend(&l, "targets", plugin->target == TW_TARGET_NUMBERS ? count : c->rows,
-                     c->targets, NULL);
-    t.curvature = lend(&l, "curvature", count, NULL, c->curvature);
-    t.scratch = lend(&l, "scratch", count, NULL, NULL);
-    tw_real *values = lend(&l, "loss", c->rows, NULL, c->values);
+    t.z = add_buffer(&b, "z", count, c->z, NULL);
+    t.kernels = tw_kernels_get(b.scope)->TW_PRECISION;
+    t.targets = add_buffer(&b, "targets", plugin->target == TW_TARGET_NUMBERS ? count : c->rows,
+                           c->targets, NULL);
+    t.curvature = add_buffer(&b, "curvature", count, NULL, c->curvature);
+    t.scratch = add_buffer(&b, "scratch", count, NULL, NULL);
+    tw_real *values = add_buffer(&b, "loss", c->rows, NULL, c->values);
     trial_calling("evaluate");
-    f->evaluate(state, &t, values, lend(&l, "slope", count, NULL, c->slope));
-    collect(&l, "evaluate");
+    f->evaluate(state, &t, values, add_buffer(&b, "gradient", count, NULL, c->gradient));
+    copy_back(&b, "evaluate");
 
     const char *name = c->predicted ? "predict" : c->product ? "product" : "factor";
     double *back = c->predicted ? c->predicted : c->product ? c->product : c->factor;
-    tw_real *out = lend(&l, "out", count, NULL, back);
+    tw_real *out = add_buffer(&b, "out", count, NULL, back);
     for (size_t i = 0; i < count; i++)
         t.scratch[i] = NAN;
     t.targets = c->predicted ? NULL : t.targets;
@@ -136,11 +140,11 @@ static void call_loss(const loss_call *c)
     if (c->predicted)
         f->predict(state, &t, out);
     else if (c->product)
-        f->product(state, &t, lend(&l, "v", count, c->v, NULL), out);
+        f->product(state, &t, add_buffer(&b, "v", count, c->v, NULL), out);
     else if (c->factor)
         f->factor(state, &t, c->column, out);
-    collect(&l, name);
-    tw_scope_close(l.scope);
+    copy_back(&b, name);
+    tw_scope_close(b.scope);
 }
 
 const precision TW_REAL(precision) = {sizeof(tw_real) == sizeof(float) ? FLT_EPSILON : DBL_EPSILON,

@@ -12,8 +12,8 @@ typedef struct layer_call {
     tw_shape shape;
     size_t rows;
     const double *u, *ru, *dy;
-    double *y, *slope, *bend, *du, *ry; /* slope and bend may be NULL */
-    bool without_parameters;            /* pass NULL for dw and rw */
+    double *y, *derivative, *second_derivative, *du, *ry; /* the derivatives may be NULL */
+    bool without_parameters;                              /* pass NULL for dw and rw */
 } layer_call;
 
 typedef enum layer_function {
@@ -28,7 +28,7 @@ typedef struct loss_call {
     const tw_instance *loss;
     size_t rows, outputs, column;
     const double *z, *targets, *v;
-    double *values, *slope, *curvature;
+    double *values, *gradient, *curvature;
     double *predicted, *product, *factor;
 } loss_call;
 

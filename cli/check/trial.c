@@ -13,7 +13,7 @@ typedef struct shared_state {
     finding finding;
     bool finished;
     char function[64];
-    volatile double since; /* the latest sign of life, on clock_seconds */
+    volatile double since; /* the latest trial_calling, on clock_seconds */
 } shared_state;
 
 /* Set only in a child, which serves one trial. */
@@ -98,13 +98,13 @@ static finding await(pid_t child, shared_state *shared, double patience)
         return shared->finding;
     const int length = snprintf(f.text, sizeof f.text, "`%.63s` ", shared->function);
     char *rest = f.text + length;
-    const size_t room = sizeof f.text - (size_t)length;
+    const size_t size = sizeof f.text - (size_t)length;
     if (f.hung)
-        snprintf(rest, room, "hung: it had not returned after %g s (see --patience)", patience);
+        snprintf(rest, size, "hung: it had not returned after %g s (see --patience)", patience);
     else if (WIFSIGNALED(status))
-        snprintf(rest, room, "crashed: %s", strsignal(WTERMSIG(status)));
+        snprintf(rest, size, "crashed: %s", strsignal(WTERMSIG(status)));
     else
-        snprintf(rest, room, "crashed: it ended the process with status %d", WEXITSTATUS(status));
+        snprintf(rest, size, "crashed: it ended the process with status %d", WEXITSTATUS(status));
     return f;
 }
 

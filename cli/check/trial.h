@@ -1,5 +1,5 @@
-/* A trial tests one promise of a plugin, in a process of its own, so that a crash or a hang is a
- * result like any other. */
+/* A trial tests one requirement on a plugin, in a process of its own, so that a crash or a hang is
+ * a result like any other. */
 #ifndef CHECK_TRIAL_H
 #define CHECK_TRIAL_H
 

@@ -1,37 +1,12 @@
 /* summary.csv: a row for each run, with a column for each swept option and each metric. */
 #include "common/document.h"
 #include "common/study.h"
-#include <talweg/kit/io.h>
 
-typedef struct {
-    char unused;
-} summary;
-
-/* A column shows the member `key` of a run, or of the run's object `group`. */
-typedef struct {
-    const char *group, *key;
-} column;
-
-static const column fixed[] = {
-    {NULL, "problem"},
-    {NULL, "optimizer"},
-    {NULL, "method"},
-    {NULL, "seed"},
-    {NULL, "status"},
-    {NULL, "objective"},
-    {NULL, "gradient_norm"},
-    {NULL, "violation"},
-    {NULL, "iterations"},
-    {"evaluations", "value"},
-    {"evaluations", "gradient"},
-    {"evaluations", "hessian"},
-    {"evaluations", "hessian_vector"},
-    {NULL, "passes"},
-    {NULL, "seconds"},
-    {NULL, "threads"},
-    {NULL, "shared"},
-    {NULL, "deterministic"},
-};
+/* Members of a run, or else of its "evaluations". */
+static const char *const fixed[] = {
+    "problem",        "optimizer", "method",     "seed",    "status",   "objective",
+    "gradient_norm",  "violation", "iterations", "value",   "gradient", "hessian",
+    "hessian_vector", "passes",    "seconds",    "threads", "shared",   "deterministic"};
 
 /* Groups whose members differ among runs, and what their columns' names start with. */
 static const struct {
@@ -53,7 +28,7 @@ static void write_cell(FILE *out, const json_t *run, const char *group, const ch
 static tw_status write_header(tw_scope *scope, FILE *out, const study *s, json_t **keys)
 {
     for (size_t c = 0; c < TW_COUNT(fixed); c++)
-        fprintf(out, "%s,", fixed[c].key);
+        fprintf(out, "%s,", fixed[c]);
     for (size_t g = 0; g < TW_COUNT(varying); g++) {
         size_t i;
         const char *key;
@@ -79,7 +54,7 @@ static tw_status write_header(tw_scope *scope, FILE *out, const study *s, json_t
 static void write_row(FILE *out, const json_t *run, json_t **keys)
 {
     for (size_t c = 0; c < TW_COUNT(fixed); c++)
-        write_cell(out, run, fixed[c].group, fixed[c].key);
+        write_cell(out, run, json_object_get(run, fixed[c]) ? NULL : "evaluations", fixed[c]);
     for (size_t g = 0; g < TW_COUNT(varying); g++) {
         const char *key;
         json_t *item;
@@ -107,4 +82,5 @@ static tw_status write_summary(void *state, tw_scope *scope, const tw_results *r
     return document_save(table, record, "file", "summary.csv");
 }
 
-TW_REPORTER(summary, .doc = "Writes summary.csv, a row for each run.", .write = write_summary);
+TW_REPORTER(tw_stateless, .name = "summary", .doc = "Writes summary.csv, a row for each run.",
+            .write = write_summary);

@@ -14,7 +14,7 @@ static const tw_option options[] = {
 
 /* Writes each row's J, and its first and second derivatives in each output z. Output i of row r
  * is at i * rows + r. */
-static void evaluate(const void *state, const tw_loss_tile *t, tw_real *loss, tw_real *slope)
+static void evaluate(const void *state, const tw_loss_tile *t, tw_real *loss, tw_real *gradient)
 {
     const tw_real scale = (tw_real)((const huber *)state)->scale;
     for (size_t r = 0; r < t->rows; r++) {
@@ -23,7 +23,7 @@ static void evaluate(const void *state, const tw_loss_tile *t, tw_real *loss, tw
             const tw_real residual = t->z[k] - t->targets[k], u = residual / scale;
             const tw_real root = sqrt(1 + u * u);
             loss[r] += residual * residual / (1 + root); /* J, without cancellation */
-            slope[k] = residual / root;
+            gradient[k] = residual / root;
             t->curvature[k] = 1 / (root * root * root);
         }
     }

@@ -8,18 +8,13 @@ static void close_document(void *argument)
     document *d = argument;
     fclose(d->out);
     free(d->text);
-    free(d);
 }
 
 document *document_open(tw_scope *scope)
 {
-    document *d = calloc(1, sizeof *d);
-    if (d)
-        d->out = open_memstream(&d->text, &d->size);
-    if (!d || !d->out) {
-        free(d);
+    document *d = TW_NEW(scope, document, 1);
+    if (!d || !(d->out = open_memstream(&d->text, &d->size)))
         return NULL;
-    }
     __fsetlocking(d->out, FSETLOCKING_BYCALLER); /* one thread writes, a character at a time */
     return tw_defer(scope, close_document, d) == TW_OK ? d : NULL;
 }

@@ -1,52 +1,30 @@
 #include "history.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
-
-static tw_status read_file(history *h, FILE *file, size_t *size)
-{
-    struct stat about;
-    if (fstat(fileno(file), &about) != 0 || about.st_size <= 0)
-        return TW_OK;
-    if ((size_t)about.st_size >= h->text_room) {
-        h->text_room = 2 * (size_t)about.st_size;
-        h->text = tw_resize(h->scope, h->text, h->text_room, 1);
-        if (!h->text)
-            return TW_NO_MEMORY;
-    }
-    *size = fread(h->text, 1, (size_t)about.st_size, file);
-    h->text[*size] = '\0';
-    return TW_OK;
-}
-
-/* A last line without its end was cut short by a crash, and is left out. */
-static tw_status find_rows(history *h)
-{
-    const char *end = strchr(h->text, '\n');
-    for (const char *next; end && (next = strchr(end + 1, '\n')); end = next) {
-        if (h->rows == h->line_room) {
-            h->line_room = 2 * h->line_room + 256;
-            h->lines = tw_resize(h->scope, h->lines, h->line_room, sizeof *h->lines);
-            if (!h->lines)
-                return TW_NO_MEMORY;
-        }
-        h->lines[h->rows++] = end + 1;
-    }
-    return TW_OK;
-}
 
 tw_status history_read(history *h, const study *s, const json_t *run)
 {
+    struct stat about;
     h->rows = 0;
     FILE *file = study_file(s, text_of(run, "trace"));
     if (!file)
         return TW_OK;
-    size_t size = 0;
-    const tw_status status = read_file(h, file, &size);
+    const size_t size = fstat(fileno(file), &about) == 0 ? (size_t)about.st_size : 0;
+    h->text = tw_resize(h->scope, h->text, size + 1, 1);
+    if (h->text)
+        h->text[fread(h->text, 1, size, file)] = '\0';
     fclose(file);
-    return status == TW_OK && size ? find_rows(h) : status;
+    /* A last line without its end was cut short by a crash, and is left out. */
+    const char *end = h->text ? strchr(h->text, '\n') : NULL;
+    for (const char *next; end && (next = strchr(end + 1, '\n')); end = next) {
+        if (h->rows == h->capacity) {
+            h->capacity = 2 * h->capacity + 1;
+            h->lines = tw_resize(h->scope, h->lines, h->capacity, sizeof *h->lines);
+            TW_TRY(tw_allocated(h->scope));
+        }
+        h->lines[h->rows++] = end + 1;
+    }
+    return tw_allocated(h->scope);
 }
 
 int history_column(const history *h, const char *name)

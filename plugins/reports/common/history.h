@@ -28,7 +28,7 @@ typedef struct history {
     tw_scope *scope;
     char *text;
     const char **lines;
-    size_t rows, text_room, line_room;
+    size_t rows, capacity; /* of `lines` */
 } history;
 
 /* A run without a readable trace gives no rows. Fails only without memory. */

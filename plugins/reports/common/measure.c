@@ -1,7 +1,5 @@
 #include "measure.h"
 
-#include <math.h>
-
 const double target_shares[TARGET_COUNT] = {1e-1, 1e-3, 1e-5, 1e-7};
 const char *const target_names[TARGET_COUNT] = {"1e-1", "1e-3", "1e-5", "1e-7"};
 
@@ -23,39 +21,39 @@ measure measure_of(const study *s)
     return (measure){.name = name, .noun = name, .column = HISTORY_ABSENT, .cases = 1};
 }
 
-phrase phrase_number(double value, int digits)
+number_text format_number(double value, int digits)
 {
-    return isfinite(value) ? tw_number_format(value, digits) : (phrase){"-"};
+    return isfinite(value) ? tw_number_format(value, digits) : (number_text){"-"};
 }
 
-phrase phrase_count(double count)
+number_text format_count(double count)
 {
-    return phrase_number(count < 99.5 ? count : round(count), count < 99.5 ? 3 : 10);
+    return format_number(count < 99.5 ? count : round(count), count < 99.5 ? 3 : 10);
 }
 
-static phrase with_unit(double amount, const char *unit)
+static number_text with_unit(double amount, const char *unit)
 {
-    phrase p = phrase_count(amount);
+    number_text p = format_count(amount);
     if (isfinite(amount))
         strncat(p.text, unit, sizeof p.text - strlen(p.text) - 1);
     return p;
 }
 
-phrase phrase_seconds(double seconds)
+number_text format_seconds(double seconds)
 {
-    if (seconds >= 0.9995)
+    if (seconds >= 0.9995) /* what rounds to 1 in three digits */
         return with_unit(seconds, " s");
     return seconds >= 0.9995e-3 ? with_unit(seconds * 1e3, " ms") : with_unit(seconds * 1e6, " µs");
 }
 
-phrase phrase_ratio(double ratio)
+number_text format_ratio(double ratio)
 {
     return with_unit(ratio, "×");
 }
 
-phrase phrase_amount(const measure *m, double amount)
+number_text format_amount(const measure *m, double amount)
 {
     if (!m->is_cost)
-        return phrase_number(amount, 6);
-    return m->column == HISTORY_SECONDS ? phrase_seconds(amount) : phrase_count(amount);
+        return format_number(amount, 6);
+    return m->column == HISTORY_SECONDS ? format_seconds(amount) : format_count(amount);
 }

@@ -3,7 +3,6 @@
 #define REPORTS_COMMON_MEASURE_H
 
 #include "history.h"
-#include <talweg/kit/io.h>
 
 /* A run reaches target k at a feasible f <= f* + t (f0 - f*), with t = target_shares[k]. */
 #define TARGET_COUNT 4
@@ -21,13 +20,13 @@ typedef struct measure {
 measure measure_of(const study *s);
 
 /* Short text by value, to use within one expression or to keep in a variable. */
-typedef tw_number_text phrase;
+typedef tw_number_text number_text;
 
 /* Each gives "-" for a number that is not finite. */
-phrase phrase_number(double value, int digits);
-phrase phrase_seconds(double seconds);
-phrase phrase_count(double count);
-phrase phrase_ratio(double ratio);
-phrase phrase_amount(const measure *m, double amount);
+number_text format_number(double value, int digits);
+number_text format_seconds(double seconds);
+number_text format_count(double count);
+number_text format_ratio(double ratio);
+number_text format_amount(const measure *m, double amount);
 
 #endif

@@ -1,9 +1,6 @@
 #include "study.h"
 
 #include <limits.h>
-#include <math.h>
-#include <stdlib.h>
-#include <talweg/vector.h>
 
 double number_in(const json_t *json)
 {
@@ -13,6 +10,11 @@ double number_in(const json_t *json)
 double number_of(const json_t *object, const char *key)
 {
     return number_in(json_object_get(object, key));
+}
+
+double item_of(const json_t *object, const char *key, size_t i)
+{
+    return number_in(json_array_get(json_object_get(object, key), i));
 }
 
 const char *text_in(const json_t *json)
@@ -32,10 +34,9 @@ bool flag_of(const json_t *object, const char *key)
 
 double *numbers_of(tw_scope *scope, const json_t *object, const char *key, size_t count)
 {
-    const json_t *list = json_object_get(object, key);
-    double *numbers = list ? tw_doubles(scope, count) : NULL;
+    double *numbers = json_object_get(object, key) ? tw_doubles(scope, count) : NULL;
     for (size_t i = 0; numbers && i < count; i++)
-        numbers[i] = number_in(json_array_get(list, i));
+        numbers[i] = item_of(object, key, i);
     return numbers;
 }
 
@@ -81,15 +82,29 @@ void quartiles_of(double *values, size_t count, double quartiles[3])
     }
 }
 
-/* The member `key`, made by `make` if need be. Jansson's objects keep their order. */
-static json_t *member(json_t *object, const char *key, json_t *(*make)(void))
+double median_of(double *values, size_t count)
+{
+    double quartiles[3];
+    quartiles_of(values, count, quartiles);
+    return quartiles[1];
+}
+
+json_t *json_member(json_t *object, const char *key, json_t *(*make)(void))
 {
     if (!json_object_get(object, key) && json_object_set_new(object, key, make()) != 0)
         return NULL;
     return json_object_get(object, key);
 }
 
-static tw_status fill_entry(study *s, json_t *places, json_t *runs, study_entry *entry)
+size_t method_named(const study *s, const char *name)
+{
+    size_t m = 0;
+    while (m < s->method_count && strcmp(s->methods[m], name) != 0)
+        m++;
+    return m;
+}
+
+static void fill_entry(study *s, json_t *runs, study_entry *entry)
 {
     const json_t *first = json_array_get(runs, 0), *run;
     *entry = (study_entry){.optimizer = text_of(first, "optimizer"),
@@ -101,21 +116,17 @@ static tw_status fill_entry(study *s, json_t *places, json_t *runs, study_entry 
         entry->identical &= flag_of(run, "deterministic") || run_ended(run, "skipped");
 
     const char *method = *text_of(first, "method") ? text_of(first, "method") : entry->optimizer;
-    if (!json_object_get(places, method)) {
-        if (json_object_set_new(places, method, json_integer((json_int_t)s->method_count)))
-            return TW_NO_MEMORY;
+    entry->method = method_named(s, method);
+    if (entry->method == s->method_count)
         s->methods[s->method_count++] = method;
-    }
-    entry->method = (size_t)number_of(places, method);
-    return TW_OK;
 }
 
 static tw_status fill_problems(tw_scope *scope, study *s, json_t *groups)
 {
-    json_t *places = json_owned(scope, json_object()), *facts = json_owned(scope, json_object());
+    json_t *facts = json_owned(scope, json_object());
     s->problems = TW_NEW(scope, study_problem, json_object_size(groups));
     s->methods = TW_NEW(scope, const char *, json_array_size(s->runs));
-    if (!places || !facts || !s->problems || !s->methods)
+    if (!facts || !s->problems || !s->methods)
         return TW_NO_MEMORY;
 
     size_t i;
@@ -133,7 +144,7 @@ static tw_status fill_problems(tw_scope *scope, study *s, json_t *groups)
         if (!problem->entries)
             return TW_NO_MEMORY;
         json_object_foreach (item, label, runs)
-            TW_TRY(fill_entry(s, places, runs, &problem->entries[problem->entry_count++]));
+            fill_entry(s, runs, &problem->entries[problem->entry_count++]);
     }
     return TW_OK;
 }
@@ -147,11 +158,11 @@ tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
         return tw_fail(scope, "cannot read the results: %s", error.text);
     s->runs = json_object_get(s->json, "runs");
 
-    size_t i;
+    size_t i; /* Jansson's objects keep their order */
     json_t *groups = json_owned(scope, json_object()), *run;
     json_array_foreach (s->runs, i, run) {
-        json_t *problem = member(groups, text_of(run, "problem"), json_object);
-        if (json_array_append(member(problem, text_of(run, "optimizer"), json_array), run))
+        json_t *problem = json_member(groups, text_of(run, "problem"), json_object);
+        if (json_array_append(json_member(problem, text_of(run, "optimizer"), json_array), run))
             return TW_NO_MEMORY;
     }
     return fill_problems(scope, s, groups);

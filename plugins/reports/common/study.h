@@ -3,8 +3,9 @@
 #define REPORTS_COMMON_STUDY_H
 
 #include <jansson.h>
-#include <stdio.h>
-#include <talweg/report.h>
+#include <stdlib.h>
+#include <talweg/kit/io.h>
+#include <talweg/plugin.h>
 
 /* One optimizer, at one setting, on one problem. */
 typedef struct study_entry {
@@ -34,15 +35,22 @@ typedef struct study {
 
 tw_status study_open(tw_scope *scope, const tw_results *results, study *s);
 
+/* A method's place in the study, or the count of methods. */
+size_t method_named(const study *s, const char *name);
+
 /* Opens a file that the results name, for reading; NULL if that cannot be done. */
 FILE *study_file(const study *s, const char *path);
 
 /* Gives a new JSON value to the scope. NULL without memory. */
 json_t *json_owned(tw_scope *scope, json_t *json);
 
+/* The member `key`, made by `make` if need be; NULL without memory. */
+json_t *json_member(json_t *object, const char *key, json_t *(*make)(void));
+
 /* Readers that accept NULL, and give NaN, "" or false for what is absent or of another type. */
 double number_in(const json_t *json);
 double number_of(const json_t *object, const char *key);
+double item_of(const json_t *object, const char *key, size_t i); /* of a list */
 const char *text_in(const json_t *json);
 const char *text_of(const json_t *object, const char *key);
 bool flag_of(const json_t *object, const char *key);
@@ -58,5 +66,6 @@ int ascending_doubles(const void *a, const void *b);
 /* Sorts `values`, none of them NaN, and gives the lower quartile, the median and the upper one, by
  * linear interpolation. Anything between a number and an infinity is that infinity. */
 void quartiles_of(double *values, size_t count, double quartiles[3]);
+double median_of(double *values, size_t count);
 
 #endif

@@ -1,8 +1,6 @@
 /* The range and the ticks of a chart's axes. */
 #include "chart.h"
 
-#include <math.h>
-
 static const double LARGEST = 1e300; /* so that a range's width is finite */
 
 double axis_place(const axis *a, double value)
@@ -49,7 +47,7 @@ static void add_tick(axis *a, double value, int digits, bool exponent)
     if (a->tick_count == MOST_TICKS || !(at >= a->low - slack && at <= a->high + slack))
         return;
     tick *t = &a->ticks[a->tick_count++];
-    *t = (tick){value, phrase_number(value, 15)};
+    *t = (tick){value, format_number(value, 15)};
     if (exponent && value != 0)
         snprintf(t->label.text, sizeof t->label.text, "%.*e", digits - 1, value);
 }
@@ -89,8 +87,8 @@ static void add_ticks(axis *a)
     }
 }
 
-/* A landscape spans every run, the wild ones too. Closes in on the paths that are drawn, as far as
- * its grid bears. */
+/* A landscape spans every run, diverging ones too. Zooms in on the paths that are drawn, to no
+ * less than 0.4 of the grid, whose cells would show. */
 static void crop(axis *a, const double *grid, size_t count)
 {
     const double first = grid[0], last = grid[count - 1];

@@ -4,8 +4,6 @@
 
 #include "common/measure.h"
 
-#include <stdio.h>
-
 typedef enum style {
     STYLE_LINE,
     STYLE_POINTS,
@@ -18,7 +16,7 @@ typedef enum style {
 typedef struct series {
     const char *label;
     style style;
-    size_t look; /* picks the colour, the marker and the dashes */
+    size_t appearance; /* picks the colour, the marker and the dashes */
     size_t count;
     double *x, *y, *low, *high; /* [count]; the last two may be NULL */
 } series;
@@ -49,7 +47,7 @@ enum { MOST_TICKS = 16 };
 
 typedef struct tick {
     double value;
-    phrase label;
+    number_text label;
 } tick;
 
 typedef struct axis {
@@ -60,9 +58,9 @@ typedef struct axis {
     size_t tick_count;
 } axis;
 
-typedef struct spot {
+typedef struct point {
     double x, y;
-} spot;
+} point;
 
 /* axis.c. axes_fit leaves `from` and `to` to the caller. */
 void axes_fit(const chart *c, axis *x, axis *y);
@@ -71,7 +69,6 @@ double axis_place(const axis *a, double value);
 
 /* markup.c */
 /* Text for HTML or XML, inside or outside an attribute. */
-void put_text(FILE *out, const char *text);
 void put_bytes(FILE *out, const char *text, size_t size);
 /* Likewise, but with an ellipsis in place of what follows `most` characters. */
 void put_short_text(FILE *out, const char *text, size_t most);
@@ -81,12 +78,12 @@ void put_short_text(FILE *out, const char *text, size_t most);
 void put(FILE *out, const char *format, ...);
 
 /* palette.c */
-/* Opens a group in which currentColor is the look's. */
-void look_open(FILE *out, size_t look, const char *role, size_t index);
-void look_dashes(FILE *out, size_t look);
-void look_marker(FILE *out, size_t look, spot at);
+/* Opens a group in which currentColor is the appearance's. */
+void appearance_open(FILE *out, size_t appearance, const char *role, size_t index);
+void appearance_dashes(FILE *out, size_t appearance);
+void appearance_marker(FILE *out, size_t appearance, point at);
 /* A piece of line with the marker, as a whole picture to put beside a label. */
-void look_swatch(FILE *out, size_t look);
+void appearance_swatch(FILE *out, size_t appearance);
 
 /* contours.c */
 tw_status draw_landscape(tw_scope *scope, FILE *out, const chart *c, const axis *x, const axis *y);

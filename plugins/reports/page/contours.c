@@ -1,9 +1,6 @@
 /* A two-variable problem's landscape, by marching squares. Each level is a translucent region
- * where f is lower, so the levels pile up, and the valley is darkest on any background. */
+ * where f is lower, so the levels overlap, and the valley is darkest on any background. */
 #include "chart.h"
-
-#include <math.h>
-#include <stdlib.h>
 
 enum { LEVELS = 12, SAMPLING = 5 };
 
@@ -22,13 +19,13 @@ static ptrdiff_t offset(const grid *g, int direction)
 }
 
 /* Where the level lies on the way from a node below it to a neighbour that is not. */
-static spot crossing(const grid *g, size_t in, size_t out, double level)
+static point crossing(const grid *g, size_t in, size_t out, double level)
 {
     const double share =
         isinf(g->values[out]) ? 0.5 : (level - g->values[in]) / (g->values[out] - g->values[in]);
-    const spot a = {g->x[in % g->width], g->y[in / g->width]};
-    const spot b = {g->x[out % g->width], g->y[out / g->width]};
-    return (spot){a.x + share * (b.x - a.x), a.y + share * (b.y - a.y)};
+    const point a = {g->x[in % g->width], g->y[in / g->width]};
+    const point b = {g->x[out % g->width], g->y[out / g->width]};
+    return (point){a.x + share * (b.x - a.x), a.y + share * (b.y - a.y)};
 }
 
 /* Walks round a region from edge to edge, with the region always on the same side. */
@@ -36,7 +33,7 @@ static void trace_outline(FILE *out, const grid *g, size_t node, int direction, 
 {
     for (const char *verb = "M"; !(g->crossed[node] >> direction & 1); verb = " ") {
         g->crossed[node] |= 1 << direction;
-        const spot at = crossing(g, node, node + offset(g, direction), level);
+        const point at = crossing(g, node, node + offset(g, direction), level);
         put(out, "%s%f %f", verb, at.x, at.y);
         const size_t beside = node + offset(g, direction + 1);
         const size_t diagonal = beside + offset(g, direction);
@@ -70,7 +67,7 @@ static void fill_grid(const grid *g, const double *values, double sign)
         }
 }
 
-/* The levels are quantiles, so that they suit any scale of f, and crowd where f is least. */
+/* The levels are quantiles, so that they suit any scale of f, and are closest where f is least. */
 static void draw_levels(FILE *out, const grid *g, double *finite)
 {
     size_t count = 0;
@@ -155,21 +152,21 @@ static void place_nodes(const axis *a, const double *values, double *places, siz
 
 tw_status draw_landscape(tw_scope *scope, FILE *out, const chart *c, const axis *x, const axis *y)
 {
-    const landscape *land = c->landscape;
-    grid g = {.width = land->width + 2, .height = land->height + 2};
+    const landscape *surface = c->landscape;
+    grid g = {.width = surface->width + 2, .height = surface->height + 2};
     g.x = tw_doubles(scope, g.width);
     g.y = tw_doubles(scope, g.height);
     g.values = tw_doubles(scope, g.width * g.height);
     g.crossed = tw_alloc(scope, g.width, g.height);
     double *work = tw_doubles(scope, g.width * g.height);
     TW_TRY(tw_allocated(scope));
-    place_nodes(x, land->x, g.x, g.width);
-    place_nodes(y, land->y, g.y, g.height);
+    place_nodes(x, surface->x, g.x, g.width);
+    place_nodes(y, surface->y, g.y, g.height);
 
-    fill_grid(&g, land->f, land->sign);
+    fill_grid(&g, surface->f, surface->sign);
     draw_levels(out, &g, work);
-    if (land->violation) {
-        fill_grid(&g, land->violation, 1);
+    if (surface->violation) {
+        fill_grid(&g, surface->violation, 1);
         draw_infeasible(out, &g, work, x, y);
     }
     return TW_OK;

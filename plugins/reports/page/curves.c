@@ -1,8 +1,6 @@
 /* Which charts a problem's traces give: paths, convergence and learning curves. */
 #include "tracks.h"
 
-#include <math.h>
-
 static view *add_view(view *views, size_t *count, const char *title, int x, int y)
 {
     view *v = &views[(*count)++];
@@ -14,11 +12,11 @@ static view *add_view(view *views, size_t *count, const char *title, int x, int 
 }
 
 /* The numbers of a float64 .npy file are its last bytes. NULL if they cannot be read. */
-static double *read_grid(const section *s, const json_t *stored, const landscape *land)
+static double *read_grid(const section *s, const json_t *stored, const landscape *surface)
 {
-    const size_t count = land->width * land->height;
+    const size_t count = surface->width * surface->height;
     double *values = tw_doubles(s->scope, count);
-    FILE *file = values ? study_file(&s->sheet->study, text_in(stored)) : NULL;
+    FILE *file = values ? study_file(&s->page->study, text_in(stored)) : NULL;
     if (!file)
         return NULL;
     const bool whole = fseek(file, -(long)(count * sizeof(double)), SEEK_END) == 0 &&
@@ -30,38 +28,40 @@ static double *read_grid(const section *s, const json_t *stored, const landscape
 static const landscape *read_landscape(const section *s)
 {
     const json_t *stored = json_object_get(s->problem->facts, "landscape");
-    landscape *land = TW_NEW(s->scope, landscape, 1);
-    if (!land)
+    landscape *surface = TW_NEW(s->scope, landscape, 1);
+    if (!surface)
         return NULL;
-    land->width = json_array_size(json_object_get(stored, "x"));
-    land->height = json_array_size(json_object_get(stored, "y"));
-    land->x = numbers_of(s->scope, stored, "x", land->width);
-    land->y = numbers_of(s->scope, stored, "y", land->height);
-    land->f = read_grid(s, json_object_get(stored, "f"), land);
-    land->violation = read_grid(s, json_object_get(stored, "violation"), land);
-    land->sign = s->problem->sign;
-    return land->width > 1 && land->height > 1 && land->x && land->y && land->f ? land : NULL;
+    surface->width = json_array_size(json_object_get(stored, "x"));
+    surface->height = json_array_size(json_object_get(stored, "y"));
+    surface->x = numbers_of(s->scope, stored, "x", surface->width);
+    surface->y = numbers_of(s->scope, stored, "y", surface->height);
+    surface->f = read_grid(s, json_object_get(stored, "f"), surface);
+    surface->violation = read_grid(s, json_object_get(stored, "violation"), surface);
+    surface->sign = s->problem->sign;
+    return surface->width > 1 && surface->height > 1 && surface->x && surface->y && surface->f
+               ? surface
+               : NULL;
 }
 
 static void add_paths(const section *s, view *views, size_t *count)
 {
-    const landscape *land = read_landscape(s);
+    const landscape *surface = read_landscape(s);
     const json_t *axes = json_object_get(s->problem->facts, "axes");
-    if (!land)
+    if (!surface)
         return;
-    view *v = add_view(views, count, s->pick_count > 1 ? "Paths" : "Path", 0, 0);
+    view *v = add_view(views, count, s->selected_count > 1 ? "Paths" : "Path", 0, 0);
     v->path = true;
     v->chart.x_log = false;
     v->chart.x_label = text_in(json_array_get(axes, 0));
     v->chart.y_label = text_in(json_array_get(axes, 1));
-    v->chart.landscape = land;
+    v->chart.landscape = surface;
     v->chart.note =
-        land->violation
+        surface->violation
             ? "From the ring, over the objective's contours. The tinted part is infeasible."
             : "From the ring, over the objective's contours.";
 }
 
-static const json_t *first_run(const pick *p)
+static const json_t *first_run(const selection *p)
 {
     return json_array_get(p->entry->runs, 0);
 }
@@ -69,8 +69,8 @@ static const json_t *first_run(const pick *p)
 /* A minibatch costs an evaluation but a fraction of a pass, so only passes compare it fairly. */
 static int work_column(const section *s)
 {
-    for (size_t i = 0; i < s->pick_count; i++) {
-        const json_t *run = first_run(&s->picks[i]);
+    for (size_t i = 0; i < s->selected_count; i++) {
+        const json_t *run = first_run(&s->selected[i]);
         if (number_of(run, "passes") > 0 && json_object_size(json_object_get(run, "metrics")))
             return HISTORY_PASSES;
     }
@@ -80,8 +80,8 @@ static int work_column(const section *s)
 static void add_metrics(const section *s, view *views, size_t *count)
 {
     json_t *metrics = NULL, *value;
-    for (size_t i = 0; i < s->pick_count && !json_object_size(metrics); i++)
-        metrics = json_object_get(first_run(&s->picks[i]), "metrics");
+    for (size_t i = 0; i < s->selected_count && !json_object_size(metrics); i++)
+        metrics = json_object_get(first_run(&s->selected[i]), "metrics");
     const char *name;
     json_object_foreach (metrics, name, value)
         if (*count < MOST_VIEWS) {
@@ -98,12 +98,12 @@ static size_t plan_views(const section *s, view *views)
     add_view(views, &count, "Convergence against time", HISTORY_SECONDS, HISTORY_OBJECTIVE);
     add_view(views, &count, "Convergence against evaluations", HISTORY_EVALUATIONS,
              HISTORY_OBJECTIVE);
-    if (work == HISTORY_PASSES && s->pick_count > 1)
+    if (work == HISTORY_PASSES && s->selected_count > 1)
         add_view(views, &count, "Convergence against passes", work, HISTORY_OBJECTIVE);
     for (view *v = views; v < views + count; v++)
         if (!v->path)
             section_objective_axis(s, &v->chart);
-    if (s->sheet->study.problem_count == 1 || count % 2) /* it fills the row */
+    if (s->page->study.problem_count == 1 || count % 2) /* it fills the row */
         add_view(views, &count, "Gradient", work, HISTORY_GRADIENT_NORM)->chart.y_label =
             "largest entry of the gradient";
     add_view(views, &count, "Feasibility", work, HISTORY_VIOLATION)->chart.y_label =
@@ -132,7 +132,7 @@ static extent extent_of(const chart *c)
 }
 
 /* Sets the y axis now that the numbers are known. False for a chart that would say nothing. */
-static bool settle(const section *s, view *v)
+static bool set_y_axis(const section *s, view *v)
 {
     chart *c = &v->chart;
     const extent e = extent_of(c);
@@ -166,7 +166,7 @@ static void join_train_and_test(view *views, size_t count)
                 train->series[1] = test->series[0];
                 train->series[0].label = "train";
                 train->series[1].label = "test";
-                train->series[1].look++;
+                train->series[1].appearance++;
                 train->chart.title = train->chart.y_label = train->metric + 6;
                 train->chart.count = 2;
                 test->chart.count = 0;
@@ -180,16 +180,16 @@ tw_status add_curves(section *s)
         return TW_NO_MEMORY;
     const size_t count = plan_views(s, views);
     history trace = {.scope = s->scope};
-    for (size_t i = 0; i < s->pick_count; i++)
-        TW_TRY(add_tracks(s, &trace, &s->picks[i], views, count));
-    if (s->pick_count == 1)
+    for (size_t i = 0; i < s->selected_count; i++)
+        TW_TRY(add_tracks(s, &trace, &s->selected[i], views, count));
+    if (s->selected_count == 1)
         join_train_and_test(views, count);
     for (view *v = views; v < views + count; v++) {
         if (v->metric)
             v->chart.title = tw_format(s->scope, "Learning curve: %s", v->chart.title);
         TW_TRY(tw_allocated(s->scope));
-        if (settle(s, v))
-            TW_TRY(add_figure(s->sheet, s->scope, s->prefix, &v->chart));
+        if (set_y_axis(s, v))
+            TW_TRY(add_figure(s->page, s->scope, s->prefix, &v->chart));
     }
     return TW_OK;
 }

@@ -2,19 +2,16 @@
 #include "page.h"
 
 #include "common/document.h"
-#include <talweg/kit/io.h>
-
-#include <math.h>
 
 enum { FULL_BYTES = 4000000, MOST_CHARTS = 400, LONGEST_NAME = 80 };
 
-bool sheet_is_full(const sheet *s)
+bool page_is_full(const page *s)
 {
     return ftell(s->out) > FULL_BYTES;
 }
 
 /* Lower-case letters, digits and hyphens, and unlike any name before it. */
-static const char *file_name(sheet *s, tw_scope *scope, const char *prefix, const char *title)
+static const char *file_name(page *s, tw_scope *scope, const char *prefix, const char *title)
 {
     char *words = tw_format(scope, "%.*s %s", LONGEST_NAME / 2, prefix, title);
     if (!words)
@@ -73,7 +70,7 @@ static bool has_points(const chart *c)
     return false;
 }
 
-static tw_status write_figure(sheet *s, tw_scope *scope, const char *prefix, const chart *c)
+static tw_status write_figure(page *s, tw_scope *scope, const char *prefix, const chart *c)
 {
     const char *name = file_name(s, scope, prefix, c->title);
     document *picture = document_open(scope), *numbers = document_open(scope);
@@ -96,11 +93,11 @@ static tw_status write_figure(sheet *s, tw_scope *scope, const char *prefix, con
     return TW_OK;
 }
 
-tw_status add_figure(sheet *s, tw_scope *scope, const char *prefix, const chart *c)
+tw_status add_figure(page *s, tw_scope *scope, const char *prefix, const chart *c)
 {
     if (!has_points(c))
         return TW_OK;
-    if (sheet_is_full(s) || json_object_size(s->file_names) == MOST_CHARTS) {
+    if (page_is_full(s) || json_object_size(s->file_names) == MOST_CHARTS) {
         s->charts_left_out++;
         return TW_OK;
     }
@@ -110,7 +107,7 @@ tw_status add_figure(sheet *s, tw_scope *scope, const char *prefix, const chart 
     return status;
 }
 
-static series stored_series(const sheet *s, tw_scope *scope, const json_t *stored, size_t place)
+static series stored_series(const page *s, tw_scope *scope, const json_t *stored, size_t place)
 {
     const char *label = text_of(stored, "label"), *shape = text_of(stored, "style");
     const size_t method = method_named(&s->study, label);
@@ -120,7 +117,7 @@ static series stored_series(const sheet *s, tw_scope *scope, const json_t *store
                     .style = strcmp(shape, "points") == 0  ? STYLE_POINTS
                              : strcmp(shape, "steps") == 0 ? STYLE_STEPS
                                                            : STYLE_LINE,
-                    .look = method < s->study.method_count ? method : place,
+                    .appearance = method < s->study.method_count ? method : place,
                     .count = count,
                     .x = numbers_of(scope, stored, "x", count),
                     .y = numbers_of(scope, stored, "y", count),
@@ -128,7 +125,7 @@ static series stored_series(const sheet *s, tw_scope *scope, const json_t *store
                     .high = numbers_of(scope, stored, "high", count)};
 }
 
-tw_status add_stored_charts(sheet *s, tw_scope *scope, const char *prefix, const json_t *record,
+tw_status add_stored_charts(page *s, tw_scope *scope, const char *prefix, const json_t *record,
                             bool detail)
 {
     size_t i;

@@ -1,7 +1,6 @@
-/* Everything that the page and the pictures say goes through here, so users' text stays text. */
+/* Everything that the page and the pictures say goes through here, so that users' text is escaped.
+ */
 #include "chart.h"
-
-#include <math.h>
 
 static bool starts_character(char byte)
 {
@@ -17,11 +16,6 @@ void put_bytes(FILE *out, const char *text, size_t size)
             text += 2; /* XML has no way to write these two, or most control characters */
         else
             putc((unsigned char)*text < ' ' && !strchr("\n\t", *text) ? ' ' : *text, out);
-}
-
-void put_text(FILE *out, const char *text)
-{
-    put_bytes(out, text, strlen(text));
 }
 
 void put_short_text(FILE *out, const char *text, size_t most)
@@ -43,7 +37,7 @@ static void put_message(FILE *out, const char *text)
         put_bytes(out, open + 1, (size_t)(close - open - 1));
         fputs("</code>", out);
     }
-    put_text(out, text);
+    put_bytes(out, text, strlen(text));
 }
 
 static void put_whole(FILE *out, size_t number)
@@ -77,7 +71,7 @@ void put(FILE *out, const char *format, ...)
         }
         switch (*++format) {
         case 't':
-            put_text(out, va_arg(arguments, const char *));
+            put_short_text(out, va_arg(arguments, const char *), SIZE_MAX);
             break;
         case 'm':
             put_message(out, va_arg(arguments, const char *));

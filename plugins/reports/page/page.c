@@ -3,12 +3,6 @@
 
 #include "common/document.h"
 
-#include <math.h>
-
-typedef struct {
-    char unused;
-} page;
-
 enum { LONGEST_PIPELINE = 100000, MOST_LINKS = 60 };
 
 static const unsigned char style_sheet[] = {
@@ -19,12 +13,12 @@ static const unsigned char script[] = {
 #include "page.js.bytes"
     0};
 
-static void put_tile(FILE *out, const char *name, phrase value)
+static void put_tile(FILE *out, const char *name, number_text value)
 {
     put(out, "<div><dt>%s</dt><dd>%s</dd></div>", name, value.text);
 }
 
-static void put_tiles(const sheet *s)
+static void put_tiles(const page *s)
 {
     const size_t runs = json_array_size(s->study.runs);
     double converged = 0, seconds = 0, evaluations = 0;
@@ -37,22 +31,22 @@ static void put_tiles(const sheet *s)
     }
     put(s->out, "<dl class=\"tiles\">");
     if (runs == 1) {
-        put_tile(s->out, "iterations", phrase_count(number_of(run, "iterations")));
-        put_tile(s->out, "evaluations", phrase_count(evaluations));
+        put_tile(s->out, "iterations", format_count(number_of(run, "iterations")));
+        put_tile(s->out, "evaluations", format_count(evaluations));
     } else {
         if (s->study.problem_count > 1)
-            put_tile(s->out, "problems", phrase_count(s->study.problem_count));
+            put_tile(s->out, "problems", format_count(s->study.problem_count));
         put_tile(s->out, s->study.method_count == 1 ? "method" : "methods",
-                 phrase_count(s->study.method_count));
-        put_tile(s->out, "runs", phrase_count(runs));
-        put_tile(s->out, "converged", phrase_count(converged));
+                 format_count(s->study.method_count));
+        put_tile(s->out, "runs", format_count(runs));
+        put_tile(s->out, "converged", format_count(converged));
     }
-    put_tile(s->out, "optimizing", phrase_seconds(seconds));
+    put_tile(s->out, "optimizing", format_seconds(seconds));
     put(s->out, "</dl>");
 }
 
 /* The policy has the browser itself refuse to fetch anything. */
-static void put_head(const sheet *s)
+static void put_head(const page *s)
 {
     const json_t *json = s->study.json;
     const char *name = *text_of(json, "name") ? text_of(json, "name") : "Results";
@@ -78,14 +72,14 @@ static void put_warnings(FILE *out, const json_t *record)
         put(out, "<p class=\"warning\">%m</p>\n", text_in(warning));
 }
 
-static tw_status add_overview(sheet *s, tw_scope *scope)
+static tw_status add_overview(page *s, tw_scope *scope)
 {
     put_warnings(s->out, s->study.json);
     if (json_array_size(s->study.runs) < 2 || !s->ranking)
         return TW_OK;
     put(s->out, "<section id=\"ranking\">");
     if (s->study.method_count == 1 && s->study.problem_count == json_array_size(s->study.runs))
-        put_problems(s);
+        TW_TRY(put_problems(s, scope));
     else
         put_ranking(s);
     put_warnings(s->out, s->ranking);
@@ -101,7 +95,7 @@ static tw_status add_overview(sheet *s, tw_scope *scope)
     return TW_OK;
 }
 
-static tw_status add_sections(sheet *s, tw_scope *scope)
+static tw_status add_sections(page *s, tw_scope *scope)
 {
     const size_t count = s->study.problem_count;
     if (count > 1 && count <= MOST_LINKS) {
@@ -111,7 +105,7 @@ static tw_status add_sections(sheet *s, tw_scope *scope)
         put(s->out, "</nav>\n");
     }
     size_t shown = 0;
-    for (; shown < count && !sheet_is_full(s); shown++) {
+    for (; shown < count && !page_is_full(s); shown++) {
         tw_scope *own = tw_scope_open(scope);
         const tw_status status = own ? add_section(s, own, shown) : TW_NO_MEMORY;
         tw_scope_close(own);
@@ -126,7 +120,7 @@ static tw_status add_sections(sheet *s, tw_scope *scope)
     return TW_OK;
 }
 
-static void put_provenance(const sheet *s)
+static void put_provenance(const page *s)
 {
     FILE *out = s->out;
     put(out, "<section id=\"pipeline\"><h2>Pipeline and machine</h2><div class=\"figures\"><pre>");
@@ -136,9 +130,9 @@ static void put_provenance(const sheet *s)
     json_t *value;
     json_object_foreach (json_object_get(s->study.json, "machine"), name, value)
         put(out, "<dt>%t</dt><dd>%t</dd>", name,
-            json_is_number(value) ? phrase_count(number_in(value)).text : text_in(value));
+            json_is_number(value) ? format_count(number_in(value)).text : text_in(value));
     put(out, "<dt>threads</dt><dd>%s</dd><dt>talweg</dt><dd>%t</dd></dl></div></section>\n",
-        phrase_count(number_of(json_array_get(s->study.runs, 0), "threads")).text,
+        format_count(number_of(json_array_get(s->study.runs, 0), "threads")).text,
         text_of(s->study.json, "version"));
 }
 
@@ -147,7 +141,7 @@ static tw_status write_page(void *state, tw_scope *scope, const tw_results *resu
 {
     (void)state;
     document *html = document_open(scope);
-    sheet s = {.record = record, .file_names = json_owned(scope, json_object())};
+    page s = {.record = record, .file_names = json_owned(scope, json_object())};
     if (!html || !s.file_names)
         return TW_NO_MEMORY;
     s.out = html->out;
@@ -163,7 +157,7 @@ static tw_status write_page(void *state, tw_scope *scope, const tw_results *resu
     return document_save(html, record, "file", "report.html");
 }
 
-TW_REPORTER(page,
+TW_REPORTER(tw_stateless, .name = "page",
             .doc = "Writes report.html, one file that works offline, and each of its charts as SVG "
                    "and CSV in charts/.",
             .write = write_page);

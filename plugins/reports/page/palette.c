@@ -1,6 +1,7 @@
 /* Colours after Okabe and Ito's set for colour-blind readers, with a violet for its yellow, which
- * is too faint on paper. No two of the first 56 looks share both colour and marker, and each round
- * of the colours has its own dashes. The page overrides the colours by class for a dark theme. */
+ * is too faint on paper. No two of the first 56 appearances share both colour and marker, and each
+ * round of the colours has its own dashes. The page overrides the colours by class for a dark
+ * theme. */
 #include "chart.h"
 
 static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
@@ -18,32 +19,32 @@ static const char *const markers[] = {
 
 static const char *const dashes[] = {NULL, "6 4", "1 4", "8 4 1 4"};
 
-void look_open(FILE *out, size_t look, const char *role, size_t index)
+void appearance_open(FILE *out, size_t appearance, const char *role, size_t index)
 {
-    const size_t colour = look % TW_COUNT(colours);
+    const size_t colour = appearance % TW_COUNT(colours);
     put(out, "<g class=\"%s c%z\" data-series=\"%z\" color=\"%s\">", role, colour, index,
         colours[colour]);
 }
 
-void look_dashes(FILE *out, size_t look)
+void appearance_dashes(FILE *out, size_t appearance)
 {
-    const char *pattern = dashes[look / TW_COUNT(colours) % TW_COUNT(dashes)];
+    const char *pattern = dashes[appearance / TW_COUNT(colours) % TW_COUNT(dashes)];
     if (pattern)
         put(out, " stroke-dasharray=\"%s\"", pattern);
 }
 
-void look_marker(FILE *out, size_t look, spot at)
+void appearance_marker(FILE *out, size_t appearance, point at)
 {
-    put(out, "M%f %f%s", at.x, at.y, markers[look % TW_COUNT(markers)]);
+    put(out, "M%f %f%s", at.x, at.y, markers[appearance % TW_COUNT(markers)]);
 }
 
-void look_swatch(FILE *out, size_t look)
+void appearance_swatch(FILE *out, size_t appearance)
 {
     put(out, "<svg class=\"swatch\" viewBox=\"0 0 22 12\" aria-hidden=\"true\">");
-    look_open(out, look, "look", 0);
+    appearance_open(out, appearance, "look", 0);
     put(out, "<path stroke=\"currentColor\" stroke-width=\"2\" d=\"M0 6H22\"");
-    look_dashes(out, look);
+    appearance_dashes(out, appearance);
     put(out, "/><path fill=\"currentColor\" d=\"");
-    look_marker(out, look, (spot){11, 6});
+    appearance_marker(out, appearance, (point){11, 6});
     put(out, "\"/></g></svg>");
 }

@@ -1,16 +1,14 @@
 /* One run in full: why it stopped, its answer, and what its problem and its analyses added. */
 #include "page.h"
 
-#include <math.h>
-
 enum { MOST_VALUES = 24, MOST_LINES = 200 };
 
 void put_status(FILE *out, const json_t *run)
 {
-    const char *mood = run_ended(run, "converged")                            ? "good"
-                       : run_ended(run, "limit") || run_ended(run, "skipped") ? "plain"
-                                                                              : "bad";
-    put(out, "<span class=\"tag %s\">%t</span>", mood, text_of(run, "status"));
+    const char *class = run_ended(run, "converged")                            ? "good"
+                        : run_ended(run, "limit") || run_ended(run, "skipped") ? "plain"
+                                                                               : "bad";
+    put(out, "<span class=\"tag %s\">%t</span>", class, text_of(run, "status"));
 }
 
 double evaluation_count(const json_t *run)
@@ -37,7 +35,8 @@ static void put_cells(FILE *out, const char *line, const char *tag)
     put(out, "</tr>");
 }
 
-void put_summary(FILE *out, const json_t *record)
+/* A record's "summary", with its tabbed lines as tables. */
+static void put_summary(FILE *out, const json_t *record)
 {
     const json_t *lines = json_object_get(record, "summary");
     bool in_table = false;
@@ -58,7 +57,7 @@ void put_summary(FILE *out, const json_t *record)
 static void put_value(FILE *out, const char *name, size_t index, const json_t *value, int digits)
 {
     put(out, index ? "<div><dt>%t[%z]</dt>" : "<div><dt>%t</dt>", name, index);
-    put(out, "<dd>%s</dd></div>", phrase_number(number_in(value), digits).text);
+    put(out, "<dd>%s</dd></div>", format_number(number_in(value), digits).text);
 }
 
 /* The numbers in an object, with a list's items counted from 1. */
@@ -95,24 +94,24 @@ static void put_answer(FILE *out, const json_t *run)
 
 static tw_status add_charts(const section *s, const json_t *run, const json_t *record)
 {
-    const char *prefix = s->pick_count > 1 && record != run
+    const char *prefix = s->selected_count > 1 && record != run
                              ? tw_format(s->scope, "%s %s", s->prefix, text_of(run, "optimizer"))
                              : s->prefix;
     if (!prefix)
         return TW_NO_MEMORY;
     if (!json_array_size(json_object_get(record, "charts")))
         return TW_OK;
-    put(s->sheet->out, "<div class=\"figures\">");
-    TW_TRY(add_stored_charts(s->sheet, s->scope, prefix, record, false));
-    TW_TRY(add_stored_charts(s->sheet, s->scope, prefix, record, true));
-    put(s->sheet->out, "</div>");
+    put(s->page->out, "<div class=\"figures\">");
+    TW_TRY(add_stored_charts(s->page, s->scope, prefix, record, false));
+    TW_TRY(add_stored_charts(s->page, s->scope, prefix, record, true));
+    put(s->page->out, "</div>");
     return TW_OK;
 }
 
 tw_status add_run(const section *s, const json_t *run, bool featured)
 {
-    FILE *out = s->sheet->out;
-    const bool open = featured && (s->sheet->study.problem_count == 1 ||
+    FILE *out = s->page->out;
+    const bool open = featured && (s->page->study.problem_count == 1 ||
                                    s->problem->entry_count == 1 || json_object_get(run, "charts") ||
                                    json_array_size(json_object_get(run, "analyses")));
     put(out, "<details class=\"run\"%s><summary><b>%t</b> ", open ? " open" : "",
@@ -128,7 +127,7 @@ tw_status add_run(const section *s, const json_t *run, bool featured)
         put(out, "<p class=\"quiet\">%m</p>", text_in(item));
     if (json_array_size(json_object_get(s->ranking, "seeds")) > 1)
         put(out, "<p class=\"quiet\">This is the run with seed %s.</p>",
-            phrase_number(number_of(run, "seed"), 17).text);
+            format_number(number_of(run, "seed"), 17).text);
     if (featured)
         TW_TRY(add_charts(s, run, run));
     json_array_foreach (json_object_get(run, "analyses"), i, item) {

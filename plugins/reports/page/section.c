@@ -2,28 +2,38 @@
 #include "page.h"
 
 #include <float.h>
-#include <math.h>
 
-const json_t *section_standing(const section *s, const study_entry *entry)
+const json_t *section_ranking(const section *s, const study_entry *entry)
 {
     return json_array_get(json_object_get(s->ranking, "optimizers"),
                           (size_t)(entry - s->problem->entries));
 }
 
-bool section_reports(const section *s, const study_entry *entry, const json_t *run)
+const json_t *section_runs(const section *s, const study_entry *entry)
 {
-    if (entry->identical)
-        return run == json_array_get(entry->runs, 0);
-    const json_t *seeds = json_object_get(s->ranking, "seeds");
-    size_t low = 0, high = json_array_size(seeds);
-    while (low + 1 < high) {
-        const size_t middle = (low + high) / 2;
-        if (number_in(json_array_get(seeds, middle)) <= number_of(run, "seed"))
-            low = middle;
-        else
-            high = middle;
+    return json_array_get(s->reported, (size_t)(entry - s->problem->entries));
+}
+
+static tw_status find_reported_runs(section *s)
+{
+    const size_t count = json_array_size(json_object_get(s->ranking, "seeds"));
+    const double *seeds = numbers_of(s->scope, s->ranking, "seeds", count);
+    s->reported = json_owned(s->scope, json_array());
+    for (size_t e = 0, r; e < s->problem->entry_count; e++) {
+        const study_entry *entry = &s->problem->entries[e];
+        json_t *runs = json_array(), *run;
+        if (json_array_append_new(s->reported, runs))
+            return TW_NO_MEMORY;
+        json_array_foreach (entry->runs, r, run) {
+            const double seed = number_of(run, "seed");
+            const bool shown = entry->identical ? r == 0
+                                                : !seeds || bsearch(&seed, seeds, count,
+                                                                    sizeof seed, ascending_doubles);
+            if (shown && json_array_append(runs, run))
+                return TW_NO_MEMORY;
+        }
     }
-    return !seeds || number_in(json_array_get(seeds, low)) == number_of(run, "seed");
+    return tw_allocated(s->scope);
 }
 
 double section_height(const section *s, double objective)
@@ -40,8 +50,8 @@ void section_objective_axis(const section *s, chart *c)
         c->floor = fmax(DBL_EPSILON / 2 * fmax(fabs(s->optimum), s->start_gap), 1e-300);
 }
 
-/* The best found is worth measuring from only if it is a solution. Otherwise the gap would plunge
- * at the end of whichever run happened to be lowest. */
+/* The best found is worth measuring from only if it is a solution. Otherwise the gap would fall to
+ * zero at the end of whichever run happened to be lowest. */
 static double find_optimum(const section *s)
 {
     const double optimum = number_of(s->ranking, "optimum");
@@ -58,96 +68,88 @@ static double find_optimum(const section *s)
     return NAN;
 }
 
-/* Each method's best setting, in the method's look; then the other settings, if they all fit. */
-static void pick_entries(section *s)
+/* Each method's best setting, in the method's appearance; then the other settings, if they all fit.
+ */
+static void select_entries(section *s)
 {
-    const study *all = &s->sheet->study;
+    const study *all = &s->page->study;
     const study_entry *entries = s->problem->entries, *end = entries + s->problem->entry_count;
-    size_t i, spare_look = all->method_count;
+    size_t i, spare_appearance = all->method_count;
     const json_t *row;
-    json_array_foreach (json_object_get(s->sheet->ranking, "methods"), i, row) {
+    json_array_foreach (json_object_get(s->page->ranking, "methods"), i, row) {
         const size_t method = method_named(all, text_of(row, "method"));
-        for (const study_entry *e = entries; e < end && s->pick_count < MOST_CURVES; e++)
-            if (e->method == method && flag_of(section_standing(s, e), "chosen"))
-                s->picks[s->pick_count++] = (pick){e, method};
+        for (const study_entry *e = entries; e < end && s->selected_count < MOST_CURVES; e++)
+            if (e->method == method && flag_of(section_ranking(s, e), "chosen"))
+                s->selected[s->selected_count++] = (selection){e, method};
     }
-    const bool room = s->problem->entry_count <= (all->method_count == 1 ? MOST_CURVES : 8);
-    for (const study_entry *e = entries; e < end && s->pick_count < MOST_CURVES; e++)
-        if ((room || !s->ranking) && !flag_of(section_standing(s, e), "chosen"))
-            s->picks[s->pick_count++] = (pick){e, spare_look++};
+    const bool all_fit = s->problem->entry_count <= (all->method_count == 1 ? MOST_CURVES : 8);
+    for (const study_entry *e = entries; e < end && s->selected_count < MOST_CURVES; e++)
+        if ((all_fit || !s->ranking) && !flag_of(section_ranking(s, e), "chosen"))
+            s->selected[s->selected_count++] = (selection){e, spare_appearance++};
 }
 
-static const json_t *shown_run(const section *s, const pick *p)
+static const json_t *shown_run(const section *s, const selection *p)
 {
-    size_t r;
-    const json_t *run;
-    json_array_foreach (p->entry->runs, r, run)
-        if (section_reports(s, p->entry, run))
-            return run;
-    return json_array_get(p->entry->runs, 0);
+    const json_t *runs = section_runs(s, p->entry);
+    return json_array_get(json_array_size(runs) ? runs : p->entry->runs, 0);
 }
 
 /* The best-ranked run that ended well is shown in full, and the others on request. */
 static tw_status add_runs(const section *s)
 {
     size_t featured = 0;
-    for (size_t i = s->pick_count; i-- > 0;) {
-        const json_t *run = shown_run(s, &s->picks[i]);
+    for (size_t i = s->selected_count; i-- > 0;) {
+        const json_t *run = shown_run(s, &s->selected[i]);
         if (run_ended(run, "converged") || (run_ended(run, "limit") && isnan(s->optimum)))
             featured = i;
     }
-    if (s->pick_count)
-        TW_TRY(add_run(s, shown_run(s, &s->picks[featured]), true));
-    for (size_t i = 0; i < s->pick_count; i++)
+    if (s->selected_count)
+        TW_TRY(add_run(s, shown_run(s, &s->selected[featured]), true));
+    for (size_t i = 0; i < s->selected_count; i++)
         if (i != featured)
-            TW_TRY(add_run(s, shown_run(s, &s->picks[i]), false));
+            TW_TRY(add_run(s, shown_run(s, &s->selected[i]), false));
     return TW_OK;
 }
 
 static void put_heading(const section *s, size_t problem)
 {
-    FILE *out = s->sheet->out;
+    FILE *out = s->page->out;
     const double variables = number_of(s->problem->facts, "variables");
     const double optimum = number_of(s->ranking, "optimum");
-    const bool titled = s->sheet->study.problem_count == 1 &&
-                        strcmp(s->problem->name, text_of(s->sheet->study.json, "name")) == 0;
+    const bool titled = s->page->study.problem_count == 1 &&
+                        strcmp(s->problem->name, text_of(s->page->study.json, "name")) == 0;
     put(out, "<section id=\"problem%z\"><h2>%t</h2><p class=\"lede\">%s", problem,
         titled ? "Results" : s->problem->name, s->problem->sign < 0 ? "Maximized" : "Minimized");
     if (isfinite(variables))
-        put(out, " over %s variable%s", phrase_count(variables).text, variables == 1 ? "" : "s");
+        put(out, " over %s variable%s", format_count(variables).text, variables == 1 ? "" : "s");
     if (isfinite(optimum))
-        put(out, "; f* = %s (%t)", phrase_number(optimum, 10).text, text_of(s->ranking, "source"));
+        put(out, "; f* = %s (%t)", format_number(optimum, 10).text, text_of(s->ranking, "source"));
     put(out, ".</p>\n");
 }
 
-static tw_status add_charts(section *s)
+tw_status add_section(page *p, tw_scope *scope, size_t problem)
 {
-    put(s->sheet->out, "<div class=\"figures\">\n");
-    TW_TRY(add_curves(s));
-    TW_TRY(add_sweeps(s));
-    put(s->sheet->out, "</div>\n");
-    return TW_OK;
-}
-
-tw_status add_section(sheet *page, tw_scope *scope, size_t problem)
-{
-    section s = {.sheet = page,
+    section s = {.page = p,
                  .scope = scope,
-                 .problem = &page->study.problems[problem],
-                 .ranking = json_array_get(json_object_get(page->ranking, "problems"), problem),
-                 .prefix = page->study.problem_count > 1 ? page->study.problems[problem].name : ""};
+                 .problem = &p->study.problems[problem],
+                 .ranking = json_array_get(json_object_get(p->ranking, "problems"), problem),
+                 .prefix = p->study.problem_count > 1 ? p->study.problems[problem].name : ""};
     s.optimum = find_optimum(&s);
-    pick_entries(&s);
+    TW_TRY(find_reported_runs(&s));
+    select_entries(&s);
     put_heading(&s, problem);
-    if (s.problem->entry_count == 1 && json_array_size(s.problem->entries->runs) ==
-                                           1) { /* the answer matters more than the way there */
-        TW_TRY(add_runs(&s));
-        TW_TRY(add_charts(&s));
-    } else {
-        TW_TRY(add_charts(&s));
+    /* A single run's answer comes before its charts. */
+    const bool single =
+        s.problem->entry_count == 1 && json_array_size(s.problem->entries->runs) == 1;
+    TW_TRY(single ? add_runs(&s) : TW_OK);
+    put(p->out, "<div class=\"figures\">\n");
+    TW_TRY(add_curves(&s));
+    TW_TRY(add_sweeps(&s));
+    put(p->out, "</div>\n");
+    if (!single) {
         TW_TRY(put_entries(&s));
         TW_TRY(add_runs(&s));
     }
-    put(page->out, "</section>\n");
+    put(p->out, "</section>\n");
     return TW_OK;
 }

@@ -1,45 +1,43 @@
 /* The lines, markers and bands of one series. */
 #include "chart.h"
 
-#include <math.h>
-
 static const double FAR = 1e5; /* renderers mishandle what is much further outside the frame */
 
 /* Draws a path, and skips what a reader could not see. */
 typedef struct pen {
     FILE *out;
-    spot at;
+    point at;
     bool down;
 } pen;
 
-static bool is_real(spot p)
+static bool is_real(point p)
 {
     return isfinite(p.x) && isfinite(p.y);
 }
 
-static void pen_to(pen *p, spot to)
+static void pen_to(pen *p, point to)
 {
     const double far = fmax(fabs(to.x), fabs(to.y)) / FAR;
     if (!is_real(to)) {
         p->down = false;
-    } else if (!p->down || fabs(to.x - p->at.x) + fabs(to.y - p->at.y) > 0.6) {
-        *p = (pen){p->out, far > 1 ? (spot){to.x / far, to.y / far} : to, p->down};
+    } else if (!p->down || fabs(to.x - p->at.x) + fabs(to.y - p->at.y) > 0.6) { /* pixels */
+        *p = (pen){p->out, far > 1 ? (point){to.x / far, to.y / far} : to, p->down};
         put(p->out, p->down ? " %f %f" : "M%f %f", p->at.x, p->at.y);
         p->down = true;
     }
 }
 
-static spot spot_of(const chart *c, const axis *x, const axis *y, double across, double up)
+static point point_of(const chart *c, const axis *x, const axis *y, double across, double up)
 {
     if (c->y_log && c->floor && up < c->floor && isfinite(up))
         up = c->floor;
-    return (spot){axis_place(x, across), axis_place(y, up)};
+    return (point){axis_place(x, across), axis_place(y, up)};
 }
 
 static bool has_range(const chart *c, const series *s, const axis *x, const axis *y, size_t i)
 {
-    return is_real(spot_of(c, x, y, s->x[i], s->low[i])) &&
-           is_real(spot_of(c, x, y, s->x[i], s->high[i]));
+    return is_real(point_of(c, x, y, s->x[i], s->low[i])) &&
+           is_real(point_of(c, x, y, s->x[i], s->high[i]));
 }
 
 static void draw_error_bars(FILE *out, const chart *c, const series *s, const axis *x,
@@ -47,9 +45,9 @@ static void draw_error_bars(FILE *out, const chart *c, const series *s, const ax
 {
     put(out, "<path fill=\"none\" stroke=\"currentColor\" stroke-opacity=\".55\" d=\"");
     for (size_t i = 0; i < s->count; i++) {
-        const spot low = spot_of(c, x, y, s->x[i], s->low[i]);
+        const point low = point_of(c, x, y, s->x[i], s->low[i]);
         if (has_range(c, s, x, y, i))
-            put(out, "M%f %fV%f", low.x, low.y, spot_of(c, x, y, s->x[i], s->high[i]).y);
+            put(out, "M%f %fV%f", low.x, low.y, point_of(c, x, y, s->x[i], s->high[i]).y);
     }
     put(out, "\"/>");
 }
@@ -64,9 +62,9 @@ void draw_band(FILE *out, const chart *c, const series *s, const axis *x, const 
     for (size_t first = 0, end = 0; first < s->count; first = ++end) {
         pen p = {.out = out};
         for (; end < s->count && has_range(c, s, x, y, end); end++)
-            pen_to(&p, spot_of(c, x, y, s->x[end], s->high[end]));
+            pen_to(&p, point_of(c, x, y, s->x[end], s->high[end]));
         for (size_t i = end; i-- > first;)
-            pen_to(&p, spot_of(c, x, y, s->x[i], s->low[i]));
+            pen_to(&p, point_of(c, x, y, s->x[i], s->low[i]));
     }
     put(out, "\"/>");
 }
@@ -85,22 +83,22 @@ static size_t corner_count(const series *s)
     return s->style == STYLE_STEPS ? 2 * s->count + 2 : s->count;
 }
 
-static spot corner(const chart *c, const series *s, const axis *x, const axis *y, size_t i)
+static point corner(const chart *c, const series *s, const axis *x, const axis *y, size_t i)
 {
     if (s->style != STYLE_STEPS)
-        return spot_of(c, x, y, s->x[i], s->y[i]);
+        return point_of(c, x, y, s->x[i], s->y[i]);
     const size_t step = i / 2;
     const double height = step == 0 ? 0 : s->y[step - 1];
     const double left = step == 0 ? x->from : axis_place(x, s->x[step - 1]);
     const double right = step == s->count ? x->to : axis_place(x, s->x[step]);
-    return (spot){fmax(i % 2 ? right : left, x->from), axis_place(y, height)};
+    return (point){fmax(i % 2 ? right : left, x->from), axis_place(y, height)};
 }
 
 static void draw_line(FILE *out, const chart *c, const series *s, const axis *x, const axis *y)
 {
     put(out, "<path class=\"line\" fill=\"none\" stroke=\"currentColor\" stroke-width=\"%f\"",
         s->style == STYLE_PATH ? 1.5 : 1.8);
-    look_dashes(out, s->look);
+    appearance_dashes(out, s->appearance);
     put(out, " d=\"");
     pen p = {.out = out};
     for (size_t i = 0; i < corner_count(s); i++)
@@ -111,32 +109,33 @@ static void draw_line(FILE *out, const chart *c, const series *s, const axis *x,
 /* Evenly along the line, staggered among the series, and where it ends. */
 static void mark_along(FILE *out, const chart *c, const series *s, const axis *x, const axis *y)
 {
-    const double spacing = 110;
+    const double spacing = 110; /* pixels; the offsets follow the golden section, 0.382 */
     double ahead = spacing * (0.25 + fmod(0.382 * (double)(s - c->series), 1));
-    spot last = {NAN, NAN};
+    point last = {NAN, NAN};
     for (size_t i = 0, marks = 0; i < corner_count(s); i++) {
-        const spot to = corner(c, s, x, y, i);
+        const point to = corner(c, s, x, y, i);
         if (!is_real(to))
             continue;
         /* Height counts for little, or a noisy curve would be all markers. */
         const double length =
             hypot(to.x - last.x, (s->style == STYLE_PATH ? 1 : 0.15) * (to.y - last.y));
         for (; ahead < length && marks < 10; marks++) {
-            if (s->style != STYLE_STEPS) /* a marker between points would look like one */
+            if (s->style != STYLE_STEPS) /* a marker between points would appearance like one */
                 ahead = length;
             const double share = ahead / length;
-            look_marker(out, s->look,
-                        (spot){last.x + share * (to.x - last.x), last.y + share * (to.y - last.y)});
+            appearance_marker(
+                out, s->appearance,
+                (point){last.x + share * (to.x - last.x), last.y + share * (to.y - last.y)});
             ahead += spacing;
         }
         ahead -= isnan(length) ? 0 : length;
         last = to;
     }
     if (is_real(last) && s->style != STYLE_STEPS)
-        look_marker(out, s->look, last);
+        appearance_marker(out, s->appearance, last);
 }
 
-/* A crowd of points is drawn smaller, by scaling the markers and not their places. */
+/* Many points are drawn smaller, by scaling the markers but not their places. */
 static void draw_markers(FILE *out, const chart *c, const series *s, const axis *x, const axis *y)
 {
     const bool points = s->style == STYLE_POINTS, every = points || s->style == STYLE_JOINED;
@@ -146,9 +145,9 @@ static void draw_markers(FILE *out, const chart *c, const series *s, const axis 
         put(out, " fill-opacity=\".8\" transform=\"scale(%f)\"", scale);
     put(out, " d=\"");
     for (size_t i = 0; every && i < s->count; i++) {
-        const spot at = corner(c, s, x, y, i);
+        const point at = corner(c, s, x, y, i);
         if (is_real(at))
-            look_marker(out, s->look, (spot){at.x / scale, at.y / scale});
+            appearance_marker(out, s->appearance, (point){at.x / scale, at.y / scale});
     }
     if (!every)
         mark_along(out, c, s, x, y);

@@ -1,9 +1,6 @@
 /* A chart's frame, labels and legend. Attributes give the colours for paper, which any program
- * understands; the page's style sheet overrides them by class. */
+ * understands; the page's style page overrides them by class. */
 #include "chart.h"
-
-#include <math.h>
-#include <stdlib.h>
 
 static const double WIDTH = 540, TOP = 10, RIGHT = 16, KEY_HEIGHT = 19, KEY_LINE = 24;
 enum { LONGEST_LABEL = 64 };
@@ -24,10 +21,10 @@ static double text_width(const char *text)
     return width;
 }
 
-/* As a typesetter would: -2e-07 becomes −2×10 with a raised −7. */
+/* -2e-07 becomes −2×10 with a raised −7. */
 static void put_tick_label(FILE *out, const tick *t)
 {
-    phrase label = t->label;
+    number_text label = t->label;
     char *digits = label.text + (label.text[0] == '-'), *mark = strchr(digits, 'e');
     put(out, digits > label.text ? "−" : "");
     if (!mark) {
@@ -88,21 +85,21 @@ static void draw_labels(FILE *out, const chart *c, const axis *x, const axis *y)
     put(out, "</text></g>");
 }
 
-static void draw_key(FILE *out, const chart *c, size_t index, spot at, double width)
+static void draw_key(FILE *out, const chart *c, size_t index, point at, double width)
 {
     const series *s = &c->series[index];
-    look_open(out, s->look, "key", index);
+    appearance_open(out, s->appearance, "key", index);
     put(out, "<rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\" fill=\"none\"/>", at.x - 3,
         at.y - KEY_HEIGHT / 2, width - 6, KEY_HEIGHT);
     if (s->style != STYLE_POINTS) {
         put(out, "<path stroke=\"currentColor\" stroke-width=\"1.8\" d=\"M%f %fh%f\"", at.x, at.y,
             KEY_LINE);
-        look_dashes(out, s->look);
+        appearance_dashes(out, s->appearance);
         put(out, "/>");
     }
     if (series_is_marked(c, s)) {
         put(out, "<path fill=\"currentColor\" d=\"");
-        look_marker(out, s->look, (spot){at.x + KEY_LINE / 2, at.y});
+        appearance_marker(out, s->appearance, (point){at.x + KEY_LINE / 2, at.y});
         put(out, "\"/>");
     }
     put(out, "<text x=\"%f\" y=\"%f\">", at.x + KEY_LINE + 6, at.y + 4);
@@ -111,22 +108,22 @@ static void draw_key(FILE *out, const chart *c, size_t index, spot at, double wi
 }
 
 /* In one row if that fits, or else in columns. Gives its height; a NULL `out` only measures. */
-static double draw_legend(FILE *out, const chart *c, spot corner)
+static double draw_legend(FILE *out, const chart *c, point corner)
 {
     if (c->count < 2)
         return 0;
-    const double room = WIDTH - corner.x, extra = KEY_LINE + 18;
+    const double available = WIDTH - corner.x, extra = KEY_LINE + 18;
     double total = 0, widest = 0;
     for (size_t i = 0; i < c->count; i++) {
         total += text_width(c->series[i].label) + extra;
         widest = fmax(widest, text_width(c->series[i].label) + extra);
     }
-    const size_t columns = total <= room ? c->count : (size_t)fmax(room / widest, 1);
-    spot at = {corner.x, corner.y - KEY_HEIGHT};
+    const size_t columns = total <= available ? c->count : (size_t)fmax(available / widest, 1);
+    point at = {corner.x, corner.y - KEY_HEIGHT};
     for (size_t i = 0; i < c->count; i++) {
-        const double width = total <= room ? text_width(c->series[i].label) + extra : widest;
+        const double width = total <= available ? text_width(c->series[i].label) + extra : widest;
         if (i % columns == 0)
-            at = (spot){corner.x, at.y + KEY_HEIGHT};
+            at = (point){corner.x, at.y + KEY_HEIGHT};
         if (out)
             draw_key(out, c, i, at, width);
         at.x += width;
@@ -139,14 +136,14 @@ static void draw_data(FILE *out, const chart *c, const axis *x, const axis *y)
 {
     for (size_t i = c->count; i-- > 0;)
         if (c->series[i].low && c->series[i].high) {
-            look_open(out, c->series[i].look, "band", i);
+            appearance_open(out, c->series[i].appearance, "band", i);
             draw_band(out, c, &c->series[i], x, y);
             put(out, "</g>");
         }
     for (int lines = 0; lines < 2; lines++)
         for (size_t i = c->count; i-- > 0;)
             if ((c->series[i].style != STYLE_POINTS) == lines) {
-                look_open(out, c->series[i].look, "series", i);
+                appearance_open(out, c->series[i].appearance, "series", i);
                 draw_series(out, c, &c->series[i], x, y);
                 put(out, "</g>");
             }
@@ -169,7 +166,7 @@ tw_status draw_chart(tw_scope *scope, FILE *out, const chart *c, size_t id)
     x.to = WIDTH - RIGHT;
     y.to = TOP;
     y.from = TOP + 290;
-    const spot legend = {x.from - 24, y.from + 61};
+    const point legend = {x.from - 24, y.from + 61};
     const double height = y.from + 48 + draw_legend(NULL, c, legend);
 
     put(out,

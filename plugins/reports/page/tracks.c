@@ -1,21 +1,23 @@
 #include "tracks.h"
 
-#include <math.h>
-
 enum { MOST_RUNS = 25, GRID = 80 };
 
-/* Room for `count` points, none of them used yet. */
-static tw_status open_series(tw_scope *scope, series *s, size_t count, bool band)
+tw_status open_series(tw_scope *scope, series *s, size_t count, bool band)
 {
-    double *block = tw_doubles(scope, (band ? 4 : 2) * count);
-    if (!block)
-        return TW_NO_MEMORY;
-    s->count = 0;
-    s->x = block;
-    s->y = block + count;
-    s->low = band ? block + 2 * count : NULL;
-    s->high = band ? block + 3 * count : NULL;
-    return TW_OK;
+    s->x = tw_doubles(scope, count);
+    s->y = tw_doubles(scope, count);
+    s->low = band ? tw_doubles(scope, count) : NULL;
+    s->high = band ? tw_doubles(scope, count) : NULL;
+    return tw_allocated(scope);
+}
+
+void set_quartiles(const series *s, size_t i, double *values, size_t count)
+{
+    double quartiles[3];
+    quartiles_of(values, count, quartiles);
+    s->low[i] = quartiles[0];
+    s->y[i] = quartiles[1];
+    s->high[i] = quartiles[2];
 }
 
 /* Keeps rows a few percent apart in their iteration, which is all that a picture resolves. */
@@ -61,42 +63,40 @@ static double track_at(const series *track, bool log_y, double x, size_t *at)
 }
 
 /* On a grid from the median start to the last end. A run that has stopped keeps its last value. */
-static tw_status blend(tw_scope *scope, const chart *c, const series *tracks, size_t count,
-                       series *blended)
+static tw_status median_curve(tw_scope *scope, const chart *c, const series *tracks, size_t count,
+                              series *median)
 {
-    double values[MOST_RUNS], quartiles[3], last = -INFINITY;
+    double values[MOST_RUNS], last = -INFINITY;
     size_t places[MOST_RUNS] = {0};
     for (size_t r = 0; r < count; r++) {
         values[r] = tracks[r].x[0];
         last = fmax(last, tracks[r].x[tracks[r].count - 1]);
     }
-    quartiles_of(values, count, quartiles);
-    const double first = quartiles[1];
-    TW_TRY(open_series(scope, blended, GRID, true));
-    blended->count = last > first ? GRID : 1;
-    for (size_t i = 0; i < blended->count; i++) {
+    const double first = median_of(values, count);
+    TW_TRY(open_series(scope, median, GRID, true));
+    median->count = last > first ? GRID : 1;
+    for (size_t i = 0; i < median->count; i++) {
         const double share = i / (GRID - 1.0);
-        blended->x[i] = i == GRID - 1 ? last
-                        : c->x_log    ? first * pow(last / first, share)
-                                      : first + share * (last - first);
+        median->x[i] = i == GRID - 1 ? last
+                       : c->x_log    ? first * pow(last / first, share)
+                                     : first + share * (last - first);
         for (size_t r = 0; r < count; r++)
-            values[r] = track_at(&tracks[r], c->y_log, blended->x[i], &places[r]);
-        quartiles_of(values, count, quartiles);
-        blended->low[i] = quartiles[0];
-        blended->y[i] = quartiles[1];
-        blended->high[i] = quartiles[2];
+            values[r] = track_at(&tracks[r], c->y_log, median->x[i], &places[r]);
+        set_quartiles(median, i, values, count);
     }
     return TW_OK;
 }
 
-static tw_status merge(tw_scope *scope, const pick *p, const series *tracks, size_t count, view *v)
+static tw_status merge(tw_scope *scope, const selection *p, const series *tracks, size_t count,
+                       view *v)
 {
     series *merged = &v->series[v->chart.count++];
-    *merged = (series){
-        .label = p->entry->optimizer, .style = v->path ? STYLE_PATH : STYLE_LINE, .look = p->look};
+    *merged = (series){.label = p->entry->optimizer,
+                       .style = v->path ? STYLE_PATH : STYLE_LINE,
+                       .appearance = p->appearance};
     if (count > 1) {
         v->chart.note = "Medians over the seeds, with a band between the quartiles.";
-        return blend(scope, &v->chart, tracks, count, merged);
+        return median_curve(scope, &v->chart, tracks, count, merged);
     }
     TW_TRY(open_series(scope, merged, tracks->count, false));
     merged->count = tracks->count;
@@ -105,17 +105,14 @@ static tw_status merge(tw_scope *scope, const pick *p, const series *tracks, siz
     return TW_OK;
 }
 
-static tw_status gather(section *s, tw_scope *scratch, history *h, const pick *p, view *views,
+static tw_status gather(section *s, tw_scope *scratch, history *h, const selection *p, view *views,
                         size_t view_count)
 {
     series *tracks = TW_NEW(scratch, series, view_count * MOST_RUNS);
-    size_t counts[MOST_VIEWS] = {0}, runs = 0, r;
-    const json_t *run;
-    json_array_foreach (p->entry->runs, r, run) {
-        if (runs == MOST_RUNS || !section_reports(s, p->entry, run))
-            continue;
-        runs++;
-        TW_TRY(history_read(h, &s->sheet->study, run));
+    size_t counts[MOST_VIEWS] = {0};
+    const json_t *runs = section_runs(s, p->entry);
+    for (size_t r = 0; r < json_array_size(runs) && r < MOST_RUNS; r++) {
+        TW_TRY(history_read(h, &s->page->study, json_array_get(runs, r)));
         double *iterations = tw_doubles(scratch, h->rows);
         TW_TRY(tw_allocated(scratch));
         for (size_t row = 0; row < h->rows; row++)
@@ -133,7 +130,7 @@ static tw_status gather(section *s, tw_scope *scratch, history *h, const pick *p
     return TW_OK;
 }
 
-tw_status add_tracks(section *s, history *h, const pick *p, view *views, size_t view_count)
+tw_status add_tracks(section *s, history *h, const selection *p, view *views, size_t view_count)
 {
     tw_scope *scratch = tw_scope_open(s->scope);
     const tw_status status = scratch ? gather(s, scratch, h, p, views, view_count) : TW_NO_MEMORY;

@@ -9,12 +9,11 @@
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_rng.h>
 #include <gsl/gsl_statistics_double.h>
-#include <math.h>
 
-enum { DRAWS = 2000, TAIL = DRAWS / 40 };
+enum { DRAWS = 2000, TAIL = DRAWS / 40 }; /* 50 draws in each tail of 2.5% */
 
 /* Adds one problem's part of each draw's deviation from the score, to deviations[method][draw]. */
-static void resample(const league *l, const contest *c, gsl_rng *random, double *deviations)
+static void resample(const ranking *l, const comparison *c, gsl_rng *random, double *deviations)
 {
     const size_t n = c->reported;
     const double scale = sqrt(n / (n - 1.0)) / n / l->study.problem_count;
@@ -41,12 +40,12 @@ static interval interval_of(double estimate, double *deviations, double widening
     return (interval){fmax(estimate + widening * low, floor), fmin(estimate + widening * high, 1)};
 }
 
-tw_status league_bootstrap(league *l)
+tw_status ranking_bootstrap(ranking *l)
 {
     size_t fewest = SIZE_MAX;
     for (size_t p = 0; p < l->study.problem_count; p++)
-        if (l->contests[p].reported > 1 && l->contests[p].reported < fewest)
-            fewest = l->contests[p].reported;
+        if (l->comparisons[p].reported > 1 && l->comparisons[p].reported < fewest)
+            fewest = l->comparisons[p].reported;
     if (fewest == SIZE_MAX)
         return TW_OK;
 
@@ -56,12 +55,12 @@ tw_status league_bootstrap(league *l)
     TW_TRY(tw_allocated(l->scope));
     gsl_rng_set(&random, 1); /* the same results always give the same intervals */
     for (size_t p = 0; p < l->study.problem_count; p++)
-        if (l->contests[p].reported > 1)
-            resample(l, &l->contests[p], &random, deviations);
+        if (l->comparisons[p].reported > 1)
+            resample(l, &l->comparisons[p], &random, deviations);
 
     const double widening = gsl_cdf_tdist_Pinv(0.975, fewest - 1.0) / gsl_cdf_ugaussian_Pinv(0.975);
     for (size_t i = 0; i < l->study.method_count; i++) {
-        standing *row = &l->standings[i];
+        rank_row *row = &l->rows[i];
         const double *own = deviations + row->method * DRAWS;
         memcpy(sample, own, DRAWS * sizeof(double));
         row->range = interval_of(row->score, sample, widening, 0);

@@ -1,8 +1,5 @@
-/* From a problem's runs to its f*, its seeds, and what each run paid for each target. */
+/* From a problem's runs to its f*, its seeds, and each run's cost for each target. */
 #include "ranking.h"
-
-#include <math.h>
-#include <stdlib.h>
 
 static const outcome failure = {{INFINITY, INFINITY, INFINITY, INFINITY}, INFINITY};
 
@@ -12,7 +9,7 @@ static double seed_of(const json_t *run)
 }
 
 /* The seeds that every seeded entry ran, so that all comparisons are paired; failing that, all. */
-static tw_status find_seeds(const league *l, contest *c)
+static tw_status find_seeds(const ranking *l, comparison *c)
 {
     double *all = l->work;
     size_t count = 0, seeded = 0;
@@ -47,7 +44,7 @@ static bool ended_feasible(const json_t *run, const history *h)
     return h && h->rows && history_at(h, h->rows - 1, HISTORY_FEASIBLE) == 1;
 }
 
-static double final_objective(const contest *c, const json_t *run, const history *h)
+static double final_objective(const comparison *c, const json_t *run, const history *h)
 {
     const double f = c->problem->sign * number_of(run, "objective");
     return isfinite(f) && ended_feasible(run, h) ? f : INFINITY;
@@ -55,45 +52,47 @@ static double final_objective(const contest *c, const json_t *run, const history
 
 /* A point that is feasible only to the tolerance can be below the optimum, by up to this much for
  * each unit of its violation. Left in f*, that would put the targets beyond an exact method. */
-static double violation_price(const json_t *run)
+static double multiplier_norm(const json_t *run)
 {
     const json_t *multipliers = json_object_get(run, "multipliers");
-    double price = 0;
+    double norm = 0;
     for (size_t i = 0; i < json_array_size(multipliers); i++)
-        price += fabs(json_number_value(json_array_get(multipliers, i)));
-    return price;
+        norm += fabs(json_number_value(json_array_get(multipliers, i)));
+    return norm;
 }
 
 /* f0 - f*, which an infeasible start can make negative or zero. */
-static double initial_gap(const contest *c, const history *h)
+static double initial_gap(const comparison *c, const history *h)
 {
     const double gap = fabs(c->problem->sign * history_at(h, 0, HISTORY_OBJECTIVE) - c->best);
     return gap == 0 && history_at(h, 0, HISTORY_FEASIBLE) != 1 ? fmax(fabs(c->best), 1) : gap;
 }
 
-static void find_costs(const league *l, contest *c, const json_t *run, const history *h, outcome *o)
+static void find_costs(const ranking *l, comparison *c, const json_t *run, const history *h,
+                       outcome *o)
 {
-    /* Where nothing bettered the start, standing still is a success only at a solution. */
+    /* If no run improved on the start, staying there is a success only at a solution. */
     const double gap = initial_gap(c, h);
     const bool counts = isfinite(gap) && (gap > 0 || c->stated || run_ended(run, "converged"));
     size_t next = counts && l->measure.is_cost ? 0 : TARGET_COUNT;
-    const double price = violation_price(run);
+    const double norm = multiplier_norm(run);
     double least = INFINITY;
     for (size_t row = 0; row < h->rows; row++) {
         const double f = c->problem->sign * history_at(h, row, HISTORY_OBJECTIVE);
         if (!(f < least) || isinf(f) || history_at(h, row, HISTORY_FEASIBLE) != 1)
             continue;
         least =
-            price > 0 ? fmin(least, f + price * fmax(history_at(h, row, HISTORY_VIOLATION), 0)) : f;
+            norm > 0 ? fmin(least, f + norm * fmax(history_at(h, row, HISTORY_VIOLATION), 0)) : f;
         for (; next < TARGET_COUNT && f <= c->best + target_shares[next] * gap; next++)
             o->amounts[next] = fmax(history_at(h, row, l->measure.column), 0);
     }
-    /* A difference that could not move the tightest target is rounding. */
+    /* A thousandth of the tightest target cannot move it, and counts as rounding. */
     if (!(least > c->best - 1e-3 * target_shares[TARGET_COUNT - 1] * gap))
         c->lowest = fmin(c->lowest, least);
 }
 
-static tw_status judge_run(const league *l, contest *c, const json_t *run, history *h, outcome *o)
+static tw_status read_outcome(const ranking *l, comparison *c, const json_t *run, history *h,
+                              outcome *o)
 {
     TW_TRY(history_read(h, &l->study, run));
     *o = failure;
@@ -112,29 +111,27 @@ static tw_status judge_run(const league *l, contest *c, const json_t *run, histo
     return TW_OK;
 }
 
-/* Identical repeats count once. Their times differ, and the median stands for them. */
-static tw_status judge_identical(const league *l, contest *c, const study_entry *entry, history *h,
-                                 outcome *row)
+/* Identical repeats count once. Their times differ, so the median is used. */
+static tw_status read_identical(const ranking *l, comparison *c, const study_entry *entry,
+                                history *h, outcome *row)
 {
-    enum { ENOUGH = 9 };
-    size_t count = l->measure.column == HISTORY_SECONDS ? json_array_size(entry->runs) : 1;
-    count = count < ENOUGH ? count : ENOUGH;
-    double amounts[TARGET_COUNT][ENOUGH], quartiles[3];
+    enum { ENOUGH = 9 }; /* empirical: more traces take longer to read, and barely move it */
+    const size_t count =
+        l->measure.column == HISTORY_SECONDS ? tw_smaller(json_array_size(entry->runs), ENOUGH) : 1;
+    double amounts[TARGET_COUNT][ENOUGH];
     for (size_t r = 0; r < count; r++) {
-        TW_TRY(judge_run(l, c, json_array_get(entry->runs, r), h, row));
+        TW_TRY(read_outcome(l, c, json_array_get(entry->runs, r), h, row));
         for (size_t t = 0; t < TARGET_COUNT; t++)
             amounts[t][r] = row->amounts[t];
     }
-    for (size_t t = 0; t < TARGET_COUNT; t++) {
-        quartiles_of(amounts[t], count, quartiles);
-        row->amounts[t] = quartiles[1];
-    }
+    for (size_t t = 0; t < TARGET_COUNT; t++)
+        row->amounts[t] = median_of(amounts[t], count);
     for (size_t s = 1; s < c->seed_count; s++)
         row[s] = row[0];
     return TW_OK;
 }
 
-static tw_status judge_entries(const league *l, contest *c, history *h)
+static tw_status read_entries(const ranking *l, comparison *c, history *h)
 {
     c->lowest = c->best;
     c->lost_traces = 0;
@@ -142,7 +139,7 @@ static tw_status judge_entries(const league *l, contest *c, history *h)
         const study_entry *entry = &c->problem->entries[e];
         outcome *row = c->outcomes + e * c->seed_count;
         if (entry->identical) {
-            TW_TRY(judge_identical(l, c, entry, h, row));
+            TW_TRY(read_identical(l, c, entry, h, row));
             continue;
         }
         for (size_t s = 0; s < c->seed_count; s++)
@@ -153,21 +150,21 @@ static tw_status judge_entries(const league *l, contest *c, history *h)
             const double *at =
                 bsearch(&seed, c->seeds, c->seed_count, sizeof seed, ascending_doubles);
             if (at)
-                TW_TRY(judge_run(l, c, run, h, &row[at - c->seeds]));
+                TW_TRY(read_outcome(l, c, run, h, &row[at - c->seeds]));
         }
     }
     return TW_OK;
 }
 
-static double best_final(const contest *c)
+static double best_final(const comparison *c)
 {
     double best = INFINITY;
     for (size_t e = 0; e < c->problem->entry_count; e++) {
         const json_t *runs = c->problem->entries[e].runs;
         for (size_t r = 0; r < json_array_size(runs); r++) {
             const json_t *run = json_array_get(runs, r);
-            const double credit = violation_price(run) * fmax(number_of(run, "violation"), 0);
-            best = fmin(best, final_objective(c, run, NULL) + credit);
+            const double correction = multiplier_norm(run) * fmax(number_of(run, "violation"), 0);
+            best = fmin(best, final_objective(c, run, NULL) + correction);
         }
     }
     return best;
@@ -184,7 +181,7 @@ static bool more_is_better(const char *metric)
     return false;
 }
 
-tw_status contest_read(const league *l, contest *c, history *h)
+tw_status comparison_read(const ranking *l, comparison *c, history *h)
 {
     TW_TRY(find_seeds(l, c));
     c->outcomes = TW_NEW(l->scope, outcome, c->problem->entry_count * c->seed_count);
@@ -199,9 +196,9 @@ tw_status contest_read(const league *l, contest *c, history *h)
     c->stated = isfinite(c->best);
     if (!c->stated)
         c->best = best_final(c);
-    TW_TRY(judge_entries(l, c, h));
+    TW_TRY(read_entries(l, c, h));
     if (c->stated || c->lowest == c->best)
         return TW_OK;
     c->best = c->lowest; /* a run passed a better point than any ended at: read them again */
-    return judge_entries(l, c, h);
+    return read_entries(l, c, h);
 }

@@ -2,9 +2,6 @@
  * Moré, Math. Program. 91, 2002), and within a budget (Moré and Wild, SIAM J. Optim. 20, 2009). */
 #include "ranking.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 enum { MOST_STEPS = 150, MOST_METHODS = 12, ALL_TARGETS = TARGET_COUNT };
 
 typedef struct solved {
@@ -23,19 +20,19 @@ static bool per_variable(const measure *m)
     return m->column != HISTORY_SECONDS && m->column != HISTORY_PASSES;
 }
 
-static size_t gather(const league *l, const profile *p, size_t method)
+static size_t gather(const ranking *l, const profile *p, size_t method)
 {
     const size_t first = p->target % ALL_TARGETS,
                  targets = p->target == ALL_TARGETS ? TARGET_COUNT : 1;
     size_t count = 0;
-    for (const contest *c = l->contests; c < l->contests + l->study.problem_count; c++) {
+    for (const comparison *c = l->comparisons; c < l->comparisons + l->study.problem_count; c++) {
         const double weight = 1.0 / (l->study.problem_count * c->reported * targets);
         const double n = fmax(number_of(c->problem->facts, "variables"), 0);
         const double unit = per_variable(&l->measure) ? n + 1 : 1;
         for (size_t s = 0; s < c->reported; s++)
             for (size_t t = first; t < first + targets; t++) {
-                const double at = p->relative ? contest_ratio(l, c, method, s, t)
-                                              : contest_amount(c, method, s, t) / unit;
+                const double at = p->relative ? comparison_ratio(l, c, method, s, t)
+                                              : comparison_amount(c, method, s, t) / unit;
                 if (isfinite(at))
                     p->cases[count++] = (solved){at, weight};
             }
@@ -45,7 +42,7 @@ static size_t gather(const league *l, const profile *p, size_t method)
 }
 
 /* Every point is exact; among many, those that raise the share too little to see are left out. */
-static void record_curve(const league *l, const profile *p, size_t method, tw_record *chart)
+static void record_curve(const ranking *l, const profile *p, size_t method, tw_record *chart)
 {
     const size_t count = gather(l, p, method);
     double x[MOST_STEPS + 2], y[MOST_STEPS + 2], share = 0, shown = 0;
@@ -63,7 +60,7 @@ static void record_curve(const league *l, const profile *p, size_t method, tw_re
     tw_record_series(chart, l->study.methods[method], "steps", x, y, steps);
 }
 
-static tw_status record_profile(const league *l, const profile *p, tw_record *record)
+static tw_status record_profile(const ranking *l, const profile *p, tw_record *record)
 {
     const char *kind = p->relative ? "Performance" : "Data";
     const char *title = p->target == ALL_TARGETS ? tw_format(l->scope, "%s profile", kind)
@@ -79,11 +76,11 @@ static tw_status record_profile(const league *l, const profile *p, tw_record *re
     tw_record_flag(chart, "x_log", true);
     tw_record_flag(chart, "detail", p->target != ALL_TARGETS);
     for (size_t i = 0; i < l->study.method_count && i < MOST_METHODS; i++)
-        record_curve(l, p, l->standings[i].method, chart);
+        record_curve(l, p, l->rows[i].method, chart);
     return TW_OK;
 }
 
-tw_status record_profiles(const league *l, tw_record *record)
+tw_status record_profiles(const ranking *l, tw_record *record)
 {
     if (!l->measure.is_cost || l->study.problem_count < 2 || l->study.method_count < 2)
         return TW_OK;

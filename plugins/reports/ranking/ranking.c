@@ -1,15 +1,9 @@
-/* Ranks the methods by what they pay to reach targets, as in COCO (Hansen et al., Optim. Methods
+/* Ranks the methods by their cost to reach targets, as in COCO (Hansen et al., Optim. Methods
  * Softw. 36, 2021), or by a final value. */
 #include "ranking.h"
 
-#include <math.h>
-
-typedef struct {
-    char unused;
-} ranking;
-
 /* An entry's quartiles on the reported seeds, as lists with an item for each target. */
-static void record_entry(const league *l, const contest *c, size_t e, tw_record *item)
+static void record_entry(const ranking *l, const comparison *c, size_t e, tw_record *item)
 {
     const study_entry *entry = &c->problem->entries[e];
     const outcome *outcomes = c->outcomes + e * c->seed_count + c->tuning;
@@ -34,7 +28,7 @@ static void record_entry(const league *l, const contest *c, size_t e, tw_record 
     tw_record_numbers(item, "upper", spread[2], cases);
 }
 
-static void record_contest(const league *l, const contest *c, tw_record *item)
+static void record_comparison(const ranking *l, const comparison *c, tw_record *item)
 {
     tw_record_text(item, "name", "%s", c->problem->name);
     tw_record_number(item, "optimum", c->problem->sign * c->best);
@@ -45,44 +39,44 @@ static void record_contest(const league *l, const contest *c, tw_record *item)
         record_entry(l, c, e, tw_record_add_group(item, "optimizers"));
 }
 
-static tw_status play(league *l)
+static tw_status score_problems(ranking *l)
 {
     const size_t problems = l->study.problem_count;
-    l->contests = TW_NEW(l->scope, contest, problems);
+    l->comparisons = TW_NEW(l->scope, comparison, problems);
     l->work = tw_doubles(l->scope, 2 * json_array_size(l->study.runs) + problems);
     TW_TRY(tw_allocated(l->scope));
     history trace = {.scope = l->scope};
     for (size_t p = 0; p < problems; p++) {
-        l->contests[p].problem = &l->study.problems[p];
-        TW_TRY(contest_read(l, &l->contests[p], &trace));
-        TW_TRY(contest_score(l, &l->contests[p]));
+        l->comparisons[p].problem = &l->study.problems[p];
+        TW_TRY(comparison_read(l, &l->comparisons[p], &trace));
+        TW_TRY(comparison_score(l, &l->comparisons[p]));
     }
-    return league_order(l);
+    return ranking_sort(l);
 }
 
 static tw_status write_ranking(void *state, tw_scope *scope, const tw_results *results,
                                tw_record *record)
 {
     (void)state;
-    league l = {.scope = scope};
+    ranking l = {.scope = scope};
     TW_TRY(study_open(scope, results, &l.study));
     if (l.study.problem_count == 0)
         return TW_OK;
     l.measure = measure_of(&l.study);
-    TW_TRY(play(&l));
+    TW_TRY(score_problems(&l));
 
     json_t *warnings = json_owned(scope, json_array());
-    TW_TRY(league_warnings(&l, warnings));
+    TW_TRY(ranking_warnings(&l, warnings));
     tw_record_text(record, "rank_by", "%s", l.measure.name);
     if (l.measure.is_cost)
         tw_record_numbers(record, "targets", target_shares, TARGET_COUNT);
     TW_TRY(record_table(&l, warnings, record));
     for (size_t p = 0; p < l.study.problem_count; p++)
-        record_contest(&l, &l.contests[p], tw_record_add_group(record, "problems"));
+        record_comparison(&l, &l.comparisons[p], tw_record_add_group(record, "problems"));
     return record_profiles(&l, record);
 }
 
-TW_REPORTER(ranking,
+TW_REPORTER(tw_stateless, .name = "ranking",
             .doc = "Ranks the methods by their cost to reach four targets, or by a final value, "
                    "with bootstrap intervals, profiles and warnings.",
             .write = write_ranking);

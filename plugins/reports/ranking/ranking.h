@@ -13,8 +13,8 @@ typedef struct outcome {
     double gap;                   /* (f - f*) / (f0 - f*) at the end; it breaks ties */
 } outcome;
 
-/* All that happened on one problem. */
-typedef struct contest {
+/* The results on one problem. */
+typedef struct comparison {
     const study_problem *problem;
     double best, lowest; /* f*, and the least feasible f seen, both as minimized */
     bool stated;
@@ -28,50 +28,51 @@ typedef struct contest {
     size_t *chosen;    /* [methods] the entry of the best setting, or NO_ENTRY */
     size_t *settings;  /* [methods] how many it had to choose from */
     double *scores;    /* [methods][reported], each the mean over the targets */
-} contest;
+} comparison;
 
 typedef struct interval {
     double low, high;
 } interval;
 
 /* A method's row in the ranking. */
-typedef struct standing {
+typedef struct rank_row {
     size_t method, rank;
     double score, reached, gap; /* means over the problems */
     interval range;             /* of the score; NaN without repeats */
     interval behind;            /* of the score of the method above, less this one's */
     bool separated;             /* from the method above */
-} standing;
+} rank_row;
 
-typedef struct league {
+typedef struct ranking {
     tw_scope *scope;
     study study;
     measure measure;
-    contest *contests;   /* [problems] */
-    standing *standings; /* [methods], the best first */
-    double *work;        /* [2 * runs + problems] */
-} league;
+    comparison *comparisons; /* [problems] */
+    rank_row *rows;          /* [methods], the best first */
+    double *work;            /* [2 * runs + problems] */
+} ranking;
 
-/* outcomes.c: fills the contest up to its outcomes, from the runs and their traces. */
-tw_status contest_read(const league *l, contest *c, history *h);
+/* outcomes.c: fills the comparison up to its outcomes, from the runs and their traces. */
+tw_status comparison_read(const ranking *l, comparison *c, history *h);
 
 /* scores.c */
-tw_status contest_score(const league *l, contest *c);
-tw_status league_order(league *l);
+tw_status comparison_score(const ranking *l, comparison *c);
+tw_status ranking_sort(ranking *l);
 /* A method's amount, and its ratio to the least among the methods; `seed` counts reported ones. */
-double contest_amount(const contest *c, size_t method, size_t seed, size_t target);
-double contest_ratio(const league *l, const contest *c, size_t method, size_t seed, size_t target);
+double comparison_amount(const comparison *c, size_t method, size_t seed, size_t target);
+double comparison_ratio(const ranking *l, const comparison *c, size_t method, size_t seed,
+                        size_t target);
 
-/* bootstrap.c: fills the standings' intervals. */
-tw_status league_bootstrap(league *l);
+/* bootstrap.c: fills the rows' intervals. */
+tw_status ranking_bootstrap(ranking *l);
 
 /* profiles.c */
-tw_status record_profiles(const league *l, tw_record *record);
+tw_status record_profiles(const ranking *l, tw_record *record);
 
 /* warnings.c: appends sentences to a JSON list. */
-tw_status league_warnings(const league *l, json_t *warnings);
+tw_status ranking_warnings(const ranking *l, json_t *warnings);
 
 /* ranking_table.c: the rows and the description, in the record and as the command prints them. */
-tw_status record_table(const league *l, const json_t *warnings, tw_record *record);
+tw_status record_table(const ranking *l, const json_t *warnings, tw_record *record);
 
 #endif

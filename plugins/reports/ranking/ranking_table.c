@@ -1,13 +1,11 @@
 /* The ranking as people read it. The command prints these cells, and the page shows the same. */
 #include "ranking.h"
 
-#include <math.h>
-
 /* A swept method is named by its best setting, if that is the same on every problem. */
-static const char *label_of(const league *l, size_t method)
+static const char *label_of(const ranking *l, size_t method)
 {
     const char *label = NULL;
-    for (const contest *c = l->contests; c < l->contests + l->study.problem_count; c++) {
+    for (const comparison *c = l->comparisons; c < l->comparisons + l->study.problem_count; c++) {
         if (c->chosen[method] == NO_ENTRY)
             continue;
         const char *chosen = c->problem->entries[c->chosen[method]].optimizer;
@@ -19,7 +17,7 @@ static const char *label_of(const league *l, size_t method)
 }
 
 /* Such as "converged 8, failed 2", over all of the method's settings and seeds. */
-static const char *tally(const league *l, size_t method)
+static const char *count_statuses(const ranking *l, size_t method)
 {
     static const char *const statuses[] = {"converged",  "limit",       "stalled",
                                            "infeasible", "unbounded",   "failed",
@@ -41,32 +39,30 @@ static const char *tally(const league *l, size_t method)
 }
 
 /* The median amount; or with several problems, the median of their median ratios to the best. */
-static double typical(const league *l, size_t method, size_t target)
+static double median_amount(const ranking *l, size_t method, size_t target)
 {
     const size_t problems = l->study.problem_count;
-    double *medians = l->work, *values = l->work + problems, quartiles[3];
+    double *medians = l->work, *values = l->work + problems;
     for (size_t p = 0; p < problems; p++) {
-        const contest *c = &l->contests[p];
+        const comparison *c = &l->comparisons[p];
         for (size_t s = 0; s < c->reported; s++)
-            values[s] = problems > 1 ? contest_ratio(l, c, method, s, target)
-                                     : contest_amount(c, method, s, target);
-        quartiles_of(values, c->reported, quartiles);
-        medians[p] = quartiles[1];
+            values[s] = problems > 1 ? comparison_ratio(l, c, method, s, target)
+                                     : comparison_amount(c, method, s, target);
+        medians[p] = median_of(values, c->reported);
     }
-    quartiles_of(medians, problems, quartiles);
-    return l->measure.is_cost ? quartiles[1] : l->contests->value_sign * quartiles[1];
+    return (l->measure.is_cost ? 1 : l->comparisons->value_sign) * median_of(medians, problems);
 }
 
 /* Final values of different problems have no common scale. */
-static size_t median_columns(const league *l)
+static size_t median_columns(const ranking *l)
 {
     return l->measure.is_cost || l->study.problem_count == 1 ? l->measure.cases : 0;
 }
 
-static const char *describe_targets(const league *l)
+static const char *describe_targets(const ranking *l)
 {
     const size_t problems = l->study.problem_count;
-    const contest *c = l->contests;
+    const comparison *c = l->comparisons;
     if (!l->measure.is_cost)
         return tw_format(l->scope, "Ranked by the final %s%s.", l->measure.noun,
                          problems > 1 && strcmp(l->measure.name, "objective") == 0 ? ""
@@ -74,24 +70,24 @@ static const char *describe_targets(const league *l)
                                              : ", lowest first");
     size_t stated = 0;
     for (size_t p = 0; p < problems; p++)
-        stated += l->contests[p].stated;
+        stated += l->comparisons[p].stated;
     const char *source = stated == problems ? "as stated"
                          : stated           ? "as stated, or else the best found"
                                             : "the best found";
     const char *value = problems > 1 ? ""
                                      : tw_format(l->scope, " = %s,",
-                                                 phrase_number(c->problem->sign * c->best, 7).text);
+                                                 format_number(c->problem->sign * c->best, 7).text);
     return value ? tw_format(l->scope, "Ranked by %s to reach f* + t (f0 - f*), with f*%s %s.",
                              l->measure.noun, value, source)
                  : NULL;
 }
 
 /* NULL without memory, and empty where there is nothing to say. */
-static const char *describe_sample(const league *l)
+static const char *describe_sample(const ranking *l)
 {
-    const contest *c = l->contests;
+    const comparison *c = l->comparisons;
     for (size_t p = 0; p < l->study.problem_count; p++)
-        c = l->contests[p].seed_count > c->seed_count ? &l->contests[p] : c;
+        c = l->comparisons[p].seed_count > c->seed_count ? &l->comparisons[p] : c;
     const char *seeds = c->tuning
                             ? tw_format(l->scope, "%zu seed%s; settings were chosen on %zu more",
                                         c->reported, c->reported > 1 ? "s" : "", c->tuning)
@@ -111,7 +107,7 @@ static const char *describe_sample(const league *l)
 }
 
 /* A label's tabs and line ends would break the printed table. */
-static void say_plain(tw_record *record, char *line, size_t from, size_t count)
+static void say_line(tw_record *record, char *line, size_t from, size_t count)
 {
     for (char *c = line + from; c < line + from + count; c++)
         if ((unsigned char)*c < ' ' || *c == '\x7f')
@@ -125,14 +121,16 @@ static void record_interval(tw_record *row, const char *key, interval range)
         tw_record_numbers(row, key, (double[]){range.low, range.high}, 2);
 }
 
-static tw_status record_row(const league *l, const standing *row, tw_record *record)
+static tw_status record_row(const ranking *l, const rank_row *row, tw_record *record)
 {
-    const char *label = label_of(l, row->method), *runs = tally(l, row->method), *cells = "";
+    const char *label = label_of(l, row->method), *runs = count_statuses(l, row->method),
+               *cells = "";
     double medians[TARGET_COUNT];
     for (size_t t = 0; cells && t < median_columns(l); t++) {
-        medians[t] = typical(l, row->method, t);
-        const phrase cell = l->study.problem_count > 1 ? phrase_ratio(medians[t])
-                                                       : phrase_amount(&l->measure, medians[t]);
+        medians[t] = median_amount(l, row->method, t);
+        const number_text cell = l->study.problem_count > 1
+                                     ? format_ratio(medians[t])
+                                     : format_amount(&l->measure, medians[t]);
         cells = tw_format(l->scope, "%s%s\t", cells, cell.text);
     }
     if (!label || !runs || !cells)
@@ -145,7 +143,7 @@ static tw_status record_row(const league *l, const standing *row, tw_record *rec
     tw_record_number(item, "score", row->score);
     record_interval(item, "interval", row->range);
     record_interval(item, "behind", row->behind);
-    if (row > l->standings)
+    if (row > l->rows)
         tw_record_flag(item, "separated", row->separated);
     tw_record_number(item, "reached", row->reached);
     tw_record_numbers(item, "medians", medians, median_columns(l));
@@ -158,11 +156,12 @@ static tw_status record_row(const league *l, const standing *row, tw_record *rec
                            row->separated ? "" : "; not separated from the one above");
     if (!line)
         return TW_NO_MEMORY;
-    say_plain(record, line, strcspn(line, "\t") + 1, strlen(label));
+    say_line(record, line, strcspn(line, "\t") + 1, strlen(label));
     return TW_OK;
 }
 
-static void say_heading(const league *l, const char *targets, const char *sample, tw_record *record)
+static void say_heading(const ranking *l, const char *targets, const char *sample,
+                        tw_record *record)
 {
     tw_record_say(record, "%s", targets);
     if (*sample)
@@ -175,7 +174,7 @@ static void say_heading(const league *l, const char *targets, const char *sample
                       median_columns(l) ? l->measure.noun : "", median_columns(l) ? "\t" : "");
 }
 
-tw_status record_table(const league *l, const json_t *warnings, tw_record *record)
+tw_status record_table(const ranking *l, const json_t *warnings, tw_record *record)
 {
     const char *targets = describe_targets(l), *sample = describe_sample(l);
     if (!targets || !sample)
@@ -184,7 +183,7 @@ tw_status record_table(const league *l, const json_t *warnings, tw_record *recor
     if (json_array_size(l->study.runs) > 1)
         say_heading(l, targets, sample, record);
     for (size_t i = 0; i < l->study.method_count; i++)
-        TW_TRY(record_row(l, &l->standings[i], record));
+        TW_TRY(record_row(l, &l->rows[i], record));
 
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const char *warning = text_in(json_array_get(warnings, i));
@@ -192,7 +191,7 @@ tw_status record_table(const league *l, const json_t *warnings, tw_record *recor
         if (!line)
             return TW_NO_MEMORY;
         tw_record_add_text(record, "warnings", "%s", warning);
-        say_plain(record, line, 0, strlen(line));
+        say_line(record, line, 0, strlen(line));
     }
     return TW_OK;
 }

@@ -3,31 +3,31 @@
  * A cost that is r times the least on its case scores 1 / (1 + log10 r), and a failure scores 0.
  * The mean is an area under the performance profile of Dolan and Moré (Math. Program. 91, 2002),
  * with a weight that needs no cut-off. A final value has no natural ratio, so it scores the share
- * of the field that it equals or beats. */
+ * of the methods that it equals or beats. */
 #include "ranking.h"
 
-#include <math.h>
-#include <stdlib.h>
+/* Empirical: differences this small are rounding, in a final value (relative) and in a score. */
+static const double SAME_VALUE = 1e-10, SAME_SCORE = 1e-12;
 
 /* The entries that are compared with one another; NO_ENTRY fails every case. */
-typedef struct field {
-    const contest *contest;
+typedef struct entry_set {
+    const comparison *comparison;
     const size_t *entries;
     size_t count;
-} field;
+} entry_set;
 
-static const outcome *outcome_of(const contest *c, size_t entry, size_t seed)
+static const outcome *outcome_of(const comparison *c, size_t entry, size_t seed)
 {
     return &c->outcomes[entry * c->seed_count + seed];
 }
 
-static double amount_of(const field *f, size_t i, size_t seed, size_t target)
+static double amount_of(const entry_set *f, size_t i, size_t seed, size_t target)
 {
     const size_t entry = f->entries[i];
-    return entry == NO_ENTRY ? INFINITY : outcome_of(f->contest, entry, seed)->amounts[target];
+    return entry == NO_ENTRY ? INFINITY : outcome_of(f->comparison, entry, seed)->amounts[target];
 }
 
-static double least_of(const field *f, size_t seed, size_t target)
+static double least_of(const entry_set *f, size_t seed, size_t target)
 {
     double least = INFINITY;
     for (size_t i = 0; i < f->count; i++)
@@ -41,16 +41,17 @@ static double ratio_of(double cost, double least)
     return isinf(cost) ? INFINITY : least > 0 ? cost / least : 1 + cost;
 }
 
-static double share_matched(const field *f, size_t seed, double amount)
+static double share_matched(const entry_set *f, size_t seed, double amount)
 {
     size_t matched = 0;
     for (size_t i = 0; isfinite(amount) && i < f->count; i++)
-        matched += amount_of(f, i, seed, 0) >= amount - 1e-10 * fabs(amount); /* or rounding */
+        matched += amount_of(f, i, seed, 0) >= amount - SAME_VALUE * fabs(amount);
     return (double)matched / f->count;
 }
 
 /* Adds each entry's score on one seed to scores[i * stride]. */
-static void add_scores(const measure *m, const field *f, size_t seed, double *scores, size_t stride)
+static void add_scores(const measure *m, const entry_set *f, size_t seed, double *scores,
+                       size_t stride)
 {
     for (size_t t = 0; t < m->cases; t++) {
         const double least = least_of(f, seed, t);
@@ -63,21 +64,20 @@ static void add_scores(const measure *m, const field *f, size_t seed, double *sc
     }
 }
 
-static double median_gap(const contest *c, size_t entry, size_t first, size_t count, double *work)
+static double median_gap(const comparison *c, size_t entry, size_t first, size_t count,
+                         double *work)
 {
     if (entry == NO_ENTRY)
         return INFINITY;
-    double quartiles[3];
     for (size_t s = 0; s < count; s++)
         work[s] = outcome_of(c, entry, first + s)->gap;
-    quartiles_of(work, count, quartiles);
-    return quartiles[1];
+    return median_of(work, count);
 }
 
 /* The setting that scores best against the method's others. */
-static size_t choose(const league *l, const field *f)
+static size_t choose(const ranking *l, const entry_set *f)
 {
-    const size_t seeds = f->contest->tuning ? f->contest->tuning : f->contest->seed_count;
+    const size_t seeds = f->comparison->tuning ? f->comparison->tuning : f->comparison->seed_count;
     double *scores = memset(l->work, 0, f->count * sizeof(double));
     for (size_t s = 0; s < seeds; s++)
         add_scores(&l->measure, f, s, scores, 1);
@@ -85,7 +85,7 @@ static size_t choose(const league *l, const field *f)
     size_t chosen = NO_ENTRY;
     double best_score = -1, best_gap = INFINITY;
     for (size_t i = 0; i < f->count; i++) {
-        const double gap = median_gap(f->contest, f->entries[i], 0, seeds, scores + f->count);
+        const double gap = median_gap(f->comparison, f->entries[i], 0, seeds, scores + f->count);
         if (scores[i] > best_score || (scores[i] == best_score && gap < best_gap)) {
             chosen = f->entries[i];
             best_score = scores[i];
@@ -95,9 +95,9 @@ static size_t choose(const league *l, const field *f)
     return chosen;
 }
 
-/* The best of many noisy results flatters itself, so the seeds that choose are not reported. All
- * methods give them up, to stay paired. */
-static void split_seeds(contest *c)
+/* The best of many noisy results is biased, so the seeds that choose it are not reported. They
+ * are left out for all methods, so that comparisons stay paired. */
+static void split_seeds(comparison *c)
 {
     const study_problem *p = c->problem;
     for (size_t e = 0; e < p->entry_count; e++)
@@ -108,7 +108,7 @@ static void split_seeds(contest *c)
     c->reported = c->seed_count - c->tuning;
 }
 
-tw_status contest_score(const league *l, contest *c)
+tw_status comparison_score(const ranking *l, comparison *c)
 {
     const size_t methods = l->study.method_count;
     size_t *entries = TW_NEW(l->scope, size_t, c->problem->entry_count);
@@ -119,33 +119,34 @@ tw_status contest_score(const league *l, contest *c)
 
     split_seeds(c);
     for (size_t m = 0; m < methods; m++) {
-        field settings = {c, entries, 0};
+        entry_set settings = {c, entries, 0};
         for (size_t e = 0; e < c->problem->entry_count; e++)
             if (c->problem->entries[e].method == m)
                 entries[settings.count++] = e;
         c->chosen[m] = choose(l, &settings);
     }
-    const field all = {c, c->chosen, methods};
+    const entry_set all = {c, c->chosen, methods};
     for (size_t s = 0; s < c->reported; s++)
         add_scores(&l->measure, &all, c->tuning + s, c->scores + s, c->reported);
     return TW_OK;
 }
 
-double contest_amount(const contest *c, size_t method, size_t seed, size_t target)
+double comparison_amount(const comparison *c, size_t method, size_t seed, size_t target)
 {
-    return amount_of(&(field){c, c->chosen, method + 1}, method, c->tuning + seed, target);
+    return amount_of(&(entry_set){c, c->chosen, method + 1}, method, c->tuning + seed, target);
 }
 
-double contest_ratio(const league *l, const contest *c, size_t method, size_t seed, size_t target)
+double comparison_ratio(const ranking *l, const comparison *c, size_t method, size_t seed,
+                        size_t target)
 {
-    const field all = {c, c->chosen, l->study.method_count};
-    return ratio_of(contest_amount(c, method, seed, target),
+    const entry_set all = {c, c->chosen, l->study.method_count};
+    return ratio_of(comparison_amount(c, method, seed, target),
                     least_of(&all, c->tuning + seed, target));
 }
 
 static int better_first(const void *left, const void *right)
 {
-    const standing *a = left, *b = right;
+    const rank_row *a = left, *b = right;
     if (a->score != b->score)
         return a->score > b->score ? -1 : 1;
     if (a->gap != b->gap)
@@ -154,17 +155,17 @@ static int better_first(const void *left, const void *right)
 }
 
 /* Each problem weighs the same, however many seeds it has. */
-static standing standing_of(const league *l, size_t method)
+static rank_row row_of(const ranking *l, size_t method)
 {
     const size_t problems = l->study.problem_count;
-    standing row = {.method = method, .range = {NAN, NAN}, .behind = {NAN, NAN}};
+    rank_row row = {.method = method, .range = {NAN, NAN}, .behind = {NAN, NAN}};
     for (size_t p = 0; p < problems; p++) {
-        const contest *c = &l->contests[p];
+        const comparison *c = &l->comparisons[p];
         double score = 0, reached = 0;
         for (size_t s = 0; s < c->reported; s++) {
             score += c->scores[method * c->reported + s];
             for (size_t t = 0; t < l->measure.cases; t++)
-                reached += isfinite(contest_amount(c, method, s, t)) != 0;
+                reached += isfinite(comparison_amount(c, method, s, t)) != 0;
         }
         row.score += score / c->reported;
         row.reached += reached / (c->reported * l->measure.cases);
@@ -175,19 +176,19 @@ static standing standing_of(const league *l, size_t method)
     return row;
 }
 
-tw_status league_order(league *l)
+tw_status ranking_sort(ranking *l)
 {
     const size_t methods = l->study.method_count;
-    l->standings = TW_NEW(l->scope, standing, methods);
-    if (!l->standings)
+    l->rows = TW_NEW(l->scope, rank_row, methods);
+    if (!l->rows)
         return TW_NO_MEMORY;
     for (size_t m = 0; m < methods; m++)
-        l->standings[m] = standing_of(l, m);
-    qsort(l->standings, methods, sizeof(standing), better_first);
-    TW_TRY(league_bootstrap(l));
+        l->rows[m] = row_of(l, m);
+    qsort(l->rows, methods, sizeof(rank_row), better_first);
+    TW_TRY(ranking_bootstrap(l));
     for (size_t i = 0; i < methods; i++) {
-        standing *row = &l->standings[i];
-        const bool tied = i > 0 && row[-1].score - row->score < 1e-12;
+        rank_row *row = &l->rows[i];
+        const bool tied = i > 0 && row[-1].score - row->score < SAME_SCORE;
         row->separated = !tied && !(row->behind.low <= 0);
         row->rank = tied ? row[-1].rank : i + 1;
     }
