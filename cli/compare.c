@@ -11,14 +11,20 @@ typedef struct merged_run {
     size_t source, problem, optimizer; /* the last two in order of first appearance */
 } merged_run;
 
+typedef struct merged_problem {
+    const char *name;
+    size_t source;
+    const json_t *identity; /* or NULL */
+} merged_problem;
+
 typedef struct merger {
     tw_scope *scope;
     const arguments *arguments;
     json_t **sources, *results;
     const char *folder;
-    json_t *problems; /* by name: {"number", "identity"} */
+    merged_problem *problems;
     merged_run *runs;
-    size_t count;
+    size_t problem_count, count;
 } merger;
 
 static json_t *option_of(const json_t *stored, const char *key)
@@ -92,48 +98,37 @@ static json_t *identity_of(merger *m, const json_t *stored)
     return identity;
 }
 
-static tw_status add_problem(merger *m, size_t source, const char *name, json_t *identity)
+static tw_status add_problem(merger *m, merged_problem p)
 {
-    json_t *entries = json_object_get(m->results, "problems"), *entry = NULL, *each;
+    json_t *entry = NULL, *each;
     size_t i;
-    json_array_foreach (json_object_get(m->sources[source], "problems"), i, each)
-        entry = strcmp(text_of(each, "name"), name) == 0 ? each : entry;
-    if (json_object_set_new(m->problems, name,
-                            json_pack("{s:I, s:I, s:O*}", "number",
-                                      (json_int_t)json_array_size(entries), "source",
-                                      (json_int_t)source, "identity", identity)) ||
-        json_array_append_new(entries,
-                              entry ? json_incref(entry) : json_pack("{s:s}", "name", name)))
-        return TW_NO_MEMORY;
-    TW_TRY(copy_file(m, source, json_object_get(entry, "landscape"), "f"));
-    return copy_file(m, source, json_object_get(entry, "landscape"), "violation");
+    m->problems[m->problem_count++] = p;
+    json_array_foreach (json_object_get(m->sources[p.source], "problems"), i, each)
+        entry = strcmp(text_of(each, "name"), p.name) == 0 ? each : entry;
+    json_add(m->scope, json_object_get(m->results, "problems"),
+             entry ? json_incref(entry) : json_pack("{s:s}", "name", p.name));
+    TW_TRY(copy_file(m, p.source, json_object_get(entry, "landscape"), "f"));
+    return copy_file(m, p.source, json_object_get(entry, "landscape"), "violation");
 }
 
 /* The same problem under another name, from another folder, takes the first name. */
 static tw_status place_problem(merger *m, merged_run *r)
 {
-    json_t *identity = identity_of(m, r->json),
-           *known = json_object_get(m->problems, text_of(r->json, "problem")), *each;
-    const char *name;
-    json_t *candidates = known || !identity ? NULL : m->problems;
-    json_object_foreach (candidates, name, each)
-        if (!known && json_equal(identity, json_object_get(each, "identity")) &&
-            (size_t)json_integer_value(json_object_get(each, "source")) != r->source) {
-            known = each;
-            json_put(m->scope, r->json, "problem", json_string(name));
-        }
-    name = text_of(r->json, "problem");
-    if (!known)
-        TW_TRY(add_problem(m, r->source, name, identity));
-    known = json_object_get(m->problems, name);
-    r->problem = (size_t)json_integer_value(json_object_get(known, "number"));
-    if (identity && json_object_get(known, "identity") &&
-        !json_equal(identity, json_object_get(known, "identity")))
+    const merged_problem own = {text_of(r->json, "problem"), r->source, identity_of(m, r->json)};
+    const merged_problem *p = m->problems, *end = p + m->problem_count;
+    while (p < end && strcmp(p->name, own.name) != 0)
+        p++;
+    for (const merged_problem *other = m->problems; p == end && other < end; other++)
+        p = other->source != own.source && json_equal(other->identity, own.identity) ? other : p;
+    r->problem = (size_t)(p - m->problems);
+    if (p == end)
+        return add_problem(m, own);
+    if (own.identity && p->identity && !json_equal(own.identity, p->identity))
         warn(m,
              "The problem `%s` differs in %s, in its options or its data, so its runs do not "
              "compare.",
-             name, m->arguments->operands[r->source]);
-    return TW_OK;
+             p->name, m->arguments->operands[r->source]);
+    return json_object_set_new(r->json, "problem", json_string(p->name)) ? TW_NO_MEMORY : TW_OK;
 }
 
 /* The methods that two folders both ran on one problem and seed, or with other options. */
@@ -181,7 +176,7 @@ static void warn_of_differences(merger *m)
 {
     const merged_run *first = m->runs;
     const char *const *folders = m->arguments->operands;
-    size_t *owner = TW_NEW(m->scope, size_t, json_object_size(m->problems));
+    size_t *owner = TW_NEW(m->scope, size_t, m->problem_count);
     bool overlap = false;
     for (const merged_run *r = first; owner && r < first + m->count; r++) {
         const char *a = folders[first->source], *b = folders[r->source];
@@ -234,7 +229,7 @@ static tw_status read_sources(merger *m)
         total += json_array_size(json_object_get(m->sources[k], "runs"));
     }
     m->runs = TW_NEW(m->scope, merged_run, total);
-    m->problems = json_keep(m->scope, json_object());
+    m->problems = TW_NEW(m->scope, merged_problem, total);
     const char *rank_by = text_of(m->sources[0], "rank_by");
     const plan p = {.name = "comparison",
                     .rank_by = *rank_by ? rank_by : "seconds",
@@ -274,8 +269,7 @@ static tw_status merge(merger *m)
     warn_of_differences(m);
     qsort(m->runs, m->count, sizeof *m->runs, by_problem_optimizer_seed);
     for (size_t i = 0; i < m->count; i++)
-        if (json_array_append(json_object_get(m->results, "runs"), m->runs[i].json))
-            return TW_NO_MEMORY;
+        json_add(m->scope, json_object_get(m->results, "runs"), json_incref(m->runs[i].json));
     return results_finish(m->scope, m->results, m->folder, NULL);
 }
 

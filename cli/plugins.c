@@ -5,13 +5,9 @@
 
 enum { LINE_WIDTH = 100, LONGEST_NAME = 22 };
 
-/* An option in words. A group's members follow it, as `group.member`. */
-typedef struct description {
-    const char *name, *values, *initial, *doc;
-    bool literal; /* the default is what a user would type */
-} description;
-
-typedef void printer(const description *d);
+/* Prints an option. `initial` is its default as a user would type it, or NULL. */
+typedef void printer(const char *name, const char *values, const char *initial,
+                     const tw_option *row);
 
 static const char *or_empty(const char *text)
 {
@@ -59,7 +55,7 @@ static const char *values_in_words(tw_scope *scope, const tw_option *row)
     }
 }
 
-/* Leaves out the options that `hiding` has too. */
+/* Leaves out the options that `hiding` has too. A group's members follow it, as `group.member`. */
 static void describe(tw_scope *scope, const option_table *options, const option_table *hiding,
                      const char *prefix, printer *print)
 {
@@ -68,12 +64,7 @@ static void describe(tw_scope *scope, const option_table *options, const option_
         if (hiding && option_find(hiding, row.name, &other))
             continue;
         const char *name = or_empty(tw_format(scope, "%s%s", prefix, row.name));
-        const char *initial = option_default(scope, &row);
-        print(&(description){name, or_empty(values_in_words(scope, &row)),
-                             initial                 ? initial
-                             : option_required(&row) ? "required"
-                                                     : "",
-                             or_empty(row.doc), initial != NULL});
+        print(name, or_empty(values_in_words(scope, &row)), option_default(scope, &row), &row);
         describe(scope, &(option_table){row.group, options->row_size, NULL}, NULL,
                  or_empty(tw_format(scope, "%s.", name)), print);
     }
@@ -108,16 +99,16 @@ static void print_entry(const char *name, const char *text)
     print_wrapped((int)strlen(name) + 4, LONGEST_NAME + 2, text);
 }
 
-static void print_option(const description *d)
+static void print_option(const char *name, const char *values, const char *initial,
+                         const tw_option *row)
 {
     char first[1024];
-    snprintf(first, sizeof first, "%s%s%s", d->values,
-             d->literal    ? "; default "
-             : *d->initial ? "; "
-                           : "",
-             d->initial);
-    print_entry(d->name, first);
-    print_wrapped(0, LONGEST_NAME + 2, d->doc);
+    snprintf(first, sizeof first, "%s%s%s", values, initial ? "; default " : "",
+             initial                ? initial
+             : option_required(row) ? "; required"
+                                    : "");
+    print_entry(name, first);
+    print_wrapped(0, LONGEST_NAME + 2, or_empty(row->doc));
 }
 
 static bool starts_kind(const catalog *c, size_t i)
@@ -162,13 +153,15 @@ static void print_markdown_text(const char *text, bool in_table)
     }
 }
 
-static void print_markdown_option(const description *d)
+static void print_markdown_option(const char *name, const char *values, const char *initial,
+                                  const tw_option *row)
 {
-    const char *mark = d->literal ? "`" : "";
-    printf("| `%s` | ", d->name);
-    print_markdown_text(d->values, true);
-    printf(" | %s%s%s | ", mark, d->initial, mark);
-    print_markdown_text(d->doc, true);
+    printf("| `%s` | ", name);
+    print_markdown_text(values, true);
+    printf(initial ? " | `%s` | " : " | %s | ", initial                ? initial
+                                                : option_required(row) ? "required"
+                                                                       : "");
+    print_markdown_text(or_empty(row->doc), true);
     puts(" |");
 }
 

@@ -11,40 +11,37 @@
 
 enum { MOST_LISTED = 6 };
 
-typedef struct models {
-    const char *paths[MOST_LISTED];
-    size_t count;
-} models;
-
-static void add_model(tw_scope *scope, const char *folder, const json_t *owner, models *found)
+/* Those of a run and of its analyses. Counts them all, and keeps the first few paths. */
+static void add_models(tw_scope *scope, const char *folder, const json_t *owner, const char **paths,
+                       size_t *count)
 {
+    const json_t *analyses = json_object_get(owner, "analyses");
     const char *path = json_string_value(json_object_get(owner, "model"));
-    if (path && found->count++ < MOST_LISTED)
-        found->paths[found->count - 1] = tw_format(scope, "%s/%s", folder, path);
+    if (path && (*count)++ < MOST_LISTED)
+        paths[*count - 1] = tw_format(scope, "%s/%s", folder, path);
+    for (size_t k = 0; k < json_array_size(analyses); k++)
+        add_models(scope, folder, json_array_get(analyses, k), paths, count);
 }
 
 static tw_status only_model(tw_scope *scope, const char *folder, const char **path)
 {
-    json_t *results, *stored, *analysis;
-    size_t i, k;
-    models found = {0};
+    json_t *results, *stored;
+    const char *paths[MOST_LISTED];
+    size_t i, count = 0;
     TW_TRY(results_read(scope, folder, &results));
     json_array_foreach (json_object_get(results, "runs"), i, stored) {
         const char *source =
             bytes_unescape(scope, json_string_value(json_object_get(stored, "source")));
-        add_model(scope, source ? source : folder, stored, &found);
-        json_array_foreach (json_object_get(stored, "analyses"), k, analysis)
-            add_model(scope, source ? source : folder, analysis, &found);
+        add_models(scope, source ? source : folder, stored, paths, &count);
     }
     TW_TRY(tw_allocated(scope));
     const tw_node place = {.file = folder};
-    if (!found.count)
+    if (!count)
         return tw_refuse(scope, &place, "these results hold no model; networks and fits store one");
-    if (found.count > 1)
+    if (count > 1)
         return tw_refuse(scope, &place, "these results hold %zu models; name one, such as %s",
-                         found.count,
-                         tw_join(scope, found.paths, tw_smaller(found.count, MOST_LISTED), "or"));
-    *path = found.paths[0];
+                         count, tw_join(scope, paths, tw_smaller(count, MOST_LISTED), "or"));
+    *path = paths[0];
     return TW_OK;
 }
 

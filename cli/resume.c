@@ -5,13 +5,6 @@
 
 #include <unistd.h>
 
-json_t *resume_read(tw_scope *scope, const char *folder, const job *j)
-{
-    const char *prefix = job_prefix(scope, j);
-    const char *path = prefix ? tw_format(scope, "%s/%srun.json", folder, prefix) : NULL;
-    return path ? json_load_file(path, 0, NULL) : NULL;
-}
-
 /* Whether each file is among `stored`, by its contents if it has moved. Removes it from `left`. */
 static bool match_inputs(tw_scope *scope, const json_t *files, const json_t *stored, json_t *left)
 {

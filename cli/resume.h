@@ -4,9 +4,6 @@
 
 #include "pipeline/plan.h"
 
-/* A job's stored record, which the caller owns; NULL if there is none that can be read. */
-json_t *resume_read(tw_scope *scope, const char *folder, const job *j);
-
 /* Whether the run finished, with the same options, data and plugins. `problem_inputs` are the
  * files that its problem has just read. */
 bool resume_is_current(tw_scope *scope, const char *folder, const job *j, const json_t *stored,

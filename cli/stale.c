@@ -1,13 +1,7 @@
 #include "cli/stale.h"
 
 #include "base/files.h"
-
-static json_t *load(tw_scope *scope, const char *folder, const char *prefix, const char *name)
-{
-    const char *path = tw_format(scope, "%s/%s%s", folder, prefix, name);
-    json_t *json = path ? json_load_file(path, 0, NULL) : NULL;
-    return json ? json_keep(scope, json) : NULL;
-}
+#include "cli/stored_results.h"
 
 static tw_status remove_files(tw_scope *scope, const char *folder, const char *prefix,
                               const json_t *names)
@@ -22,7 +16,7 @@ static tw_status remove_files(tw_scope *scope, const char *folder, const char *p
 
 tw_status folder_remove_reports(tw_scope *scope, const char *folder)
 {
-    json_t *results = load(scope, folder, "", "results.json"), *part;
+    json_t *results = stored_load(scope, folder, "", "results.json"), *part;
     const char *name;
     size_t i;
     if (!json_object_get(results, "format") || !json_object_get(results, "runs"))
@@ -36,7 +30,7 @@ tw_status folder_remove_reports(tw_scope *scope, const char *folder)
 
 tw_status folder_remove_run(tw_scope *scope, const char *folder, const char *prefix)
 {
-    const json_t *files = json_object_get(load(scope, folder, prefix, "run.json"), "files");
+    const json_t *files = json_object_get(stored_load(scope, folder, prefix, "run.json"), "files");
     TW_TRY(remove_files(scope, folder, "", files));
     TW_TRY(
         remove_files(scope, folder, prefix, folder_names(scope, folder, prefix, "*.[0-9]*.part")));
@@ -52,7 +46,7 @@ tw_status folder_clear_top(tw_scope *scope, const char *folder, const char *only
         json_t *own = json_keep(scope, json_array()), *top = json_keep(scope, json_array()), *file;
         TW_TRY(tw_allocated(scope));
         json_t *stored =
-            strcmp(prefix, only_prefix) ? load(scope, folder, prefix, "run.json") : NULL;
+            strcmp(prefix, only_prefix) ? stored_load(scope, folder, prefix, "run.json") : NULL;
         json_array_foreach (json_object_get(stored, "files"), k, file) {
             const char *path = json_is_string(file) ? json_string_value(file) : "";
             json_add(scope, strncmp(path, prefix, strlen(prefix)) ? top : own, json_incref(file));

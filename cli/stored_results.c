@@ -5,6 +5,13 @@
 
 #include <unistd.h>
 
+json_t *stored_load(tw_scope *scope, const char *folder, const char *prefix, const char *name)
+{
+    const char *path = prefix ? tw_format(scope, "%s/%s%s", folder, prefix, name) : NULL;
+    json_t *json = path ? json_load_file(path, 0, NULL) : NULL;
+    return json ? json_keep(scope, json) : NULL;
+}
+
 tw_status results_check_format(tw_scope *scope, const char *path, const json_t *stored)
 {
     const json_int_t format = json_integer_value(json_object_get(stored, "format"));

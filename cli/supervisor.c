@@ -8,6 +8,7 @@
 #include "cli/set.h"
 #include "cli/show.h"
 #include "cli/stale.h"
+#include "cli/stored_results.h"
 #include "cli/threads.h"
 #include "results/landscape.h"
 #include "results/results.h"
@@ -162,7 +163,7 @@ static tw_status collect(supervisor *s, size_t number, bool checked)
     tw_scope *scope = tw_scope_open(s->scope);
     if (!scope)
         return TW_NO_MEMORY;
-    json_t *stored = resume_read(scope, s->folder, &j);
+    json_t *stored = stored_load(scope, s->folder, job_prefix(scope, &j), "run.json");
     bool out_of_memory = !stored && errno == ENOMEM;
     if (stored && (!checked || resume_is_current(scope, s->folder, &j, stored,
                                                  json_array_get(s->inputs, j.problem_number)))) {
@@ -172,7 +173,6 @@ static tw_status collect(supervisor *s, size_t number, bool checked)
         out_of_memory = json_array_set(s->records, number, stored) != 0;
         s->kept += checked;
     }
-    json_decref(stored);
     tw_scope_close(scope);
     return out_of_memory ? TW_NO_MEMORY : TW_OK;
 }
@@ -196,16 +196,13 @@ static tw_status finish_run(supervisor *s, const reply *r)
     const size_t number = r->worker->job_number;
     const job j = plan_job(&s->plan, number);
     trace *t = r->worker->trace;
-    if (r->answer) {
-        json_decref(r->answer);
-    } else {
+    if (!r->answer) {
         trace_repair(t);
-        json_t *left = resume_read(s->scope, s->folder, &j);
-        const tw_status status = job_record_lost(
-            s->scope, &j, &(job_setup){s->folder, t, s->shared}, r->stop, r->cause, left);
-        json_decref(left);
-        TW_TRY(status);
+        json_t *left = stored_load(s->scope, s->folder, job_prefix(s->scope, &j), "run.json");
+        TW_TRY(job_record_lost(s->scope, &j, &(job_setup){s->folder, t, s->shared}, r->stop,
+                               r->cause, left));
     }
+    json_decref(r->answer);
     TW_TRY(collect(s, number, false));
     return is_missing(s, number)
                ? tw_fail(s->scope, "cannot read back a run's record in %s", s->folder)
@@ -264,10 +261,9 @@ static tw_status draw_landscape(supervisor *s, size_t problem, const double box[
                                       "folder", channel_pack(s->scope, s->folder), "box", box[0],
                                       box[1], box[2], box[3]),
                             &hidden, &answer));
-    if (answer && json_array_set(json_object_get(s->results, "problems"), problem,
-                                 json_object_get(answer, "problem")))
-        return TW_NO_MEMORY;
-    return TW_OK;
+    json_t *problems = json_object_get(s->results, "problems"),
+           *entry = json_object_get(answer, "problem");
+    return answer && json_array_set(problems, problem, entry) ? TW_NO_MEMORY : TW_OK;
 }
 
 static tw_status gather(supervisor *s, bool *succeeded)

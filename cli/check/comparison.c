@@ -157,8 +157,11 @@ static tw_status bisect(probe *p, size_t first, size_t end)
                    p->entries[fault].best / unit + 0);
 }
 
-static tw_status compare(tw_scope *scope, const comparison *c)
+tw_status comparison_check(tw_scope *parent, const comparison *c)
 {
+    tw_scope *scope = tw_scope_open(parent);
+    if (!scope)
+        return TW_NO_MEMORY;
     probe p = {.c = c,
                .scope = scope,
                .direction =
@@ -181,13 +184,6 @@ static tw_status compare(tw_scope *scope, const comparison *c)
     const size_t groups = c->n <= MOST_SINGLY ? c->n : GROUPS;
     for (size_t k = 0; k < groups; k++)
         TW_TRY(bisect(&p, k * c->n / groups, (k + 1) * c->n / groups));
+    tw_scope_close(scope);
     return TW_OK;
-}
-
-tw_status comparison_check(tw_scope *scope, const comparison *c)
-{
-    tw_scope *scratch = tw_scope_open(scope);
-    const tw_status status = scratch ? compare(scratch, c) : TW_NO_MEMORY;
-    tw_scope_close(scratch);
-    return status;
 }

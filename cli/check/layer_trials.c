@@ -8,9 +8,10 @@ typedef struct fixture {
     const precision *precision;
     const tw_layer_functions_f64 *has;
     layer_call call;
-    size_t n, count; /* of u and of y */
-    const double *u; /* where derivatives are wanted */
-    double *kept;    /* [n + count] */
+    size_t n, count;      /* of u and of y */
+    const double *u;      /* where derivatives are wanted */
+    double *kept;         /* [n + count] */
+    const double *result; /* see `compare` */
 } fixture;
 
 static void call(fixture *b, const double *u, const double *ru, layer_function function)
@@ -21,19 +22,12 @@ static void call(fixture *b, const double *u, const double *ru, layer_function f
     b->precision->layer(&b->call, function);
 }
 
-static tw_status outputs_of(void *self, const double *u, double *y)
+static tw_status result_of(void *self, const double *u, double *out)
 {
     fixture *b = self;
-    call(b, u, NULL, CALL_FORWARD);
-    tw_copy(b->count, b->call.y, y);
-    return TW_OK;
-}
-
-static tw_status derivatives_of(void *self, const double *u, double *derivative)
-{
-    fixture *b = self;
-    call(b, u, NULL, CALL_FORWARD);
-    tw_copy(b->count, b->call.derivative, derivative);
+    const bool backward = b->result == b->call.du;
+    call(b, u, NULL, backward ? CALL_BACKWARD : CALL_FORWARD);
+    tw_copy(backward ? b->n : b->count, b->result, out);
     return TW_OK;
 }
 
@@ -46,27 +40,12 @@ static tw_status loss_of(void *self, const double *u, double *loss)
     return TW_OK;
 }
 
-static tw_status gradient_of(void *self, const double *u, double *du)
+static tw_status tangent_of(void *self, const double *v, double *out)
 {
     fixture *b = self;
-    call(b, u, NULL, CALL_BACKWARD);
-    tw_copy(b->n, b->call.du, du);
-    return TW_OK;
-}
-
-static tw_status along_forward(void *self, const double *v, double *ry)
-{
-    fixture *b = self;
-    call(b, b->u, v, CALL_FORWARD_TANGENT);
-    tw_copy(b->count, b->call.ry, ry);
-    return TW_OK;
-}
-
-static tw_status along_backward(void *self, const double *v, double *du)
-{
-    fixture *b = self;
-    call(b, b->u, v, CALL_BACKWARD_TANGENT);
-    tw_copy(b->n, b->call.du, du);
+    const bool backward = b->result == b->call.du;
+    call(b, b->u, v, backward ? CALL_BACKWARD_TANGENT : CALL_FORWARD_TANGENT);
+    tw_copy(backward ? b->n : b->count, backward ? b->call.du : b->call.ry, out);
     return TW_OK;
 }
 
@@ -105,13 +84,17 @@ static const char *backward_entry(void *self, size_t i, size_t j)
                      entry_of(self, 'r', j));
 }
 
-static tw_status compare(fixture *b, size_t count, comparison c)
+/* `result` is the array of the call that is differenced, or NULL for the loss dy'y. */
+static tw_status compare(fixture *b, const double *result, comparison c)
 {
+    b->result = result;
     c.self = b;
     c.n = b->n;
-    c.count = count;
+    c.count = !result ? 1 : result == b->call.du ? b->n : b->count;
     c.x = b->u;
     c.epsilon = b->precision->epsilon;
+    c.values = result ? result_of : loss_of;
+    c.along = tangent_of;
     return comparison_check(b->scope, &c);
 }
 
@@ -144,13 +127,12 @@ static tw_status check_activation(fixture *b)
     call(b, b->u, NULL, CALL_FORWARD);
     tw_copy(b->n, b->call.derivative, b->kept);
     tw_copy(b->n, b->call.second_derivative, b->kept + b->n);
-    TW_TRY(compare(b, b->count,
-                   (comparison){"activate", "y", .values = outputs_of, .partials = b->kept,
-                                .entry = activation_entry}));
+    TW_TRY(compare(b, b->call.y,
+                   (comparison){"activate", "y", .partials = b->kept, .entry = activation_entry}));
     b->call.second_derivative = NULL;
-    return compare(b, b->count,
-                   (comparison){"activate", "derivative", .values = derivatives_of,
-                                .partials = b->kept + b->n, .entry = activation_entry});
+    return compare(b, b->call.derivative,
+                   (comparison){"activate", "derivative", .partials = b->kept + b->n,
+                                .entry = activation_entry});
 }
 
 /* A second call must double the first `added` entries of du. Leaves the first's in `kept`. */
@@ -170,18 +152,16 @@ static tw_status check_adding(fixture *b, layer_function function, const char *n
 static tw_status check_passes(fixture *b)
 {
     TW_TRY(check_adding(b, CALL_BACKWARD, "backward", b->call.shape.parameters));
-    TW_TRY(compare(b, 1,
-                   (comparison){"backward", "forward", .values = loss_of, .partials = b->kept,
-                                .entry = gradient_entry}));
+    TW_TRY(
+        compare(b, NULL,
+                (comparison){"backward", "forward", .partials = b->kept, .entry = gradient_entry}));
     if (!b->has->forward_tangent || !b->has->backward_tangent)
         return TW_OK;
-    TW_TRY(compare(b, b->count,
-                   (comparison){"forward_tangent", "forward", .values = outputs_of,
-                                .along = along_forward, .entry = forward_entry}));
+    TW_TRY(
+        compare(b, b->call.y, (comparison){"forward_tangent", "forward", .entry = forward_entry}));
     TW_TRY(check_adding(b, CALL_BACKWARD_TANGENT, "backward_tangent", b->n));
-    return compare(b, b->n,
-                   (comparison){"backward_tangent", "backward", .values = gradient_of,
-                                .along = along_backward, .entry = backward_entry});
+    return compare(b, b->call.du,
+                   (comparison){"backward_tangent", "backward", .entry = backward_entry});
 }
 
 /* A network computes an affine layer by itself where that is faster, and omits dw and rw. */

@@ -5,16 +5,11 @@
 
 enum { N = TEST_PROBLEM_SIZE };
 
-static tw_status open_problem(subject *s, task **t)
-{
-    trial_calling("init");
-    return task_open(s->scope, s->spec, t);
-}
-
 static tw_status try_derivatives(subject *s)
 {
     task *t;
-    TW_TRY(open_problem(s, &t));
+    trial_calling("init");
+    TW_TRY(task_open(s->scope, s->spec, &t));
     return derivatives_check(s->scope, t, 0, true);
 }
 
@@ -24,7 +19,8 @@ static tw_status try_repeating(subject *s)
     task *t;
     run *r;
     tw_point *points[3];
-    TW_TRY(open_problem(s, &t));
+    trial_calling("init");
+    TW_TRY(task_open(s->scope, s->spec, &t));
     TW_TRY(run_new(s->scope, session_new(s->scope, 0, NULL), t, &r));
     for (size_t k = 0; k < 3; k++) {
         tw_random *random = stream_new(s->scope, k % 2, STREAM_START, 0, NULL);

@@ -16,19 +16,19 @@ typedef struct shared_state {
     volatile double since; /* the latest trial_calling, on clock_seconds */
 } shared_state;
 
-/* Set only in a child, which serves one trial. */
-static shared_state *own;
+/* Mapped once, and reset for each child. */
+static shared_state *shared;
 
 void trial_calling(const char *function)
 {
-    memccpy(own->function, function, 0, sizeof own->function - 1);
-    own->since = clock_seconds();
+    memccpy(shared->function, function, 0, sizeof shared->function - 1);
+    shared->since = clock_seconds();
 }
 
 static void add_text(const char *format, va_list arguments)
 {
-    char *text = own->finding.text;
-    vsnprintf(text + strlen(text), sizeof own->finding.text - strlen(text), format, arguments);
+    char *text = shared->finding.text;
+    vsnprintf(text + strlen(text), sizeof shared->finding.text - strlen(text), format, arguments);
 }
 
 void trial_remark(const char *format, ...)
@@ -41,13 +41,13 @@ void trial_remark(const char *format, ...)
 
 void trial_answer(unsigned answer)
 {
-    own->finding.answer = answer;
+    shared->finding.answer = answer;
 }
 
 static noreturn void finish(tw_status status)
 {
-    own->finding.status = status;
-    own->finished = true;
+    shared->finding.status = status;
+    shared->finished = true;
     _exit(fflush(stdout) != 0);
 }
 
@@ -55,7 +55,7 @@ void trial_abandon(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    own->finding.text[0] = 0;
+    shared->finding.text[0] = 0;
     add_text(format, arguments);
     va_end(arguments);
     finish(TW_FAILED);
@@ -69,22 +69,20 @@ tw_status trial_blame(tw_scope *scope, const char *function, tw_status status)
     return tw_fail(scope, "`%s` did not succeed: %s", function, tw_error(scope));
 }
 
-static noreturn void serve(tw_scope *scope, shared_state *shared, tw_status (*perform)(void *),
-                           void *argument)
+static noreturn void serve(tw_scope *scope, tw_status (*perform)(void *), void *argument)
 {
     tw_context *context = context_of(scope);
-    own = shared;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     context->reported = false;
     const tw_status status = explain(scope, perform(argument));
     if (status != TW_OK) {
-        snprintf(own->finding.text, sizeof own->finding.text, "%s", context->error);
-        own->finding.cause = (size_t)(context->cause - context->error);
+        snprintf(shared->finding.text, sizeof shared->finding.text, "%s", context->error);
+        shared->finding.cause = (size_t)(context->cause - context->error);
     }
     finish(status);
 }
 
-static finding await(pid_t child, shared_state *shared, double patience)
+static finding await(pid_t child, double patience)
 {
     int status = 0;
     finding f = {.status = TW_FAILED};
@@ -112,22 +110,19 @@ finding trial_isolate(tw_scope *scope, double patience, tw_status (*perform)(voi
                       void *argument)
 {
     finding f = {.status = TW_FAILED};
-    shared_state *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pid_t child = -1;
+    if (!shared)
+        shared =
+            mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared != MAP_FAILED) {
         *shared = (shared_state){.function = "dlopen", .since = clock_seconds()};
         signal(SIGCHLD, SIG_DFL);
         fflush(stdout);
-        child = fork();
+        const pid_t child = fork();
+        if (child == 0)
+            serve(scope, perform, argument);
+        if (child > 0)
+            return await(child, patience);
     }
-    if (child == 0)
-        serve(scope, shared, perform, argument);
-    if (child < 0)
-        snprintf(f.text, sizeof f.text, "cannot start a process: %s", strerror(errno));
-    else
-        f = await(child, shared, patience);
-    if (shared != MAP_FAILED)
-        munmap(shared, sizeof *shared);
+    snprintf(f.text, sizeof f.text, "cannot start a process: %s", strerror(errno));
     return f;
 }

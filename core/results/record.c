@@ -73,14 +73,25 @@ tw_record *record_group(tw_record *r, const char *key, bool append)
     return &group->public;
 }
 
+static bool lists_file(const json_t *owner, const char *path)
+{
+    const json_t *files = json_object_get(owner, "files");
+    for (size_t i = 0; i < json_array_size(files); i++)
+        if (json_is_string(json_array_get(files, i)) &&
+            strcmp(path, json_string_value(json_array_get(files, i))) == 0)
+            return true;
+    return false;
+}
+
 static bool is_taken(const destination *s, const char *name, const char *path)
 {
-    const json_t *files = json_object_get(s->owner, "files");
-    bool taken = strcmp(name, "run.json") == 0;
+    const char *label;
+    const json_t *report;
+    bool taken = strcmp(name, "run.json") == 0 || lists_file(s->owner, path);
     for (const char *const *own = folder_own_files; *own && !s->reports; own++)
         taken |= strcmp(path, *own) == 0;
-    for (size_t i = 0; i < json_array_size(files); i++)
-        taken |= strcmp(path, json_string_value(json_array_get(files, i))) == 0;
+    json_object_foreach ((json_t *)s->earlier, label, report)
+        taken |= lists_file(report, path);
     return taken;
 }
 

@@ -10,10 +10,11 @@ enum { RESULTS_FORMAT = 1 };
 /* What a record and those inside it share. */
 typedef struct destination {
     tw_scope *scope;
-    const char *results; /* the results folder, or NULL to write no files */
-    const char *prefix;  /* of files' names from there: "" or "runs/NAME/" */
-    bool reports;        /* it may write the results folder's own files */
-    double seconds;      /* spent on writing files */
+    const char *results;   /* the results folder, or NULL to write no files */
+    const char *prefix;    /* of files' names from there: "" or "runs/NAME/" */
+    bool reports;          /* it may write the results folder's own files */
+    const json_t *earlier; /* the earlier reports' records by name, whose files stay; or NULL */
+    double seconds;        /* spent on writing files */
     bool write_failed;
     json_t *owner; /* the record that lists the paths written as `files` */
 } destination;

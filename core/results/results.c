@@ -68,6 +68,7 @@ static tw_status write_report(tw_scope *scope, const tw_node *spec, bool built_i
     if (json_object_get(json_object_get(results, "reports"), i.label))
         return tw_refuse(scope, spec, "two reports are called `%s`; give one a `label`", i.label);
     destination s = {.scope = scope, .results = folder, .prefix = "", .reports = built_in};
+    s.earlier = json_object_get(results, "reports");
     record into = record_on(&s, json_keep(scope, json_object()));
     TW_TRY(tw_allocated(scope));
     const tw_report_plugin *plugin = i.plugin;

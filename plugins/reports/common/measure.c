@@ -46,14 +46,14 @@ number_text format_seconds(double seconds)
     return seconds >= 0.9995e-3 ? with_unit(seconds * 1e3, " ms") : with_unit(seconds * 1e6, " µs");
 }
 
-number_text format_ratio(double ratio)
-{
-    return with_unit(ratio, "×");
-}
-
 number_text format_amount(const measure *m, double amount)
 {
     if (!m->is_cost)
         return format_number(amount, 6);
     return m->column == HISTORY_SECONDS ? format_seconds(amount) : format_count(amount);
+}
+
+number_text format_median(const study *s, const measure *m, double median)
+{
+    return s->problem_count > 1 ? with_unit(median, "×") : format_amount(m, median);
 }

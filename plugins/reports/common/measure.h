@@ -26,7 +26,8 @@ typedef tw_number_text number_text;
 number_text format_number(double value, int digits);
 number_text format_seconds(double seconds);
 number_text format_count(double count);
-number_text format_ratio(double ratio);
 number_text format_amount(const measure *m, double amount);
+/* A median in the ranking: over several problems, it is a ratio to the best. */
+number_text format_median(const study *s, const measure *m, double median);
 
 #endif

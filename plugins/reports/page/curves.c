@@ -61,16 +61,11 @@ static void add_paths(const section *s, view *views, size_t *count)
             : "From the ring, over the objective's contours.";
 }
 
-static const json_t *first_run(const selection *p)
-{
-    return json_array_get(p->entry->runs, 0);
-}
-
 /* A minibatch costs an evaluation but a fraction of a pass, so only passes compare it fairly. */
 static int work_column(const section *s)
 {
     for (size_t i = 0; i < s->selected_count; i++) {
-        const json_t *run = first_run(&s->selected[i]);
+        const json_t *run = json_array_get(s->selected[i].entry->runs, 0);
         if (number_of(run, "passes") > 0 && json_object_size(json_object_get(run, "metrics")))
             return HISTORY_PASSES;
     }
@@ -81,7 +76,7 @@ static void add_metrics(const section *s, view *views, size_t *count)
 {
     json_t *metrics = NULL, *value;
     for (size_t i = 0; i < s->selected_count && !json_object_size(metrics); i++)
-        metrics = json_object_get(first_run(&s->selected[i]), "metrics");
+        metrics = json_object_get(json_array_get(s->selected[i].entry->runs, 0), "metrics");
     const char *name;
     json_object_foreach (metrics, name, value)
         if (*count < MOST_VIEWS) {

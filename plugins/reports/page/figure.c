@@ -70,8 +70,17 @@ static bool has_points(const chart *c)
     return false;
 }
 
-static tw_status write_figure(page *s, tw_scope *scope, const char *prefix, const chart *c)
+tw_status add_figure(page *s, tw_scope *parent, const char *prefix, const chart *c)
 {
+    if (!has_points(c))
+        return TW_OK;
+    if (page_is_full(s) || json_object_size(s->file_names) == MOST_CHARTS) {
+        s->charts_left_out++;
+        return TW_OK;
+    }
+    tw_scope *scope = tw_scope_open(parent);
+    if (!scope)
+        return TW_NO_MEMORY;
     const char *name = file_name(s, scope, prefix, c->title);
     document *picture = document_open(scope), *numbers = document_open(scope);
     if (!name || !picture || !numbers)
@@ -90,21 +99,8 @@ static tw_status write_figure(page *s, tw_scope *scope, const char *prefix, cons
         "<figure><figcaption><b>%t</b><span class=\"files\"><a href=\"%s\" download>SVG</a>"
         "<a href=\"%s\">CSV</a></span><small>%t</small></figcaption>%s</figure>\n",
         c->title, svg, csv, c->note ? c->note : "", picture->text);
+    tw_scope_close(scope);
     return TW_OK;
-}
-
-tw_status add_figure(page *s, tw_scope *scope, const char *prefix, const chart *c)
-{
-    if (!has_points(c))
-        return TW_OK;
-    if (page_is_full(s) || json_object_size(s->file_names) == MOST_CHARTS) {
-        s->charts_left_out++;
-        return TW_OK;
-    }
-    tw_scope *own = tw_scope_open(scope);
-    const tw_status status = own ? write_figure(s, own, prefix, c) : TW_NO_MEMORY;
-    tw_scope_close(own);
-    return status;
 }
 
 static series stored_series(const page *s, tw_scope *scope, const json_t *stored, size_t place)

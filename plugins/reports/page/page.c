@@ -107,9 +107,8 @@ static tw_status add_sections(page *s, tw_scope *scope)
     size_t shown = 0;
     for (; shown < count && !page_is_full(s); shown++) {
         tw_scope *own = tw_scope_open(scope);
-        const tw_status status = own ? add_section(s, own, shown) : TW_NO_MEMORY;
+        TW_TRY(own ? add_section(s, own, shown) : TW_NO_MEMORY);
         tw_scope_close(own);
-        TW_TRY(status);
     }
     if (shown < count || s->charts_left_out)
         put(s->out,

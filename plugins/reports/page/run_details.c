@@ -97,8 +97,7 @@ static tw_status add_charts(const section *s, const json_t *run, const json_t *r
     const char *prefix = s->selected_count > 1 && record != run
                              ? tw_format(s->scope, "%s %s", s->prefix, text_of(run, "optimizer"))
                              : s->prefix;
-    if (!prefix)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(s->scope));
     if (!json_array_size(json_object_get(record, "charts")))
         return TW_OK;
     put(s->page->out, "<div class=\"figures\">");

@@ -136,8 +136,12 @@ static void mark_along(FILE *out, const chart *c, const series *s, const axis *x
 }
 
 /* Many points are drawn smaller, by scaling the markers but not their places. */
-static void draw_markers(FILE *out, const chart *c, const series *s, const axis *x, const axis *y)
+void draw_series(FILE *out, const chart *c, const series *s, const axis *x, const axis *y)
 {
+    if (s->style != STYLE_POINTS)
+        draw_line(out, c, s, x, y);
+    if (!series_is_marked(c, s))
+        return;
     const bool points = s->style == STYLE_POINTS, every = points || s->style == STYLE_JOINED;
     const double scale = points && s->count > 30 ? s->count > 120 ? 0.6 : 0.8 : 1;
     put(out, "<path class=\"marker\" fill=\"currentColor\" stroke=\"#fff\" stroke-width=\".8\"");
@@ -152,12 +156,4 @@ static void draw_markers(FILE *out, const chart *c, const series *s, const axis 
     if (!every)
         mark_along(out, c, s, x, y);
     put(out, "\"/>");
-}
-
-void draw_series(FILE *out, const chart *c, const series *s, const axis *x, const axis *y)
-{
-    if (s->style != STYLE_POINTS)
-        draw_line(out, c, s, x, y);
-    if (series_is_marked(c, s))
-        draw_markers(out, c, s, x, y);
 }

@@ -39,24 +39,13 @@ static void put_tick_label(FILE *out, const tick *t)
         (size_t)strtoul(mark + 2, NULL, 10));
 }
 
-static void draw_grid(FILE *out, const axis *x, const axis *y)
+/* From each tick's place on its axis, a line to y = `up` or to x = `across`. Ends the path. */
+static void put_tick_lines(FILE *out, const axis *x, const axis *y, double up, double across)
 {
-    put(out, "<path class=\"grid\" fill=\"none\" stroke=\"#e6e8eb\" d=\"");
     for (size_t i = 0; i < x->tick_count; i++)
-        put(out, "M%f %fV%f", axis_place(x, x->ticks[i].value), y->from, y->to);
+        put(out, "M%f %fV%f", axis_place(x, x->ticks[i].value), y->from, up);
     for (size_t i = 0; i < y->tick_count; i++)
-        put(out, "M%f %fH%f", x->from, axis_place(y, y->ticks[i].value), x->to);
-    put(out, "\"/>");
-}
-
-static void draw_frame(FILE *out, const axis *x, const axis *y)
-{
-    put(out, "<path class=\"frame\" fill=\"none\" stroke=\"#858c96\" d=\"M%f %fV%fH%f", x->from,
-        y->to, y->from, x->to);
-    for (size_t i = 0; i < x->tick_count; i++)
-        put(out, "M%f %fv4", axis_place(x, x->ticks[i].value), y->from);
-    for (size_t i = 0; i < y->tick_count; i++)
-        put(out, "M%f %fh-4", x->from, axis_place(y, y->ticks[i].value));
+        put(out, "M%f %fH%f", x->from, axis_place(y, y->ticks[i].value), across);
     put(out, "\"/>");
 }
 
@@ -176,14 +165,17 @@ tw_status draw_chart(tw_scope *scope, FILE *out, const chart *c, size_t id)
         "<rect class=\"paper\" width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>"
         "<clipPath id=\"frame%z\"><rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\"/></clipPath>",
         WIDTH, height, WIDTH, height, c->title, id, x.from, y.to, x.to - x.from, y.from - y.to);
-    if (!c->landscape)
-        draw_grid(out, &x, &y);
+    if (!c->landscape) {
+        put(out, "<path class=\"grid\" fill=\"none\" stroke=\"#e6e8eb\" d=\"");
+        put_tick_lines(out, &x, &y, y.to, x.to);
+    }
     put(out, "<g clip-path=\"url(#frame%z)\">", id);
     if (c->landscape)
         TW_TRY(draw_landscape(scope, out, c, &x, &y));
     draw_data(out, c, &x, &y);
-    put(out, "</g>");
-    draw_frame(out, &x, &y);
+    put(out, "</g><path class=\"frame\" fill=\"none\" stroke=\"#858c96\" d=\"M%f %fV%fH%f", x.from,
+        y.to, y.from, x.to);
+    put_tick_lines(out, &x, &y, y.from + 4, x.from - 4);
     draw_labels(out, c, &x, &y);
     draw_legend(out, c, legend);
     put(out, "</svg>\n");

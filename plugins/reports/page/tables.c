@@ -36,12 +36,9 @@ static void put_ranking_row(const page *s, const json_t *row)
     put(out, "</td>");
     put_score(out, row, appearance);
     put(out, "<td>%f%%</td>", floor(100 * number_of(row, "reached") + 1e-9));
-    for (size_t t = 0; t < json_array_size(json_object_get(row, "medians")); t++) {
-        const double median = item_of(row, "medians", t);
+    for (size_t t = 0; t < json_array_size(json_object_get(row, "medians")); t++)
         put(out, "<td>%s</td>",
-            s->study.problem_count > 1 ? format_ratio(median).text
-                                       : format_amount(&s->measure, median).text);
-    }
+            format_median(&s->study, &s->measure, item_of(row, "medians", t)).text);
     put(out, "<td class=\"name quiet\">%t</td></tr>\n", text_of(row, "runs"));
 }
 

@@ -105,9 +105,11 @@ static tw_status merge(tw_scope *scope, const selection *p, const series *tracks
     return TW_OK;
 }
 
-static tw_status gather(section *s, tw_scope *scratch, history *h, const selection *p, view *views,
-                        size_t view_count)
+tw_status add_tracks(section *s, history *h, const selection *p, view *views, size_t view_count)
 {
+    tw_scope *scratch = tw_scope_open(s->scope);
+    if (!scratch)
+        return TW_NO_MEMORY;
     series *tracks = TW_NEW(scratch, series, view_count * MOST_RUNS);
     size_t counts[MOST_VIEWS] = {0};
     const json_t *runs = section_runs(s, p->entry);
@@ -127,13 +129,6 @@ static tw_status gather(section *s, tw_scope *scratch, history *h, const selecti
     for (size_t v = 0; v < view_count; v++)
         if (counts[v])
             TW_TRY(merge(s->scope, p, tracks + v * MOST_RUNS, counts[v], &views[v]));
-    return TW_OK;
-}
-
-tw_status add_tracks(section *s, history *h, const selection *p, view *views, size_t view_count)
-{
-    tw_scope *scratch = tw_scope_open(s->scope);
-    const tw_status status = scratch ? gather(s, scratch, h, p, views, view_count) : TW_NO_MEMORY;
     tw_scope_close(scratch);
-    return status;
+    return TW_OK;
 }

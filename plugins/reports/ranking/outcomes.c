@@ -3,11 +3,6 @@
 
 static const outcome failure = {{INFINITY, INFINITY, INFINITY, INFINITY}, INFINITY};
 
-static double seed_of(const json_t *run)
-{
-    return json_number_value(json_object_get(run, "seed"));
-}
-
 /* The seeds that every seeded entry ran, so that all comparisons are paired; failing that, all. */
 static tw_status find_seeds(const ranking *l, comparison *c)
 {
@@ -17,7 +12,7 @@ static tw_status find_seeds(const ranking *l, comparison *c)
         const study_entry *entry = &c->problem->entries[e];
         seeded += !entry->identical;
         for (size_t r = 0; !entry->identical && r < json_array_size(entry->runs); r++)
-            all[count++] = seed_of(json_array_get(entry->runs, r));
+            all[count++] = number_of(json_array_get(entry->runs, r), "seed");
     }
     qsort(all, count, sizeof *all, ascending_doubles);
     c->seeds = tw_doubles(l->scope, count + 1);
@@ -32,7 +27,8 @@ static tw_status find_seeds(const ranking *l, comparison *c)
                 c->seeds[c->seed_count++] = all[i];
         }
     if (!count)
-        c->seeds[c->seed_count++] = seed_of(json_array_get(c->problem->entries[0].runs, 0));
+        c->seeds[c->seed_count++] =
+            number_of(json_array_get(c->problem->entries[0].runs, 0), "seed");
     return TW_OK;
 }
 
@@ -146,7 +142,7 @@ static tw_status read_entries(const ranking *l, comparison *c, history *h)
             row[s] = failure;
         for (size_t r = 0; r < json_array_size(entry->runs); r++) {
             const json_t *run = json_array_get(entry->runs, r);
-            const double seed = seed_of(run);
+            const double seed = number_of(run, "seed");
             const double *at =
                 bsearch(&seed, c->seeds, c->seed_count, sizeof seed, ascending_doubles);
             if (at)

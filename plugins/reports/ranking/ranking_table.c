@@ -128,9 +128,7 @@ static tw_status record_row(const ranking *l, const rank_row *row, tw_record *re
     double medians[TARGET_COUNT];
     for (size_t t = 0; cells && t < median_columns(l); t++) {
         medians[t] = median_amount(l, row->method, t);
-        const number_text cell = l->study.problem_count > 1
-                                     ? format_ratio(medians[t])
-                                     : format_amount(&l->measure, medians[t]);
+        const number_text cell = format_median(&l->study, &l->measure, medians[t]);
         cells = tw_format(l->scope, "%s%s\t", cells, cell.text);
     }
     if (!label || !runs || !cells)
@@ -160,28 +158,23 @@ static tw_status record_row(const ranking *l, const rank_row *row, tw_record *re
     return TW_OK;
 }
 
-static void say_heading(const ranking *l, const char *targets, const char *sample,
-                        tw_record *record)
-{
-    tw_record_say(record, "%s", targets);
-    if (*sample)
-        tw_record_say(record, "%s", sample);
-    if (l->measure.is_cost)
-        tw_record_say(record, "rank\toptimizer\tscore\treached\tt=%s\t%s\t%s\t%s\truns",
-                      target_names[0], target_names[1], target_names[2], target_names[3]);
-    else
-        tw_record_say(record, "rank\toptimizer\tscore\tfinished\t%s%sruns",
-                      median_columns(l) ? l->measure.noun : "", median_columns(l) ? "\t" : "");
-}
-
 tw_status record_table(const ranking *l, const json_t *warnings, tw_record *record)
 {
     const char *targets = describe_targets(l), *sample = describe_sample(l);
     if (!targets || !sample)
         return TW_NO_MEMORY;
     tw_record_text(record, "description", "%s%s%s", targets, *sample ? " " : "", sample);
-    if (json_array_size(l->study.runs) > 1)
-        say_heading(l, targets, sample, record);
+    if (json_array_size(l->study.runs) > 1) {
+        tw_record_say(record, "%s", targets);
+        if (*sample)
+            tw_record_say(record, "%s", sample);
+        if (l->measure.is_cost)
+            tw_record_say(record, "rank\toptimizer\tscore\treached\tt=%s\t%s\t%s\t%s\truns",
+                          target_names[0], target_names[1], target_names[2], target_names[3]);
+        else
+            tw_record_say(record, "rank\toptimizer\tscore\tfinished\t%s%sruns",
+                          median_columns(l) ? l->measure.noun : "", median_columns(l) ? "\t" : "");
+    }
     for (size_t i = 0; i < l->study.method_count; i++)
         TW_TRY(record_row(l, &l->rows[i], record));
 
