@@ -16,7 +16,7 @@ test_sources = files(
   'core/base/json.c', 'core/base/resources.c', 'core/base/yaml.c',
   'kit/kernels.c', '../plugins/problems/network/bytes.c',
   'core/pipeline/plan.c',
-  'core/plugin/loader.c',
+  'core/plugin/abi.c', 'core/plugin/abilities.c', 'core/plugin/loader.c',
   'core/run/differences.c', 'core/run/loop.c',
   'plugins/verdicts/constrained.c', 'plugins/verdicts/probes.c', 'plugins/verdicts/verdict.c',
   'plugins/analyses/hessian.c', 'plugins/analyses/laplace.c', 'plugins/analyses/prune.c',

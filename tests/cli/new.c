@@ -85,6 +85,45 @@ TEST(bad_names_are_refused_and_nothing_is_written)
     ck_assert_str_eq(shell("ls . kept; cat kept/*").out, ".:\nkept\n\nkept:\nkept.c\nprecious\n");
 }
 
+static void build_listing(const char *name)
+{
+    const shell_result r =
+        shell("talweg new problem %s && cp '%s/tests/cli/manual/%s.c' %s && "
+              "make -C %s CFLAGS='-Wall -Wextra -Werror' && talweg check %s/%s.so",
+              name, SOURCE_FOLDER, name, name, name, name, name);
+    ck_assert_msg(r.status == 0, "%.2000s%s", r.out, r.err);
+}
+
+/* A guess that ignores the inputs has a loss of log 3 on three classes of equal size. */
+TEST(the_manuals_optimizer_trains_a_network_on_batches)
+{
+    build_listing("layerwise");
+    const json_t *run = run_one(
+        "problem: {use: network, data: '%s/pipelines/data/three-clouds.csv', loss: softmax,\n"
+        "  layers: [{use: dense, units: 8}, tanh, {use: dense, units: 3}]}\n"
+        "optimizer: {use: layerwise/layerwise.so, batch: 30}\nstop: {epochs: 20}",
+        SOURCE_FOLDER);
+    assert_status(run, "limit");
+    ck_assert(number_at(run, "objective") < log(3) / 2);
+}
+
+/* A step of 1 goes to the batch's mean, so only the batch's seed can tell two runs apart. The
+ * variance of u is 1/12. */
+TEST(the_manuals_problem_follows_the_seed)
+{
+    build_listing("sampled");
+    double f[3];
+    for (int k = 0; k < 3; k++) {
+        f[k] = number_at(
+            run_one("problem: sampled/sampled.so\noptimizer: {use: gd, step: 1, batch: 1000}\n"
+                    "stop: {iterations: 3}\nseed: %d",
+                    k / 2),
+            "objective");
+        assert_near(f[k], 1.0 / 24, 0.05, 0);
+    }
+    ck_assert(f[0] == f[1] && fabs(f[0] - f[2]) > 1e-9);
+}
+
 /* Each block of C in these pages is part of the file that the comment before it names. */
 TEST_EACH(the_manual_quotes_real_files, 2)
 {

@@ -196,6 +196,73 @@ TEST(a_context_outlives_refusals_and_interrupts)
     tw_context_free(context);
 }
 
+static tw_status to_the_minimum(void *state, tw_run *run, const tw_point *at, tw_point *next)
+{
+    (void)state, (void)at;
+    tw_copy(2, (double[]){0.5, 0.25}, next->x);
+    return tw_value(run, next);
+}
+
+TW_OPTIMIZER(tw_stateless, .name = "oracle", .step = to_the_minimum);
+
+TEST(a_plugin_in_memory_is_known_to_its_context_alone)
+{
+    tw_context *context = new_context(), *other = new_context();
+    const tw_result *r;
+    ck_assert_int_eq(tw_context_add_plugin(context, &talweg_plugin), TW_OK);
+    ck_assert_int_eq(tw_solve(context, &by_values, "optimizer: {use: stages, of: oracle}", &r),
+                     TW_OK);
+    ck_assert(r->stop == TW_STOP_CONVERGED && r->x[0] == 0.5 && r->x[1] == 0.25);
+    ck_assert_int_eq(tw_solve(other, &by_values, "optimizer: oracle", &r), TW_BAD_INPUT);
+
+    tw_optimizer_plugin bad = talweg_plugin;
+    ck_assert_int_eq(tw_context_add_plugin(context, &bad), TW_BAD_INPUT);
+    assert_contains(tw_context_error(context), "`oracle` is taken");
+    bad.name = "lbfgs";
+    ck_assert_int_eq(tw_context_add_plugin(other, &bad), TW_BAD_INPUT);
+    assert_contains(tw_context_error(other), "`lbfgs` is taken");
+    bad.step = NULL;
+    ck_assert_int_eq(tw_context_add_plugin(other, &bad), TW_BAD_INPUT);
+    assert_contains(tw_context_error(other), "no step function");
+    ck_assert_int_eq(tw_context_add_plugin(other, NULL), TW_BAD_INPUT);
+    tw_context_free(context);
+    tw_context_free(other);
+}
+
+static void count_iteration(void *calls, size_t iteration, const tw_point *at)
+{
+    double f;
+    ck_assert_uint_eq(iteration, ++*(size_t *)calls);
+    valley(NULL, at, &f);
+    ck_assert_double_eq(at->f, f);
+}
+
+static const char *const called_under[] = {
+    "optimizer: lbfgs",
+    "optimizer: auto",
+    "optimizer: gsl",
+    "optimizer: {use: stages, of: [{use: gd, stop: {iterations: 3}}, cg]}",
+    "{optimizer: gd, stop: {iterations: 4}}",
+    "{optimizer: gd, stop: {evaluations: 40}}",
+    "{optimizer: auto, subject_to: [x + y <= 0.25]}",
+    "{optimizer: lagrangian, subject_to: [x + y <= 0.25]}"};
+
+TEST_EACH(the_callback_sees_each_iteration_once, TW_COUNT(called_under))
+{
+    tw_context *context = new_context();
+    const tw_result *r;
+    size_t calls = 0;
+    tw_context_set_callback(context, count_iteration, &calls);
+    ck_assert_int_eq(tw_solve(context, &by_values, called_under[_i], &r), TW_OK);
+    ck_assert_uint_gt(calls, 1);
+    ck_assert_uint_eq(calls, r->iterations);
+    ck_assert(r->n == 2 && r->m == (strstr(called_under[_i], "subject_to") != NULL));
+    tw_context_set_callback(context, NULL, NULL);
+    ck_assert_int_eq(tw_solve(context, &by_values, called_under[_i], &r), TW_OK);
+    ck_assert_uint_eq(calls, r->iterations);
+    tw_context_free(context);
+}
+
 /* (3, 4) / 5, where (x - 3) + 2 y x = 0 gives the multiplier y = 2. */
 TEST(the_examples_run)
 {
