@@ -17,9 +17,9 @@ bool channel_send(int channel, json_t *message)
 json_t *channel_receive(FILE *channel)
 {
     char *line = NULL;
-    size_t room = 0;
+    size_t capacity = 0;
     errno = 0;
-    json_t *message = getline(&line, &room, channel) > 0 ? json_loads(line, 0, NULL) : NULL;
+    json_t *message = getline(&line, &capacity, channel) > 0 ? json_loads(line, 0, NULL) : NULL;
     free(line);
     return message;
 }

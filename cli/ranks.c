@@ -14,7 +14,8 @@ static int agree_alone(int value)
 
 static long environment_number(const char *name)
 {
-    return getenv(name) ? strtol(getenv(name), NULL, 10) : 0;
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : 0;
 }
 
 /* From Open MPI's launcher, MPICH's or Slurm's; 0 under PMIx, which gives only the rank. */

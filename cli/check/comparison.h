@@ -23,7 +23,7 @@ typedef struct comparison {
 } comparison;
 
 /* Fails only where the differences converge to another number, so a kink or noise is no fault. */
-tw_status comparison_check(tw_scope *scope, const comparison *c);
+tw_status comparison_check(tw_scope *parent, const comparison *c);
 
 /* The first entry that differs by more than `tolerance` times the largest, or `count`. NaN
  * differs from everything. */

@@ -4,6 +4,7 @@
 #include "host.h"
 #include "run/loop.h"
 
+/* Empirical: enough for a random search, or for a fixed step of 1e-4. */
 enum { N = TEST_PROBLEM_SIZE, AMPLE_BUDGET = 60000, MOST_SECONDS = 5, MOST_REFUSALS = 1000 };
 
 /* Of the way from the first value to the best: where a run may stop, and what it must cover. */

@@ -1,4 +1,4 @@
-/* A file that a report composes in memory, and then hands to its record whole. */
+/* A file that a report composes in memory, and then passes to its record whole. */
 #ifndef REPORTS_COMMON_DOCUMENT_H
 #define REPORTS_COMMON_DOCUMENT_H
 

@@ -2,7 +2,7 @@
  * where f is lower, so the levels overlap, and the valley is darkest on any background. */
 #include "chart.h"
 
-enum { LEVELS = 12, SAMPLING = 5 };
+enum { LEVELS = 12, SAMPLING = 5 }; /* chosen by eye, as are the other numbers here */
 
 /* Values with a border of infinity, as where f is undefined, so that every outline closes. */
 typedef struct grid {

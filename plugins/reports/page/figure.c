@@ -3,6 +3,7 @@
 
 #include "common/document.h"
 
+/* Empirical: a browser opens a page of this size without delay. */
 enum { FULL_BYTES = 4000000, MOST_CHARTS = 400, LONGEST_NAME = 80 };
 
 bool page_is_full(const page *s)

@@ -1,5 +1,4 @@
-/* Everything that the page and the pictures say goes through here, so that users' text is escaped.
- */
+/* All text of the page and its pictures goes through here, so that users' text is escaped. */
 #include "chart.h"
 
 static bool starts_character(char byte)

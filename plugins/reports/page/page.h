@@ -40,7 +40,7 @@ typedef struct section {
 /* Whether the page is as large as it may grow. */
 bool page_is_full(const page *s);
 /* Puts a chart on the page and in charts/, unless it has nothing to show. */
-tw_status add_figure(page *s, tw_scope *scope, const char *prefix, const chart *c);
+tw_status add_figure(page *s, tw_scope *parent, const char *prefix, const chart *c);
 /* Those of a record's "charts" whose flag "detail" equals `detail`. */
 tw_status add_stored_charts(page *s, tw_scope *scope, const char *prefix, const json_t *record,
                             bool detail);

@@ -41,7 +41,7 @@ void appearance_marker(FILE *out, size_t appearance, point at)
 void appearance_swatch(FILE *out, size_t appearance)
 {
     put(out, "<svg class=\"swatch\" viewBox=\"0 0 22 12\" aria-hidden=\"true\">");
-    appearance_open(out, appearance, "look", 0);
+    appearance_open(out, appearance, "sample", 0);
     put(out, "<path stroke=\"currentColor\" stroke-width=\"2\" d=\"M0 6H22\"");
     appearance_dashes(out, appearance);
     put(out, "/><path fill=\"currentColor\" d=\"");

@@ -51,7 +51,7 @@ void section_objective_axis(const section *s, chart *c)
 }
 
 /* The best found is worth measuring from only if it is a solution. Otherwise the gap would fall to
- * zero at the end of whichever run happened to be lowest. */
+ * zero at the end of whichever run happened to be lowest. Six digits of agreement are empirical. */
 static double find_optimum(const section *s)
 {
     const double optimum = number_of(s->ranking, "optimum");
@@ -68,8 +68,7 @@ static double find_optimum(const section *s)
     return NAN;
 }
 
-/* Each method's best setting, in the method's appearance; then the other settings, if they all fit.
- */
+/* Each method's best setting, in the method's colour; then the other settings, if all fit. */
 static void select_entries(section *s)
 {
     const study *all = &s->page->study;

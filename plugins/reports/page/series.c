@@ -120,7 +120,7 @@ static void mark_along(FILE *out, const chart *c, const series *s, const axis *x
         const double length =
             hypot(to.x - last.x, (s->style == STYLE_PATH ? 1 : 0.15) * (to.y - last.y));
         for (; ahead < length && marks < 10; marks++) {
-            if (s->style != STYLE_STEPS) /* a marker between points would appearance like one */
+            if (s->style != STYLE_STEPS) /* a marker between points would look like one */
                 ahead = length;
             const double share = ahead / length;
             appearance_marker(

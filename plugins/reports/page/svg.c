@@ -1,5 +1,5 @@
 /* A chart's frame, labels and legend. Attributes give the colours for paper, which any program
- * understands; the page's style page overrides them by class. */
+ * understands; the page's style sheet overrides them by class. */
 #include "chart.h"
 
 static const double WIDTH = 540, TOP = 10, RIGHT = 16, KEY_HEIGHT = 19, KEY_LINE = 24;

@@ -15,7 +15,7 @@ static void put_score(FILE *out, const json_t *row, size_t appearance)
     put(out, "<td class=\"score\"><svg class=\"bar\" viewBox=\"-1 0 102 10\" "
              "preserveAspectRatio=\"none\" aria-hidden=\"true\"><path class=\"track\" d=\"M0 "
              "1H100V9H0z\"/>");
-    appearance_open(out, appearance, "look", 0);
+    appearance_open(out, appearance, "sample", 0);
     put(out, "<path fill=\"currentColor\" d=\"M0 1H%fV9H0z\"/></g>", 100 * score);
     if (isfinite(low))
         put(out, "<path class=\"whisker\" d=\"M%f 2V8M%f 2V8M%f 5H%f\"/>", 100 * low, 100 * high,

@@ -1,6 +1,6 @@
 #include "tracks.h"
 
-enum { MOST_RUNS = 25, GRID = 80 };
+enum { MOST_RUNS = 25, GRID = 80 }; /* empirical: more would not change the picture */
 
 tw_status open_series(tw_scope *scope, series *s, size_t count, bool band)
 {

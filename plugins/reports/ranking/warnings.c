@@ -74,8 +74,8 @@ static tw_status warn_of_problems(const ranking *l, json_t *warnings)
     const char *const texts[] = {
         [SAME_SEED] = "A setting was chosen and reported on the same seed, which favours it",
         [NO_RUNS] = "Some methods have no runs, which counts as failing",
-        [UNEVEN_SEEDS] = "The optimizers ran different seeds; those that all ran are compared, "
-                         "and where there are none a missing run counts as failing",
+        [UNEVEN_SEEDS] = ("The optimizers ran different seeds; those that all ran are compared, "
+                          "and where there are none a missing run counts as failing"),
         [NO_TRACES] = "Some traces cannot be read, and their runs count as failing",
         [BEATEN_OPTIMUM] =
             "A run did better than the stated `optimum`, so the targets are too easy",
