@@ -33,7 +33,7 @@ INLINE bits sign_of(vector x)
     return (bits)x & (bits)splat(REAL(-0.0));
 }
 
-INLINE vector size_of(vector x)
+INLINE vector absolute(vector x)
 {
     return (vector)((bits)x ^ sign_of(x));
 }
@@ -44,14 +44,14 @@ typedef struct exponential {
     vector even, odd;
 } exponential;
 
-/* Unless `careful`, the result errs by about n units in the last place. */
-INLINE exponential reduce(vector x, bool careful)
+/* Unless `accurate`, the result errs by about n units in the last place. */
+INLINE exponential reduce(vector x, bool accurate)
 {
     /* log 2 in two parts, the first short enough that n times it is exact. */
     const tw_real high = PER_PRECISION(0x1.62e42feep-1, 0x1.62e4p-1F);
     const tw_real low = PER_PRECISION(0x1.a39ef35793c76p-33, 0x1.7f7d1cp-20F);
     const vector rounded = x * REAL(M_LOG2E) + ROUNDER, n = rounded - ROUNDER;
-    const vector r = careful ? x - n * high - n * low : x - n * REAL(M_LN2), s = r * r;
+    const vector r = accurate ? x - n * high - n * low : x - n * REAL(M_LN2), s = r * r;
 #ifdef TW_SINGLE
     return (exponential){rounded, 120 + 12 * s, r * (60 + s)};
 #else
@@ -67,7 +67,8 @@ INLINE vector power_of_two(vector rounded)
 
 INLINE vector vector_exp(vector x)
 {
-    const exponential e = reduce((vector)((bits)at_most(size_of(x), EXP_RANGE) | sign_of(x)), true);
+    const exponential e =
+        reduce((vector)((bits)at_most(absolute(x), EXP_RANGE) | sign_of(x)), true);
     const vector fraction = 1 + (e.odd + e.odd) / (e.even - e.odd);
     /* 2^n in two factors, so that the result overflows and underflows where it should. */
     const vector n = e.rounded - ROUNDER, half = n * REAL(0.5) + ROUNDER;
@@ -77,7 +78,7 @@ INLINE vector vector_exp(vector x)
 /* (exp 2x - 1) / (exp 2x + 1), with the fractions cleared: one division, and odd / even near 0. */
 INLINE vector vector_tanh(vector x)
 {
-    const vector size = at_most(size_of(x), TANH_RANGE);
+    const vector size = at_most(absolute(x), TANH_RANGE);
     const exponential e = reduce(size + size, false); /* an error is damped by 2^-n */
     const vector scale = power_of_two(e.rounded), below = scale - 1, above = scale + 1;
     const vector y = (below * e.even + above * e.odd) / (above * e.even + below * e.odd);
@@ -86,7 +87,7 @@ INLINE vector vector_tanh(vector x)
 
 INLINE vector vector_sigmoid(vector x)
 {
-    const vector e = vector_exp(-size_of(x));
+    const vector e = vector_exp(-absolute(x));
     return WHERE(x < 0, e, splat(1)) / (1 + e);
 }
 
@@ -94,7 +95,7 @@ INLINE vector vector_sigmoid(vector x)
  * where the logarithm is the series of 2 atanh s, with s = f / (2 + f). */
 INLINE vector vector_softplus(vector x)
 {
-    const vector e = vector_exp(-size_of(x)), zero = {0};
+    const vector e = vector_exp(-absolute(x)), zero = {0};
     const bits halved = (bits)(e > REAL(M_SQRT2 - 1));
     const vector f = WHERE(halved, (e - 1) * REAL(0.5), e), s = f / (2 + f);
     vector tail = zero;
@@ -140,7 +141,7 @@ static void array_from_bytes(size_t count, const uint8_t *x, tw_real scale, tw_r
     size_t i = 0;
 #ifdef __AVX2__
     for (; i + LANES <= count; i += LANES) {
-        enum { AHEAD = 2048 }; /* so many stores leave the processor's own prefetching behind */
+        enum { AHEAD = 2048 }; /* with so many stores, hardware prefetching is too slow */
         if (i + AHEAD < count)
             __builtin_prefetch(x + i + AHEAD);
         __m128i bytes = {0};

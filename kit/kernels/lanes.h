@@ -71,17 +71,17 @@ INLINE vector odds(vector a, vector b)
     return SHUFFLE(a, b, ALTERNATE(1));
 }
 
-/* Dealing the lanes into evens and odds, HALVINGS times over, transposes a square. */
+/* Separating the lanes into evens and odds, HALVINGS times over, transposes a square. */
 INLINE void transpose_lanes(vector rows[LANES])
 {
-    vector dealt[LANES];
+    vector separated[LANES];
     UNROLLED_FOR (size_t round = 0; round < HALVINGS; round++) {
         UNROLLED_FOR (size_t i = 0; i < LANES / 2; i++) {
-            dealt[i] = evens(rows[2 * i], rows[2 * i + 1]);
-            dealt[i + LANES / 2] = odds(rows[2 * i], rows[2 * i + 1]);
+            separated[i] = evens(rows[2 * i], rows[2 * i + 1]);
+            separated[i + LANES / 2] = odds(rows[2 * i], rows[2 * i + 1]);
         }
         UNROLLED_FOR (size_t i = 0; i < LANES; i++)
-            rows[i] = dealt[i];
+            rows[i] = separated[i];
     }
 }
 

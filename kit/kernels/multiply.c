@@ -1,5 +1,5 @@
 /* The matrix product, as tiles of C that stay in registers. Neither operand is packed unless B
- * lies the wrong way round. There are two forms:
+ * must be transposed. There are two forms:
  *
  *   outer  B's rows are contiguous. An entry of A is broadcast against vectors of a row of B.
  *   inner  A's rows and B's columns are contiguous. Each entry of C is a dot product, whose lanes
@@ -70,7 +70,7 @@ INLINE void outer_tile(const product *p, size_t top, size_t height, size_t width
 INLINE void outer_tiles(const product *p, size_t width, bool ragged)
 {
     size_t top = 0;
-    /* Eight rows are better cut in half: a low tile waits on its own sums. */
+    /* Eight rows are better cut in half: a tile of few rows is bound by latency. */
     for (; top + HEIGHT <= p->m && top + 8 != p->m; top += HEIGHT)
         outer_tile(p, top, HEIGHT, width, ragged);
     for (; top + 4 <= p->m; top += 4)
@@ -148,7 +148,7 @@ INLINE void inner_terms(const tw_real *a, size_t down, const tw_real *const *b, 
     }
 }
 
-/* The whole vectors of one row's sums. Memory sets the pace here, and it gives columns of B that
+/* The whole vectors of one row's sums. This is bound by memory, which gives columns of B that
  * share a page much faster one after another than side by side. */
 INLINE void inner_in_turn(const tw_real *a, const tw_real *const *b, size_t k, vector *sum)
 {
@@ -178,7 +178,7 @@ INLINE void inner_tiles(const product *p, size_t top, size_t height)
     const bool in_turn = height == 1 && p->b.across * sizeof(tw_real) < PAGE_BYTES;
     for (size_t left = 0; left < p->n; left += INNER_WIDTH) {
         const size_t width = tw_smaller(INNER_WIDTH, p->n - left);
-        const tw_real *b[INNER_WIDTH]; /* the last column stands in for those beyond it */
+        const tw_real *b[INNER_WIDTH]; /* the last column is repeated beyond the matrix */
         UNROLLED_FOR (size_t j = 0; j < INNER_WIDTH; j++)
             b[j] = p->b.at + (left + tw_smaller(j, width - 1)) * p->b.across;
         vector sum[INNER_HEIGHT * INNER_WIDTH];

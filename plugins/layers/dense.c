@@ -14,6 +14,7 @@ static tw_status init(void *state, tw_scope *scope, tw_shape *shape)
 {
     (void)scope;
     shape->outputs = ((const dense *)state)->units;
+    shape->output_image = (tw_image){0};
     shape->weights = shape->outputs * shape->inputs;
     shape->parameters = shape->weights + shape->outputs;
     return TW_OK;
@@ -26,8 +27,8 @@ static void draw(const void *state, const tw_shape *shape, double gain, tw_rando
 {
     (void)state;
     for (size_t i = 0; i < shape->parameters; i++) {
-        const double reach = sqrt((i < shape->weights ? 3 * gain : 1) / shape->inputs);
-        w[i] = reach * (2 * tw_uniform(random) - 1);
+        const double limit = sqrt((i < shape->weights ? 3 * gain : 1) / shape->inputs);
+        w[i] = limit * (2 * tw_uniform(random) - 1);
     }
 }
 

@@ -3,24 +3,25 @@
 #include <talweg/plugin.h>
 
 TW_VECTORIZED static void activate(const void *state, const tw_real_kernels *kernels, size_t count,
-                                   const tw_real *x, tw_real *y, tw_real *slope, tw_real *bend)
+                                   const tw_real *x, tw_real *y, tw_real *derivative,
+                                   tw_real *second_derivative)
 {
     (void)state;
     const tw_real root_half = (tw_real)sqrt(0.5), peak = (tw_real)(1 / sqrt(2 * M_PI));
     for (size_t i = 0; i < count; i++)
         y[i] = x[i] * root_half;
-    if (slope) {
+    if (derivative) {
         for (size_t i = 0; i < count; i++)
-            slope[i] = -y[i] * y[i];
-        kernels->exp(count, slope, slope); /* p / peak */
+            derivative[i] = -y[i] * y[i];
+        kernels->exp(count, derivative, derivative); /* p / peak */
     }
     kernels->erf(count, y, y); /* 2 P - 1 */
-    if (slope && bend)
+    if (derivative && second_derivative)
         for (size_t i = 0; i < count; i++)
-            bend[i] = peak * (2 * slope[i] - x[i] * slope[i] * x[i]);
-    if (slope)
+            second_derivative[i] = peak * (2 * derivative[i] - x[i] * derivative[i] * x[i]);
+    if (derivative)
         for (size_t i = 0; i < count; i++)
-            slope[i] = (1 + y[i]) / 2 + peak * x[i] * slope[i];
+            derivative[i] = (1 + y[i]) / 2 + peak * x[i] * derivative[i];
     for (size_t i = 0; i < count; i++)
         y[i] = x[i] * (1 + y[i]) / 2;
 }

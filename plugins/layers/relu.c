@@ -1,17 +1,18 @@
-/* y = max(0, x), with the slope 0 at the kink. NaN stays NaN. */
+/* y = max(0, x), with the derivative 0 at the kink. NaN stays NaN. */
 #include <talweg/plugin.h>
 
 TW_VECTORIZED static void activate(const void *state, const tw_real_kernels *kernels, size_t count,
-                                   const tw_real *x, tw_real *y, tw_real *slope, tw_real *bend)
+                                   const tw_real *x, tw_real *y, tw_real *derivative,
+                                   tw_real *second_derivative)
 {
     (void)state, (void)kernels;
     for (size_t i = 0; i < count; i++)
         y[i] = x[i] < 0 ? 0 : x[i];
-    if (slope)
+    if (derivative)
         for (size_t i = 0; i < count; i++)
-            slope[i] = x[i] > 0 ? 1 : 0;
-    if (bend)
-        memset(bend, 0, count * sizeof *bend);
+            derivative[i] = x[i] > 0 ? 1 : 0;
+    if (second_derivative)
+        memset(second_derivative, 0, count * sizeof *second_derivative);
 }
 
 TW_LAYER_FUNCTIONS(.activate = activate);

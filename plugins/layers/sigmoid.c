@@ -2,16 +2,17 @@
 #include <talweg/plugin.h>
 
 TW_VECTORIZED static void activate(const void *state, const tw_real_kernels *kernels, size_t count,
-                                   const tw_real *x, tw_real *y, tw_real *slope, tw_real *bend)
+                                   const tw_real *x, tw_real *y, tw_real *derivative,
+                                   tw_real *second_derivative)
 {
     (void)state;
     kernels->sigmoid(count, x, y);
-    if (slope)
+    if (derivative)
         for (size_t i = 0; i < count; i++)
-            slope[i] = y[i] * (1 - y[i]);
-    if (slope && bend)
+            derivative[i] = y[i] * (1 - y[i]);
+    if (derivative && second_derivative)
         for (size_t i = 0; i < count; i++)
-            bend[i] = (1 - 2 * y[i]) * slope[i];
+            second_derivative[i] = (1 - 2 * y[i]) * derivative[i];
 }
 
 TW_LAYER_FUNCTIONS(.activate = activate);

@@ -9,15 +9,15 @@ static tw_real clip(tw_real z, tw_real low)
     return z < low ? low : z > 1 ? 1 : z;
 }
 
-static void evaluate(const void *state, const tw_loss_tile *t, tw_real *loss, tw_real *slope)
+static void evaluate(const void *state, const tw_loss_tile *t, tw_real *loss, tw_real *gradient)
 {
     (void)state;
     for (size_t r = 0; r < t->rows; r++) {
         const bool second = t->targets[r] > 0;
         const tw_real p = second ? t->z[r] : 1 - t->z[r];
         loss[r] = clip(p, least);
-        slope[r] = p > least && p < 1 ? (second ? -1 : 1) / p : 0;
-        t->curvature[r] = slope[r] * slope[r];
+        gradient[r] = p > least && p < 1 ? (second ? -1 : 1) / p : 0;
+        t->curvature[r] = gradient[r] * gradient[r];
     }
     t->kernels->log(t->rows, loss, loss);
     for (size_t r = 0; r < t->rows; r++)

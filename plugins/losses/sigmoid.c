@@ -2,11 +2,11 @@
 #include <talweg/plugin.h>
 
 TW_VECTORIZED static void evaluate(const void *state, const tw_loss_tile *t, tw_real *loss,
-                                   tw_real *slope)
+                                   tw_real *gradient)
 {
     (void)state;
     const size_t rows = t->rows;
-    tw_real *right = t->curvature, *wrong = slope; /* each from its own side, without 1 - p */
+    tw_real *right = t->curvature, *wrong = gradient; /* each from its own side, without 1 - p */
     for (size_t r = 0; r < rows; r++) {
         loss[r] = (1 - 2 * t->targets[r]) * t->z[r];
         right[r] = -loss[r];
@@ -16,7 +16,7 @@ TW_VECTORIZED static void evaluate(const void *state, const tw_loss_tile *t, tw_
     t->kernels->softplus(rows, loss, loss);
     for (size_t r = 0; r < rows; r++) {
         t->curvature[r] = right[r] * wrong[r];
-        slope[r] = (1 - 2 * t->targets[r]) * wrong[r];
+        gradient[r] = (1 - 2 * t->targets[r]) * wrong[r];
     }
 }
 

@@ -39,31 +39,31 @@ static size_t true_entry(const tw_loss_tile *t, size_t r)
 /* The other classes are summed apart from the true one. Then J and 1 - p_y keep their digits
  * where p_y is near 1. */
 TW_VECTORIZED static void evaluate(const void *state, const tw_loss_tile *t, tw_real *loss,
-                                   tw_real *slope)
+                                   tw_real *gradient)
 {
     (void)state;
-    const size_t rows = t->rows, bytes = t->outputs * rows * sizeof *slope;
-    tw_real *p = t->curvature, *others = t->scratch, *spare = t->scratch + rows;
+    const size_t rows = t->rows, bytes = t->outputs * rows * sizeof *gradient;
+    tw_real *p = t->curvature, *others = t->scratch, *work = t->scratch + rows;
     exponentiate(t, loss, p);
     for (size_t r = 0; r < rows; r++) {
-        spare[r] = p[true_entry(t, r)];
+        work[r] = p[true_entry(t, r)];
         p[true_entry(t, r)] = 0;
     }
     add_classes(t, p, others);
     for (size_t r = 0; r < rows; r++)
-        p[true_entry(t, r)] = spare[r];
+        p[true_entry(t, r)] = work[r];
     for (size_t r = 0; r < rows; r++) {
-        const tw_real own = spare[r];
-        slope[r] = others[r] + (own - 1);
-        spare[r] = 1 / (others[r] + own);
+        const tw_real own = work[r];
+        gradient[r] = others[r] + (own - 1);
+        work[r] = 1 / (others[r] + own);
     }
-    t->kernels->log1p(rows, slope, slope);
+    t->kernels->log1p(rows, gradient, gradient);
     for (size_t r = 0; r < rows; r++)
-        loss[r] = slope[r] + (loss[r] - t->z[true_entry(t, r)]);
-    scale_classes(t, spare, p);
-    memcpy(slope, p, bytes);
+        loss[r] = gradient[r] + (loss[r] - t->z[true_entry(t, r)]);
+    scale_classes(t, work, p);
+    memcpy(gradient, p, bytes);
     for (size_t r = 0; r < rows; r++)
-        slope[true_entry(t, r)] = -others[r] * spare[r];
+        gradient[true_entry(t, r)] = -others[r] * work[r];
 }
 
 static void predict(const void *state, const tw_loss_tile *t, tw_real *out)

@@ -2,18 +2,18 @@
 #include <talweg/plugin.h>
 
 TW_VECTORIZED static void evaluate(const void *state, const tw_loss_tile *t, tw_real *loss,
-                                   tw_real *slope)
+                                   tw_real *gradient)
 {
     (void)state;
     const size_t rows = t->rows, count = t->outputs * rows;
     for (size_t i = 0; i < count; i++) {
-        slope[i] = t->z[i] - t->targets[i];
+        gradient[i] = t->z[i] - t->targets[i];
         t->curvature[i] = 1;
     }
     memset(loss, 0, rows * sizeof *loss);
     for (size_t i = 0; i < count; i += rows)
         for (size_t r = 0; r < rows; r++)
-            loss[r] += slope[i + r] * slope[i + r] / 2;
+            loss[r] += gradient[i + r] * gradient[i + r] / 2;
 }
 
 TW_LOSS_FUNCTIONS(.evaluate = evaluate);

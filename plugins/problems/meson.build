@@ -4,11 +4,11 @@ sources = {
   ],
   'formula': 'formula.c',
   'least-squares': [
-    'least-squares/least-squares.c', 'least-squares/system.c',
+    'least-squares/least-squares.c', 'least-squares/linear_system.c',
   ],
   'network': [
-    'network/bytes.c', 'network/curvature.c', 'network/engine.c', 'network/hessian.c', 'network/input.c',
-    'network/load.c', 'network/model.c', 'network/network.c', 'network/pass.c',
+    'network/bytes.c', 'network/curvature.c', 'network/engine.c', 'network/full_hessian.c', 'network/input.c',
+    'network/load.c', 'network/stored_network.c', 'network/network.c', 'network/pass.c',
     'network/preconditioner.c', 'network/single.c', 'network/stack.c', 'network/tile.c',
     'network/weights.c', 'network/wide.c',
   ],

@@ -3,15 +3,16 @@
  * `factor` gives Q'r as R^-T g from a gradient in extended precision. Each Gauss-Newton step is
  * then a round of iterative refinement on the seminormal equations (Björck, Linear Algebra Appl.
  * 88, 1987), whose limit is the exact solution however large the residual. */
-#include "system.h"
+#include "linear_system.h"
 #include <talweg/kit/dataset.h>
 #include <talweg/kit/dense.h>
 #include <talweg/kit/fit_statistics.h>
 
 #include <float.h>
 
-/* A plain pass is repeated in extended precision if rounding may be this share of its result. */
-#define DOUBTFUL 1e-5
+/* A plain pass is repeated in extended precision if rounding may be this fraction of its result.
+ * Empirical. */
+#define MOST_ROUNDING 1e-5
 
 /* Up to so many entries, extended precision costs too little to avoid. */
 enum { ALWAYS_EXTENDED = 2048 };
@@ -34,7 +35,7 @@ static const tw_option options[] = {
     {0},
 };
 
-static bool is_doubtful(const linear_system *s, const double *x, double f, const double *g)
+static bool needs_extended(const linear_system *s, const double *x, double f, const double *g)
 {
     double terms = s->b_length, largest = 0;
     for (size_t j = 0; j < s->n; j++) {
@@ -43,7 +44,8 @@ static bool is_doubtful(const linear_system *s, const double *x, double f, const
             largest = fmax(largest, fabs(g[j]) / s->lengths[j]);
     }
     const double rounding = DBL_EPSILON * terms;
-    return rounding > DOUBTFUL * sqrt(2 * f) || (g && rounding > 100 * DOUBTFUL * largest);
+    return rounding > MOST_ROUNDING * sqrt(2 * f) ||
+           (g && rounding > 100 * MOST_ROUNDING * largest);
 }
 
 static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
@@ -51,7 +53,7 @@ static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
     const linear_system *s = &((least_squares *)self)->system;
     const bool small = s->rows * s->n <= ALWAYS_EXTENDED;
     *f = system_evaluate(s, at->x, small, g, NULL);
-    if (!small && is_doubtful(s, at->x, *f, g))
+    if (!small && needs_extended(s, at->x, *f, g))
         *f = system_evaluate(s, at->x, true, g, NULL);
     return TW_OK;
 }
@@ -135,8 +137,7 @@ static tw_status predict_rows(void *self, const double *x, bool test, size_t fir
 /* The preconditioner is the Hessian's diagonal, which cancels the columns' units. */
 static tw_status update_diagonal(void *self, const tw_point *at, bool fresh, double *passes)
 {
-    (void)self;
-    (void)at;
+    (void)self, (void)at;
     *passes = fresh;
     return TW_OK;
 }

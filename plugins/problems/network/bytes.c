@@ -2,8 +2,8 @@
  *
  * A run of a row of A is rounded to 24-bit integers under one power of two, and each is written as
  * three signed digits in base 256. A digit's sums over B's bytes are exact, and one instruction
- * adds four terms to each where a float's adds one; so three digits beat floats by a third, and
- * where a tolerance allows, fewer are used.
+ * adds four terms to each where a float's adds one; so three digits are a third faster than floats,
+ * and where a tolerance allows, fewer are used.
  *
  * Packed, B is a row of panels. A panel holds, for each four rows in turn, each column's four
  * bytes side by side. */
@@ -75,13 +75,14 @@ INLINE __m512i load_row(const byte_matrix *x, size_t i, size_t j)
 
 static void pack(const byte_matrix *x, uint8_t *packed)
 {
-    /* Bytes interleave within each quarter of a vector, so the quarters are dealt out first. */
-    const __m512i dealt = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    /* Bytes interleave within each quarter of a vector, so the quarters are permuted first. */
+    const __m512i permutation =
+        _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     for (size_t i = 0; i < x->rows; i += QUAD)
         for (size_t j = 0; j < x->columns; j += PANEL) {
             __m512i r[QUAD];
             UNROLLED_FOR (size_t q = 0; q < QUAD; q++)
-                r[q] = _mm512_permutexvar_epi32(dealt, load_row(x, i + q, j));
+                r[q] = _mm512_permutexvar_epi32(permutation, load_row(x, i + q, j));
             const __m512i a = _mm512_unpacklo_epi8(r[0], r[1]),
                           b = _mm512_unpacklo_epi8(r[2], r[3]);
             const __m512i c = _mm512_unpackhi_epi8(r[0], r[1]),
@@ -173,7 +174,7 @@ typedef struct strip {
     const uint8_t *line, *end; /* what is left to prefetch of a row */
 } strip;
 
-static void take_row_ahead(strip *s)
+static void next_row_to_prefetch(strip *s)
 {
     byte_matrix *ahead = s->p.ahead;
     if (s->line < s->end || !ahead->rows)
@@ -199,7 +200,7 @@ INLINE void strip_tile(strip *s, size_t left, size_t height, size_t digits, size
 {
     const byte_product *p = &s->p;
     const uint8_t *b = p->b + place_of(p->k, s->first, left);
-    take_row_ahead(s);
+    next_row_to_prefetch(s);
     __m512i sum[HEIGHT][WIDTH], row[WIDTH];
     UNROLLED_FOR (size_t i = 0; i < height * digits; i++)
         UNROLLED_FOR (size_t j = 0; j < width; j++)

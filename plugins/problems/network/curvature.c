@@ -3,25 +3,25 @@
 #include "engine.h"
 #include <talweg/kit/dense.h>
 
-enum { STUDY_ROWS = 192 };
+enum { TILE_ROWS = 192 }; /* the length of the sums in the matrix products; empirical */
 
-tw_status study_open(network *net, const tw_dataset *data, const tw_point *at, pass *p)
+tw_status curvature_pass(network *net, const tw_dataset *data, const tw_point *at, pass *p)
 {
-    if (!net->study)
-        TW_TRY(engine_open(net, STUDY_ROWS, &net->study));
-    *p = pass_over(net->study, data, at);
+    if (!net->curvature_engine)
+        TW_TRY(engine_open(net, TILE_ROWS, &net->curvature_engine));
+    *p = pass_over(net->curvature_engine, data, at);
     p->tile.sparse = false;
-    p->tile.gapless = true;
+    p->tile.contiguous = true;
     return TW_OK;
 }
 
-tw_matrix study_inputs(const tile *t, const stage *s)
+tw_matrix curvature_inputs(const tile *t, const stage *s)
 {
     return reads_rows(t, s) ? tw_by_columns(t->inputs, s->layer->shape.inputs)
-                            : tw_by_rows(tile_array(t, t->memory, s->x), t->rows);
+                            : tw_by_rows(primal(t, s->x), t->rows);
 }
 
-static void go_to_row(tile *t, size_t row)
+static void forward_row(tile *t, size_t row)
 {
     t->first = row;
     t->rows = 1;
@@ -29,8 +29,8 @@ static void go_to_row(tile *t, size_t row)
     tile_forward(t, 0, 1);
 }
 
-/* On a tile of one row: the gradient in x for the slopes that are in the tangent's last dy. */
-static void pull_back(const tile *t, double *b)
+/* On a tile of one row: the gradient in x from that in the tangent's last dy. */
+static void backpropagate(const tile *t, double *b)
 {
     tw_fill(t->engine->net->n, 0, b);
     tile_backward(t, 0, t->worker->tangent, b);
@@ -40,16 +40,16 @@ static tw_status factors(void *self, const double *x, size_t first, size_t count
 {
     network *net = self;
     pass p;
-    TW_TRY(study_open(net, &net->train, &(tw_point){.x = (double *)x}, &p));
+    TW_TRY(curvature_pass(net, &net->train, &(tw_point){.x = (double *)x}, &p));
     tile t = pass_join(&p, TEAM_OF_ONE, 0);
-    double *slopes = tile_array(&t, t.worker->tangent, last_stage(t.engine)->dy);
+    double *dy = tangent(&t, last_stage(t.engine)->dy);
     for (size_t row = first; row < first + count; row++) {
-        go_to_row(&t, row);
+        forward_row(&t, row);
         tile_loss(&t);
         for (size_t k = 0; k < net->outputs; k++, b += net->n) {
             tile_factor(&t, k);
-            tw_scale(net->outputs, 1 / sqrt(p.rows), slopes, slopes);
-            pull_back(&t, b);
+            tw_scale(net->outputs, 1 / sqrt(p.rows), dy, dy);
+            backpropagate(&t, b);
         }
     }
     return TW_OK;
@@ -60,17 +60,18 @@ static tw_status predict(void *self, const double *x, bool test, size_t first, s
 {
     network *net = self;
     pass p;
-    TW_TRY(study_open(net, test ? &net->held_out : &net->train, &(tw_point){.x = (double *)x}, &p));
+    TW_TRY(curvature_pass(net, test ? &net->held_out : &net->train, &(tw_point){.x = (double *)x},
+                          &p));
     tile t = pass_join(&p, TEAM_OF_ONE, 0);
     const stage *last = last_stage(t.engine);
-    double *slopes = tile_array(&t, t.worker->tangent, last->dy);
+    double *dy = tangent(&t, last->dy);
     for (size_t r = 0; r < count; r++) {
-        go_to_row(&t, first + r);
-        tw_copy(net->outputs, tile_array(&t, t.memory, last->y), z + r * net->outputs);
+        forward_row(&t, first + r);
+        tw_copy(net->outputs, primal(&t, last->y), z + r * net->outputs);
         for (size_t k = 0; jacobian && k < net->outputs; k++) {
-            tw_fill(net->outputs, 0, slopes);
-            slopes[k] = 1;
-            pull_back(&t, jacobian + (r * net->outputs + k) * net->n);
+            tw_fill(net->outputs, 0, dy);
+            dy[k] = 1;
+            backpropagate(&t, jacobian + (r * net->outputs + k) * net->n);
         }
     }
     return TW_OK;
@@ -83,22 +84,21 @@ static tw_status product(void *self, const tw_point *at, const double *v, double
 }
 
 /* For an affine layer, d_ij += q_i h_j^2 and d_i += q_i over the rows, where q holds the squared
- * slopes. Sparse rows are h = e - s for an entry e, so h^2 = e (e - 2s) + s^2; the last term is
- * left to the caller. `spare` is as large as the inputs. */
-static void add_squares(const tile *t, const stage *s, const double *q, double *spare, double *d)
+ * gradients. Sparse rows are h = e - s for an entry e, so h^2 = e (e - 2s) + s^2; the last term is
+ * left to the caller. `work` is as large as the inputs. */
+static void add_squares(const tile *t, const stage *s, const double *q, double *work, double *d)
 {
     const tw_shape *shape = &s->layer->shape;
-    const tw_kernels_f64 *kernels = t->engine->kernels;
     const tw_dataset *data = t->data;
     d += s->layer->offset;
-    kernels->multiply(1, shape->outputs, t->rows, tw_by_rows(t->engine->ones, t->rows),
-                      tw_by_columns(q, t->rows), NULL, true, d + shape->weights, shape->outputs);
+    sum_rows(t, shape->outputs, q, true, d + shape->weights);
     if (!t->sparse || s != t->engine->stages) {
-        const tw_matrix h = study_inputs(t, s);
+        const tw_matrix h = curvature_inputs(t, s);
         for (size_t i = 0; i < shape->inputs * t->rows; i++)
-            spare[i] = h.at[i] * h.at[i];
-        kernels->multiply(shape->outputs, shape->inputs, t->rows, tw_by_rows(q, t->rows),
-                          (tw_matrix){spare, h.across, h.down}, NULL, true, d, shape->inputs);
+            work[i] = h.at[i] * h.at[i];
+        t->engine->kernels->multiply(shape->outputs, shape->inputs, t->rows, tw_by_rows(q, t->rows),
+                                     (tw_matrix){work, h.across, h.down}, NULL, true, d,
+                                     shape->inputs);
         return;
     }
     for (size_t r = 0; r < t->rows; r++) {
@@ -113,27 +113,24 @@ static void add_squares(const tile *t, const stage *s, const double *q, double *
     }
 }
 
-/* Each layer's squared slopes, summed over the factor's columns, go in place of the tile's own. */
+/* Each layer's squared gradients, summed over the factor's columns, go in place of the tile's own.
+ */
 static void add_tile_diagonal(const tile *t, double *d)
 {
     const engine *e = t->engine;
     for (size_t k = 0; k < e->net->outputs; k++) {
         tile_factor(t, k);
         tile_backward(t, 0, t->worker->tangent, NULL);
-        for (const stage *s = e->stages; s <= last_stage(e); s++) {
-            const double *slopes = tile_array(t, t->worker->tangent, s->dy);
-            double *q = tile_array(t, t->memory, s->dy);
-            for (size_t i = 0; s->layer->plugin->affine && i < s->layer->shape.outputs * t->rows;
-                 i++)
-                q[i] = (k ? q[i] : 0) + slopes[i] * slopes[i];
+        for (const stage *s = e->first_affine; s; s = s->next_affine) {
+            const double *dy = tangent(t, s->dy);
+            double *q = primal(t, s->dy);
+            for (size_t i = 0; i < s->layer->shape.outputs * t->rows; i++)
+                q[i] = (k ? q[i] : 0) + dy[i] * dy[i];
         }
     }
-    for (const stage *s = e->stages; s <= last_stage(e); s++) {
-        double *spare =
-            reads_rows(t, s) ? t->worker->inputs : tile_array(t, t->worker->tangent, s->dx);
-        if (s->layer->plugin->affine)
-            add_squares(t, s, tile_array(t, t->memory, s->dy), spare, d);
-    }
+    for (const stage *s = e->first_affine; s; s = s->next_affine)
+        add_squares(t, s, primal(t, s->dy),
+                    reads_rows(t, s) ? t->worker->inputs : tangent(t, s->dx), d);
 }
 
 static void diagonal_of_tiles(void *the_pass, thread_team team)
@@ -142,7 +139,6 @@ static void diagonal_of_tiles(void *the_pass, thread_team team)
     tile t = pass_join(p, team, 0);
     team_wait(team);
     while (pass_next(p, team, &t)) {
-        input_load(&t);
         tile_forward(&t, 0, 1);
         tile_loss(&t);
         add_tile_diagonal(&t, t.worker->dw);
@@ -155,13 +151,13 @@ static void diagonal_of_rows(void *the_pass, thread_team team)
     const network *net = p->tile.engine->net;
     const span rows = team_share(team, p->rows);
     tile t = pass_join(p, team, 0);
-    double *b = t.worker->unwanted;
+    double *b = t.worker->unused_dw;
     for (size_t row = rows.first; row < rows.end; row++) {
-        go_to_row(&t, row);
+        forward_row(&t, row);
         tile_loss(&t);
         for (size_t k = 0; k < net->outputs; k++) {
             tile_factor(&t, k);
-            pull_back(&t, b);
+            backpropagate(&t, b);
             for (size_t i = 0; i < net->n; i++)
                 t.worker->dw[i] += b[i] * b[i];
         }
@@ -172,7 +168,7 @@ tw_status curvature_diagonal(void *self, const tw_point *at, double *d)
 {
     network *net = self;
     pass p;
-    TW_TRY(study_open(net, &net->train, at, &p));
+    TW_TRY(curvature_pass(net, &net->train, at, &p));
     const engine *e = p.tile.engine;
     p.out = d;
     p.tile.sparse = net->structured && e->direct && net->train.row_starts;
@@ -186,7 +182,7 @@ tw_status curvature_diagonal(void *self, const tw_point *at, double *d)
     for (size_t i = 0; shift && i < first->outputs; i++)
         for (size_t j = 0; j < first->inputs; j++)
             d[i * first->inputs + j] += d[first->weights + i] * shift[j] * shift[j];
-    stack_add_penalty(net, d, 1);
+    tw_axpy(net->n, 1, net->curvature.penalty, d);
     return TW_OK;
 }
 
@@ -194,122 +190,95 @@ tw_status curvature_diagonal(void *self, const tw_point *at, double *d)
 static void add_input_moments(const tile *t, const stage *s, double weight, double *moments)
 {
     const size_t inputs = s->layer->shape.inputs, size = inputs + 1;
-    const tw_matrix h = study_inputs(t, s);
-    if (!reads_rows(t, s))
-        tw_syrk('T', inputs, t->rows, weight, h.at, t->rows, 1, moments, size);
-    else
-        tw_syrk('N', inputs, t->rows, weight, h.at, inputs, 1, moments, size);
+    const tw_matrix h = curvature_inputs(t, s);
+    const bool by_rows = !reads_rows(t, s);
+    const size_t step = by_rows ? t->rows : inputs;
+    tw_syrk(by_rows ? 'T' : 'N', inputs, t->rows, weight, h.at, step, 1, moments, size);
     double *sums = t->worker->dw;
     t->engine->kernels->multiply(1, inputs, t->rows, tw_by_rows(t->engine->ones, t->rows),
-                                 transposed(h), NULL, false, sums, inputs);
+                                 (tw_matrix){h.at, h.across, h.down}, NULL, false, sums, inputs);
     for (size_t j = 0; j < inputs; j++)
         moments[inputs + j * size] += weight * sums[j];
     moments[size * size - 1] = 1;
 }
 
-/* The affine stage after s, or the first for NULL; `block` follows it among the layers that have
- * parameters. */
-static const stage *next_affine(const engine *e, const stage *s, size_t *block)
-{
-    *block = s ? *block + 1 : 0;
-    for (s = s ? s + 1 : e->stages; s <= last_stage(e); s++) {
-        if (s->layer->plugin->affine)
-            return s;
-        *block += s->layer->shape.parameters > 0;
-    }
-    return NULL;
-}
-
 tw_status curvature_moments(void *self, const tw_point *at, double *const *inputs,
-                            double *const *slopes)
+                            double *const *gradients)
 {
     network *net = self;
     pass p;
-    TW_TRY(study_open(net, &net->train, at, &p));
+    TW_TRY(curvature_pass(net, &net->train, at, &p));
     const engine *e = p.tile.engine;
-    size_t k = 0;
-    for (const stage *s = NULL; (s = next_affine(e, s, &k));) {
+    for (const stage *s = e->first_affine; s; s = s->next_affine) {
         const tw_shape *shape = &s->layer->shape;
-        tw_fill(shape->outputs * shape->outputs, 0, slopes[k]);
+        tw_fill(shape->outputs * shape->outputs, 0, gradients[s->layer->block]);
         if (inputs)
-            tw_fill((shape->inputs + 1) * (shape->inputs + 1), 0, inputs[k]);
+            tw_fill((shape->inputs + 1) * (shape->inputs + 1), 0, inputs[s->layer->block]);
     }
     for (tile t = pass_join(&p, TEAM_OF_ONE, 0); pass_next(&p, TEAM_OF_ONE, &t);) {
-        input_load(&t);
         tile_forward(&t, 0, 1);
         tile_loss(&t);
-        for (const stage *s = NULL; inputs && (s = next_affine(e, s, &k));)
-            add_input_moments(&t, s, 1.0 / p.rows, inputs[k]);
+        for (const stage *s = e->first_affine; inputs && s; s = s->next_affine)
+            add_input_moments(&t, s, 1.0 / p.rows, inputs[s->layer->block]);
         for (size_t column = 0; column < net->outputs; column++) {
             tile_factor(&t, column);
             tile_backward(&t, 0, t.worker->tangent, NULL);
-            for (const stage *s = NULL; (s = next_affine(e, s, &k));) {
+            for (const stage *s = e->first_affine; s; s = s->next_affine) {
                 const size_t units = s->layer->shape.outputs;
-                const double *dy = tile_array(&t, t.worker->tangent, s->dy);
+                const double *dy = tangent(&t, s->dy);
                 e->kernels->multiply(units, units, t.rows, tw_by_rows(dy, t.rows),
-                                     tw_by_columns(dy, t.rows), NULL, true, slopes[k], units);
+                                     tw_by_columns(dy, t.rows), NULL, true,
+                                     gradients[s->layer->block], units);
             }
         }
     }
-    for (const stage *s = NULL; (s = next_affine(e, s, &k));) {
+    for (const stage *s = e->first_affine; s; s = s->next_affine) {
         const tw_shape *shape = &s->layer->shape;
-        tw_scale(shape->outputs * shape->outputs, 1.0 / p.rows, slopes[k], slopes[k]);
+        tw_scale(shape->outputs * shape->outputs, 1.0 / p.rows, gradients[s->layer->block],
+                 gradients[s->layer->block]);
         if (inputs)
-            tw_mirror_lower(shape->inputs + 1, inputs[k]);
+            tw_mirror_lower(shape->inputs + 1, inputs[s->layer->block]);
     }
     return TW_OK;
 }
 
-static const tw_curvature *curvature_table(network *net)
+tw_status curvature_init(network *net)
 {
-    if (!net->curvature.penalty) {
-        double *penalty = tw_doubles(net->scope, net->n);
-        if (!penalty)
-            return NULL;
-        stack_add_penalty(net, penalty, 1);
-        net->curvature = (tw_curvature){net->outputs,          penalty,           factors, product,
-                                        hessian_outer_product, curvature_diagonal};
+    double *penalty = tw_doubles(net->scope, net->n);
+    tw_block *blocks = TW_NEW(net->scope, tw_block, net->blocks.count);
+    TW_TRY(tw_allocated(net->scope));
+    for (const layer *l = net->stack; l < net->stack + net->depth; l++) {
+        tw_fill(l->shape.weights, net->l2, penalty + l->offset);
+        if (l->shape.parameters)
+            blocks[l->block] = (tw_block){l->instance.label, l->offset,        l->shape.parameters,
+                                          l->shape.inputs,   l->shape.outputs, l->plugin->affine};
     }
-    return &net->curvature;
-}
-
-static const tw_blocks *blocks_table(network *net)
-{
-    if (!net->blocks.blocks) {
-        tw_block *blocks = TW_NEW(net->scope, tw_block, net->depth);
-        if (!blocks)
-            return NULL;
-        net->blocks = (tw_blocks){0, blocks, curvature_moments};
-        for (const layer *l = net->stack; l < net->stack + net->depth; l++)
-            if (l->shape.parameters)
-                blocks[net->blocks.count++] =
-                    (tw_block){l->instance.label, l->offset,        l->shape.parameters,
-                               l->shape.inputs,   l->shape.outputs, l->plugin->affine};
-    }
-    return &net->blocks;
+    net->blocks = (tw_blocks){net->blocks.count, blocks, curvature_moments};
+    net->curvature = (tw_curvature){net->outputs,          penalty,           factors, product,
+                                    hessian_outer_product, curvature_diagonal};
+    net->predictions = (tw_predictions){.outputs = net->outputs,
+                                        .train_rows = net->train.rows,
+                                        .test_rows = net->held_out.rows,
+                                        .weight = net->train.rows,
+                                        .gaussian = net->loss_plugin->gaussian,
+                                        .predict = predict};
+    return TW_OK;
 }
 
 const void *curvature_extension(void *self, const char *id)
 {
     network *net = self;
-    const tw_loss_plugin *loss = net->likelihood;
-    if (strcmp(id, TW_PREDICTIONS) == 0) {
-        net->predictions = (tw_predictions){.outputs = net->outputs,
-                                            .train_rows = net->train.rows,
-                                            .test_rows = net->held_out.rows,
-                                            .weight = net->train.rows,
-                                            .gaussian = loss->gaussian,
-                                            .predict = predict};
+    const tw_loss_plugin *loss = net->loss_plugin;
+    if (strcmp(id, TW_PREDICTIONS) == 0)
         return &net->predictions;
-    }
     if (!loss->separable && !loss->f64->factor)
         return NULL;
     if (strcmp(id, TW_BLOCKS) == 0)
-        return blocks_table(net);
+        return &net->blocks;
     if (!net->has_products)
         return NULL;
     if (strcmp(id, TW_CURVATURE) == 0)
-        return curvature_table(net);
+        return &net->curvature;
     const bool linear = net->depth == 1 && net->stack->plugin->affine && loss->convex;
     return linear && strcmp(id, TW_PRECONDITIONER) == 0 ? &linear_preconditioner : NULL;
 }

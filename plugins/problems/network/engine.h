@@ -30,37 +30,38 @@ typedef struct stage {
     const tw_layer_functions *run;
     const void *state;
     size_t x, y, dx, dy; /* its inputs and outputs, and the loss's gradient in them */
-    size_t slope, bend;  /* an activation's derivatives */
+    size_t derivative, second_derivative; /* of an activation */
+    const struct stage *next_affine;      /* above it, or NULL */
 } stage;
 
-/* A sum that carries its rounding error (Neumaier, 1974). */
-typedef struct careful_sum {
-    double sum, error;
-} careful_sum;
+/* What a thread adds up in an evaluation. */
+typedef struct totals {
+    long double loss; /* wide enough that many rows leave f its last digit */
+    double metric;    /* rows classified correctly, or squared errors */
+    double squares;   /* of the weights */
+} totals;
 
 typedef struct worker {
     _Alignas(64) tw_real *memory; /* a tile's arrays */
     tw_real *tangent;             /* their derivatives along a direction, at the same places */
     tw_real *inputs;              /* rows of data, converted */
-    uint8_t *packed;              /* or bytes, packed for the way forward or the way back */
+    uint8_t *packed;              /* or bytes, packed for the forward or the backward pass */
     byte_matrix ahead;            /* what their products prefetch */
     tw_real *losses, *scratch;
-    tw_real *dw;       /* [n] */
-    tw_real *unwanted; /* another, for layers that are promised one when it is not needed */
-    tw_real *units;    /* for wide.c */
-    careful_sum loss;
-    double quality;
-    double squares; /* of its share of the weights */
+    tw_real *dw;        /* [n] */
+    tw_real *unused_dw; /* for a layer that is not affine, which may never get NULL */
+    tw_real *units;     /* for wide.c */
+    totals totals;
 } worker;
 
 /* The forward and backward passes at the point of the latest product. */
 typedef struct kept_tiles {
     tw_real *memory;
-    size_t room;      /* in tiles */
+    size_t capacity;  /* in tiles */
     size_t tile_rows; /* how the batch was cut; 0 while nothing is kept */
     double *x;
-    size_t *rows, count; /* the batch */
-    bool listed;         /* in `rows`, rather than all of them */
+    size_t *rows;
+    tw_batch batch; /* with a copy of its rows there */
 } kept_tiles;
 
 typedef struct TW_REAL(engine) {
@@ -68,6 +69,7 @@ typedef struct TW_REAL(engine) {
     const tw_real_kernels *kernels;
     const byte_kernels *bytes; /* for a float32 first layer on bytes, or NULL */
     stage *stages;
+    const stage *first_affine;
     const tw_loss_functions *loss;
     const void *loss_state;
     bool direct;     /* the first layer is affine, and input.c applies it to the rows as they lie */
@@ -80,10 +82,9 @@ typedef struct TW_REAL(engine) {
     size_t threads;
     worker *workers;
     kept_tiles kept;
-    tw_real *turned;           /* small training data, with each tile transposed; or NULL */
-    size_t turned_rows;        /* how it was cut; 0 until it is filled */
+    tw_matrix transposed;      /* small training data, as inputs x rows; `at` may be NULL */
     size_t wide_rows;          /* the largest batch for wide.c, or 0 */
-    tw_real *wide_y, *wide_dy; /* the first layer's outputs and slopes on such a batch */
+    tw_real *wide_y, *wide_dy; /* the first layer's outputs and their gradient on such a batch */
 } engine;
 
 typedef struct tile {
@@ -92,21 +93,31 @@ typedef struct tile {
     const tw_dataset *data;
     const size_t *order; /* the batch's rows, or NULL for all */
     size_t first, rows;  /* its part of them */
-    size_t known;        /* all of them, with those upcoming */
+    size_t listed;       /* the length of `order`, with the upcoming rows */
+    uint64_t seed;       /* the batch's; 0 unless the layers are training */
     bool sparse;      /* the first layer reads sparse rows, and its weights lie as weights.c says */
     bool packed;      /* it reads the worker's packed bytes */
     double tolerance; /* of the first layer's products */
     const tw_real *w;
     const tw_real *inputs; /* by rows, unless `sparse` or `packed` */
-    const tw_real *turned; /* the same by columns, or NULL */
     size_t step;           /* from one row of `inputs` to the next */
-    bool gapless;          /* that has to be a row's length */
+    bool contiguous;       /* `step` must be a row's length */
     tw_real *memory;
 } tile;
 
 static inline tw_real *tile_array(const tile *t, tw_real *memory, size_t place)
 {
     return memory + place * t->engine->capacity;
+}
+
+static inline tw_real *primal(const tile *t, size_t place)
+{
+    return tile_array(t, t->memory, place);
+}
+
+static inline tw_real *tangent(const tile *t, size_t place)
+{
+    return tile_array(t, t->worker->tangent, place);
 }
 
 static inline size_t tile_row(const tile *t, size_t r)
@@ -125,16 +136,18 @@ static inline bool reads_rows(const tile *t, const stage *s)
     return s == t->engine->stages && t->engine->direct;
 }
 
-static inline tw_matrix transposed(tw_matrix a)
+/* out[i] (+)= the sum over a tile's rows of unit i of `a`. */
+static inline void sum_rows(const tile *t, size_t units, const tw_real *a, bool add, tw_real *out)
 {
-    return (tw_matrix){a.at, a.across, a.down};
+    t->engine->kernels->multiply(1, units, t->rows, tw_by_rows(t->engine->ones, t->rows),
+                                 tw_by_columns(a, t->rows), NULL, add, out, units);
 }
 
 /* engine.c. Tiles have `rows` rows if memory allows; 0 picks what suits the caches. */
-ENGINE_API tw_status engine_open(const network *net, size_t rows, engine **opened);
+ENGINE_API tw_status engine_open(const network *net, size_t rows, void **opened);
 #ifdef TW_SINGLE
 /* single.c: gives float32 functions to the layers and the loss that lack them. */
-ENGINE_API tw_status engine_adapt(engine *e);
+ENGINE_API void engine_adapt(engine *e);
 #endif
 
 /* weights.c. A team's members each do their share of the parameters from `first` on. */
@@ -151,33 +164,30 @@ ENGINE_API void weights_finish(size_t count, const tw_real *sum, double scale, d
 
 /* load.c */
 ENGINE_API void input_load(tile *t);
-/* Shuffled rows are far apart, and memory serves only a few at once. So short ones are asked for a
+/* Shuffled rows are far apart, and memory serves only a few at once. So short ones are prefetched a
  * tile ahead, one part of them before each layer. */
 ENGINE_API void input_prefetch(const tile *t, size_t part, size_t parts);
-/* Points a loaded tile of all the training rows to its transpose, which it makes unless `ready`. */
-ENGINE_API void input_turn(tile *t, bool ready);
-/* Packed rows must be packed anew between the way forward and the way back. */
-ENGINE_API void input_turn_back(const tile *t);
+/* Packs the rows for the backward pass, if the tile reads packed bytes. */
+ENGINE_API void input_pack_backward(const tile *t);
 /* Entry k of the data's stored values. */
 ENGINE_API double input_entry(const tw_dataset *data, size_t k);
 
 /* input.c */
-/* For some of the first layer's units, on dense rows: y = W x + b, and dw (+)= dy x'. */
-ENGINE_API void input_apply(const tile *t, size_t units, const tw_real *w, const tw_real *bias,
-                            tw_real *y);
-ENGINE_API void input_outer(const tile *t, size_t units, const tw_real *dy, bool add, tw_real *dw);
-/* The first layer's outputs for the parameters w, and its gradient from their slopes. */
+/* For some of the first layer's units, on dense rows x: c (+)= a x + bias, or with `backward`
+ * c (+)= a x'. */
+ENGINE_API void input_multiply(const tile *t, bool backward, size_t units, const tw_real *a,
+                               const tw_real *bias, bool add, tw_real *c);
+/* The first layer's outputs for the parameters w, and its gradient from that in the outputs. */
 ENGINE_API void input_forward(const tile *t, const tw_real *w, tw_real *y);
 ENGINE_API void input_backward(const tile *t, const tw_real *dy, tw_real *dw);
 
 /* tile.c. `from` is the lowest layer to take part; `order` is that of the derivatives needed. */
 ENGINE_API void tile_forward(const tile *t, size_t from, int order);
-/* Leaves each row's loss in the worker, and the slopes in the last stage's dy. */
+/* Leaves each row's loss in the worker, and its gradient in the last stage's dy. */
 ENGINE_API void tile_loss(const tile *t);
-/* Takes the slopes in `slopes`, the tile's memory or the tangent, down from the last stage. dw may
- * be NULL. */
-ENGINE_API void tile_backward(const tile *t, size_t from, tw_real *slopes, tw_real *dw);
-/* All of the above, but for dw: what a product or a matrix starts from. */
+/* Backpropagates the last stage's dy in `memory`: the tile's, or the tangent. dw may be NULL. */
+ENGINE_API void tile_backward(const tile *t, size_t from, tw_real *memory, tw_real *dw);
+/* The three above, without dw: what a product or a matrix starts from. */
 ENGINE_API void tile_linearize(const tile *t);
 /* The derivatives of both passes along rw (or NULL), and along the tangent of layer `from`'s
  * inputs. Unless `exact`, only the outer-product terms. */
@@ -197,17 +207,18 @@ typedef struct pass {
     const double *x, *v;
     double *out;
     bool exact;
+    bool scores;      /* it adds up the metric too */
+    bool wide;        /* wide.c runs the first layer */
     double tolerance; /* of a product */
 } pass;
 
 ENGINE_API pass pass_over(const engine *e, const tw_dataset *data, const tw_point *at);
 /* A member's tile at the start of a pass, with its sums cleared from parameter `first` on. */
 ENGINE_API tile pass_join(const pass *p, thread_team team, size_t first);
-ENGINE_API size_t pass_tile_rows(const pass *p, thread_team team);
-/* Moves on to the member's next tile, if it has one. */
+/* Moves on to the member's next tile, if it has one, and unless `wide` loads its rows. */
 ENGINE_API bool pass_next(const pass *p, thread_team team, tile *t);
-/* Adds the tile's losses to its worker's sum. */
-ENGINE_API void pass_add_losses(const tile *t);
+/* Adds the tile to its worker's totals, and with `out` to its dw. */
+ENGINE_API void pass_evaluate_tile(const pass *p, const tile *t);
 
 /* wide.c */
 enum { WIDE_UNITS = 12 }; /* of the first layer, at a time */
@@ -216,9 +227,9 @@ ENGINE_API void wide_evaluate(void *the_pass, thread_team team);
 #ifndef TW_SINGLE
 /* curvature.c: a pass over at's batch by the float64 engine that serves matrices and analyses.
  * Its tiles have x as their parameters, and inputs without gaps, sparse ones written out. */
-tw_status study_open(network *net, const tw_dataset *data, const tw_point *at, pass *p);
+tw_status curvature_pass(network *net, const tw_dataset *data, const tw_point *at, pass *p);
 /* A stage's inputs, as inputs x rows. */
-tw_matrix study_inputs(const tile *t, const stage *s);
+tw_matrix curvature_inputs(const tile *t, const stage *s);
 #endif
 
 #endif

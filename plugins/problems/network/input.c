@@ -44,12 +44,11 @@ TW_VECTORIZED static void sparse_backward(const tile *t, size_t outputs, const t
     }
 }
 
-/* c (+)= a x + bias, where x is the tile's inputs by columns or, on the way `back`, by rows. */
-static void multiply_inputs(const tile *t, bool back, size_t units, const tw_real *a,
-                            const tw_real *bias, bool add, tw_real *c)
+void input_multiply(const tile *t, bool backward, size_t units, const tw_real *a,
+                    const tw_real *bias, bool add, tw_real *c)
 {
     const size_t inputs = t->data->columns;
-    const size_t n = back ? inputs : t->rows, k = back ? t->rows : inputs;
+    const size_t n = backward ? inputs : t->rows, k = backward ? t->rows : inputs;
 #ifdef TW_SINGLE
     if (t->packed) {
         t->engine->bytes->multiply(&(byte_product){units, n, k, a, k, t->worker->packed,
@@ -58,20 +57,12 @@ static void multiply_inputs(const tile *t, bool back, size_t units, const tw_rea
         return;
     }
 #endif
-    const tw_matrix x = back        ? tw_by_rows(t->inputs, t->step)
-                        : t->turned ? tw_by_rows(t->turned, t->rows)
-                                    : tw_by_columns(t->inputs, t->step);
+    const tw_matrix copy = t->engine->transposed;
+    const bool has_copy = copy.at && !t->order && t->data == &t->engine->net->train;
+    const tw_matrix x = backward   ? tw_by_rows(t->inputs, t->step)
+                        : has_copy ? tw_by_rows(copy.at + t->first, copy.down)
+                                   : tw_by_columns(t->inputs, t->step);
     t->engine->kernels->multiply(units, n, k, tw_by_rows(a, k), x, bias, add, c, n);
-}
-
-void input_apply(const tile *t, size_t units, const tw_real *w, const tw_real *bias, tw_real *y)
-{
-    multiply_inputs(t, false, units, w, bias, false, y);
-}
-
-void input_outer(const tile *t, size_t units, const tw_real *dy, bool add, tw_real *dw)
-{
-    multiply_inputs(t, true, units, dy, NULL, add, dw);
 }
 
 void input_forward(const tile *t, const tw_real *w, tw_real *y)
@@ -82,7 +73,7 @@ void input_forward(const tile *t, const tw_real *w, tw_real *y)
         sparse_forward(t, outputs, w, t->worker->scratch);
         kernels->transpose(t->rows, outputs, t->worker->scratch, outputs, y, t->rows);
     } else {
-        input_apply(t, outputs, w, w + outputs * inputs, y);
+        input_multiply(t, false, outputs, w, w + outputs * inputs, false, y);
     }
 }
 
@@ -94,9 +85,8 @@ void input_backward(const tile *t, const tw_real *dy, tw_real *dw)
         kernels->transpose(outputs, t->rows, dy, t->rows, t->worker->scratch, outputs);
         sparse_backward(t, outputs, t->worker->scratch, dw);
     } else {
-        input_turn_back(t);
-        input_outer(t, outputs, dy, true, dw);
+        input_pack_backward(t);
+        input_multiply(t, true, outputs, dy, NULL, true, dw);
     }
-    kernels->multiply(1, outputs, t->rows, tw_by_rows(t->engine->ones, t->rows),
-                      tw_by_columns(dy, t->rows), NULL, true, dw + outputs * inputs, outputs);
+    sum_rows(t, outputs, dy, true, dw + outputs * inputs);
 }

@@ -2,6 +2,8 @@
  * are used, and not at all where they can be read in place. */
 #include "engine.h"
 
+/* Rows over LONG_ROW bytes are prefetched as they are converted, PREFETCH_BYTES ahead; empirical.
+ */
 enum { CACHE_LINE = 64, LONG_ROW = 256, PREFETCH_BYTES = 3072 };
 
 static size_t row_bytes(const tw_dataset *data)
@@ -25,7 +27,7 @@ double input_entry(const tw_dataset *data, size_t k)
 
 static void prefetch_row(const tile *t, size_t r)
 {
-    if (t->first + r >= t->known)
+    if (t->first + r >= t->listed)
         return;
     const tw_dataset *data = t->data;
     const size_t row = tile_row(t, r), bytes = row_bytes(data);
@@ -37,14 +39,9 @@ static void prefetch_row(const tile *t, size_t r)
     __asm__ volatile(""); /* or GCC drops the calls of a function that has no effect */
 }
 
-static bool has_long_rows(const tw_dataset *data)
-{
-    return row_bytes(data) > LONG_ROW;
-}
-
 void input_prefetch(const tile *t, size_t part, size_t parts)
 {
-    if (!t->order || t->data->row_starts || has_long_rows(t->data))
+    if (!t->order || t->data->row_starts || row_bytes(t->data) > LONG_ROW)
         return;
     const size_t each = (t->rows + parts - 1) / parts;
     for (size_t r = part * each; r < (part + 1) * each; r++)
@@ -55,7 +52,8 @@ TW_VECTORIZED static void convert_rows(const tile *t, tw_real *restrict out)
 {
     const tw_dataset *data = t->data;
     const size_t columns = data->columns;
-    const size_t ahead = t->order && has_long_rows(data) ? PREFETCH_BYTES / row_bytes(data) : 0;
+    const size_t ahead =
+        t->order && row_bytes(data) > LONG_ROW ? PREFETCH_BYTES / row_bytes(data) : 0;
     const tw_real scale = (tw_real)data->scale;
     for (size_t r = 0; r < t->rows; r++, out += columns) {
         if (ahead)
@@ -73,7 +71,7 @@ TW_VECTORIZED static void convert_rows(const tile *t, tw_real *restrict out)
     }
 }
 
-static void spread_rows(const tile *t, tw_real *out)
+static void scatter_rows(const tile *t, tw_real *out)
 {
     const tw_dataset *data = t->data;
     for (size_t r = 0; r < t->rows; r++, out += data->columns) {
@@ -87,20 +85,13 @@ static void spread_rows(const tile *t, tw_real *out)
 
 static byte_matrix bytes_from(const tile *t, size_t first)
 {
-    const size_t columns = t->data->columns, rows = tw_smaller(t->rows, t->known - first);
+    const size_t columns = t->data->columns, rows = tw_smaller(t->rows, t->listed - first);
     const uint8_t *values = t->data->values;
     return t->order ? (byte_matrix){values, t->order + first, rows, columns}
                     : (byte_matrix){values + first * columns, NULL, rows, columns};
 }
 
-static void pack_rows(const tile *t)
-{
-    const byte_matrix x = bytes_from(t, t->first);
-    t->engine->bytes->pack_transposed(&x, t->worker->packed);
-    t->worker->ahead = bytes_from(t, t->first + t->rows);
-}
-
-void input_turn_back(const tile *t)
+void input_pack_backward(const tile *t)
 {
     if (!t->packed)
         return;
@@ -108,37 +99,26 @@ void input_turn_back(const tile *t)
     t->engine->bytes->pack(&x, t->worker->packed);
 }
 
-static bool reads_in_place(const tile *t)
-{
-    const tw_dataset *data = t->data;
-    return !t->order && !data->row_starts && tw_dataset_element_size(data) == sizeof(tw_real) &&
-           !(t->gapless && data->step > data->columns);
-}
-
 void input_load(tile *t)
 {
     const tw_dataset *data = t->data;
-    const bool in_place = reads_in_place(t);
+    const bool in_place = !t->order && !data->row_starts &&
+                          tw_dataset_element_size(data) == sizeof(tw_real) &&
+                          !(t->contiguous && data->step > data->columns);
     t->step = in_place ? data->step : data->columns;
     t->inputs = in_place ? dense_row(data, t->first) : t->worker->inputs;
     if (in_place || t->sparse)
         return;
-    if (t->packed)
-        pack_rows(t);
-    else if (data->row_starts)
-        spread_rows(t, t->worker->inputs);
-    else if (!t->order && data->element == TW_U8)
+    if (t->packed) {
+        const byte_matrix x = bytes_from(t, t->first);
+        t->engine->bytes->pack_transposed(&x, t->worker->packed);
+        t->worker->ahead = bytes_from(t, t->first + t->rows);
+    } else if (data->row_starts) {
+        scatter_rows(t, t->worker->inputs);
+    } else if (!t->order && data->element == TW_U8) {
         t->engine->kernels->from_bytes(t->rows * data->columns, dense_row(data, t->first),
                                        (tw_real)data->scale, t->worker->inputs);
-    else
+    } else {
         convert_rows(t, t->worker->inputs);
-}
-
-void input_turn(tile *t, bool ready)
-{
-    const size_t columns = t->data->columns;
-    tw_real *turned = t->engine->turned + t->first * columns;
-    if (!ready)
-        t->engine->kernels->transpose(t->rows, columns, t->inputs, t->step, turned, t->rows);
-    t->turned = turned;
+    }
 }

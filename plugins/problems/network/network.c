@@ -23,24 +23,24 @@ static const tw_option options[] = {
     {0},
 };
 
-/* Under a relative loss, the last layer's slopes add up to zero over its units, but for the
- * penalty. Rounding in float32 leaves a remainder with no curvature to check it, along which an
+/* Under a relative loss, the last layer's gradients add up to zero over its units, but for the
+ * penalty. Rounding in float32 leaves a remainder with no curvature, along which an
  * optimizer would drift until the weights had no digits left. `x` is the point, or a product's
  * direction. */
-static void cancel_drift(const network *net, const double *x, double *slopes)
+static void cancel_drift(const network *net, const double *x, double *g)
 {
     const layer *last = &net->stack[net->depth - 1];
     const size_t inputs = last->shape.inputs, units = net->outputs;
-    if (net->precision != FLOAT32 || !net->likelihood->relative || !last->plugin->affine)
+    if (net->precision != FLOAT32 || !net->loss_plugin->relative || !last->plugin->affine)
         return;
     for (size_t j = 0; j <= inputs; j++) { /* the biases last */
         const size_t first = last->offset + (j < inputs ? j : inputs * units);
         const size_t stride = j < inputs ? inputs : 1, end = first + units * stride;
         double sum = 0;
         for (size_t i = first; i < end; i += stride)
-            sum += slopes[i] - (j < inputs ? net->l2 * x[i] : 0);
+            sum += g[i] - (j < inputs ? net->l2 * x[i] : 0);
         for (size_t i = first; i < end; i += stride)
-            slopes[i] -= sum / units;
+            g[i] -= sum / units;
     }
 }
 
@@ -59,7 +59,7 @@ static void score_training(network *net, const double *x)
 {
     if (net->scored && memcmp(net->scored_x, x, net->n * sizeof *x) == 0)
         return;
-    net->arithmetic->score(net->engine, x, &net->train, &net->score[0], &net->score[1]);
+    net->arithmetic->score(net->engine, x, &net->train, net->score);
     tw_copy(net->n, x, net->scored_x);
     net->scored = true;
 }
@@ -67,7 +67,6 @@ static void score_training(network *net, const double *x)
 static tw_status value(void *self, const tw_point *at, double *f)
 {
     network *net = self;
-
     if (at->batch.rows || !net->batched)
         return gradient(self, at, f, NULL);
     score_training(net, at->x);
@@ -91,7 +90,9 @@ static void forget(void *self)
     network *net = self;
     net->scored = net->batched = false;
     net->arithmetic->forget(net->engine);
-    preconditioner_close(net);
+    tw_scope_close(net->preconditioner_scope);
+    net->preconditioner_scope = NULL;
+    net->preconditioner = NULL;
 }
 
 static tw_status metrics(void *self, const double *x, double *values)
@@ -100,7 +101,7 @@ static tw_status metrics(void *self, const double *x, double *values)
     score_training(net, x);
     tw_copy(TW_COUNT(net->score), net->score, values);
     if (net->held_out.rows)
-        net->arithmetic->score(net->engine, x, &net->held_out, &values[2], &values[3]);
+        net->arithmetic->score(net->engine, x, &net->held_out, values + 2);
     return TW_OK;
 }
 
@@ -136,15 +137,15 @@ static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
     if (net->start)
         TW_TRY(model_read_start(net, &problem->start));
     net->arithmetic = net->precision == FLOAT32 ? &arithmetic_f32 : &arithmetic_f64;
-    TW_TRY(net->arithmetic->open(net, &net->engine));
+    TW_TRY(net->arithmetic->open(net, 0, &net->engine));
     net->scored_x = tw_doubles(scope, net->n);
-    TW_TRY(tw_allocated(scope));
+    TW_TRY(curvature_init(net));
 
     problem->n = net->n;
     problem->rows = net->train.rows;
     problem->epsilon = net->precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
-    problem->convex = is_linear(net) && net->likelihood->convex;
-    problem->quadratic = is_linear(net) && net->likelihood->gaussian;
+    problem->convex = is_linear(net) && net->loss_plugin->convex;
+    problem->quadratic = is_linear(net) && net->loss_plugin->gaussian;
     /* A convex problem has no symmetry to break, and at zero no unit is saturated. */
     problem->draw_start = net->start || problem->convex ? NULL : stack_draw;
     problem->value = value;

@@ -4,9 +4,9 @@
  *   stack.c           the layers and the loss, their widths and their start
  *   engine.h          tiles of rows through the layers, compiled for each precision
  *   curvature.c       what estimators and analyses ask of the layers
- *   hessian.c         whole matrices
+ *   full_hessian.c    whole matrices
  *   preconditioner.c  for linear models
- *   model.c           stored models */
+ *   stored_network.c  stored models */
 #ifndef NETWORK_H
 #define NETWORK_H
 
@@ -17,6 +17,8 @@ typedef struct layer {
     const tw_layer_plugin *plugin;
     tw_shape shape;
     size_t offset; /* of its parameters in x */
+    size_t block;  /* its index among the layers that have parameters */
+    const tw_kernels_f64 *kernels;
 } layer;
 
 typedef struct network network;
@@ -24,15 +26,14 @@ typedef struct preconditioner preconditioner;
 
 /* Passes over the data in one precision. `engine` is what `open` gave. */
 typedef struct arithmetic {
-    tw_status (*open)(const network *net, void **engine);
+    tw_status (*open)(const network *net, size_t rows, void **engine);
     /* g may be NULL. */
     void (*evaluate)(void *engine, const tw_point *at, double *f, double *g);
     /* With the Hessian, or unless `exact` the outer-product matrix. */
     tw_status (*product)(void *engine, const tw_point *at, const double *v, bool exact,
                          double *out);
-    /* The mean loss, and the accuracy or else the root mean squared error. */
-    void (*score)(void *engine, const double *x, const tw_dataset *data, double *loss,
-                  double *quality);
+    /* The mean loss, and then the accuracy or the root mean squared error. */
+    void (*score)(void *engine, const double *x, const tw_dataset *data, double scores[2]);
     /* Drops what products keep. */
     void (*forget)(void *engine);
 } arithmetic;
@@ -50,19 +51,21 @@ struct network {
     const char *start;
 
     tw_scope *scope;
+    const tw_kernels *kernels;
     tw_dataset train, held_out;
     layer *stack;
     size_t depth, n, outputs;
-    tw_instance unit; /* the loss */
-    const tw_loss_plugin *likelihood;
+    tw_instance loss_instance;
+    const tw_loss_plugin *loss_plugin;
     bool structured; /* every layer is affine or an activation */
     bool has_products;
     const tw_node *stored_layers, *stored_loss; /* as a model names them */
 
     const arithmetic *arithmetic;
     void *engine;
-    struct engine_f64 *study; /* for matrices and analyses; opened when first needed */
-    preconditioner *preconditioner;
+    void *curvature_engine; /* float64, for matrices and analyses; opened when first needed */
+    preconditioner *preconditioner; /* or NULL until it is first updated */
+    tw_scope *preconditioner_scope;
     bool batched; /* the latest evaluation was of a minibatch */
     bool scored;  /* `score` is that of the training rows at `scored_x` */
     double *scored_x, score[2];
@@ -76,25 +79,23 @@ tw_status stack_open_loss(network *net, tw_dataset_request *request);
 tw_status stack_open_layers(network *net, size_t inputs);
 tw_status stack_check_outputs(const network *net);
 void stack_draw(void *self, tw_random *random, double *x);
-/* Adds the penalty's curvature to d[0], d[step], ... */
-void stack_add_penalty(const network *net, double *d, size_t step);
 
 /* curvature.c */
+tw_status curvature_init(network *net);
 const void *curvature_extension(void *self, const char *id);
 tw_status curvature_diagonal(void *self, const tw_point *at, double *d);
 /* As tw_blocks' `moments`; `inputs` may be NULL. */
 tw_status curvature_moments(void *self, const tw_point *at, double *const *inputs,
-                            double *const *slopes);
+                            double *const *gradients);
 
-/* hessian.c */
+/* full_hessian.c */
 tw_status hessian_exact(void *self, const tw_point *at, double *h);
 tw_status hessian_outer_product(void *self, const tw_point *at, double *h);
 
 /* preconditioner.c */
 extern const tw_preconditioner linear_preconditioner;
-void preconditioner_close(network *net);
 
-/* model.c */
+/* stored_network.c */
 tw_status model_read_start(const network *net, const double **x);
 tw_status model_prepare(network *net);
 tw_status model_save(void *self, const double *x, const char *name, tw_record *model);

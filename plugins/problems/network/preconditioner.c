@@ -1,37 +1,39 @@
 /* Preconditioners for a linear model, whose Hessian is the mean of S (x) h h' plus the penalty's,
- * for each row's curvature S and its inputs h, with a 1 after them. By size:
+ * for each row's curvature S and its inputs h, with a 1 after them. By rising size, they are
  *
- *   few parameters  the Cholesky factor of the Hessian on a sample of the rows.
- *   many            mean S (x) A + l2 D, with A = mean h h' from a sample and D = diag(1, ..., 1,
- * 0). Each eigenvector of mean S, with the eigenvalue s, leaves s (A + (l2 / s) D) to solve with.
- * Rounding l2 / s to a power of 4 lets a few factors of A serve all the eigenvectors, and later
- * points too. wide rows       the Hessian's diagonal. */
+ *   WHOLE      the Cholesky factor of the Hessian on a sample of the rows.
+ *   KRONECKER  mean S (x) A + l2 D, with A = mean h h' from a sample and D = diag(1, ..., 1, 0).
+ *              Each eigenvalue s of mean S leaves s (A + (l2 / s) D) to solve with. Rounding l2 / s
+ *              to a power of 4 lets a few factors of A serve all of them, and later points too.
+ *   DIAGONAL   the Hessian's diagonal. */
 #include "engine.h"
 #include <talweg/kit/dense.h>
 
-#include <lapacke.h>
 #include <limits.h>
 
+/* Empirical. */
 enum {
     WHOLE_PARAMETERS = 512, /* at most */
     KRONECKER_SIZE = 2500,  /* of either factor, at most */
     FACTOR_PASSES = 30,     /* the work that a factor of A may take, in passes over the data */
+    LEAST_SAMPLE = 2000,    /* rows, before those for each parameter */
     LEVELS = 4,             /* factors of A that are kept */
     NO_LEVEL = INT_MIN,
 };
 
+#define NEGLIGIBLE 1e-10 /* an eigenvalue of mean S, relative to the largest */
+
 typedef enum form { WHOLE, KRONECKER, DIAGONAL } form;
 
 struct preconditioner {
-    tw_scope *scope;
     form form;
     tw_batch sample;
     double *m; /* the whole factor, A, or the diagonal */
 
-    double *vectors, *values; /* of mean S, by columns and rising */
+    double *vectors, *values; /* of mean S, by columns and ascending */
     double *factors[LEVELS];  /* of A + 4^level D */
     int levels[LEVELS];
-    int *factor_of; /* for each eigenvalue; -1 where it is as good as zero */
+    int *factor_of; /* for each eigenvalue; -1 where it is negligible */
     double *work, *rotated;
 };
 
@@ -46,13 +48,13 @@ static double entry_at(const tw_dataset *data, size_t row, size_t column)
     return 0;
 }
 
-/* Keeps the columns in which `row` is like `model`, and returns their count. */
-static size_t keep_alike(const tw_dataset *data, size_t model, size_t row, size_t *columns,
+/* Keeps the columns in which `row` equals `reference`, and returns their count. */
+static size_t keep_equal(const tw_dataset *data, size_t reference, size_t row, size_t *columns,
                          size_t count)
 {
     size_t kept = 0;
     for (size_t k = 0; k < count; k++)
-        if (entry_at(data, row, columns[k]) == entry_at(data, model, columns[k]))
+        if (entry_at(data, row, columns[k]) == entry_at(data, reference, columns[k]))
             columns[kept++] = columns[k];
     return kept;
 }
@@ -75,11 +77,11 @@ static tw_status draw_sample(tw_scope *scope, const tw_dataset *data, size_t cou
     for (size_t i = 0; i < count; i++) {
         const double place = i + fmod(i * 0.6180339887498949, 1);
         rows[i] = tw_smaller((size_t)(place * data->rows / count), data->rows - 1);
-        left = keep_alike(data, rows[0], rows[i], constant, left);
+        left = keep_equal(data, rows[0], rows[i], constant, left);
     }
     for (size_t row = 0; left && row < data->rows; row++) {
         const size_t before = left;
-        left = keep_alike(data, rows[0], row, constant, left);
+        left = keep_equal(data, rows[0], row, constant, left);
         if (left < before)
             rows[count++] = row;
     }
@@ -102,81 +104,45 @@ static form choose_form(const network *net)
 
 /* A sample errs by about the root of (size / rows). It grows beyond its least for as long as that
  * costs no more than a pass or two. */
-static tw_status prepare(const network *net, tw_scope *scope, preconditioner *p)
+static tw_status prepare(network *net)
 {
+    tw_scope_close(net->preconditioner_scope); /* of an attempt that failed */
+    tw_scope *scope = net->preconditioner_scope = tw_scope_open(net->scope);
+    preconditioner *p = scope ? TW_NEW(scope, preconditioner, 1) : NULL;
+    if (!p)
+        return TW_NO_MEMORY;
     const size_t size = net->train.columns + 1, outputs = net->outputs, rows = net->train.rows;
     p->form = choose_form(net);
     if (p->form == WHOLE) {
         p->m = tw_doubles(scope, net->n * net->n);
         p->work = tw_doubles(scope, net->n);
-        TW_TRY(draw_sample(scope, &net->train,
-                           tw_larger(2000 + 20 * net->n, 12 * rows / (size * (outputs + 1))),
-                           &p->sample));
+        TW_TRY(draw_sample(
+            scope, &net->train,
+            tw_larger(LEAST_SAMPLE + 20 * net->n, 12 * rows / (size * (outputs + 1))), &p->sample));
     } else if (p->form == KRONECKER) {
         p->m = tw_doubles(scope, size * size);
         p->vectors = tw_doubles(scope, outputs * outputs);
         p->values = tw_doubles(scope, outputs);
         p->factor_of = TW_NEW(scope, int, outputs);
-        p->work = tw_doubles(scope, net->n + 3 * outputs);
+        p->work = tw_doubles(scope, tw_larger(net->n, tw_eigen_work(outputs, true)));
         p->rotated = tw_doubles(scope, net->n);
         for (size_t k = 0; k < tw_smaller(LEVELS, outputs); k++)
             p->factors[k] = tw_doubles(scope, size * size);
-        TW_TRY(draw_sample(scope, &net->train, 2000 + 6 * size, &p->sample));
+        TW_TRY(draw_sample(scope, &net->train, LEAST_SAMPLE + 6 * size, &p->sample));
     } else {
         p->m = tw_doubles(scope, net->n);
         p->sample = (tw_batch){.count = rows};
     }
-    return tw_allocated(scope);
-}
-
-static tw_status preconditioner_open(network *net)
-{
-    tw_scope *scope = tw_scope_open(net->scope);
-    preconditioner *p = scope ? TW_NEW(scope, preconditioner, 1) : NULL;
-    if (!p || prepare(net, scope, p) != TW_OK) {
-        tw_scope_close(scope);
-        return TW_NO_MEMORY;
-    }
-    p->scope = scope;
+    TW_TRY(tw_allocated(scope));
     net->preconditioner = p;
     return TW_OK;
 }
 
-void preconditioner_close(network *net)
+/* Directions without curvature, such as a shift of all softmax's biases, need a shift well above
+ * the precision: the rounding errors of a gradient must not become long steps in them. */
+static tw_status factor(const network *net, size_t n, double *a, double *work)
 {
-    if (net->preconditioner)
-        tw_scope_close(net->preconditioner->scope);
-    net->preconditioner = NULL;
-}
-
-/* Factors the lower triangle of a symmetric matrix in place, after raising its diagonal by the
- * least fraction that serves. Directions without curvature, such as a shift of all softmax's
- * biases, need some: the rounding errors of a gradient must not become long steps in them. */
-static tw_status factor(const network *net, size_t n, double *a, double *diagonal)
-{
-    for (size_t i = 0; i < n; i++)
-        diagonal[i] = a[i * (n + 1)];
-    const double largest = tw_largest(n, diagonal);
-    if (!isfinite(largest))
-        return TW_UNDEFINED;
-    for (int power = net->precision == FLOAT32 ? -6 : -11; power <= 1; power++) {
-        for (size_t j = 0; j < n; j++) {
-            a[j * (n + 1)] = diagonal[j] > 0 ? diagonal[j] * (1 + pow(10, power))
-                             : largest > 0   ? largest
-                                             : 1;
-            for (size_t i = j + 1; i < n; i++)
-                a[i + j * n] = a[j + i * n];
-        }
-        if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n) == 0)
-            return TW_OK;
-    }
-    return TW_UNDEFINED;
-}
-
-static void solve_factored(size_t n, const double *l, double *x)
-{
-    tw_trsv('L', 'N', n, l, n, x);
-    tw_trsv('L', 'T', n, l, n, x);
+    return tw_cholesky_shifted(n, a, net->precision == FLOAT32 ? 1e-6 : 1e-11, work);
 }
 
 /* The kept factor for a level: its own, a new one in place of one that no eigenvalue has yet asked
@@ -185,44 +151,41 @@ static tw_status find_factor(const network *net, preconditioner *p, int level, b
                              int *found)
 {
     const size_t size = net->train.columns + 1;
-    int nearest = 0, spare = -1;
+    int nearest = 0, unused = -1;
     for (int k = 0; k < LEVELS && p->factors[k]; k++) {
         if (fabs((double)p->levels[k] - level) < fabs((double)p->levels[nearest] - level))
             nearest = k;
-        if (!used[k] && (spare < 0 || p->levels[k] < p->levels[spare]))
-            spare = k;
+        if (!used[k] && (unused < 0 || p->levels[k] < p->levels[unused]))
+            unused = k;
     }
-    *found = p->levels[nearest] == level || spare < 0 ? nearest : spare;
+    *found = p->levels[nearest] == level || unused < 0 ? nearest : unused;
     used[*found] = true;
-    if (*found != spare || p->levels[spare] == level)
+    if (*found != unused || p->levels[unused] == level)
         return TW_OK;
-    double *a = p->factors[spare];
+    double *a = p->factors[unused];
     tw_copy(size * size, p->m, a);
     for (size_t j = 0; net->l2 > 0 && j + 1 < size; j++)
         a[j * (size + 1)] += ldexp(1, 2 * level);
-    p->levels[spare] = NO_LEVEL;
+    p->levels[unused] = NO_LEVEL;
     TW_TRY(factor(net, size, a, p->work));
-    p->levels[spare] = level;
+    p->levels[unused] = level;
     return TW_OK;
 }
 
 static tw_status update_kronecker(network *net, preconditioner *p, const tw_point *at, bool fresh)
 {
-    const int outputs = (int)net->outputs;
+    const size_t outputs = net->outputs;
     for (size_t k = 0; fresh && k < LEVELS; k++)
         p->levels[k] = NO_LEVEL;
     TW_TRY(curvature_moments(net, at, fresh ? &p->m : NULL, &p->vectors));
-    if (!tw_finite(net->outputs * net->outputs, p->vectors) ||
-        LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'L', outputs, p->vectors, outputs, p->values,
-                           p->work, 3 * outputs) != 0)
-        return TW_UNDEFINED;
+    TW_TRY(tw_eigen(outputs, p->vectors, NULL, true, p->values, p->work));
     if (!(p->values[outputs - 1] > 0)) /* every row is saturated */
-        tw_fill(net->outputs, 1, p->values);
+        tw_fill(outputs, 1, p->values);
     bool used[LEVELS] = {false};
-    for (int k = outputs - 1; k >= 0; k--) {
+    for (size_t k = outputs; k-- > 0;) {
         const double s = p->values[k];
         p->factor_of[k] = -1;
-        if (s > 1e-10 * p->values[outputs - 1])
+        if (s > NEGLIGIBLE * p->values[outputs - 1])
             TW_TRY(find_factor(net, p, net->l2 > 0 ? (int)lround((log2(net->l2) - log2(s)) / 2) : 0,
                                used, &p->factor_of[k]));
     }
@@ -245,14 +208,14 @@ static void solve_kronecker(const network *net, const preconditioner *p, const d
     for (size_t k = 0; k < outputs; k++) {
         double *column = p->rotated + k * size;
         if (p->factor_of[k] >= 0) {
-            solve_factored(size, p->factors[p->factor_of[k]], column);
+            tw_cholesky_solve(size, p->factors[p->factor_of[k]], column);
             tw_scale(size, 1 / p->values[k], column, column);
             continue;
         }
-        /* Only the penalty curves this way; where it does not, any modest step will do. */
+        /* The only curvature here is the penalty's; without one, any short step serves. */
         for (size_t j = 0; j < size; j++) {
             const double square = p->m[j * (size + 1)];
-            column[j] /= net->l2 > 0 && j < inputs ? net->l2 + 1e-10 * top * square
+            column[j] /= net->l2 > 0 && j < inputs ? net->l2 + NEGLIGIBLE * top * square
                                                    : top * (square > 0 ? square : 1);
         }
     }
@@ -264,32 +227,25 @@ static void solve_kronecker(const network *net, const preconditioner *p, const d
     }
 }
 
-static tw_status update_diagonal(network *net, preconditioner *p, const tw_point *at)
-{
-    TW_TRY(curvature_diagonal(net, at, p->m));
-    const double largest = tw_largest(net->n, p->m);
-    for (size_t i = 0; i < net->n; i++)
-        p->m[i] = p->m[i] > 0 ? p->m[i] : largest > 0 ? largest : 1;
-    return isfinite(largest) ? TW_OK : TW_UNDEFINED;
-}
-
 static tw_status update(void *self, const tw_point *at, bool fresh, double *passes)
 {
     network *net = self;
-    if (!net->preconditioner) {
-        TW_TRY(preconditioner_open(net));
-        fresh = true;
-    }
+    fresh |= !net->preconditioner;
+    if (!net->preconditioner)
+        TW_TRY(prepare(net));
     preconditioner *p = net->preconditioner;
     const tw_point sampled = {.x = at->x, .batch = p->sample};
     *passes = 0;
-    if (!fresh && net->likelihood->gaussian) /* the Hessian is the same everywhere */
+    if (!fresh && net->loss_plugin->gaussian) /* the Hessian is the same everywhere */
         return TW_OK;
     *passes = (double)p->sample.count / net->train.rows;
     if (p->form == KRONECKER)
         return update_kronecker(net, p, &sampled, fresh);
-    if (p->form == DIAGONAL)
-        return update_diagonal(net, p, &sampled);
+    if (p->form == DIAGONAL) {
+        TW_TRY(curvature_diagonal(net, &sampled, p->m));
+        tw_make_positive(net->n, p->m);
+        return tw_finite(net->n, p->m) ? TW_OK : TW_UNDEFINED;
+    }
     TW_TRY(hessian_outer_product(net, &sampled, p->m));
     return factor(net, net->n, p->m, p->work);
 }
@@ -305,7 +261,7 @@ static void solve(void *self, const double *v, double *out)
             out[i] = v[i] / p->m[i];
     } else {
         memmove(out, v, net->n * sizeof *out);
-        solve_factored(net->n, p->m, out);
+        tw_cholesky_solve(net->n, p->m, out);
     }
 }
 

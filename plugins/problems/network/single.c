@@ -11,22 +11,13 @@
 #include "wide.c"
 // NOLINTEND(bugprone-suspicious-include)
 
-/* Stands for the plugin's state. */
-typedef struct adapter {
-    const network *net;
-    const layer *layer;
-    const tw_kernels_f64 *kernels;
-    tw_layer_functions layer_functions;
-    tw_loss_functions loss_functions;
-} adapter;
-
-/* Takes `count` doubles from the scratch at *spare, and fills them unless `from` is NULL. */
-static double *widen(double **spare, size_t count, const float *from)
+/* Takes `count` doubles from the scratch at *scratch, and fills them unless `from` is NULL. */
+static double *widen(double **scratch, size_t count, const float *from)
 {
-    double *to = *spare;
+    double *to = *scratch;
     for (size_t i = 0; from && i < count; i++)
         to[i] = from[i];
-    *spare += count;
+    *scratch += count;
     return to;
 }
 
@@ -37,169 +28,150 @@ static void narrow(size_t count, const double *from, float *to)
 }
 
 static void adapt_activate(const void *state, const tw_real_kernels *kernels, size_t count,
-                           const float *x, float *y, float *slope, float *bend)
+                           const float *x, float *y, float *derivative, float *second_derivative)
 {
     (void)kernels;
     enum { RUN = 256 };
-    const adapter *a = state;
+    const layer *l = state;
     double wide[4][RUN];
     for (size_t i = 0; i < count; i += RUN) {
         const size_t run = tw_smaller(RUN, count - i);
         widen(&(double *){wide[0]}, run, x + i);
-        a->layer->plugin->f64->activate(a->layer->instance.state, a->kernels, run, wide[0], wide[1],
-                                        slope ? wide[2] : NULL, bend ? wide[3] : NULL);
+        l->plugin->f64->activate(l->instance.state, l->kernels, run, wide[0], wide[1],
+                                 derivative ? wide[2] : NULL, second_derivative ? wide[3] : NULL);
         narrow(run, wide[1], y + i);
-        narrow(run, wide[2], slope ? slope + i : NULL);
-        narrow(run, wide[3], bend ? bend + i : NULL);
+        narrow(run, wide[2], derivative ? derivative + i : NULL);
+        narrow(run, wide[3], second_derivative ? second_derivative + i : NULL);
     }
 }
 
-/* A layer's tile in float64, with what is left of the scratch. */
-typedef struct wide_layer {
-    tw_layer_tile_f64 tile;
-    const tw_layer_functions_f64 *run;
-    const void *state;
-    size_t parameters, inputs, outputs; /* the lengths of w, x and y */
-    double *spare;
-} wide_layer;
-
-static wide_layer widen_layer(const adapter *a, const tw_layer_tile *t)
+/* A layer's tile in float64. Leaves the rest of the scratch at *scratch. */
+static tw_layer_tile_f64 widen_layer(const layer *l, const tw_layer_tile *t, double **scratch)
 {
-    const layer *l = a->layer;
-    wide_layer w = {
-        {.kernels = a->kernels, .rows = t->rows, .inputs = t->inputs, .outputs = t->outputs},
-        l->plugin->f64,
-        l->instance.state,
-        l->shape.parameters,
-        t->inputs * t->rows,
-        t->outputs * t->rows,
-        (void *)t->scratch};
-    w.tile.w = widen(&w.spare, w.parameters, t->w);
-    w.tile.x = widen(&w.spare, w.inputs, t->x);
-    w.tile.y = widen(&w.spare, w.outputs, t->y);
-    w.tile.ones = widen(&w.spare, t->rows, t->ones);
-    w.tile.scratch = widen(&w.spare, l->shape.scratch * t->rows, NULL);
-    return w;
+    tw_layer_tile_f64 wide = {
+        l->kernels, t->rows, t->inputs, t->outputs, .training = t->training, .seed = t->seed};
+    *scratch = (void *)t->scratch;
+    wide.w = widen(scratch, l->shape.parameters, t->w);
+    wide.x = widen(scratch, t->inputs * t->rows, t->x);
+    wide.y = widen(scratch, t->outputs * t->rows, t->y);
+    wide.ones = widen(scratch, t->rows, t->ones);
+    wide.scratch = widen(scratch, l->shape.scratch * t->rows, NULL);
+    return wide;
 }
 
 static void adapt_forward(const void *state, const tw_layer_tile *t)
 {
-    const wide_layer w = widen_layer(state, t);
-    w.run->forward(w.state, &w.tile);
-    narrow(w.outputs, w.tile.y, t->y);
-}
-
-static void adapt_backward(const void *state, const tw_layer_tile *t, const float *dy, float *dx,
-                           float *dw)
-{
-    wide_layer w = widen_layer(state, t);
-    double *wide_dx = widen(&w.spare, w.inputs, NULL), *wide_dw = widen(&w.spare, w.parameters, dw);
-    w.run->backward(w.state, &w.tile, widen(&w.spare, w.outputs, dy), wide_dx, dw ? wide_dw : NULL);
-    narrow(w.inputs, wide_dx, dx);
-    narrow(w.parameters, wide_dw, dw);
+    const layer *l = state;
+    const tw_layer_tile_f64 wide = widen_layer(l, t, &(double *){NULL});
+    l->plugin->f64->forward(l->instance.state, &wide);
+    narrow(t->outputs * t->rows, wide.y, t->y);
 }
 
 static void adapt_forward_tangent(const void *state, const tw_layer_tile *t, const float *rw,
                                   const float *rx, float *ry)
 {
-    wide_layer w = widen_layer(state, t);
-    const double *wide_rw = widen(&w.spare, w.parameters, rw),
-                 *wide_rx = widen(&w.spare, w.inputs, rx);
-    w.run->forward_tangent(w.state, &w.tile, wide_rw, wide_rx, w.spare);
-    narrow(w.outputs, w.spare, ry);
+    const layer *l = state;
+    double *scratch = NULL;
+    const tw_layer_tile_f64 wide = widen_layer(l, t, &scratch);
+    const double *wide_rw = widen(&scratch, l->shape.parameters, rw);
+    const double *wide_rx = widen(&scratch, t->inputs * t->rows, rx);
+    l->plugin->f64->forward_tangent(l->instance.state, &wide, wide_rw, wide_rx, scratch);
+    narrow(t->outputs * t->rows, scratch, ry);
 }
 
+/* Without rx, this is `backward`. */
 static void adapt_backward_tangent(const void *state, const tw_layer_tile *t, const float *rw,
                                    const float *rx, const float *dy, float *dx, float *dw)
 {
-    wide_layer w = widen_layer(state, t);
-    const double *wide_rw = widen(&w.spare, w.parameters, rw),
-                 *wide_rx = widen(&w.spare, w.inputs, rx);
-    double *wide_dx = widen(&w.spare, w.inputs, dx), *wide_dw = widen(&w.spare, w.parameters, dw);
-    w.run->backward_tangent(w.state, &w.tile, wide_rw, wide_rx, widen(&w.spare, w.outputs, dy),
-                            wide_dx, wide_dw);
-    narrow(w.inputs, wide_dx, dx);
-    narrow(w.parameters, wide_dw, dw);
+    const layer *l = state;
+    const size_t inputs = t->inputs * t->rows, parameters = l->shape.parameters;
+    double *scratch = NULL;
+    const tw_layer_tile_f64 wide = widen_layer(l, t, &scratch);
+    const double *wide_rw = widen(&scratch, parameters, rw), *wide_rx = widen(&scratch, inputs, rx);
+    double *wide_dx = widen(&scratch, inputs, rx ? dx : NULL),
+           *wide_dw = widen(&scratch, parameters, dw);
+    const double *wide_dy = widen(&scratch, t->outputs * t->rows, dy);
+    if (rx)
+        l->plugin->f64->backward_tangent(l->instance.state, &wide, wide_rw, wide_rx, wide_dy,
+                                         wide_dx, wide_dw);
+    else
+        l->plugin->f64->backward(l->instance.state, &wide, wide_dy, wide_dx, dw ? wide_dw : NULL);
+    narrow(inputs, wide_dx, dx);
+    narrow(parameters, wide_dw, dw);
 }
 
-static tw_loss_tile_f64 widen_loss(const adapter *a, const tw_loss_tile *t, double **spare)
+static void adapt_backward(const void *state, const tw_layer_tile *t, const float *dy, float *dx,
+                           float *dw)
+{
+    adapt_backward_tangent(state, t, NULL, NULL, dy, dx, dw);
+}
+
+static tw_loss_tile_f64 widen_loss(const network *net, const tw_loss_tile *t, double **scratch)
 {
     const size_t count = t->outputs * t->rows;
-    tw_loss_tile_f64 wide = {.kernels = a->kernels, .rows = t->rows, .outputs = t->outputs};
-    *spare = (void *)t->scratch;
-    wide.z = widen(spare, count, t->z);
-    wide.targets = widen(spare, count, t->targets);
-    wide.curvature = widen(spare, count, t->curvature);
-    wide.scratch = widen(spare, count, NULL);
+    tw_loss_tile_f64 wide = {.kernels = net->kernels->f64, .rows = t->rows, .outputs = t->outputs};
+    *scratch = (void *)t->scratch;
+    wide.z = widen(scratch, count, t->z);
+    wide.targets = widen(scratch, count, t->targets);
+    wide.curvature = widen(scratch, count, t->curvature);
+    wide.scratch = widen(scratch, count, NULL);
     return wide;
 }
 
-static void adapt_evaluate(const void *state, const tw_loss_tile *t, float *loss, float *slope)
+static void adapt_evaluate(const void *state, const tw_loss_tile *t, float *loss, float *gradient)
 {
-    const network *net = ((const adapter *)state)->net;
-    double *spare = NULL;
-    const tw_loss_tile_f64 wide = widen_loss(state, t, &spare);
-    net->likelihood->f64->evaluate(net->unit.state, &wide, spare, spare + t->rows);
-    narrow(t->rows, spare, loss);
-    narrow(t->outputs * t->rows, spare + t->rows, slope);
+    const network *net = state;
+    double *scratch = NULL;
+    const tw_loss_tile_f64 wide = widen_loss(net, t, &scratch);
+    net->loss_plugin->f64->evaluate(net->loss_instance.state, &wide, scratch, scratch + t->rows);
+    narrow(t->rows, scratch, loss);
+    narrow(t->outputs * t->rows, scratch + t->rows, gradient);
     narrow(t->outputs * t->rows, wide.curvature, t->curvature);
 }
 
 static void adapt_predict(const void *state, const tw_loss_tile *t, float *out)
 {
-    const network *net = ((const adapter *)state)->net;
-    double *spare = NULL;
-    const tw_loss_tile_f64 wide = widen_loss(state, t, &spare);
-    net->likelihood->f64->predict(net->unit.state, &wide, spare);
-    narrow(t->outputs * t->rows, spare, out);
+    const network *net = state;
+    double *scratch = NULL;
+    const tw_loss_tile_f64 wide = widen_loss(net, t, &scratch);
+    net->loss_plugin->f64->predict(net->loss_instance.state, &wide, scratch);
+    narrow(t->outputs * t->rows, scratch, out);
 }
 
 static void adapt_product(const void *state, const tw_loss_tile *t, const float *v, float *out)
 {
-    const network *net = ((const adapter *)state)->net;
-    double *spare = NULL;
-    const tw_loss_tile_f64 wide = widen_loss(state, t, &spare);
-    const double *wide_v = widen(&spare, t->outputs * t->rows, v);
-    net->likelihood->f64->product(net->unit.state, &wide, wide_v, spare);
-    narrow(t->outputs * t->rows, spare, out);
+    const network *net = state;
+    double *scratch = NULL;
+    const tw_loss_tile_f64 wide = widen_loss(net, t, &scratch);
+    const double *wide_v = widen(&scratch, t->outputs * t->rows, v);
+    net->loss_plugin->f64->product(net->loss_instance.state, &wide, wide_v, scratch);
+    narrow(t->outputs * t->rows, scratch, out);
 }
 
-/* The scratch grows by two floats for each double that the adapters take. */
-tw_status engine_adapt(engine *e)
+/* An adapter's state is the layer, or for the loss the network. The scratch grows by two floats for
+ * each double that the adapters take. */
+void engine_adapt(engine *e)
 {
-    const network *net = e->net;
-    adapter *adapters = TW_NEW(net->scope, adapter, net->depth + 1);
-    if (!adapters)
-        return TW_NO_MEMORY;
-    for (size_t i = 0; i <= net->depth; i++)
-        adapters[i] = (adapter){.net = net, .kernels = tw_kernels_get(net->scope)->f64};
-    for (size_t i = 0; i < net->depth; i++) {
-        stage *s = &e->stages[i];
+    static const tw_layer_functions activation = {.activate = adapt_activate};
+    static const tw_layer_functions other_layer = {.forward = adapt_forward,
+                                                   .backward = adapt_backward,
+                                                   .forward_tangent = adapt_forward_tangent,
+                                                   .backward_tangent = adapt_backward_tangent};
+    static const tw_loss_functions loss = {
+        .evaluate = adapt_evaluate, .predict = adapt_predict, .product = adapt_product};
+    for (stage *s = e->stages; s <= last_stage(e); s++) {
         const tw_shape *shape = &s->layer->shape;
-        const bool activation = s->layer->plugin->f64->activate;
         if (s->run)
             continue;
-        adapters[i].layer = s->layer;
-        adapters[i].layer_functions = (tw_layer_functions){sizeof(tw_layer_functions),
-                                                           activation ? adapt_activate : NULL,
-                                                           adapt_forward,
-                                                           adapt_backward,
-                                                           adapt_forward_tangent,
-                                                           adapt_backward_tangent};
-        s->run = &adapters[i].layer_functions;
-        s->state = &adapters[i];
+        s->run = s->layer->plugin->f64->activate ? &activation : &other_layer;
+        s->state = s->layer;
         e->scratch = tw_larger(e->scratch,
                                2 * (3 * shape->inputs + 2 * shape->outputs + 1 + shape->scratch));
         e->more_scratch = tw_larger(e->more_scratch, 6 * shape->parameters);
     }
     if (!e->loss) {
-        adapter *a = &adapters[net->depth];
-        a->loss_functions = (tw_loss_functions){
-            sizeof(tw_loss_functions), adapt_evaluate,
-            net->likelihood->f64->predict ? adapt_predict : NULL, adapt_product, NULL};
-        e->loss = &a->loss_functions;
-        e->loss_state = a;
-        e->scratch = tw_larger(e->scratch, 12 * net->outputs);
+        e->loss = &loss;
+        e->loss_state = e->net;
+        e->scratch = tw_larger(e->scratch, 12 * e->net->outputs);
     }
-    return TW_OK;
 }

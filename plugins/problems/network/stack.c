@@ -4,11 +4,12 @@
 
 tw_status stack_open_loss(network *net, tw_dataset_request *request)
 {
-    TW_TRY(tw_create(net->scope, TW_KIND_LOSS, net->loss, &net->unit));
-    const tw_loss_plugin *loss = net->likelihood = net->unit.plugin;
+    net->kernels = tw_kernels_get(net->scope);
+    TW_TRY(tw_create(net->scope, TW_KIND_LOSS, net->loss, &net->loss_instance));
+    const tw_loss_plugin *loss = net->loss_plugin = net->loss_instance.plugin;
     if (!loss->f64 || !loss->f64->evaluate)
         return tw_refuse(net->scope, net->loss, "the loss `%s` has no `evaluate` function",
-                         net->unit.name);
+                         net->loss_instance.name);
     *request = (tw_dataset_request){
         .target = loss->target == TW_TARGET_NUMBERS ? TW_DATASET_NUMBERS : TW_DATASET_CLASSES,
         .compact = true,
@@ -17,7 +18,8 @@ tw_status stack_open_loss(network *net, tw_dataset_request *request)
     return TW_OK;
 }
 
-static tw_status open_layer(tw_scope *scope, const tw_node *spec, size_t inputs, layer *l)
+/* l->shape comes as the layer's `init` takes it. */
+static tw_status open_layer(tw_scope *scope, const tw_node *spec, layer *l)
 {
     TW_TRY(tw_create(scope, TW_KIND_LAYER, spec, &l->instance));
     l->plugin = l->instance.plugin;
@@ -28,7 +30,7 @@ static tw_status open_layer(tw_scope *scope, const tw_node *spec, size_t inputs,
                          "the layer `%s` needs `activate`, or `forward` and `backward`", name);
 
     const tw_shape *shape = &l->shape;
-    l->shape = (tw_shape){.inputs = inputs, .outputs = inputs};
+    const size_t inputs = shape->inputs;
     if (l->plugin->init)
         TW_TRY(l->plugin->init(l->instance.state, l->instance.scope, &l->shape));
     if (shape->inputs != inputs || !shape->outputs || shape->weights > shape->parameters)
@@ -52,18 +54,25 @@ static tw_status open_layer(tw_scope *scope, const tw_node *spec, size_t inputs,
 
 tw_status stack_open_layers(network *net, size_t inputs)
 {
-    const tw_loss_plugin *loss = net->likelihood;
+    const tw_loss_plugin *loss = net->loss_plugin;
     net->depth = net->layers->count;
     net->stack = TW_NEW(net->scope, layer, net->depth);
     if (!net->stack)
         return TW_NO_MEMORY;
+    tw_image image = {0};
     net->outputs = inputs;
     net->structured = true;
     net->has_products = loss->separable || loss->f64->product;
     for (size_t i = 0; i < net->depth; i++) {
         layer *l = &net->stack[i];
-        TW_TRY(open_layer(net->scope, net->layers->items[i], net->outputs, l));
-        l->offset = net->n;
+        *l = (layer){.offset = net->n, .block = net->blocks.count, .kernels = net->kernels->f64};
+        l->shape.inputs = l->shape.outputs = net->outputs;
+        l->shape.input_image = l->shape.output_image = image;
+        TW_TRY(open_layer(net->scope, net->layers->items[i], l));
+        image = l->shape.output_image;
+        if (image.channels * image.height * image.width != l->shape.outputs)
+            image = l->shape.output_image = (tw_image){0};
+        net->blocks.count += l->shape.parameters > 0;
         net->n += l->shape.parameters;
         net->outputs = l->shape.outputs;
         const tw_layer_functions_f64 *run = l->plugin->f64;
@@ -94,8 +103,8 @@ static const tw_node *last_width(const network *net)
 tw_status stack_check_outputs(const network *net)
 {
     const tw_dataset *data = &net->train;
-    const tw_target target = net->likelihood->target;
-    const char *loss = net->unit.name, *s = plural(net->outputs);
+    const tw_target target = net->loss_plugin->target;
+    const char *loss = net->loss_instance.name, *s = plural(net->outputs);
     if (target == TW_TARGET_NUMBERS) {
         if (net->outputs == data->target_width)
             return TW_OK;
@@ -134,11 +143,4 @@ void stack_draw(void *self, tw_random *random, double *x)
             l->plugin->draw(l->instance.state, &l->shape, gain > 0 ? gain : 1, random,
                             x + l->offset);
     }
-}
-
-void stack_add_penalty(const network *net, double *d, size_t step)
-{
-    for (const layer *l = net->stack; l < net->stack + net->depth; l++)
-        for (size_t i = l->offset; i < l->offset + l->shape.weights; i++)
-            d[i * step] += net->l2;
 }

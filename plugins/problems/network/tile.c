@@ -3,29 +3,19 @@
 #include "engine.h"
 
 /* out = a b */
-TW_VECTORIZED static void times(size_t count, const tw_real *a, const tw_real *b,
-                                tw_real *restrict out)
+TW_VECTORIZED static void multiply_entries(size_t count, const tw_real *a, const tw_real *b,
+                                           tw_real *restrict out)
 {
     for (size_t i = 0; i < count; i++)
         out[i] = a[i] * b[i];
 }
 
 /* out += a b c */
-TW_VECTORIZED static void add_times(size_t count, const tw_real *a, const tw_real *b,
-                                    const tw_real *c, tw_real *restrict out)
+TW_VECTORIZED static void add_triple_products(size_t count, const tw_real *a, const tw_real *b,
+                                              const tw_real *c, tw_real *restrict out)
 {
     for (size_t i = 0; i < count; i++)
         out[i] += a[i] * b[i] * c[i];
-}
-
-static tw_real *own(const tile *t, size_t place)
-{
-    return tile_array(t, t->memory, place);
-}
-
-static tw_real *tangent(const tile *t, size_t place)
-{
-    return tile_array(t, t->worker->tangent, place);
 }
 
 static size_t entries(const tile *t, const stage *s)
@@ -37,15 +27,19 @@ static tw_layer_tile layer_view(const tile *t, const stage *s)
 {
     const engine *e = t->engine;
     const tw_shape *shape = &s->layer->shape;
+    const size_t stream = t->first * e->net->depth + (size_t)(s - e->stages);
     return (tw_layer_tile){.kernels = e->kernels,
                            .rows = t->rows,
                            .inputs = shape->inputs,
                            .outputs = shape->outputs,
                            .w = t->w + s->layer->offset,
-                           .x = own(t, s->x),
-                           .y = own(t, s->y),
+                           .x = primal(t, s->x),
+                           .y = primal(t, s->y),
                            .ones = e->ones,
-                           .scratch = t->worker->scratch};
+                           .scratch = t->worker->scratch,
+                           .training = t->seed != 0,
+                           .seed =
+                               t->seed ? (uint64_t)(0x1p53 * tw_uniform_at(t->seed, stream)) : 0};
 }
 
 static tw_loss_tile loss_view(const tile *t)
@@ -54,9 +48,9 @@ static tw_loss_tile loss_view(const tile *t)
     return (tw_loss_tile){.kernels = e->kernels,
                           .rows = t->rows,
                           .outputs = e->net->outputs,
-                          .z = own(t, last_stage(e)->y),
-                          .targets = own(t, e->targets),
-                          .curvature = own(t, e->curvature),
+                          .z = primal(t, last_stage(e)->y),
+                          .targets = primal(t, e->targets),
+                          .curvature = primal(t, e->curvature),
                           .scratch = t->worker->scratch};
 }
 
@@ -65,7 +59,8 @@ void tile_forward(const tile *t, size_t from, int order)
     const engine *e = t->engine;
     const size_t columns = t->data->columns;
     if (from == 0 && !e->direct)
-        e->kernels->transpose(t->rows, columns, t->inputs, t->step, own(t, e->stages->x), t->rows);
+        e->kernels->transpose(t->rows, columns, t->inputs, t->step, primal(t, e->stages->x),
+                              t->rows);
     for (const stage *s = e->stages + from; s <= last_stage(e); s++) {
         const tw_layer_tile view = layer_view(t, s);
         input_prefetch(t, (size_t)(s - e->stages), e->net->depth);
@@ -73,8 +68,8 @@ void tile_forward(const tile *t, size_t from, int order)
             input_forward(t, t->w, view.y);
         else if (s->run->activate)
             s->run->activate(s->state, e->kernels, entries(t, s), view.x, view.y,
-                             order > 0 ? own(t, s->slope) : NULL,
-                             order > 1 ? own(t, s->bend) : NULL);
+                             order > 0 ? primal(t, s->derivative) : NULL,
+                             order > 1 ? primal(t, s->second_derivative) : NULL);
         else
             s->run->forward(s->state, &view);
     }
@@ -84,7 +79,7 @@ void tile_loss(const tile *t)
 {
     const engine *e = t->engine;
     const size_t width = t->data->target_width;
-    tw_real *targets = own(t, e->targets);
+    tw_real *targets = primal(t, e->targets);
     if (width == 1 && !t->order)
         weights_convert(t->rows, t->data->targets + t->first, targets);
     else
@@ -92,31 +87,28 @@ void tile_loss(const tile *t)
             for (size_t r = 0; r < t->rows; r++)
                 targets[k * t->rows + r] = (tw_real)t->data->targets[tile_row(t, r) * width + k];
     const tw_loss_tile view = loss_view(t);
-    e->loss->evaluate(e->loss_state, &view, t->worker->losses, own(t, last_stage(e)->dy));
+    e->loss->evaluate(e->loss_state, &view, t->worker->losses, primal(t, last_stage(e)->dy));
 }
 
-static void stage_backward(const tile *t, const stage *s, tw_real *slopes, tw_real *dw)
+static void stage_backward(const tile *t, const stage *s, tw_real *memory, tw_real *dw)
 {
-    const tw_real *dy = tile_array(t, slopes, s->dy);
-    tw_real *dx = tile_array(t, slopes, s->dx);
+    const tw_real *dy = tile_array(t, memory, s->dy);
+    tw_real *dx = tile_array(t, memory, s->dx);
     if (s->run->activate) {
-        times(entries(t, s), own(t, s->slope), dy, dx);
+        multiply_entries(entries(t, s), primal(t, s->derivative), dy, dx);
     } else if (!reads_rows(t, s)) {
         const tw_layer_tile view = layer_view(t, s);
+        dw = dw || s->layer->plugin->affine ? dw : t->worker->unused_dw;
         s->run->backward(s->state, &view, dy, dx, dw ? dw + s->layer->offset : NULL);
     } else if (dw) {
         input_backward(t, dy, dw);
     }
 }
 
-void tile_backward(const tile *t, size_t from, tw_real *slopes, tw_real *dw)
+void tile_backward(const tile *t, size_t from, tw_real *memory, tw_real *dw)
 {
-    const engine *e = t->engine;
-    for (size_t i = e->net->depth; i-- > from;) {
-        /* A layer that is not affine is promised a dw. */
-        const bool spare = !dw && !e->stages[i].layer->plugin->affine;
-        stage_backward(t, &e->stages[i], slopes, spare ? t->worker->unwanted : dw);
-    }
+    for (size_t i = t->engine->net->depth; i-- > from;)
+        stage_backward(t, &t->engine->stages[i], memory, dw);
 }
 
 void tile_linearize(const tile *t)
@@ -131,7 +123,8 @@ static void stage_forward_tangent(const tile *t, const stage *s, const tw_real *
     if (reads_rows(t, s)) {
         input_forward(t, rw, tangent(t, s->y));
     } else if (s->run->activate) {
-        times(entries(t, s), own(t, s->slope), tangent(t, s->x), tangent(t, s->y));
+        multiply_entries(entries(t, s), primal(t, s->derivative), tangent(t, s->x),
+                         tangent(t, s->y));
     } else {
         const tw_layer_tile view = layer_view(t, s);
         s->run->forward_tangent(s->state, &view, rw ? rw + s->layer->offset : NULL,
@@ -143,13 +136,13 @@ static void stage_forward_tangent(const tile *t, const stage *s, const tw_real *
 static void stage_backward_tangent(const tile *t, const stage *s, const tw_real *rw, tw_real *dw)
 {
     if (s->run->activate) {
-        add_times(entries(t, s), own(t, s->bend), own(t, s->dy), tangent(t, s->x),
-                  tangent(t, s->dx));
+        add_triple_products(entries(t, s), primal(t, s->second_derivative), primal(t, s->dy),
+                            tangent(t, s->x), tangent(t, s->dx));
     } else if (!reads_rows(t, s)) {
         const tw_layer_tile view = layer_view(t, s);
         const size_t offset = s->layer->offset;
         s->run->backward_tangent(s->state, &view, rw ? rw + offset : NULL, tangent(t, s->x),
-                                 own(t, s->dy), tangent(t, s->dx), dw ? dw + offset : NULL);
+                                 primal(t, s->dy), tangent(t, s->dx), dw ? dw + offset : NULL);
     }
 }
 
@@ -161,12 +154,12 @@ static void loss_product(const tile *t, bool exact)
     const size_t count = entries(t, last_stage(e));
     const tw_real *v = tangent(t, last_stage(e)->y);
     tw_real *out = tangent(t, last_stage(e)->dy);
-    if (!e->net->likelihood->separable) {
+    if (!e->net->loss_plugin->separable) {
         e->loss->product(e->loss_state, &view, v, out);
         return;
     }
-    times(count, view.curvature, v, out);
-    if (!exact && !e->net->likelihood->convex)
+    multiply_entries(count, view.curvature, v, out);
+    if (!exact && !e->net->loss_plugin->convex)
         for (size_t i = 0; i < count; i++)
             out[i] = view.curvature[i] < 0 ? 0 : out[i];
 }
@@ -189,7 +182,7 @@ void tile_factor(const tile *t, size_t column)
     const engine *e = t->engine;
     const tw_loss_tile view = loss_view(t);
     tw_real *out = tangent(t, last_stage(e)->dy);
-    if (!e->net->likelihood->separable) {
+    if (!e->net->loss_plugin->separable) {
         e->loss->factor(e->loss_state, &view, column, out);
         return;
     }
@@ -203,7 +196,7 @@ const tw_real *tile_predict(const tile *t)
     const engine *e = t->engine;
     const tw_loss_tile view = loss_view(t);
     tw_real *out = tangent(t, last_stage(e)->y);
-    if (!e->loss->predict)
+    if (!e->net->loss_plugin->f64->predict)
         return view.z;
     e->loss->predict(e->loss_state, &view, out);
     return out;

@@ -2,8 +2,9 @@
  * back. Each thread handles the part of x that it has in an optimizer's `parallel for`, and so in
  * its own cache.
  *
- * For sparse rows the first layer is recast. W is transposed, so that an entry of data meets a
- * contiguous run of weights; and the rows' shift s moves into the biases, as b - W s. */
+ * For sparse rows the first layer has another form. W is transposed, so that an entry of data
+ * multiplies a contiguous run of weights; and the rows' shift s moves into the biases, as b - W s.
+ */
 #include "engine.h"
 
 TW_VECTORIZED void weights_convert(size_t count, const double *x, tw_real *w)
@@ -44,7 +45,7 @@ static span overlap(span within, size_t first, size_t count)
 
 enum { COLUMN_BLOCK = 64 }; /* of W, which stay in cache while they are transposed */
 
-static void recast_first_layer(const tile *t, thread_team team, const double *x, tw_real *w)
+static void transpose_first_layer(const tile *t, thread_team team, const double *x, tw_real *w)
 {
     const size_t inputs = t->data->columns, outputs = t->engine->stages->layer->shape.outputs;
     const span columns = team_share(team, inputs), units = team_share(team, outputs);
@@ -66,7 +67,7 @@ const tw_real *weights_prepare(const tile *t, thread_team team, size_t first, co
         return x;
 #endif
     if (t->sparse) {
-        recast_first_layer(t, team, x, buffer);
+        transpose_first_layer(t, team, x, buffer);
         first = t->engine->stages->layer->shape.parameters;
     }
     const span mine = share_from(team, first, t->engine->net->n);
@@ -84,7 +85,7 @@ double weights_squares(const network *net, thread_team team, const double *x)
     return sum;
 }
 
-/* Undoes the recasting, on the gradient that `sums` holds whole. */
+/* The inverse transformation, on the gradient that `sums` holds whole. */
 static void restore_first_layer(const tile *t, thread_team team, const tw_real *sums, double scale,
                                 const double *x, double *out)
 {

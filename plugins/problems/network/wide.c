@@ -30,7 +30,7 @@ static void wide_forward(const pass *p, const tile *batch, span units)
         weights_convert(count * inputs, p->x + i * inputs, w);
         weights_convert(count, p->x + outputs * inputs + i, bias);
         batch->worker->ahead = weights_after(p, i, units);
-        input_apply(batch, count, w, bias, e->wide_y + i * p->rows);
+        input_multiply(batch, false, count, w, bias, false, e->wide_y + i * p->rows);
     }
     batch->worker->ahead = next_batch;
 }
@@ -41,14 +41,13 @@ static void wide_backward(const pass *p, const tile *batch, span units)
     const tw_shape *shape = &e->net->stack->shape;
     const size_t inputs = shape->inputs, rows = p->rows;
     tw_real *dw = batch->worker->units, *db = dw + WIDE_UNITS * inputs;
-    input_turn_back(batch);
+    input_pack_backward(batch);
     for (size_t i = units.first; i < units.end; i += WIDE_UNITS) {
         const size_t count = tw_smaller(WIDE_UNITS, units.end - i);
         const size_t w = i * inputs, b = shape->weights + i;
         const tw_real *dy = e->wide_dy + i * rows;
-        input_outer(batch, count, dy, false, dw);
-        e->kernels->multiply(1, count, rows, tw_by_rows(e->ones, rows), tw_by_columns(dy, rows),
-                             NULL, false, db, count);
+        input_multiply(batch, true, count, dy, NULL, false, dw);
+        sum_rows(batch, count, dy, false, db);
         weights_finish(count * inputs, dw, 1.0 / rows, e->net->l2, p->x + w, p->out + w);
         weights_finish(count, db, 1.0 / rows, 0, p->x + b, p->out + b);
     }
@@ -64,20 +63,15 @@ void wide_evaluate(void *the_pass, thread_team team)
     batch.rows = p->rows;
     input_load(&batch);
     wide_forward(p, &batch, units);
-    t.worker->squares = weights_squares(e->net, team, p->x);
+    t.worker->totals.squares = weights_squares(e->net, team, p->x);
     team_wait(team);
 
-    tw_real *y = tile_array(&t, t.memory, e->stages->y),
-            *dy = tile_array(&t, t.memory, e->stages->dy);
+    tw_real *y = primal(&t, e->stages->y), *dy = primal(&t, e->stages->dy);
     while (pass_next(p, team, &t)) {
         copy_columns(shape->outputs, t.rows, e->wide_y + t.first, p->rows, y, t.rows);
-        tile_forward(&t, 1, p->out != NULL);
-        tile_loss(&t);
-        pass_add_losses(&t);
-        if (p->out) {
-            tile_backward(&t, 1, t.memory, t.worker->dw);
+        pass_evaluate_tile(p, &t);
+        if (p->out)
             copy_columns(shape->outputs, t.rows, dy, t.rows, e->wide_dy + t.first, p->rows);
-        }
     }
     if (p->out) {
         team_wait(team);

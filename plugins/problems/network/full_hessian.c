@@ -15,8 +15,8 @@
 enum {
     STRIP = 6,                /* rows of a triangle at a time: the product's register tile */
     COLUMNS = 96,             /* of a later layer's parameters at a time */
-    THREAD_WORK = 1000000,    /* entries of the matrix times rows, worth waking a thread for */
-    CACHED_ENTRIES = 65536,   /* a matrix of which each thread may as well have a copy */
+    THREAD_WORK = 1000000,    /* entries of the matrix times rows, that repay a thread; empirical */
+    CACHED_ENTRIES = 65536,   /* in a matrix small enough to copy for each thread */
     COPIES_BYTES = 256 << 20, /* at most, for such copies */
 };
 
@@ -24,21 +24,21 @@ typedef struct builder {
     pass pass;
     bool by_units;  /* threads split the units; or else the rows, each with a matrix of its own */
     double *copies; /* those matrices, but for the first */
-    double *spare;
-    size_t spare_size; /* for each thread */
+    double *work;
+    size_t work_size; /* for each thread */
 } builder;
 
 /* One layer of one tile. */
-typedef struct slab {
+typedef struct layer_tile {
     const tile *tile;
     const stage *stage;
     tw_matrix units;   /* h, as inputs x rows, with contiguous rows */
     tw_matrix samples; /* and transposed, with contiguous and aligned rows */
-    double *spare;
+    double *work;
     double *h;
     double scale; /* from sums to means */
     bool exact;
-} slab;
+} layer_tile;
 
 static size_t padded(size_t count)
 {
@@ -46,23 +46,23 @@ static size_t padded(size_t count)
 }
 
 /* Each of `count` rows of x, times w. */
-TW_VECTORIZED static void weigh(size_t count, size_t rows, const double *x, const double *w,
-                                double *restrict out)
+TW_VECTORIZED static void scale_rows(size_t count, size_t rows, const double *x, const double *w,
+                                     double *restrict out)
 {
     for (size_t i = 0; i < count; i++)
         for (size_t r = 0; r < rows; r++)
             out[i * rows + r] = x[i * rows + r] * w[r];
 }
 
-TW_VECTORIZED static void add_weighed(size_t count, size_t rows, const double *x, const double *w,
-                                      double *restrict out)
+TW_VECTORIZED static void add_scaled_rows(size_t count, size_t rows, const double *x,
+                                          const double *w, double *restrict out)
 {
     for (size_t i = 0; i < count; i++)
         for (size_t r = 0; r < rows; r++)
             out[i * rows + r] += x[i * rows + r] * w[r];
 }
 
-static double *unit_rows(const slab *s, size_t i)
+static double *unit_rows(const layer_tile *s, size_t i)
 {
     const layer *l = s->stage->layer;
     return s->h + (l->offset + i * l->shape.inputs) * s->tile->engine->net->n;
@@ -70,29 +70,28 @@ static double *unit_rows(const slab *s, size_t i)
 
 /* Adds h g' to unit i's weights' rows and the sums of g to its bias's, in `count` columns from
  * `left`. */
-static void add_columns(const slab *s, size_t i, const double *g, size_t left, size_t count)
+static void add_columns(const layer_tile *s, size_t i, const double *g, size_t left, size_t count)
 {
     const engine *e = s->tile->engine;
     const layer *l = s->stage->layer;
     const size_t n = e->net->n, rows = s->tile->rows, bias = l->offset + l->shape.weights + i;
     e->kernels->multiply(l->shape.inputs, count, rows, s->units, tw_by_columns(g, rows), NULL, true,
                          unit_rows(s, i) + left, n);
-    e->kernels->multiply(1, count, rows, tw_by_rows(e->ones, rows), tw_by_columns(g, rows), NULL,
-                         true, s->h + bias * n + left, n);
+    sum_rows(s->tile, count, g, true, s->h + bias * n + left);
 }
 
-static void add_own_layer(const slab *s, size_t i)
+static void add_own_layer(const layer_tile *s, size_t i)
 {
     const tile *t = s->tile;
     const layer *l = s->stage->layer;
     const size_t n = t->engine->net->n, inputs = l->shape.inputs, rows = t->rows;
-    const double *rd = tile_array(t, t->worker->tangent, s->stage->dy);
+    const double *rd = tangent(t, s->stage->dy);
     for (size_t j = i; j < l->shape.outputs; j++) {
         double *block = unit_rows(s, i) + l->offset + j * inputs;
         for (size_t p = 0; p < inputs; p += STRIP) {
             const size_t height = tw_smaller(STRIP, inputs - p), left = p - p % 8;
-            weigh(height, rows, s->units.at + p * rows, rd + j * rows, s->spare);
-            t->engine->kernels->multiply(height, inputs - left, rows, tw_by_rows(s->spare, rows),
+            scale_rows(height, rows, s->units.at + p * rows, rd + j * rows, s->work);
+            t->engine->kernels->multiply(height, inputs - left, rows, tw_by_rows(s->work, rows),
                                          tw_by_rows(s->samples.at + left, s->samples.down), NULL,
                                          true, block + p * n + left, n);
         }
@@ -100,76 +99,67 @@ static void add_own_layer(const slab *s, size_t i)
     add_columns(s, i, rd, l->offset + l->shape.weights, l->shape.outputs);
 }
 
-static void add_later_layer(const slab *s, size_t i, const stage *later)
+static void add_later_layer(const layer_tile *s, size_t i, const stage *later)
 {
     const tile *t = s->tile;
     const layer *l = later->layer;
     const size_t inputs = l->shape.inputs, rows = t->rows;
-    const double *h = tile_array(t, t->memory, later->x), *d = tile_array(t, t->memory, later->dy);
-    const double *rh = tile_array(t, t->worker->tangent, later->x);
-    const double *rd = tile_array(t, t->worker->tangent, later->dy);
+    const double *h = primal(t, later->x), *d = primal(t, later->dy);
+    const double *rh = tangent(t, later->x);
+    const double *rd = tangent(t, later->dy);
     for (size_t left = 0; left < l->shape.weights; left += COLUMNS) {
         const size_t end = tw_smaller(left + COLUMNS, l->shape.weights);
         for (size_t k = left, run = 0; k < end; k += run) {
             const size_t j = k / inputs, q = k % inputs;
-            double *g = s->spare + (k - left) * rows;
+            double *g = s->work + (k - left) * rows;
             run = tw_smaller(inputs - q, end - k);
-            weigh(run, rows, h + q * rows, rd + j * rows, g);
+            scale_rows(run, rows, h + q * rows, rd + j * rows, g);
             if (s->exact)
-                add_weighed(run, rows, rh + q * rows, d + j * rows, g);
+                add_scaled_rows(run, rows, rh + q * rows, d + j * rows, g);
         }
-        add_columns(s, i, s->spare, l->offset + left, end - left);
+        add_columns(s, i, s->work, l->offset + left, end - left);
     }
     add_columns(s, i, rd, l->offset + l->shape.weights, l->shape.outputs);
 }
 
-static void add_unit(const slab *s, size_t i)
+static void add_unit(const layer_tile *s, size_t i)
 {
     const tile *t = s->tile;
     const engine *e = t->engine;
-    double *seed = tile_array(t, t->worker->tangent, s->stage->y);
+    double *seed = tangent(t, s->stage->y);
     tw_fill(s->stage->layer->shape.outputs * t->rows, 0, seed);
     tw_fill(t->rows, 1, seed + i * t->rows);
     tile_product(t, (size_t)(s->stage - e->stages) + 1, NULL, s->exact, NULL);
     add_own_layer(s, i);
-    for (const stage *later = s->stage + 1; later <= last_stage(e); later++)
-        if (later->layer->plugin->affine)
-            add_later_layer(s, i, later);
+    for (const stage *later = s->stage->next_affine; later; later = later->next_affine)
+        add_later_layer(s, i, later);
 }
 
-/* Copies the layer's inputs both ways round, to the start of `spare`. */
-static void load_slab(slab *s, double *spare)
+/* Copies the layer's inputs and their transpose to the start of `work`. */
+static void load_inputs(layer_tile *s, double *work)
 {
     const tile *t = s->tile;
     const size_t inputs = s->stage->layer->shape.inputs, step = padded(inputs), rows = t->rows;
-    double *samples = spare, *units = samples + step * t->engine->capacity;
-    s->units = study_inputs(t, s->stage);
+    double *samples = work, *units = samples + step * t->engine->capacity;
+    s->units = curvature_inputs(t, s->stage);
     if (reads_rows(t, s->stage)) {
         t->engine->kernels->transpose(rows, inputs, t->inputs, inputs, units, rows);
         s->units = tw_by_rows(units, rows);
     }
     t->engine->kernels->transpose(inputs, rows, s->units.at, rows, samples, step);
     s->samples = tw_by_rows(samples, step);
-    s->spare = units + step * t->engine->capacity;
+    s->work = units + step * t->engine->capacity;
 }
 
-/* Later units have fewer blocks, so the units are dealt out back and forth. */
+/* Later units have fewer blocks, so the threads take units in alternating order. */
 static bool has_unit(thread_team team, size_t i)
 {
     const size_t turn = i % (2 * team.size);
     return turn == team.member || turn == 2 * team.size - 1 - team.member;
 }
 
-static void clear_unit(const slab *s, size_t i)
-{
-    const layer *l = s->stage->layer;
-    const size_t n = s->tile->engine->net->n;
-    tw_fill(l->shape.inputs * n, 0, unit_rows(s, i));
-    tw_fill(n, 0, s->h + (l->offset + l->shape.weights + i) * n);
-}
-
 /* Completes the unit's symmetric blocks from their upper triangles, and turns sums into means. */
-static void finish_unit(const slab *s, size_t i)
+static void finish_unit(const layer_tile *s, size_t i)
 {
     const layer *l = s->stage->layer;
     const size_t n = s->tile->engine->net->n, inputs = l->shape.inputs;
@@ -185,21 +175,6 @@ static void finish_unit(const slab *s, size_t i)
     }
 }
 
-/* Loops over the affine layers of a slab's tile, and those of their units that a member has. */
-static void for_units(slab *s, thread_team team, double *spare, void (*work)(const slab *, size_t))
-{
-    const engine *e = s->tile->engine;
-    for (s->stage = e->stages; s->stage <= last_stage(e); s->stage++) {
-        if (!s->stage->layer->plugin->affine)
-            continue;
-        if (spare)
-            load_slab(s, spare);
-        for (size_t i = 0; i < s->stage->layer->shape.outputs; i++)
-            if (has_unit(team, i))
-                work(s, i);
-    }
-}
-
 static void build(void *the_builder, thread_team all)
 {
     const builder *b = the_builder;
@@ -208,15 +183,24 @@ static void build(void *the_builder, thread_team all)
     const thread_team on_units = b->by_units ? all : TEAM_OF_ONE,
                       on_rows = b->by_units ? TEAM_OF_ONE : all;
     tile t = pass_join(p, all, n);
-    slab s = {.tile = &t, .exact = p->exact, .scale = 1.0 / p->rows};
+    layer_tile s = {.tile = &t, .exact = p->exact, .scale = 1.0 / p->rows};
     s.h = on_rows.member ? b->copies + (on_rows.member - 1) * n * n : p->out;
-    for_units(&s, on_units, NULL, clear_unit);
+    const span part = team_share(on_units, n * n);
+    tw_fill(part.end - part.first, 0, s.h + part.first);
+    team_wait(on_units);
     while (pass_next(p, on_rows, &t)) {
-        input_load(&t);
         tile_linearize(&t);
-        for_units(&s, on_units, b->spare + all.member * b->spare_size, add_unit);
+        for (s.stage = t.engine->first_affine; s.stage; s.stage = s.stage->next_affine) {
+            load_inputs(&s, b->work + all.member * b->work_size);
+            for (size_t i = 0; i < s.stage->layer->shape.outputs; i++)
+                if (has_unit(on_units, i))
+                    add_unit(&s, i);
+        }
     }
-    for_units(&s, on_units, NULL, finish_unit);
+    for (s.stage = t.engine->first_affine; s.stage; s.stage = s.stage->next_affine)
+        for (size_t i = 0; i < s.stage->layer->shape.outputs; i++)
+            if (has_unit(on_units, i))
+                finish_unit(&s, i);
     team_wait(on_rows);
     const span mine = team_share(on_rows, n * n);
     for (size_t other = 1; other < on_rows.size; other++)
@@ -227,7 +211,7 @@ static void build(void *the_builder, thread_team all)
 static tw_status from_layers(network *net, const tw_point *at, bool exact, double *h)
 {
     builder b = {0};
-    TW_TRY(study_open(net, &net->train, at, &b.pass));
+    TW_TRY(curvature_pass(net, &net->train, at, &b.pass));
     const engine *e = b.pass.tile.engine;
     b.pass.exact = exact;
     b.pass.out = h;
@@ -242,21 +226,19 @@ static tw_status from_layers(network *net, const tw_point *at, bool exact, doubl
     size_t threads = (size_t)fmin(e->threads, 1 + entries * b.pass.rows / THREAD_WORK);
     const bool copies_fit = entries * threads * sizeof *h < COPIES_BYTES;
     b.by_units = !copies_fit || (largest->outputs >= 4 * threads && entries > CACHED_ENTRIES);
-    b.spare_size = (2 * widest + COLUMNS) * padded(e->capacity);
+    b.work_size = (2 * widest + COLUMNS) * padded(e->capacity);
 
-    tw_scope *scope = tw_scope_open(net->scope);
-    if (!scope)
+    const size_t copies = b.by_units ? 0 : (threads - 1) * net->n * net->n;
+    b.work = tw_doubles(net->scope, threads * b.work_size + copies);
+    if (!b.work)
         return TW_NO_MEMORY;
-    b.spare = tw_doubles(scope, threads * b.spare_size);
-    b.copies = tw_doubles(scope, b.by_units ? 0 : (threads - 1) * net->n * net->n);
-    const tw_status status = tw_allocated(scope);
-    if (status == TW_OK) {
-        team_run(threads, build, &b);
-        tw_mirror_lower(net->n, h);
-        stack_add_penalty(net, h, net->n + 1);
-    }
-    tw_scope_close(scope);
-    return status;
+    b.copies = b.work + threads * b.work_size;
+    team_run(threads, build, &b);
+    tw_release(net->scope, b.work);
+    tw_mirror_lower(net->n, h);
+    for (size_t i = 0; i < net->n; i++)
+        h[i + i * net->n] += net->curvature.penalty[i];
+    return TW_OK;
 }
 
 tw_status hessian_exact(void *self, const tw_point *at, double *h)

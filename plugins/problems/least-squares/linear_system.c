@@ -1,10 +1,10 @@
 /* The extended sums are those of Ogita, Rump and Oishi, SIAM J. Sci. Comput. 26, 2005. */
-#include "system.h"
+#include "linear_system.h"
 
-#include <lapacke.h>
 #include <talweg/kit/dense.h>
 
-enum { LANES = 8, MOST_PARTS = 32, PART_ENTRIES = 32768, REFLECTORS = 32 };
+/* The threads share up to MOST_PARTS parts of the rows, each of TW_PARALLEL_MIN entries or more. */
+enum { LANES = 8, MOST_PARTS = 32 };
 
 /* A part's sums are g and |r|^2, then as many corrections, in whole cache lines. */
 static size_t half_width(const linear_system *s)
@@ -14,7 +14,7 @@ static size_t half_width(const linear_system *s)
 
 tw_status system_init(linear_system *s, tw_scope *scope)
 {
-    const size_t n = s->n, wanted = s->rows * n / PART_ENTRIES;
+    const size_t n = s->n, wanted = s->rows * n / TW_PARALLEL_MIN;
     s->parts = wanted < 2 ? 1 : wanted < MOST_PARTS ? wanted / 2 * 2 : MOST_PARTS;
     s->sums = tw_doubles(scope, s->parts * 2 * half_width(s));
     s->lengths = tw_doubles(scope, n);
@@ -141,21 +141,26 @@ void system_product(const linear_system *s, const double *v, double *out)
     run_pass(&(pass){.system = s, .x = v, .gradient = true}, plain_rows, out);
 }
 
-static void transpose(size_t n, double *a)
+/* The rows come in blocks that stay in cache, so A is never copied whole. */
+tw_status system_triangle(const linear_system *s, tw_scope *scope, double *triangle)
 {
-    for (size_t j = 0; j < n; j++) {
-        for (size_t i = 0; i < j; i++) {
-            a[j + i * n] = a[i + j * n];
-            a[i + j * n] = 0;
-        }
+    const size_t n = s->n, height = n < 64 ? 1024 : 512;
+    double *block = tw_doubles(scope, (height + TW_QR_WORK) * n);
+    if (!block)
+        return TW_NO_MEMORY;
+    tw_fill(n * n, 0, triangle);
+    for (size_t first = 0; first < s->rows; first += height) {
+        const size_t count = tw_smaller(s->rows - first, height);
+        tw_kernels_get(scope)->f64->transpose(count, n, s->a + first * n, n, block, count);
+        tw_qr_add_rows(n, triangle, count, block, block + height * n);
     }
-}
-
-/* Heath, SIAM J. Sci. Stat. Comput. 3, 1982: the rest of a row without a pivot joins those below.
- */
-static void clear_dependent_rows(const linear_system *s, double *triangle)
-{
-    const size_t n = s->n;
+    tw_release(scope, block);
+    for (size_t j = 0; j < n; j++) /* from columns to rows */
+        for (size_t i = 0; i < j; i++) {
+            triangle[j + i * n] = triangle[i + j * n];
+            triangle[i + j * n] = 0;
+        }
+    /* A row without a pivot is added to those below: Heath, SIAM J. Sci. Stat. Comput. 3, 1982. */
     for (size_t j = 0; j < n; j++) {
         double *row = triangle + j * n;
         if (fabs(row[j]) <= TW_RANK_TOLERANCE * s->lengths[j]) {
@@ -163,28 +168,5 @@ static void clear_dependent_rows(const linear_system *s, double *triangle)
             tw_fill(n, 0, row);
         }
     }
-}
-
-/* The rows come in blocks that stay in cache, so A is never copied whole. */
-tw_status system_triangle(const linear_system *s, tw_scope *scope, double *triangle)
-{
-    const size_t n = s->n, height = n < 64 ? 1024 : 512,
-                 reflectors = n < REFLECTORS ? n : REFLECTORS;
-    double *block = tw_doubles(scope, (height + 2 * reflectors) * n);
-    if (!block)
-        return TW_NO_MEMORY;
-    double *t = block + height * n, *work = t + reflectors * n;
-    tw_fill(n * n, 0, triangle);
-    for (size_t first = 0; first < s->rows; first += height) {
-        const size_t count = s->rows - first < height ? s->rows - first : height;
-        for (size_t j = 0; j < n; j++)
-            for (size_t i = 0; i < count; i++)
-                block[i + j * count] = s->a[(first + i) * n + j];
-        LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, count, n, 0, reflectors, triangle, n, block, count, t,
-                            reflectors, work);
-    }
-    tw_release(scope, block);
-    transpose(n, triangle);
-    clear_dependent_rows(s, triangle);
     return TW_OK;
 }

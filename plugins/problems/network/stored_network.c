@@ -54,7 +54,8 @@ tw_status model_read_start(const network *net, const double **x)
 
 /* A copy of a node that names plugins, in which those named by a file have its absolute path: the
  * model will not lie beside the pipeline. */
-static tw_status anchor(tw_scope *scope, const tw_node *node, const tw_node **anchored)
+static tw_status copy_with_absolute_paths(tw_scope *scope, const tw_node *node,
+                                          const tw_node **result)
 {
     tw_node *copy = TW_NEW(scope, tw_node, 1);
     const tw_node **items = TW_NEW(scope, const tw_node *, node->count);
@@ -62,11 +63,11 @@ static tw_status anchor(tw_scope *scope, const tw_node *node, const tw_node **an
         return TW_NO_MEMORY;
     *copy = *node;
     copy->items = items;
-    *anchored = copy;
+    *result = copy;
     for (size_t i = 0; i < node->count; i++) {
         items[i] = node->items[i];
         if (node->form == TW_LIST || items[i] == tw_node_get(node, "use"))
-            TW_TRY(anchor(scope, items[i], &items[i]));
+            TW_TRY(copy_with_absolute_paths(scope, items[i], &items[i]));
     }
     if (!node->text || !(strchr(node->text, '/') || ends_with(node->text, ".so")))
         return TW_OK;
@@ -79,8 +80,8 @@ static tw_status anchor(tw_scope *scope, const tw_node *node, const tw_node **an
 
 tw_status model_prepare(network *net)
 {
-    TW_TRY(anchor(net->scope, net->layers, &net->stored_layers));
-    return anchor(net->scope, net->loss, &net->stored_loss);
+    TW_TRY(copy_with_absolute_paths(net->scope, net->layers, &net->stored_layers));
+    return copy_with_absolute_paths(net->scope, net->loss, &net->stored_loss);
 }
 
 tw_status model_save(void *self, const double *x, const char *name, tw_record *model)
@@ -154,13 +155,12 @@ tw_status model_predict(tw_scope *scope, const tw_node *model, const char *data,
 {
     network net = {.scope = scope};
     const double *x = NULL;
-    engine *e = NULL;
+    void *e = NULL;
     TW_TRY(restore(&net, model, data, &x));
     TW_TRY(engine_open(&net, 0, &e));
     TW_TRY(write_header(scope, &net.train, net.outputs, out));
     const pass p = pass_over(e, &net.train, &(tw_point){.x = (double *)x});
     for (tile t = pass_join(&p, TEAM_OF_ONE, 0); pass_next(&p, TEAM_OF_ONE, &t);) {
-        input_load(&t);
         tile_forward(&t, 0, 0);
         const double *predicted = tile_predict(&t);
         for (size_t r = 0; r < t.rows; r++)
