@@ -6,7 +6,7 @@ kit_sources = files(
   'algebra/symmetric_sparse.c',
   'steps/line.c', 'steps/metric.c', 'steps/quadratic.c', 'steps/region.c', 'steps/steihaug.c',
   'curvature/differences.c', 'curvature/estimator.c', 'curvature/fit_statistics.c',
-  'curvature/outer.c', 'curvature/secant.c', 'curvature/sequential.c',
+  'curvature/outer.c', 'curvature/secant.c',
   'data/columns.c', 'data/data_options.c', 'data/dataset.c', 'data/encode.c', 'data/file.c',
   'data/learn.c', 'data/levels.c', 'data/match.c', 'data/names.c', 'data/number.c', 'data/rows.c',
   'data/stored_coding.c', 'data/stream.c', 'data/text.c', 'data/write.c',

@@ -1,8 +1,9 @@
 #include <talweg/kit/differences.h>
 #include <talweg/vector.h>
 
-/* Near zero the step stops shrinking with x, or rounding would take it over. */
-#define LEAST_SHARE (1.0 / 16)
+/* Below this fraction of the typical size, the step stops shrinking with x, or rounding would
+ * dominate the difference. Empirical. */
+#define LEAST_FRACTION (1.0 / 16)
 
 size_t tw_differences_work(size_t n, size_t count)
 {
@@ -17,7 +18,7 @@ static double relative_step(const tw_differenced *f)
 
 static double size_at(const tw_differenced *f, const double *x, size_t i)
 {
-    const double size = fabs(x[i]), least = LEAST_SHARE * f->typical_size[i];
+    const double size = fabs(x[i]), least = LEAST_FRACTION * f->typical_size[i];
     return size > least ? size : least;
 }
 
@@ -36,7 +37,6 @@ static tw_status call_at(const line *l, double s, double *values)
     for (size_t i = l->first; p->lower && i < l->end; i++)
         l->moved[i] = fmin(fmax(l->moved[i], p->lower[i]), p->upper[i]);
     const tw_status status = l->f->call(l->f->self, l->moved, values);
-
     return status == TW_OK && !tw_finite(l->f->count, values) ? TW_UNDEFINED : status;
 }
 
@@ -122,14 +122,14 @@ tw_status tw_differences_along(const tw_differenced *f, const double *x, const d
     const tw_problem *p = f->problem;
     if (!p->lower)
         return derivative_along(f, x, v, work, out);
-    double *share = work, *part = work + p->n;
+    double *component = work, *part = work + p->n;
     tw_fill(f->count, 0, out);
     for (int inward = 0; inward < 2; inward++) {
         for (size_t i = 0; i < p->n; i++) {
-            const bool leads_in = (v[i] > 0) == (p->upper[i] - x[i] >= x[i] - p->lower[i]);
-            share[i] = leads_in == inward && p->lower[i] != p->upper[i] ? v[i] : 0;
+            const bool points_inward = (v[i] > 0) == (p->upper[i] - x[i] >= x[i] - p->lower[i]);
+            component[i] = points_inward == inward && p->lower[i] != p->upper[i] ? v[i] : 0;
         }
-        TW_TRY(derivative_along(f, x, share, part + f->count, part));
+        TW_TRY(derivative_along(f, x, component, part + f->count, part));
         tw_axpy(f->count, 1, part, out);
     }
     return TW_OK;

@@ -3,16 +3,14 @@
 #include <talweg/kit/dense.h>
 #include <talweg/vector.h>
 
-/* B and its inverse are two sides of one thing. Each has a product and a matrix, either of which
- * gives the other, and each side's matrix comes from the other's by inversion. */
+/* B and its inverse each have a product and a matrix. Either of those gives the other, and each
+ * side's matrix comes from the other's by inversion. */
 enum { DIRECT, INVERSE };
 
 typedef struct side {
     tw_status (*product)(void *, tw_run *, const tw_point *, const double *, double *);
     tw_status (*matrix)(void *, tw_run *, const tw_point *, double *);
     unsigned product_use, matrix_use;
-    double *kept; /* [n x n] its matrix at this point, for products */
-    bool current;
 } side;
 
 typedef struct estimator {
@@ -20,40 +18,33 @@ typedef struct estimator {
     tw_run *run;
     void *state;
     const tw_point *at;
-    side sides[2];
+    double *kept[2]; /* [n x n] each side's matrix, for products */
+    bool current[2]; /* it is that of this point */
     double *unit, *column;
     int *pivots;
 } estimator;
 
-static void sides_of(const tw_hessian_plugin *plugin, side sides[2])
+static side side_of(const tw_hessian_plugin *plugin, int which)
 {
-    sides[DIRECT] =
-        (side){plugin->product, plugin->matrix, TW_USE_PRODUCT, TW_USE_MATRIX, NULL, false};
-    sides[INVERSE] =
-        (side){plugin->solve, plugin->inverse, TW_USE_SOLVE, TW_USE_INVERSE, NULL, false};
-}
-
-static unsigned source_of_matrix(const side sides[2], int which)
-{
-    const side *s = sides[which].matrix || sides[which].product ? &sides[which] : &sides[!which];
-    return s->matrix ? s->matrix_use : s->product_use;
+    return which == DIRECT ? (side){plugin->product, plugin->matrix, TW_USE_PRODUCT, TW_USE_MATRIX}
+                           : (side){plugin->solve, plugin->inverse, TW_USE_SOLVE, TW_USE_INVERSE};
 }
 
 /* The plugin's own functions that `uses` lead to, and the matrices that are held on the way. */
 static unsigned own_uses(const tw_hessian_plugin *plugin, unsigned uses, int *matrices)
 {
-    side sides[2];
-    sides_of(plugin, sides);
     unsigned own = uses & TW_USE_DIAGONAL && plugin->diagonal ? TW_USE_DIAGONAL : 0;
     if (uses & TW_USE_DIAGONAL && !plugin->diagonal)
         uses |= TW_USE_PRODUCT;
     *matrices = 0;
     for (int which = DIRECT; which <= INVERSE; which++) {
-        const side *s = &sides[which];
-        const bool kept = uses & s->product_use && !s->product;
-        own |= s->product ? uses & s->product_use : 0;
-        own |= kept || uses & s->matrix_use ? source_of_matrix(sides, which) : 0;
-        *matrices += kept + ((uses & s->matrix_use) != 0);
+        const side s = side_of(plugin, which);
+        const side source = s.matrix || s.product ? s : side_of(plugin, !which);
+        const bool kept = uses & s.product_use && !s.product;
+        own |= s.product ? uses & s.product_use : 0;
+        if (kept || uses & s.matrix_use)
+            own |= source.matrix ? source.matrix_use : source.product_use;
+        *matrices += kept + ((uses & s.matrix_use) != 0);
     }
     return own;
 }
@@ -77,7 +68,6 @@ tw_status tw_forms_open(tw_run *r, const tw_instance *i, unsigned uses, tw_estim
     if (!e)
         return TW_NO_MEMORY;
     *e = (estimator){.public = {i->scope, i->name, i->label, plugin}, .run = r, .state = i->state};
-    sides_of(plugin, e->sides);
     *opened = &e->public;
     return plugin->init ? plugin->init(e->state, i->scope, r, own_uses(plugin, uses, &matrices))
                         : TW_OK;
@@ -87,7 +77,7 @@ tw_status tw_forms_update(tw_estimator *public, const tw_point *at)
 {
     estimator *e = (estimator *)public;
     e->at = at;
-    e->sides[DIRECT].current = e->sides[INVERSE].current = false;
+    e->current[DIRECT] = e->current[INVERSE] = false;
     return public->plugin->update ? public->plugin->update(e->state, e->run, at) : TW_OK;
 }
 
@@ -113,12 +103,12 @@ static tw_status column(estimator *e, int which, size_t j, double *out)
 
 static tw_status matrix(estimator *e, int which, double *out)
 {
-    const side *s = &e->sides[which];
+    const side s = side_of(e->public.plugin, which);
     const size_t n = e->run->n;
-    if (s->matrix)
-        return s->matrix(e->state, e->run, e->at, out);
+    if (s.matrix)
+        return s.matrix(e->state, e->run, e->at, out);
     TW_TRY(reserve_vectors(e));
-    if (!s->product) {
+    if (!s.product) {
         TW_TRY(matrix(e, !which, out));
         return tw_symmetric_invert(n, out, e->pivots);
     }
@@ -130,17 +120,17 @@ static tw_status matrix(estimator *e, int which, double *out)
 
 static tw_status product(estimator *e, int which, const double *v, double *out)
 {
-    side *s = &e->sides[which];
+    const side s = side_of(e->public.plugin, which);
     const size_t n = e->run->n;
-    if (s->product)
-        return s->product(e->state, e->run, e->at, v, out);
-    if (!s->kept)
-        s->kept = tw_doubles(e->public.scope, n * n);
-    if (!s->current)
-        TW_TRY(s->kept ? matrix(e, which, s->kept) : TW_NO_MEMORY);
-    s->current = true;
+    if (s.product)
+        return s.product(e->state, e->run, e->at, v, out);
+    if (!e->kept[which])
+        e->kept[which] = tw_doubles(e->public.scope, n * n);
+    if (!e->current[which])
+        TW_TRY(e->kept[which] ? matrix(e, which, e->kept[which]) : TW_NO_MEMORY);
+    e->current[which] = true;
     for (size_t j = 0; j < n; j++)
-        out[j] = tw_dot(n, s->kept + j * n, v);
+        out[j] = tw_dot(n, e->kept[which] + j * n, v);
     return TW_OK;
 }
 
@@ -151,10 +141,9 @@ static tw_status diagonal(estimator *e, double *out)
         return e->public.plugin->diagonal(e->state, e->run, e->at, out);
     TW_TRY(reserve_vectors(e));
     for (size_t j = 0; j < n; j++) {
-        const side *s = &e->sides[DIRECT];
-        if (!s->current)
+        if (!e->current[DIRECT])
             TW_TRY(column(e, DIRECT, j, e->column));
-        out[j] = s->current ? s->kept[j + j * n] : e->column[j];
+        out[j] = e->current[DIRECT] ? e->kept[DIRECT][j + j * n] : e->column[j];
     }
     return TW_OK;
 }
@@ -167,5 +156,6 @@ tw_status tw_forms_apply(tw_estimator *public, unsigned use, const double *v, do
     if (use == TW_USE_DIAGONAL)
         return diagonal(e, out);
     const int which = use == TW_USE_SOLVE || use == TW_USE_INVERSE ? INVERSE : DIRECT;
-    return use == e->sides[which].product_use ? product(e, which, v, out) : matrix(e, which, out);
+    return use & (TW_USE_PRODUCT | TW_USE_SOLVE) ? product(e, which, v, out)
+                                                 : matrix(e, which, out);
 }

@@ -1,5 +1,5 @@
 /* The covariance is s^2 Z (Z'J'J Z)^-1 Z', where the columns of Z are the directions that the
- * active bounds and constraints leave open. The work is done on J's triangle, in variables scaled
+ * active bounds and constraints leave free. The work is done on J's triangle, in variables scaled
  * to columns of length 1, so that no decision depends on units. */
 #include <talweg/kit/fit_statistics.h>
 
@@ -8,25 +8,32 @@
 #include <lapacke.h>
 #include <talweg/kit/dense.h>
 
+/* Larger systems get no standard errors, which would take more than some seconds. */
 #define MOST_VARIABLES 4000
 #define MOST_WORK 2e11 /* rows x variables^2 */
-#define MOST_LINES 60
 
-/* A limit is active when reaching it would move the residuals by less than this share. */
+enum { MOST_LINES = 60, MOST_NAMES = 8 }; /* in the summary's table, and in its warning */
+
+/* A limit is active when reaching it would change the residuals by less than this fraction. */
 #define ACTIVE 1e-6
 
-typedef enum standing { FREE, FIXED, AT_BOUND, UNDETERMINED } standing;
+/* A unit null vector's entry counts as 0 up to a bound on its rounding, kept within these.
+ * Empirical. */
+#define LEAST_ROUNDING 1e-10
+#define MOST_ROUNDING 1e-3
+
+typedef enum variable_state { FREE, FIXED, AT_BOUND, UNDETERMINED } variable_state;
 
 typedef struct statistics {
     tw_run *run;
     tw_scope *scope;
     const tw_point *at;
-    size_t n, open;     /* variables, and open directions */
+    size_t n, reduced;  /* variables, and columns of Z */
     size_t active;      /* constraints */
     double *triangle;   /* n x n, with columns of length 1 */
     double *lengths;    /* [n] of J's columns */
-    double *directions; /* n x open, or NULL for the identity */
-    standing *standings;
+    double *directions; /* Z, or NULL for the identity */
+    variable_state *states;
     tw_pivoted_qr qr;
     double freedom, deviation;
     double *covariance, *errors, *low, *high;
@@ -37,7 +44,7 @@ static bool is_active(const statistics *s, double distance)
     return distance <= ACTIVE * sqrt(2 * s->at->f);
 }
 
-static standing find_standing(const statistics *s, size_t i)
+static variable_state find_state(const statistics *s, size_t i)
 {
     const tw_run *run = s->run;
     if (!run->lower)
@@ -77,14 +84,14 @@ static tw_status find_directions(statistics *s)
 {
     const size_t n = s->n;
     size_t count = 0;
-    s->open = n;
+    s->reduced = n;
     if (!s->run->lower && !s->run->m)
         return TW_OK;
     double *normals = tw_doubles(s->scope, n * (n + s->run->m));
     if (!normals)
         return TW_NO_MEMORY;
     for (size_t i = 0; i < n; i++)
-        if ((s->standings[i] = find_standing(s, i)) != FREE)
+        if ((s->states[i] = find_state(s, i)) != FREE)
             normals[i + count++ * n] = 1;
     if (s->run->m)
         TW_TRY(add_constraints(s, normals, &count));
@@ -93,7 +100,7 @@ static tw_status find_directions(statistics *s)
     tw_pivoted_qr_factor(&s->qr, n, count, normals, NULL);
     LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, n, n, s->qr.rank, normals, n, s->qr.tau, s->qr.work,
                         s->qr.work_size);
-    s->open = n - s->qr.rank;
+    s->reduced = n - s->qr.rank;
     s->directions = normals + s->qr.rank * n;
     return TW_OK;
 }
@@ -102,25 +109,25 @@ static tw_status find_directions(statistics *s)
  * add up to the covariance, and then the directions along which the residuals do not change. */
 static tw_status invert(statistics *s, double **result)
 {
-    const size_t n = s->n, open = s->open;
-    double *a = s->triangle, *inverse = tw_doubles(s->scope, open * open);
+    const size_t n = s->n, reduced = s->reduced;
+    double *a = s->triangle, *inverse = tw_doubles(s->scope, reduced * reduced);
     if (s->directions)
-        a = tw_doubles(s->scope, n * open);
+        a = tw_doubles(s->scope, n * reduced);
     if (!a || !inverse)
         return TW_NO_MEMORY;
     if (s->directions)
-        tw_gemm('N', 'N', n, open, n, 1, s->triangle, n, s->directions, n, 0, a, n);
-    tw_pivoted_qr_factor(&s->qr, n, open, a, NULL);
-    for (size_t j = s->qr.rank; j < open; j++) {
+        tw_gemm('N', 'N', n, reduced, n, 1, s->triangle, n, s->directions, n, 0, a, n);
+    tw_pivoted_qr_factor(&s->qr, n, reduced, a, NULL);
+    for (size_t j = s->qr.rank; j < reduced; j++) {
         tw_fill(j - s->qr.rank, 0, a + s->qr.rank + j * n);
         a[j + j * n] = 1;
     }
-    LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', open, a, n);
-    for (size_t j = 0; j < open; j++)
+    LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', reduced, a, n);
+    for (size_t j = 0; j < reduced; j++)
         for (size_t i = 0; i <= j; i++)
-            inverse[s->qr.order[i] + j * open] = a[i + j * n];
+            inverse[s->qr.order[i] + j * reduced] = a[i + j * n];
     if (s->directions)
-        tw_gemm('N', 'N', n, open, open, 1, s->directions, n, inverse, open, 0, a, n);
+        tw_gemm('N', 'N', n, reduced, reduced, 1, s->directions, n, inverse, reduced, 0, a, n);
     *result = s->directions ? a : inverse;
     return TW_OK;
 }
@@ -128,11 +135,12 @@ static tw_status invert(statistics *s, double **result)
 static void find_undetermined(statistics *s, const double *inverse)
 {
     const size_t n = s->n, rank = s->qr.rank;
-    const double rounding = fmin(1e-3, 1e-10 + 100 * DBL_EPSILON * tw_largest(n * rank, inverse));
-    for (size_t j = rank; j < s->open; j++)
+    const double rounding =
+        fmin(MOST_ROUNDING, LEAST_ROUNDING + 100 * DBL_EPSILON * tw_largest(n * rank, inverse));
+    for (size_t j = rank; j < s->reduced; j++)
         for (size_t i = 0; i < n; i++)
-            if (s->standings[i] == FREE && fabs(inverse[i + j * n]) > rounding)
-                s->standings[i] = UNDETERMINED;
+            if (s->states[i] == FREE && fabs(inverse[i + j * n]) > rounding)
+                s->states[i] = UNDETERMINED;
 }
 
 static tw_status estimate(statistics *s, bool noise_known)
@@ -143,7 +151,7 @@ static tw_status estimate(statistics *s, bool noise_known)
     TW_TRY(invert(s, &inverse));
     find_undetermined(s, inverse);
 
-    s->freedom = (double)s->run->problem->residual_count - (double)s->open;
+    s->freedom = (double)s->run->problem->residual_count - (double)s->reduced;
     s->deviation = s->freedom > 0 ? sqrt(2 * s->at->f / s->freedom) : NAN;
     const double noise = noise_known ? 1 : s->deviation;
     const double quantile = noise_known || s->freedom <= 0 ? gsl_cdf_ugaussian_Pinv(0.975)
@@ -152,7 +160,7 @@ static tw_status estimate(statistics *s, bool noise_known)
     tw_mirror_lower(n, s->covariance);
     double *units = s->lengths;
     for (size_t i = 0; i < n; i++) {
-        units[i] = s->standings[i] == FREE ? noise / s->lengths[i] : NAN;
+        units[i] = s->states[i] == FREE ? noise / s->lengths[i] : NAN;
         s->errors[i] = units[i] * sqrt(s->covariance[i + i * n]);
         s->low[i] = s->at->x[i] - quantile * s->errors[i];
         s->high[i] = s->at->x[i] + quantile * s->errors[i];
@@ -163,7 +171,7 @@ static tw_status estimate(statistics *s, bool noise_known)
     return TW_OK;
 }
 
-static void record_by_variable(const tw_problem *problem, const double *values, tw_record *group)
+void tw_record_by_variable(tw_record *group, const tw_problem *problem, const double *values)
 {
     for (size_t k = 0; k < problem->variable_count; k++) {
         const tw_variable *variable = &problem->variables[k];
@@ -175,25 +183,15 @@ static void record_by_variable(const tw_problem *problem, const double *values, 
     }
 }
 
-static const char *entry_name(const statistics *s, size_t i)
-{
-    const tw_variable *variable = s->run->problem->variables;
-    for (; i >= (variable->size ? variable->size : 1); variable++)
-        i -= variable->size ? variable->size : 1;
-    const char *name =
-        variable->size ? tw_format(s->scope, "%s[%zu]", variable->name, i + 1) : NULL;
-    return name ? name : variable->name;
-}
-
 static void say_table(const statistics *s, tw_record *record)
 {
     static const char *const reasons[] = {"unknown", "fixed", "at a bound", "undetermined"};
     tw_record_say(record, "variable\tvalue\tstandard error\t95%% interval");
     for (size_t i = 0; i < s->n && i < MOST_LINES; i++) {
-        const char *name = entry_name(s, i);
+        const char *name = tw_variable_name(s->scope, s->run->problem, i);
         const double x = s->at->x[i], error = s->errors[i];
         if (!isfinite(error)) {
-            tw_record_say(record, "%s\t%.10g\t%s\t", name, x, reasons[s->standings[i]]);
+            tw_record_say(record, "%s\t%.10g\t%s\t", name, x, reasons[s->states[i]]);
             continue;
         }
         /* Enough digits to tell the interval's ends apart. */
@@ -210,11 +208,12 @@ static void warn_of_undetermined(const statistics *s, tw_record *record)
     const char *names = "";
     size_t count = 0;
     for (size_t i = 0; i < s->n && names; i++)
-        if (s->standings[i] == UNDETERMINED && count++ < 8)
-            names = tw_format(s->scope, "%s%s%s", names, count > 1 ? ", " : "", entry_name(s, i));
+        if (s->states[i] == UNDETERMINED && count++ < MOST_NAMES)
+            names = tw_format(s->scope, "%s%s%s", names, count > 1 ? ", " : "",
+                              tw_variable_name(s->scope, s->run->problem, i));
     if (count && names)
         tw_record_say(record, "Warning: the data cannot determine %s%s: other values fit as well.",
-                      names, count > 8 ? " and more" : "");
+                      names, count > MOST_NAMES ? " and more" : "");
 }
 
 static void say_noise(const statistics *s, bool noise_known, tw_record *record)
@@ -227,19 +226,9 @@ static void say_noise(const statistics *s, bool noise_known, tw_record *record)
                       s->deviation, s->freedom);
     else if (!noise_known)
         tw_record_say(record, "Warning: standard errors need more rows than free variables.");
-    if (s->open < s->n)
+    if (s->reduced < s->n)
         tw_record_say(record, "The errors take the active %s as exact.",
                       s->active ? "constraints" : "bounds");
-}
-
-static tw_status record_residuals(const statistics *s, tw_record *record)
-{
-    const size_t rows = s->run->problem->residual_count;
-    double *residuals = tw_doubles(s->scope, rows);
-    if (!residuals)
-        return TW_NO_MEMORY;
-    TW_TRY(tw_residuals(s->run, s->at, residuals, NULL));
-    return tw_record_array(record, "residuals", "residuals.npy", residuals, rows, 0);
 }
 
 static tw_status factor(statistics *s)
@@ -252,7 +241,7 @@ static tw_status factor(statistics *s)
     s->errors = tw_doubles(s->scope, n);
     s->low = tw_doubles(s->scope, n);
     s->high = tw_doubles(s->scope, n);
-    s->standings = TW_NEW(s->scope, standing, n);
+    s->states = TW_NEW(s->scope, variable_state, n);
     TW_TRY(tw_pivoted_qr_init(&s->qr, s->scope, n + s->run->m));
     TW_TRY(point ? tw_allocated(s->scope) : TW_NO_MEMORY);
 
@@ -272,7 +261,11 @@ static tw_status describe(statistics *s, bool noise_known, tw_record *record)
 {
     const tw_problem *problem = s->run->problem;
     const double n = s->n;
-    TW_TRY(record_residuals(s, record));
+    double *residuals = tw_doubles(s->scope, problem->residual_count);
+    TW_TRY(tw_allocated(s->scope));
+    TW_TRY(tw_residuals(s->run, s->at, residuals, NULL));
+    TW_TRY(tw_record_array(record, "residuals", "residuals.npy", residuals, problem->residual_count,
+                           0));
     if (n > MOST_VARIABLES || (problem->residual_count + 10.0 * s->run->m) * n * n > MOST_WORK) {
         tw_record_say(record, "Standard errors are left out for a system of this size.");
         return TW_OK;
@@ -280,10 +273,10 @@ static tw_status describe(statistics *s, bool noise_known, tw_record *record)
     TW_TRY(factor(s));
     TW_TRY(estimate(s, noise_known));
 
-    record_by_variable(problem, s->errors, tw_record_group(record, "standard_errors"));
+    tw_record_by_variable(tw_record_group(record, "standard_errors"), problem, s->errors);
     tw_record *intervals = tw_record_group(record, "intervals");
-    record_by_variable(problem, s->low, tw_record_group(intervals, "low"));
-    record_by_variable(problem, s->high, tw_record_group(intervals, "high"));
+    tw_record_by_variable(tw_record_group(intervals, "low"), problem, s->low);
+    tw_record_by_variable(tw_record_group(intervals, "high"), problem, s->high);
     tw_record_number(record, "degrees_of_freedom", s->freedom);
     tw_record_number(record, "residual_deviation", s->deviation);
     say_table(s, record);
@@ -302,6 +295,6 @@ tw_status tw_describe_fit(tw_run *run, const tw_point *at, bool noise_known, tw_
     if (status != TW_UNDEFINED)
         return status;
     tw_record_say(record,
-                  "There are no standard errors: the model or its slopes are undefined here.");
+                  "There are no standard errors: the model or its derivatives are undefined here.");
     return TW_OK;
 }

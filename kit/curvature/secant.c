@@ -2,7 +2,7 @@
 
 #include <talweg/vector.h>
 
-enum { THREADED = 256 }; /* the n from which threads pay */
+enum { THREADED = 256 }; /* the n from which threads are faster; empirical */
 
 void tw_bfgs_reset(size_t n, double *p, double scale)
 {

@@ -2,7 +2,8 @@
 #include <talweg/kit/dense.h>
 #include <talweg/plugin.h>
 
-/* A lone matrix is printed up to the first size, and its eigenvalues are found up to the second. */
+/* A single matrix is printed up to the first size, and its eigenvalues are found up to the second.
+ */
 enum { PRINTED = 6, DECOMPOSED = 200, DRAWN = 200 };
 
 typedef struct {
@@ -121,7 +122,7 @@ static tw_status record_definiteness(hessian *s, tw_run *run, tw_record *record,
 
 static void draw_eigenvalues(hessian *s, size_t n, const char *label, tw_record *record)
 {
-    const size_t count = n < DRAWN ? n : DRAWN;
+    const size_t count = tw_smaller(n, DRAWN);
     double ranks[DRAWN], values[DRAWN];
     for (size_t k = 0; k < count; k++) {
         const size_t rank = count > 1 ? k * (n - 1) / (count - 1) : 0;

@@ -4,11 +4,11 @@ sources = {
     'laplace/laplace.c', 'laplace/posterior.c', 'laplace/predictions.c',
   ],
   'prune': [
-    'prune/prune.c', 'prune/remnant.c', 'prune/surgeon.c',
+    'prune/prune.c', 'prune/retrain.c', 'prune/surgeon.c',
   ],
   'spectrum': [
-    'spectrum/basis.c', 'spectrum/extremes.c', 'spectrum/krylov.c', 'spectrum/samples.c',
-    'spectrum/short.c', 'spectrum/spectrum.c',
+    'spectrum/basis.c', 'spectrum/extremes.c', 'spectrum/lanczos.c', 'spectrum/samples.c',
+    'spectrum/short_search.c', 'spectrum/spectrum.c',
   ],
 }
 foreach name, source : sources

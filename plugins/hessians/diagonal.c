@@ -10,10 +10,10 @@ typedef struct {
     int of;
 
     double *d; /* [n] */
-    tw_outer source;
+    tw_outer *source;
     tw_pattern pattern; /* of a sparse Hessian, if `entries` is not NULL */
     double *entries, *matrix;
-    double *unit, *column; /* [n] for products, the last resort */
+    double *unit, *column; /* [n] for products, where there is neither */
 } diagonal;
 
 static const tw_option options[] = {
@@ -45,7 +45,7 @@ static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
         s->of = OUTER_PRODUCT;
     }
     if (s->of == OUTER_PRODUCT)
-        return tw_outer_open(&s->source, scope, run, 0);
+        return (s->source = tw_outer_open(scope, run, 0)) ? TW_OK : TW_NO_MEMORY;
     if (problem->hessian_pattern && problem->hessian_pattern(problem->self, &s->pattern) == TW_OK) {
         s->entries = tw_doubles(scope, s->pattern.count);
     } else if (problem->hessian && n <= MATRIX_LIMIT) {
@@ -57,46 +57,32 @@ static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
     return tw_allocated(scope);
 }
 
-static tw_status from_entries(diagonal *s, tw_run *run, const tw_point *at)
-{
-    TW_TRY(tw_hessian_entries(run, at, s->entries));
-    tw_fill(run->n, 0, s->d);
-    for (size_t k = 0; k < s->pattern.count; k++)
-        if (s->pattern.rows[k] == s->pattern.columns[k])
-            s->d[s->pattern.rows[k]] += s->entries[k];
-    return TW_OK;
-}
-
-static tw_status from_matrix(diagonal *s, tw_run *run, const tw_point *at)
-{
-    TW_TRY(tw_hessian(run, at, s->matrix));
-    for (size_t i = 0; i < run->n; i++)
-        s->d[i] = s->matrix[i + i * run->n];
-    return TW_OK;
-}
-
-static tw_status from_products(diagonal *s, tw_run *run, const tw_point *at)
-{
-    for (size_t i = 0; i < run->n; i++) {
-        s->unit[i] = 1;
-        const tw_status status = tw_product(run, at, s->unit, s->column);
-        s->unit[i] = 0;
-        TW_TRY(status);
-        s->d[i] = s->column[i];
-    }
-    return TW_OK;
-}
-
 static tw_status update(void *state, tw_run *run, const tw_point *at)
 {
     diagonal *s = state;
-    if (s->of == OUTER_PRODUCT) {
-        TW_TRY(tw_outer_update(&s->source, run, at));
-        return tw_outer_diagonal(&s->source, run, at, s->d);
+    if (s->source) {
+        TW_TRY(tw_outer_update(s->source, at));
+        TW_TRY(tw_outer_diagonal(s->source, s->d));
+    } else if (s->entries) {
+        TW_TRY(tw_hessian_entries(run, at, s->entries));
+        tw_fill(run->n, 0, s->d);
+        for (size_t k = 0; k < s->pattern.count; k++)
+            if (s->pattern.rows[k] == s->pattern.columns[k])
+                s->d[s->pattern.rows[k]] += s->entries[k];
+    } else if (s->matrix) {
+        TW_TRY(tw_hessian(run, at, s->matrix));
+        for (size_t i = 0; i < run->n; i++)
+            s->d[i] = s->matrix[i + i * run->n];
+    } else {
+        for (size_t i = 0; i < run->n; i++) {
+            s->unit[i] = 1;
+            const tw_status status = tw_product(run, at, s->unit, s->column);
+            s->unit[i] = 0;
+            TW_TRY(status);
+            s->d[i] = s->column[i];
+        }
     }
-    if (s->entries)
-        return from_entries(s, run, at);
-    return s->matrix ? from_matrix(s, run, at) : from_products(s, run, at);
+    return TW_OK;
 }
 
 static tw_status product(void *state, tw_run *run, const tw_point *at, const double *v, double *bv)
@@ -105,16 +91,6 @@ static tw_status product(void *state, tw_run *run, const tw_point *at, const dou
     (void)at;
     for (size_t i = 0; i < run->n; i++)
         bv[i] = s->d[i] * v[i];
-    return TW_OK;
-}
-
-static tw_status matrix(void *state, tw_run *run, const tw_point *at, double *b)
-{
-    const diagonal *s = state;
-    (void)at;
-    tw_fill(run->n * run->n, 0, b);
-    for (size_t i = 0; i < run->n; i++)
-        b[i + i * run->n] = s->d[i];
     return TW_OK;
 }
 
@@ -136,5 +112,5 @@ static tw_status solve(void *state, tw_run *run, const tw_point *at, const doubl
 }
 
 TW_HESSIAN(diagonal, .doc = "The Hessian's diagonal, with zeros elsewhere.", .options = options,
-           .fits = fits, .init = init, .update = update, .product = product, .matrix = matrix,
-           .diagonal = entries, .solve = solve);
+           .fits = fits, .init = init, .update = update, .product = product, .diagonal = entries,
+           .solve = solve);

@@ -1,10 +1,6 @@
 /* The problem's own Hessian. */
 #include <talweg/plugin.h>
 
-typedef struct {
-    char unused; /* C has no empty struct */
-} exact;
-
 static tw_status product(void *state, tw_run *run, const tw_point *at, const double *v, double *bv)
 {
     (void)state;
@@ -17,5 +13,6 @@ static tw_status matrix(void *state, tw_run *run, const tw_point *at, double *b)
     return tw_hessian(run, at, b);
 }
 
-TW_HESSIAN(exact, .doc = "The objective's own second derivatives, as products or as a matrix.",
+TW_HESSIAN(tw_stateless, .name = "exact",
+           .doc = "The objective's own second derivatives, as products or as a matrix.",
            .product = product, .matrix = matrix);

@@ -4,6 +4,10 @@
 #include <talweg/kit/secant.h>
 #include <talweg/plugin.h>
 
+/* For the line searches of an analysis; empirical. */
+#define RESTART_FRACTION 1e-3 /* of the model's gradient, at which it starts from a new offset */
+#define LEAST_CONJUGATE 1e-6  /* of a step that must be left after conjugation */
+
 typedef struct {
     size_t n;
     double *p;               /* [n x n] */
@@ -20,7 +24,7 @@ static bool needs_b(unsigned uses)
     return uses & (TW_USE_PRODUCT | TW_USE_MATRIX | TW_USE_DIAGONAL);
 }
 
-static tw_status room(tw_scope *scope, size_t n, double matrices)
+static tw_status check_memory(tw_scope *scope, size_t n, double matrices)
 {
     return tw_room(scope, 8 * matrices * n * n, "the quasi-Newton matrix",
                    "use the optimizer `lbfgs`, or the estimator `diagonal` or `kronecker`");
@@ -29,7 +33,7 @@ static tw_status room(tw_scope *scope, size_t n, double matrices)
 static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
 {
     (void)state;
-    return room(scope, problem->n, 1 + needs_b(uses));
+    return check_memory(scope, problem->n, 1 + needs_b(uses));
 }
 
 static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
@@ -37,7 +41,7 @@ static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
     quasi_newton *q = state;
     const size_t n = q->n = run->n;
     if (run->analysing) {
-        TW_TRY(room(scope, n, 3 + needs_b(uses)));
+        TW_TRY(check_memory(scope, n, 3 + needs_b(uses)));
         q->steps = tw_doubles(scope, n * n);
         q->changes = tw_doubles(scope, n * n);
     }
@@ -58,8 +62,8 @@ static void reset(quasi_newton *q, double scale)
         tw_bfgs_reset(q->n, q->b, 1 / scale);
 }
 
-/* Learns from q->s and q->y. The first pair also sets the scale of the directions not yet seen. */
-static bool learn(quasi_newton *q)
+/* The update for q->s and q->y. The first pair also scales the initial matrix, by (6.20). */
+static bool add_pair(quasi_newton *q)
 {
     const size_t n = q->n;
     const double sy = tw_dot(n, q->s, q->y), scale = sy / tw_dot(n, q->y, q->y);
@@ -72,16 +76,16 @@ static bool learn(quasi_newton *q)
     if (q->b) { /* B <- B - B s s' B / s'Bs + y y' / s'y */
         double *bs = q->work;
         tw_bfgs_apply(n, q->b, q->s, bs);
-        const double sbs = tw_dot(n, q->s, bs), lose = sbs > 0 ? 1 / sbs : 0, gain = 1 / sy;
+        const double sbs = tw_dot(n, q->s, bs), removed = sbs > 0 ? 1 / sbs : 0, added = 1 / sy;
         for (size_t j = 0; j < n; j++)
             for (size_t i = 0; i < n; i++)
-                q->b[i + j * n] += q->y[i] * q->y[j] * gain - bs[i] * bs[j] * lose;
+                q->b[i + j * n] += q->y[i] * q->y[j] * added - bs[i] * bs[j] * removed;
     }
     return true;
 }
 
 /* Exact line searches make the steps conjugate; this undoes what rounding does to that. Returns the
- * share of the step's length that is left. */
+ * fraction of the step's length that is left. */
 static double conjugate(quasi_newton *q, size_t taken)
 {
     const size_t n = q->n;
@@ -100,31 +104,31 @@ static void draw_step(quasi_newton *q, tw_run *run, size_t taken)
     conjugate(q, taken);
 }
 
-/* With no steps to learn from, BFGS minimizes the quadratic model around the point by n exact line
+/* Without an optimizer's steps, BFGS minimizes the quadratic model around the point by n exact line
  * searches. One product gives a search both its length and y. It starts from a random offset, and
- * takes a new one, conjugate to the steps so far, before the gradient has shrunk into rounding. */
-static tw_status survey(quasi_newton *q, tw_run *run, const tw_point *at)
+ * takes a new one, conjugate to the steps so far, before the gradient is lost in rounding. */
+static tw_status minimize_model(quasi_newton *q, tw_run *run, const tw_point *at)
 {
     const size_t n = q->n;
     size_t taken = 0;
-    double steepest = 0, spent = INFINITY;
+    double largest_product = 0, restart_norm = INFINITY;
     reset(q, 1);
     q->scaled = false;
     for (size_t k = 0; k < n; k++) {
-        if (tw_norm(n, q->g) <= spent) {
+        if (tw_norm(n, q->g) <= restart_norm) {
             draw_step(q, run, taken);
             TW_TRY(tw_product(run, at, q->s, q->g));
-            spent = 1e-3 * tw_norm(n, q->g);
+            restart_norm = RESTART_FRACTION * tw_norm(n, q->g);
         }
         tw_bfgs_apply(n, q->p, q->g, q->s);
-        if (!(conjugate(q, taken) > 1e-6))
+        if (!(conjugate(q, taken) > LEAST_CONJUGATE))
             draw_step(q, run, taken);
         tw_scale(n, 1 / tw_norm(n, q->s), q->s, q->s);
         TW_TRY(tw_product(run, at, q->s, q->y));
         const double curvature = tw_dot(n, q->s, q->y);
-        steepest = fmax(steepest, tw_norm(n, q->y));
-        if (!(curvature > 8 * run->problem->epsilon * steepest) || !learn(q)) {
-            spent = INFINITY;
+        largest_product = fmax(largest_product, tw_norm(n, q->y));
+        if (!(curvature > 8 * run->problem->epsilon * largest_product) || !add_pair(q)) {
+            restart_norm = INFINITY;
             continue;
         }
         tw_scale(n, 1 / sqrt(curvature), q->s, q->steps + taken * n);
@@ -144,14 +148,14 @@ static tw_status update(void *state, tw_run *run, const tw_point *at)
     quasi_newton *q = state;
     const size_t n = q->n;
     if (run->analysing)
-        return survey(q, run, at);
+        return minimize_model(q, run, at);
     if (q->started) {
         tw_along(n, at->x, -1, q->x, q->s);
         tw_along(n, at->g, -1, q->g, q->y);
-        learn(q);
+        add_pair(q);
     } else {
-        const double slope = tw_norm(n, at->g);
-        reset(q, slope > 1e-100 ? 1 / slope : 1); /* a first step of length 1 */
+        const double norm = tw_norm(n, at->g);
+        reset(q, norm > 1e-100 ? 1 / norm : 1); /* a first step of length 1 */
     }
     q->started = true;
     tw_copy(n, at->x, q->x);

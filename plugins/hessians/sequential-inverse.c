@@ -1,6 +1,6 @@
 /* P = (outer product + alpha I)^-1, in one pass over the data: Bishop 5.4.3. */
 #include <talweg/kit/dense.h>
-#include <talweg/kit/sequential.h>
+#include <talweg/kit/outer.h>
 
 enum { TRIANGULAR, RANK_ONE };
 
@@ -9,10 +9,10 @@ typedef struct {
     int form;
 
     size_t n;
-    tw_outer source;
-    tw_sequential triangle; /* gives B = P^-1 in both forms, and P in the triangular one */
-    double *p;              /* [n x n] the textbook's P, or NULL */
-    double *work;           /* [n] */
+    tw_outer *source;
+    double *r;    /* [n x n] R'R = P^-1; gives B in both forms, and P in the triangular one */
+    double *p;    /* [n x n] P of the rank-one form, or NULL */
+    double *work; /* [n] */
 } sequential_inverse;
 
 static const tw_option options[] = {
@@ -51,17 +51,17 @@ static tw_status init(void *state, tw_scope *scope, tw_run *run, unsigned uses)
 {
     sequential_inverse *s = state;
     s->n = run->n;
-    TW_TRY(tw_outer_open(&s->source, scope, run, source_needs(s, uses)));
+    s->source = tw_outer_open(scope, run, source_needs(s, uses));
     if (needs_triangle(s, uses))
-        TW_TRY(tw_sequential_open(&s->triangle, scope, s->n, &s->source));
+        s->r = tw_doubles(scope, s->n * s->n);
     if (needs_p(s, uses))
         s->p = tw_doubles(scope, s->n * s->n);
     s->work = tw_doubles(scope, s->n);
-    return tw_allocated(scope);
+    return s->source ? tw_allocated(scope) : TW_NO_MEMORY;
 }
 
 /* (5.89): P <- P - P b b' P / (1 + b' P b) */
-static void absorb_rank_one(void *self, const double *b, size_t count)
+static void update_rank_one(void *self, const double *b, size_t count)
 {
     sequential_inverse *s = self;
     const size_t n = s->n;
@@ -78,23 +78,24 @@ static void absorb_rank_one(void *self, const double *b, size_t count)
 static tw_status update(void *state, tw_run *run, const tw_point *at)
 {
     sequential_inverse *s = state;
-    TW_TRY(tw_outer_update(&s->source, run, at));
-    if (s->triangle.r)
-        TW_TRY(tw_sequential_absorb(&s->triangle, &s->source, run, at, s->alpha, NULL, s->n));
+    (void)run;
+    TW_TRY(tw_outer_update(s->source, at));
+    if (s->r)
+        TW_TRY(tw_outer_factor(s->source, s->alpha, NULL, s->n, s->r));
     if (!s->p)
         return TW_OK;
     tw_fill(s->n * s->n, 0, s->p);
     for (size_t i = 0; i < s->n; i++)
-        s->p[i + i * s->n] = 1 / (s->alpha + s->source.penalty[i]);
-    return tw_outer_pass(&s->source, run, at, absorb_rank_one, s);
+        s->p[i + i * s->n] = 1 / (s->alpha + tw_outer_penalty(s->source)[i]);
+    return tw_outer_pass(s->source, update_rank_one, s);
 }
 
 static tw_status product(void *state, tw_run *run, const tw_point *at, const double *v, double *bv)
 {
     const sequential_inverse *s = state;
     (void)run, (void)at;
-    tw_gemv('N', s->n, s->n, 1, s->triangle.r, s->n, v, 0, s->work);
-    tw_gemv('T', s->n, s->n, 1, s->triangle.r, s->n, s->work, 0, bv);
+    tw_gemv('N', s->n, s->n, 1, s->r, s->n, v, 0, s->work);
+    tw_gemv('T', s->n, s->n, 1, s->r, s->n, s->work, 0, bv);
     return TW_OK;
 }
 
@@ -102,7 +103,7 @@ static tw_status matrix(void *state, tw_run *run, const tw_point *at, double *b)
 {
     const sequential_inverse *s = state;
     (void)run, (void)at;
-    tw_syrk('T', s->n, s->n, 1, s->triangle.r, s->n, 0, b, s->n);
+    tw_syrk('T', s->n, s->n, 1, s->r, s->n, 0, b, s->n);
     tw_mirror_lower(s->n, b);
     return TW_OK;
 }
@@ -112,7 +113,7 @@ static tw_status diagonal(void *state, tw_run *run, const tw_point *at, double *
     const sequential_inverse *s = state;
     (void)run, (void)at;
     for (size_t j = 0; j < s->n; j++)
-        d[j] = tw_dot(j + 1, s->triangle.r + j * s->n, s->triangle.r + j * s->n);
+        d[j] = tw_dot(j + 1, s->r + j * s->n, s->r + j * s->n);
     return TW_OK;
 }
 
@@ -124,8 +125,8 @@ static tw_status solve(void *state, tw_run *run, const tw_point *at, const doubl
         tw_gemv('N', s->n, s->n, 1, s->p, s->n, v, 0, out);
     } else {
         tw_copy(s->n, v, out);
-        tw_trsv('U', 'T', s->n, s->triangle.r, s->n, out);
-        tw_trsv('U', 'N', s->n, s->triangle.r, s->n, out);
+        tw_trsv('U', 'T', s->n, s->r, s->n, out);
+        tw_trsv('U', 'N', s->n, s->r, s->n, out);
     }
     return TW_OK;
 }
@@ -135,7 +136,7 @@ static tw_status inverse(void *state, tw_run *run, const tw_point *at, double *p
     const sequential_inverse *s = state;
     (void)run, (void)at;
     if (!s->p)
-        return tw_sequential_invert(&s->triangle, p);
+        return tw_outer_invert(s->n, s->r, p);
     tw_copy(s->n * s->n, s->p, p);
     return TW_OK;
 }

@@ -1,8 +1,14 @@
-/* Derivatives by differences of second order, which never leave a problem's bounds. */
+/* Derivatives by differences of second order, which never leave a problem's bounds. They are
+ * one-sided at a bound, and where the function is undefined on one side. The caller owns the
+ * arrays. An error is that of `call`, or TW_UNDEFINED for a value that is not finite. */
 #ifndef TALWEG_KIT_DIFFERENCES_H
 #define TALWEG_KIT_DIFFERENCES_H
 
 #include <talweg/problem.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* A function of a problem's variables, and how to difference it. */
 typedef struct tw_differenced {
@@ -23,5 +29,9 @@ tw_status tw_differences(const tw_differenced *f, const double *x, double *work,
 /* The Jacobian times v. */
 tw_status tw_differences_along(const tw_differenced *f, const double *x, const double *v,
                                double *work, double *out);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

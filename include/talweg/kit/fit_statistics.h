@@ -4,11 +4,23 @@
 
 #include <talweg/plugin.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* For the `describe` of a problem with residuals and named variables. With `noise_known` the
  * residuals are already divided by their deviations; otherwise their scatter gives the noise.
  *
  * Records "standard_errors", "intervals" (95%, as "low" and "high"), "degrees_of_freedom",
- * "residual_deviation", the files "covariance" and "residuals", and the summary's table. */
+ * "residual_deviation", the files "covariance" and "residuals", and the summary's table. Where
+ * the model is undefined or too large, the summary says so and the result is TW_OK. */
 tw_status tw_describe_fit(tw_run *run, const tw_point *at, bool noise_known, tw_record *record);
+
+/* Records `values` [n] under the variables' names: a scalar as a number, and a vector as a list. */
+void tw_record_by_variable(tw_record *group, const tw_problem *problem, const double *values);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -1,12 +1,15 @@
 /* Laplace's approximation: error bars and the evidence, from the curvature at a minimum.
  *
  * The negative log posterior is weight * f / variance. The penalty's Hessian, times the same
- * factor, is the precision of a Gaussian prior; parameters that it spares have a flat one. */
+ * factor, is the precision of a Gaussian prior; parameters without a penalty have a flat one. */
 #include "posterior.h"
 #include <talweg/kit/dense.h>
+#include <talweg/kit/fit_statistics.h>
 #include <talweg/kit/outer.h>
 
 enum { LISTED = 20 }; /* parameters in the summary */
+
+#define FAR_FROM_MINIMUM 0.1 /* standard deviations, from which the summary warns */
 
 typedef struct {
     const tw_node *estimator;
@@ -20,8 +23,9 @@ typedef struct {
 } laplace;
 
 static const tw_option options[] = {
-    TW_OPTION(laplace, estimator, TW_PLUGIN, exact, "hessian",
-              "The curvature. `outer-product` never bends down, and gives a fit's usual errors."),
+    TW_OPTION(
+        laplace, estimator, TW_PLUGIN, exact, "hessian",
+        "The curvature. `outer-product` is never indefinite, and gives a fit's usual errors."),
     TW_OPTION(laplace, noise, TW_DOUBLE, TW_UNSET, "(0, inf)",
               "The noise's standard deviation under a squared loss; by default it is estimated "
               "from the residuals."),
@@ -61,20 +65,20 @@ static void estimate_noise(laplace *s, const tw_problem *problem, const tw_point
     const tw_predictions *model = tw_extension(problem, TW_PREDICTIONS);
     posterior *p = &s->gaussian;
     double penalized = 0;
-    s->effective = p->curved - p->held;
+    s->effective = p->positive - p->fixed;
     for (size_t i = 0; i < p->n; i++) {
         penalized += s->penalty[i] * at->x[i] * at->x[i] / 2;
-        for (size_t k = 0; s->penalty[i] > 0 && k < p->curved; k++)
+        for (size_t k = 0; s->penalty[i] > 0 && k < p->positive; k++)
             s->effective -= s->penalty[i] * pow(p->root[i + k * p->n], 2);
     }
-    const double spare = s->observations - s->effective;
+    const double freedom = s->observations - s->effective;
     p->weight = model ? model->weight : problem->rows ? problem->rows : 1;
     if (!isnan(s->noise))
         p->variance = s->noise * s->noise;
     else if (!s->observations || (model && model->noise_known))
         p->variance = 1;
     else
-        p->variance = spare > 0 ? 2 * p->weight * fmax(at->f - penalized, 0) / spare : NAN;
+        p->variance = freedom > 0 ? 2 * p->weight * fmax(at->f - penalized, 0) / freedom : NAN;
 }
 
 /* Bishop (4.137), with the normalizers of the likelihood and the prior. */
@@ -82,20 +86,20 @@ static double log_evidence(const laplace *s, const tw_point *at)
 {
     const posterior *p = &s->gaussian;
     const double factor = p->weight / p->variance;
-    if (p->held)
+    if (p->fixed)
         return NAN;
     double sum = -factor * at->f - s->observations * log(2 * M_PI * p->variance) / 2;
     for (size_t i = 0; i < p->n; i++)
         if (s->penalty[i] > 0)
             sum += log(factor * s->penalty[i] / (2 * M_PI)) / 2;
-    return sum + (p->curved * log(2 * M_PI / factor) - p->log_determinant) / 2;
+    return sum + (p->positive * log(2 * M_PI / factor) - p->log_determinant) / 2;
 }
 
 /* The length of Newton's step, in standard deviations. */
 static double distance_to_minimum(const posterior *p, const tw_point *at)
 {
     double squares = 0;
-    for (size_t k = 0; k < p->curved; k++)
+    for (size_t k = 0; k < p->positive; k++)
         squares += pow(tw_dot(p->n, p->root + k * p->n, at->g), 2);
     return sqrt(squares * p->weight / p->variance);
 }
@@ -124,56 +128,42 @@ static void report_shape(const laplace *s, const tw_point *at, tw_record *record
                       "%zu of %zu directions have no curvature. What changes along them has no "
                       "error bar, and the evidence leaves them out.",
                       p->flat, p->n);
-    if (p->held)
+    if (p->fixed)
         tw_record_say(record,
                       "%zu of %zu variables are on a bound. They are taken as fixed, and there is "
                       "no evidence.",
-                      p->held, p->n);
-    if (distance > 0.1 && isfinite(distance))
+                      p->fixed, p->n);
+    if (distance > FAR_FROM_MINIMUM && isfinite(distance))
         tw_record_say(record,
                       "The minimum is still %.2g standard deviations away; optimize further.",
                       distance);
 }
 
-static tw_status list_variables(tw_run *run, const double *x, const double *errors,
-                                tw_record *record)
+static void list_variables(tw_run *run, const double *x, const double *errors, tw_record *record)
 {
-    tw_record *named = tw_record_group(record, "standard_errors");
+    tw_record_by_variable(tw_record_group(record, "standard_errors"), run->problem, errors);
     tw_record_say(record, "variable\tvalue\tstandard error");
-    for (size_t v = 0, i = 0; v < run->problem->variable_count; v++) {
-        const tw_variable *variable = &run->problem->variables[v];
-        const size_t size = variable->size;
-        if (size)
-            tw_record_numbers(named, variable->name, errors + i, size);
-        else
-            tw_record_number(named, variable->name, errors[i]);
-        for (size_t k = 0; k < (size ? size : 1) && i + k < LISTED; k++) {
-            const double error = errors[i + k];
-            const char *index = size ? tw_format(run->scope, "[%zu]", k + 1) : "";
-            const char *shown = isnan(error) ? "-" : tw_format(run->scope, "%.4g", error);
-            TW_TRY(tw_allocated(run->scope));
-            tw_record_say(record, "%s%s\t%.6g\t%s", variable->name, index, x[i + k], shown);
-        }
-        i += size ? size : 1;
-    }
-    return TW_OK;
+    for (size_t i = 0; i < run->n && i < LISTED; i++)
+        tw_record_say(record, isnan(errors[i]) ? "%s\t%.6g\t-" : "%s\t%.6g\t%.4g",
+                      tw_variable_name(run->scope, run->problem, i), x[i], errors[i]);
 }
 
 static tw_status report_parameters(const posterior *p, tw_run *run, const double *x,
                                    tw_record *record)
 {
-    const size_t n = p->n, loose = n - p->curved;
+    const size_t n = p->n, nullity = n - p->positive;
     double *covariance = tw_doubles(run->scope, n * n), *errors = tw_vector(run);
     TW_TRY(tw_allocated(run->scope));
-    tw_syrk('N', n, p->curved, 1, p->root, n, 0, covariance, n);
+    tw_syrk('N', n, p->positive, 1, p->root, n, 0, covariance, n);
     tw_mirror_lower(n, covariance);
     tw_scale(n * n, p->variance / p->weight, covariance, covariance);
     size_t unknown = 0;
     for (size_t i = 0; i < n; i++) {
         double squares = 0;
-        for (size_t k = 0; k < loose; k++)
-            squares += pow(p->loose[i + k * n] * p->scale[i], 2);
-        errors[i] = p->is_held[i] || sqrt(squares) > p->leak ? NAN : sqrt(covariance[i + i * n]);
+        for (size_t k = 0; k < nullity; k++)
+            squares += pow(p->null_space[i + k * n] * p->scale[i], 2);
+        errors[i] =
+            p->is_fixed[i] || sqrt(squares) > p->null_tolerance ? NAN : sqrt(covariance[i + i * n]);
         unknown += isnan(errors[i]) != 0;
         for (size_t j = 0; isnan(errors[i]) && j < n; j++)
             covariance[i + j * n] = covariance[j + i * n] = NAN;
@@ -181,7 +171,7 @@ static tw_status report_parameters(const posterior *p, tw_run *run, const double
     tw_record_number(record, "undetermined", unknown);
     tw_record_say(record, "standard errors for %zu of %zu parameters", n - unknown, n);
     if (run->problem->variable_count)
-        TW_TRY(list_variables(run, x, errors, record));
+        list_variables(run, x, errors, record);
     posterior_draw(
         tw_record_chart(record, "Parameters, with two standard errors", "parameter", "value"),
         "value", x, errors, n, 1);
@@ -202,7 +192,8 @@ static tw_status analyse(void *state, tw_run *run, const tw_point *at, tw_record
         tw_record_number(record, "log_evidence", NAN);
         tw_record_number(record, "negative_directions", s->gaussian.negative);
         tw_record_say(record,
-                      "There are no error bars: the objective bends down in %zu of %zu directions, "
+                      "There are no error bars: the objective has negative curvature in %zu of %zu "
+                      "directions, "
                       "so this is no minimum. Optimize further%s.",
                       s->gaussian.negative, run->n,
                       tw_outer_offered(run->problem) ? ", or use `estimator: outer-product`" : "");

@@ -10,24 +10,24 @@ typedef struct posterior {
     double weight;   /* N where the objective is a mean */
     double variance; /* of the noise; 1 unless the loss is a square */
 
-    bool *is_held; /* [n] on a bound, and taken as fixed there */
-    size_t held;
+    bool *is_fixed; /* [n] on a bound, and taken as fixed there */
+    size_t fixed;
 
-    /* The n directions: bending down, flat to rounding, and the others, the held ones too. */
-    size_t negative, flat, curved;
-    double *loose; /* [n x (negative + flat)] the directions in which nothing holds the point */
-    double *root;  /* [n x curved] right after it; root root' is H^-1 on the curved directions */
-    double *scale; /* [n] `loose` times this, by rows, is orthonormal */
-    double leak;   /* a share of a vector in `loose` that rounding may explain */
-    double log_determinant; /* of H on the curved directions */
+    /* The n directions: of negative curvature, of none, and the others, the fixed ones too. */
+    size_t negative, flat, positive;
+    double *null_space; /* [n x (negative + flat)] the directions without positive curvature */
+    double *root;  /* [n x curved] right after it; root root' is H^-1 on the positive directions */
+    double *scale; /* [n] `null_space` times this, by rows, is orthonormal */
+    double null_tolerance;  /* a fraction of a vector in `null_space` that rounding may explain */
+    double log_determinant; /* of H on the positive directions */
 } posterior;
 
 /* Fills all but the weight and the variance. */
-tw_status posterior_build(posterior *p, tw_run *run, const tw_point *at, const tw_node *estimator);
+tw_status posterior_build(posterior *p, tw_run *run, const tw_point *at, const tw_node *spec);
 
-/* The standard deviations of `count` linear functions of x, given as rows of n slopes. One that
- * changes along a loose direction gets NaN. `work` holds count x n. */
-void posterior_deviations(const posterior *p, const double *slopes, size_t count,
+/* The standard deviations of `count` linear functions of x, given as rows of n entries. One that
+ * changes along a direction of `null_space` gets NaN. `work` holds count x n. */
+void posterior_deviations(const posterior *p, const double *gradients, size_t count,
                           double *deviations, double *work);
 
 /* Adds the model's outputs with their error bars to the record. */

@@ -1,15 +1,15 @@
 /* Error bars on a model's outputs, taken as linear in its parameters: Bishop (5.173). */
 #include "posterior.h"
 
-enum { TILE = 256 }; /* outputs whose slopes are in memory at once */
+enum { TILE = 256 }; /* outputs whose gradients are in memory at once */
 
 typedef struct {
     const posterior *gaussian;
     const tw_predictions *model;
     tw_run *run;
     const double *x;
-    size_t tile;           /* rows */
-    double *slopes, *work; /* [tile x outputs x n] */
+    size_t tile;              /* rows */
+    double *gradients, *work; /* [tile x outputs x n] */
     bool centred;
 } predictor;
 
@@ -29,12 +29,12 @@ static tw_status predict_rows(predictor *p, bool test, size_t first, size_t coun
                               double *deviations)
 {
     const size_t outputs = p->model->outputs, n = p->run->n;
-    TW_TRY(p->model->predict(p->run->problem->self, p->x, test, first, count, z, p->slopes));
+    TW_TRY(p->model->predict(p->run->problem->self, p->x, test, first, count, z, p->gradients));
     for (size_t row = 0; p->centred && row < count; row++) {
         centre(z + row * outputs, outputs, 1);
-        centre(p->slopes + row * outputs * n, outputs, n);
+        centre(p->gradients + row * outputs * n, outputs, n);
     }
-    posterior_deviations(p->gaussian, p->slopes, count * outputs, deviations, p->work);
+    posterior_deviations(p->gaussian, p->gradients, count * outputs, deviations, p->work);
     return TW_OK;
 }
 
@@ -70,8 +70,8 @@ static tw_status predict_part(predictor *p, bool test, tw_record *record)
     TW_TRY(tw_charge(p->run, TW_GRADIENTS, outputs, outputs));
     for (size_t first = 0; first < rows; first += p->tile) {
         TW_TRY(tw_charge(p->run, TW_GRADIENTS, 0, 0));
-        TW_TRY(predict_rows(p, test, first, rows - first < p->tile ? rows - first : p->tile,
-                            z + first * outputs, deviations + first * outputs));
+        TW_TRY(predict_rows(p, test, first, tw_smaller(rows - first, p->tile), z + first * outputs,
+                            deviations + first * outputs));
     }
     tw_record *part = tw_record_group(record, test ? "test" : "train");
     summarize(deviations, rows * outputs, test ? "test" : "training", part, record);
@@ -85,18 +85,18 @@ static tw_status predict_part(predictor *p, bool test, tw_record *record)
                            deviations, rows, outputs);
 }
 
-/* Softmax ignores a shift of all its logits, and no penalty holds the biases, so only their
- * differences have error bars. That shows as the outputs' sum being loose. */
+/* Softmax ignores a shift of all its logits, and the biases have no penalty, so only their
+ * differences have error bars. That shows as the outputs' sum having no error bar. */
 static tw_status choose_centring(predictor *p)
 {
     const size_t outputs = p->model->outputs, n = p->run->n;
     double deviation;
     if (p->model->gaussian || outputs < 2)
         return TW_OK;
-    TW_TRY(p->model->predict(p->run->problem->self, p->x, false, 0, 1, p->work, p->slopes));
+    TW_TRY(p->model->predict(p->run->problem->self, p->x, false, 0, 1, p->work, p->gradients));
     for (size_t k = 1; k < outputs; k++)
-        tw_axpy(n, 1, p->slopes + k * n, p->slopes);
-    posterior_deviations(p->gaussian, p->slopes, 1, &deviation, p->work);
+        tw_axpy(n, 1, p->gradients + k * n, p->gradients);
+    posterior_deviations(p->gaussian, p->gradients, 1, &deviation, p->work);
     p->centred = isnan(deviation);
     return TW_OK;
 }
@@ -110,7 +110,7 @@ tw_status posterior_predict(const posterior *gaussian, tw_run *run, const double
                    .run = run,
                    .x = x,
                    .tile = tile,
-                   .slopes = tw_doubles(run->scope, size),
+                   .gradients = tw_doubles(run->scope, size),
                    .work = tw_doubles(run->scope, size)};
     TW_TRY(tw_allocated(run->scope));
     TW_TRY(choose_centring(&p));

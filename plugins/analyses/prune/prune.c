@@ -1,9 +1,11 @@
-/* Removes weights while a model stays good, and traces its decline beyond that. The training rows
- * alone steer it; test metrics are only recorded. */
+/* Removes weights while a model meets its limits, and then records its metrics down to no weights.
+ * Only the training rows decide; test metrics are only recorded. */
 #include "pruning.h"
 
 /* The last so many weights go one at a time. */
 enum { SINGLY = 100, DRAWN = 300 };
+
+#define DEFAULT_RISE 0.05 /* as the option `rise` says */
 
 static const char *const methods[] = {"obs", "obd", "magnitude"};
 
@@ -18,11 +20,11 @@ typedef struct {
 
     tw_run *run;
     tw_point *point;
-    surgeon cutter;
-    remnant rest;
+    surgeon surgeon;
+    reduced_problem reduced;
     pruned now, next;
     size_t accuracy;                  /* its place among the metrics, or SIZE_MAX */
-    double least_accuracy, largest_f; /* the limits that hold a model to be good */
+    double least_accuracy, largest_f; /* the limits */
     double *table;                    /* [steps x width] weights left, objective, metrics */
     size_t steps, width;
 } prune;
@@ -36,7 +38,7 @@ static const tw_option options[] = {
               "Stop before the training accuracy falls by more than this. It is 0 for a "
               "classifier unless `weights` or `rise` is given."),
     TW_OPTION(prune, rise, TW_DOUBLE, TW_UNSET, "[0, inf)",
-              "Stop before the objective rises by more than this share of itself. It is 0.05 "
+              "Stop before the objective rises by more than this fraction of itself. It is 0.05 "
               "where there is no accuracy, unless `weights` is given."),
     TW_OPTION(prune, tries, TW_SIZE, 20, "[1, inf)",
               "When a removal passes a limit, try the next least salient weight, up to this many."),
@@ -45,7 +47,7 @@ static const tw_option options[] = {
     TW_OPTION(prune, alpha, TW_DOUBLE, 1e-8, "(0, inf)",
               "Added to the outer product's diagonal, as in `sequential-inverse`."),
     TW_OPTION(prune, share, TW_DOUBLE, 0.1, "[0, 1]",
-              "Of the weights beyond the last 100, the share removed before the curvature is "
+              "Of the weights beyond the last 100, the fraction removed before the curvature is "
               "found anew. With 0 they all go one at a time."),
     TW_OPTION(prune, curve, TW_BOOL, true, NULL,
               "Go on past the stop to the last weight, without retraining, to draw the whole "
@@ -78,7 +80,7 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
     if (s->method == OBS)
         TW_TRY(tw_room(scope, 8 * (1 + s->share) * problem->n * problem->n, "the inverse Hessian",
                        "`method: obd` needs only its diagonal"));
-    const tw_problem outline = remnant_outline(problem, problem->n);
+    const tw_problem outline = reduced_outline(problem, problem->n);
     return s->retrain ? tw_fits(scope, TW_KIND_OPTIMIZER, s->retrain, &outline, 0) : TW_OK;
 }
 
@@ -110,36 +112,36 @@ static void accept(prune *s)
     tw_copy(s->width - 2, s->now.metrics, row + 2);
 }
 
-static tw_status attempt(prune *s, size_t group, size_t skip, bool *good)
+static tw_status attempt(prune *s, size_t group, size_t skip, bool *within_limits)
 {
-    surgeon_remove(&s->cutter, s->run->n, group, skip, &s->next);
+    surgeon_remove(&s->surgeon, s->run->n, group, skip, &s->next);
     if (s->retrain && s->next.count)
-        TW_TRY(remnant_retrain(&s->rest, s->retrain, &s->next));
+        TW_TRY(reduced_retrain(&s->reduced, s->retrain, &s->next));
     TW_TRY(measure(s, &s->next));
-    *good = s->next.f <= s->largest_f &&
-            (s->accuracy == SIZE_MAX || s->next.metrics[s->accuracy] >= s->least_accuracy);
+    *within_limits = s->next.f <= s->largest_f &&
+                     (s->accuracy == SIZE_MAX || s->next.metrics[s->accuracy] >= s->least_accuracy);
     return TW_OK;
 }
 
-/* A group that passes a limit is halved, and a single weight gives way to the next candidate. */
+/* A group that passes a limit is halved, and for a single weight the next candidate is tried. */
 static tw_status shrink(prune *s, size_t fewest)
 {
     for (size_t group = s->now.count; s->now.count > fewest; group *= 2) {
         const size_t count = s->now.count;
-        bool good = false;
+        bool within_limits = false;
         group = (size_t)fmin(group, fmin(group_for(s, count), count - fewest));
-        const tw_status status = surgeon_examine(&s->cutter, s->run, &s->now, s->point);
+        const tw_status status = surgeon_update(&s->surgeon, s->run, &s->now, s->point);
         if (status == TW_UNDEFINED && s->steps > 1) /* as a fit may be, with parameters at 0 */
             return TW_OK;
         TW_TRY(status);
-        for (size_t skip = 0; !good && skip < s->tries && skip < count;) {
-            TW_TRY(attempt(s, group, skip, &good));
-            if (!good && group > 1)
+        for (size_t skip = 0; !within_limits && skip < s->tries && skip < count;) {
+            TW_TRY(attempt(s, group, skip, &within_limits));
+            if (!within_limits && group > 1)
                 group /= 2;
             else
                 skip++;
         }
-        if (!good)
+        if (!within_limits)
             break;
         accept(s);
     }
@@ -151,17 +153,17 @@ static tw_status set_limits(prune *s)
     const bool classifier = s->accuracy != SIZE_MAX;
     if (!s->weights && isnan(s->drop) && isnan(s->rise)) {
         s->drop = classifier ? 0 : NAN;
-        s->rise = classifier ? NAN : 0.05;
+        s->rise = classifier ? NAN : DEFAULT_RISE;
     }
     s->least_accuracy = isnan(s->drop) ? 0 : s->now.metrics[s->accuracy] - s->drop - 1e-12;
     s->largest_f = INFINITY;
     if (isnan(s->rise))
         return TW_OK;
-    /* A perfect fit's objective is rounding, so allow a sliver of the empty model's too. */
+    /* A perfect fit's objective is rounding, so allow 100 roundings of the empty model's too. */
     tw_fill(s->run->n, 0, s->next.x);
     TW_TRY(measure(s, &s->next));
-    const double sliver = fmax(0, 100 * s->run->problem->epsilon * (s->next.f - s->now.f));
-    s->largest_f = s->now.f + s->rise * fabs(s->now.f) + sliver;
+    const double rounding = fmax(0, 100 * s->run->problem->epsilon * (s->next.f - s->now.f));
+    s->largest_f = s->now.f + s->rise * fabs(s->now.f) + rounding;
     return TW_OK;
 }
 
@@ -176,9 +178,9 @@ static tw_status begin(prune *s, tw_run *run, const tw_point *at)
     s->now = (pruned){.x = tw_vector(run), .left = TW_NEW(run->scope, size_t, n)};
     s->next = (pruned){.x = tw_vector(run), .left = TW_NEW(run->scope, size_t, n), .count = n};
     TW_TRY(s->point ? tw_allocated(run->scope) : TW_NO_MEMORY);
-    TW_TRY(surgeon_open(&s->cutter, run, s->method, s->alpha, group_for(s, n)));
+    TW_TRY(surgeon_open(&s->surgeon, run, s->method, s->alpha, group_for(s, n)));
     if (s->retrain)
-        TW_TRY(remnant_open(&s->rest, run));
+        TW_TRY(reduced_open(&s->reduced, run));
     tw_copy(n, at->x, s->next.x);
     for (size_t i = 0; i < n; i++)
         s->next.left[i] = i;
@@ -211,7 +213,7 @@ static tw_status report_model(const prune *s, tw_record *record)
 
 static void draw(const prune *s, size_t k, const char *label, tw_record *chart)
 {
-    const size_t count = s->steps < DRAWN ? s->steps : DRAWN;
+    const size_t count = tw_smaller(s->steps, DRAWN);
     double x[DRAWN], y[DRAWN];
     for (size_t i = 0; i < count; i++) {
         const size_t step = count > 1 ? (count - 1 - i) * (s->steps - 1) / (count - 1) : 0;

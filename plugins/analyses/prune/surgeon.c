@@ -12,18 +12,19 @@ tw_status surgeon_open(surgeon *s, tw_run *run, pruning_method method, double al
                    .base = tw_vector(run),
                    .w = tw_vector(run),
                    .pivots = tw_vector(run),
-                   .gone = TW_NEW(run->scope, bool, run->n),
-                   .passed = TW_NEW(run->scope, bool, run->n)};
-    if (method != MAGNITUDE)
-        TW_TRY(tw_outer_open(&s->source, run->scope, run, method == OBS ? TW_OUTER_PASSES : 0));
+                   .removed = TW_NEW(run->scope, bool, run->n),
+                   .skipped = TW_NEW(run->scope, bool, run->n)};
+    const unsigned needs = method == OBS ? TW_OUTER_PASSES : 0;
+    if (method != MAGNITUDE && !(s->source = tw_outer_open(run->scope, run, needs)))
+        return TW_NO_MEMORY;
     if (method == OBS) {
         s->columns = tw_doubles(run->scope, run->n * largest_group);
-        TW_TRY(tw_sequential_open(&s->inverse, run->scope, run->n, &s->source));
+        s->inverse = tw_doubles(run->scope, run->n * run->n);
     }
     return tw_allocated(run->scope);
 }
 
-tw_status surgeon_examine(surgeon *s, tw_run *run, const pruned *model, tw_point *point)
+tw_status surgeon_update(surgeon *s, tw_run *run, const pruned *model, tw_point *point)
 {
     const size_t count = model->count;
     s->from = model;
@@ -31,17 +32,17 @@ tw_status surgeon_examine(surgeon *s, tw_run *run, const pruned *model, tw_point
     if (s->method == MAGNITUDE)
         return TW_OK;
     tw_copy(run->n, model->x, point->x);
-    TW_TRY(tw_outer_update(&s->source, run, point));
+    TW_TRY(tw_outer_update(s->source, point));
     if (s->method == OBD) {
-        TW_TRY(tw_outer_diagonal(&s->source, run, point, s->w));
+        TW_TRY(tw_outer_diagonal(s->source, s->w));
         for (size_t i = 0; i < count; i++)
             s->base[i] = 1 / (s->w[model->left[i]] + s->alpha);
         return TW_OK;
     }
-    TW_TRY(tw_sequential_absorb(&s->inverse, &s->source, run, point, s->alpha, model->left, count));
-    TW_TRY(tw_sequential_invert(&s->inverse, s->inverse.r));
+    TW_TRY(tw_outer_factor(s->source, s->alpha, model->left, count, s->inverse));
+    TW_TRY(tw_outer_invert(count, s->inverse, s->inverse));
     for (size_t i = 0; i < count; i++)
-        s->base[i] = s->inverse.r[i + i * count];
+        s->base[i] = s->inverse[i + i * count];
     return TW_OK;
 }
 
@@ -50,7 +51,7 @@ static size_t least_salient(const surgeon *s)
     size_t best = SIZE_MAX;
     double least = INFINITY;
     for (size_t i = 0; i < s->from->count; i++) {
-        if (s->gone[i] || s->passed[i])
+        if (s->removed[i] || s->skipped[i])
             continue;
         const double saliency = s->pivots[i] > 0 ? s->w[i] * s->w[i] / s->pivots[i] : INFINITY;
         if (best == SIZE_MAX || saliency < least) {
@@ -67,7 +68,7 @@ static void compensate(surgeon *s, size_t q, size_t done)
 {
     const size_t count = s->from->count;
     double *column = s->columns + done * count;
-    tw_copy(count, s->inverse.r + q * count, column);
+    tw_copy(count, s->inverse + q * count, column);
     for (size_t k = 0; k < done; k++)
         tw_axpy(count, -s->columns[q + k * count], s->columns + k * count, column);
     const double scale = column[q] > 0 ? 1 / sqrt(column[q]) : 0;
@@ -83,20 +84,20 @@ void surgeon_remove(surgeon *s, size_t n, size_t group, size_t skip, pruned *to)
     for (size_t i = 0; i < from->count; i++) {
         s->w[i] = from->x[from->left[i]];
         s->pivots[i] = s->base[i];
-        s->gone[i] = s->passed[i] = false;
+        s->removed[i] = s->skipped[i] = false;
     }
     for (size_t k = 0; k < skip; k++)
-        s->passed[least_salient(s)] = true;
+        s->skipped[least_salient(s)] = true;
     for (size_t k = 0; k < group; k++) {
         const size_t q = least_salient(s);
         if (s->method == OBS)
             compensate(s, q, k);
-        s->gone[q] = true;
+        s->removed[q] = true;
     }
     tw_fill(n, 0, to->x);
     to->count = 0;
     for (size_t i = 0; i < from->count; i++)
-        if (!s->gone[i]) {
+        if (!s->removed[i]) {
             to->x[from->left[i]] = s->w[i];
             to->left[to->count++] = from->left[i];
         }

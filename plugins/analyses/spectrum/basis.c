@@ -1,12 +1,11 @@
 /* Lanczos's basis, with full reorthogonalization, and its Ritz pairs. */
 #include "search.h"
-#include <talweg/kit/dense.h>
-#include <talweg/kit/parallel.h>
 
 #include <float.h>
 
-/* Times the tolerance, as it leaves residuals of about that relative size. */
-static const double tilt = 0.03;
+/* How much of the second start vector each step of a short search mixes in, times the tolerance,
+ * as it leaves residuals of about that relative size. Empirical. */
+static const double mixing = 0.03;
 
 static double *entry(const search *s, size_t i, size_t j)
 {
@@ -25,91 +24,74 @@ static void append(search *s, const double *expected)
 {
     const size_t size = s->m + s->p;
     double *v = column(s, size);
-    const double norm = krylov_orthogonalize(s->n, s->basis, size, expected, v, s->parts, s->work);
+    const double norm =
+        orthogonalize(s->n, s->basis, size, expected, v, s->coefficients, s->probe.work);
     if (!(norm >= DBL_MIN))
         return;
     tw_scale(s->n, 1 / norm, v, v);
-    s->parts[size] = norm;
+    s->coefficients[size] = norm;
     for (size_t j = 0; j < s->m; j++)
         *entry(s, size, j) = 0;
     s->p++;
 }
 
-typedef struct {
-    const search *search;
-    const double *u;
-} reflection;
-
-/* F -= F u u' */
-TW_VECTORIZED static void reflect_slice(const void *job, size_t first, size_t end, double *sums)
-{
-    const search *s = ((const reflection *)job)->search;
-    const double *u = ((const reflection *)job)->u;
-    double fu[TILE];
-    (void)sums;
-    for (; first < end; first += TILE) {
-        const size_t rows = tw_smaller(end - first, TILE);
-        tw_fill(rows, 0, fu);
-        for (size_t i = 0; i < s->p; i++)
-            tw_axpy(rows, u[i], column(s, s->m + i) + first, fu);
-        for (size_t i = 0; i < s->p; i++)
-            tw_axpy(rows, -u[i], fu, column(s, s->m + i) + first);
-    }
-}
-
-void basis_aim(search *s, double *u)
+TW_VECTORIZED void basis_reflect(search *s, double *u)
 {
     const double norm = tw_norm(s->p, u);
     if (s->p < 2 || !(norm > 0))
         return;
     u[0] += copysign(norm, u[0]);
     tw_scale(s->p, sqrt(2) / tw_norm(s->p, u), u, u);
-    tw_over_slices(s->n, reflect_slice, &(reflection){s, u}, 0, s->work);
+    double *fu = s->probe.after; /* free outside a test of the cutoff */
+    tw_gemv('N', s->n, s->p, 1, column(s, s->m), s->n, u, 0, fu);
+    for (size_t i = 0; i < s->p; i++) /* F -= F u u' */
+        tw_axpy(s->n, -u[i], fu, column(s, s->m + i));
     for (size_t j = 0; j < s->m + (s->starts ? 2 : 0); j++) {
         double *c = j < s->m ? entry(s, s->m, j) : s->starts + (j - s->m) * s->capacity + s->m;
         tw_axpy(s->p, -tw_dot(s->p, u, c), u, c);
     }
 }
 
-tw_status basis_step(search *s)
+TW_VECTORIZED tw_status basis_step(search *s)
 {
     const size_t n = s->n, m = s->m, size = m + s->p;
     double *w = column(s, size);
     const double tolerance = s->matrix->at.tolerance;
-    double *noise = m < s->sharp ? &s->noise : &s->blur;
-    s->matrix->at.tolerance = m < s->sharp ? tolerance : fmax(tolerance, LOOSE);
-    const tw_status status = krylov_product(s->matrix, column(s, m), w);
+    double *noise = m < s->first_inexact ? &s->noise : &s->inexact_noise;
+    s->matrix->at.tolerance = m < s->first_inexact ? tolerance : fmax(tolerance, INEXACT_TOLERANCE);
+    const tw_status status = operator_product(s->matrix, column(s, m), w);
     s->matrix->at.tolerance = tolerance;
     TW_TRY(status);
     /* With the parts that symmetry predicts gone, one pass of Gram-Schmidt mostly suffices. */
     tw_fill(size, 0, s->expected);
     for (size_t j = 0; j < m; j++)
         s->expected[j] = *entry(s, m, j);
-    const double norm = krylov_measure(n, column(s, m), w, s->expected + m, s->work);
-    s->noise = fmax(s->noise, 8 * s->matrix->run->problem->epsilon * norm);
-    tw_fill(s->capacity, 0, s->parts);
-    s->parts[m] = s->expected[m];
+    s->expected[m] = tw_dot(n, column(s, m), w);
+    s->noise = fmax(s->noise, 8 * s->matrix->run->problem->epsilon * tw_norm(n, w));
+    tw_fill(s->capacity, 0, s->coefficients);
+    s->coefficients[m] = s->expected[m];
     append(s, s->expected);
-    *noise = fmax(*noise, 4 * tw_largest(m, s->parts)); /* they would be 0 without rounding */
-    tw_copy(s->p, s->parts + m, entry(s, m, m));
+    *noise =
+        fmax(*noise, 4 * tw_largest(m, s->coefficients)); /* they would be 0 without rounding */
+    tw_copy(s->p, s->coefficients + m, entry(s, m, m));
     s->m++;
     s->p--;
-    double *led = s->parts + s->m;
+    double *direction = s->coefficients + s->m;
     if (s->starts && s->p == 2) /* F's first column is what is left of the second start */
-        led[0] += tilt * s->goal->tolerance * tw_norm(2, led);
-    basis_aim(s, led);
+        direction[0] += mixing * s->goal->tolerance * tw_norm(2, direction);
+    basis_reflect(s, direction);
     return TW_OK;
 }
 
 tw_status decompose_negated(search *s, size_t size, double *a, bool vectors, double *values)
 {
-    TW_TRY(tw_eigen_decompose(s->scope, size, a, vectors, values));
+    TW_TRY(tw_eigen_decompose(s->matrix->run->scope, size, a, vectors, values));
     tw_scale(size, -1, values, values);
     return TW_OK;
 }
 
 /* LAPACK's values err by epsilon times the norm of T, anew at each restart. The Rayleigh quotients
- * of its vectors feel only the entries of T that they meet. */
+ * of its vectors depend only on the entries of T where they are large. */
 static void refine_wanted_values(search *s)
 {
     const size_t m = s->m;
@@ -154,15 +136,11 @@ void basis_keep_ritz_vectors(search *s, size_t kept)
     s->m = kept;
 }
 
-void basis_admit(search *s)
+void basis_extend(search *s, bool random)
 {
-    tw_fill(s->capacity, 0, s->parts);
+    if (random)
+        basis_draw(s, column(s, s->m + s->p));
+    tw_fill(s->capacity, 0, s->coefficients);
     append(s, NULL);
-    basis_aim(s, s->parts + s->m);
-}
-
-void basis_admit_random(search *s)
-{
-    basis_draw(s, column(s, s->m + s->p));
-    basis_admit(s);
+    basis_reflect(s, s->coefficients + s->m);
 }

@@ -1,22 +1,21 @@
 /* The trace (Hutchinson, 1990) and the spectral density by stochastic Lanczos quadrature (Lin, Saad
- * and Yang, 2016). A vector of random signs weighs each eigenvalue by 1 / n on average, and a short
- * chain from it gives a Gauss rule for those weights. */
-#include "krylov.h"
-#include <talweg/kit/dense.h>
+ * and Yang, 2016). A vector of random signs weighs each eigenvalue by 1 / n on average, and a few
+ * Lanczos steps from it give a Gauss rule for those weights. */
+#include "lanczos.h"
 
-enum { GRID = 201 };
+enum { GRID = 201 }; /* points of the density */
 
-static tw_status draw_rule(krylov *k, chain *c, size_t size, double *t, double *nodes,
+static tw_status draw_rule(linear_operator *k, lanczos *c, size_t size, double *t, double *nodes,
                            double *weights)
 {
     const size_t n = k->run->n;
     for (size_t i = 0; i < n; i++)
         c->q[i] = tw_uniform(k->run->random) < 0.5 ? -1 : 1;
-    chain_start(c, n, NULL, 0);
+    lanczos_start(c, n, NULL, 0);
     tw_fill(size * size, 0, t);
     for (size_t j = 0; j < size; j++) {
-        if (j == 0 || c->beta > 0) /* the nodes after a chain's end get no weight */
-            TW_TRY(chain_step(c, k));
+        if (j == 0 || c->beta > 0) /* the nodes after a breakdown get no weight */
+            TW_TRY(lanczos_step(c, k));
         t[j + j * size] = c->alpha;
         if (j + 1 < size)
             t[j + 1 + j * size] = c->beta;
@@ -27,14 +26,14 @@ static tw_status draw_rule(krylov *k, chain *c, size_t size, double *t, double *
     return TW_OK;
 }
 
-tw_status samples_draw(krylov *k, samples *s)
+tw_status samples_draw(linear_operator *k, samples *s)
 {
     tw_scope *scope = k->run->scope;
     double *t = tw_doubles(scope, s->size * s->size);
-    chain c;
+    lanczos c;
     s->nodes = tw_doubles(scope, s->count * s->size);
     s->weights = tw_doubles(scope, s->count * s->size);
-    TW_TRY(chain_open(&c, scope, k->run->n, 0));
+    TW_TRY(lanczos_open(&c, scope, k->run->n, 0));
     for (size_t i = 0; i < s->count; i++)
         TW_TRY(draw_rule(k, &c, s->size, t, s->nodes + i * s->size, s->weights + i * s->size));
     return TW_OK;
@@ -90,8 +89,7 @@ tw_status samples_report_density(const samples *s, tw_record *record)
         least = fmin(least, s->nodes[j]);
         most = fmax(most, s->nodes[j]);
     }
-    /* A rule's nodes lie up to pi / (2 size) of the range apart, and the kernel must bridge that.
-     */
+    /* A rule's nodes lie up to pi / (2 size) of the range apart, which sets the kernel's width. */
     const double size = fmax(fabs(least), fabs(most));
     const double range = fmax(most - least, size > 0 ? 1e-6 * size : 1);
     const double width = range * fmax(s->count > 1 ? 1.25 / s->size : 0, 0.01);

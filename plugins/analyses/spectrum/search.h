@@ -5,34 +5,33 @@
 #ifndef SPECTRUM_SEARCH_H
 #define SPECTRUM_SEARCH_H
 
-#include "krylov.h"
+#include "lanczos.h"
 
-/* The chance, at most, of missing a copy, or in a test an eigenvalue right at the ceiling. */
-#define RISK 1e-3
-/* The relative error allowed in a loose product. */
-#define LOOSE 1e-2
+/* The most probability of missing a copy, or in a test an eigenvalue right at the cutoff. */
+#define MISS_PROBABILITY 1e-3
+/* The relative error allowed in an inexact product; empirical. */
+#define INEXACT_TOLERANCE 1e-2
 
 enum { TILE = 1024 }; /* rows of the basis that are rotated at once */
 
 typedef struct {
-    krylov *matrix;
+    linear_operator *matrix;
     extremes *goal;
-    tw_scope *scope;
     size_t n, capacity, m, p;
-    double *basis;         /* [n x capacity] */
-    double *t;             /* [capacity x capacity] the lower triangle of T, and C below it */
-    double *starts;        /* [capacity x 2] short.c's two random vectors in the basis, or NULL */
+    double *basis;  /* [n x capacity] */
+    double *t;      /* [capacity x capacity] the lower triangle of T, and C below it */
+    double *starts; /* [capacity x 2] short_search.c's two random vectors in the basis, or NULL */
     double *lower, *upper; /* [capacity] descending */
     double *ritz;          /* [m x m] the eigenvectors of T */
     double *residuals;     /* [p x m] R */
     double *bordered;      /* [m + p squared] the matrix of the upper bounds, or its eigenvectors */
-    double *expected, *parts, *work; /* for krylov_orthogonalize */
+    double *expected, *coefficients; /* for orthogonalize */
     double *tile;                    /* [TILE x capacity] */
-    double noise;  /* the error that rounding in the products leaves in an eigenvalue */
-    size_t sharp;  /* the columns of V from this one on have had loose products */
-    double blur;   /* what `noise` is for those */
-    bool cautious; /* a ceiling has been broken */
-    chain probe;
+    double noise;         /* the error that rounding in the products leaves in an eigenvalue */
+    size_t first_inexact; /* the columns of V from this one on have had inexact products */
+    double inexact_noise; /* what `noise` is for those */
+    bool cutoff_failed;   /* an eigenvalue has been found above a cutoff */
+    lanczos probe;
 } search;
 
 static inline double *column(const search *s, size_t j)
@@ -40,8 +39,8 @@ static inline double *column(const search *s, size_t j)
     return s->basis + j * s->n;
 }
 
-/* How far apart the bounds on value i may lie; the noise comes on top. */
-static inline double slack(const search *s, size_t i)
+/* How far apart the bounds on value i may lie; the noise is added to that. */
+static inline double allowed_gap(const search *s, size_t i)
 {
     const double tolerance = s->goal->tolerance;
     return fmax(tolerance / (1 + tolerance) * fabs(s->lower[i]) - s->noise, s->noise);
@@ -49,12 +48,11 @@ static inline double slack(const search *s, size_t i)
 
 /* basis.c */
 void basis_draw(const search *s, double *v);
-/* Takes the vector after the basis, or a random one, into F, to be multiplied next. */
-void basis_admit(search *s);
-void basis_admit_random(search *s);
-/* Reflects F so that its first column, the next to be multiplied, lies along F u. Spoils u. */
-void basis_aim(search *s, double *u);
-/* One product: F's first column joins V, and F turns towards where it led. */
+/* Adds the vector after the basis, or a random one, to F, to be multiplied next. */
+void basis_extend(search *s, bool random);
+/* Reflects F so that its first column, the next to be multiplied, lies along F u. Overwrites u. */
+void basis_reflect(search *s, double *u);
+/* One product: F's first column joins V, and the product's new part becomes F's first. */
 tw_status basis_step(search *s);
 tw_status basis_find_ritz_pairs(search *s);
 /* Replaces V by its first Ritz vectors. */
@@ -62,15 +60,14 @@ void basis_keep_ritz_vectors(search *s, size_t kept);
 /* The values descend. `a` holds the negative of the matrix. */
 tw_status decompose_negated(search *s, size_t size, double *a, bool vectors, double *values);
 
-/* short.c. A search is short while it has `starts`. */
-void short_begin(search *s);
-/* Makes it a long one. True if that has emptied the basis. */
-bool short_gives_up(search *s);
-/* With fresh Ritz pairs: loosens the products, or gives up as above. */
+/* short_search.c. A search is short while it has `starts`. */
+/* Turns it into a search with restarts. True if that has emptied the basis. */
+bool short_end(search *s);
+/* With fresh Ritz pairs: makes the products inexact, or ends it as above. */
 bool short_review(search *s);
-/* Whether neither a copy of a wanted value nor one above the ceiling is likely to be hiding. */
-bool short_none_hides(const search *s, double ceiling);
-/* The error that loose products have left in the values. */
-double short_smudge(const search *s);
+/* Whether a copy of a wanted value, or one above the cutoff, is unlikely to have been missed. */
+bool short_miss_unlikely(const search *s, double cutoff);
+/* The error that inexact products have left in the values. */
+double inexact_error(const search *s);
 
 #endif

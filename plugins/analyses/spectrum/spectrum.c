@@ -1,9 +1,12 @@
 /* The ends of the Hessian's spectrum, its trace and its density. */
-#include "krylov.h"
-#include <talweg/kit/dense.h>
+#include "lanczos.h"
 
-/* Up to this size, the whole matrix takes over from a search that has cost as much as it would. */
+/* Up to this size, the whole matrix replaces a search that has cost as much as it would. */
 enum { MATRIX_LIMIT = 4000 };
+
+#define PRODUCT_MARGIN                                                                             \
+    30 /* products are so many times more accurate than `tolerance`; empirical                     \
+        */
 
 typedef struct {
     const tw_node *estimator;
@@ -13,7 +16,7 @@ typedef struct {
     bool trace, density;
     size_t probes, steps;
 
-    krylov matrix;
+    linear_operator matrix;
     extremes ends[2]; /* of B, and of -B */
     double *all;      /* [n] ascending, or NULL unless the whole matrix was decomposed */
 } spectrum;
@@ -38,8 +41,7 @@ static const tw_option options[] = {
 
 static size_t vectors_kept(const spectrum *s, size_t n)
 {
-    const size_t wanted = s->top > s->bottom ? s->top : s->bottom;
-    return extremes_capacity(wanted < n ? wanted : n);
+    return extremes_capacity(tw_smaller(tw_larger(s->top, s->bottom), n));
 }
 
 static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
@@ -80,7 +82,7 @@ static bool meets_tolerance(const extremes *e)
 }
 
 /* A product's error goes with the norm, which a wanted value may turn out to lie far below. */
-static tw_status find_end(krylov *matrix, extremes *e)
+static tw_status find_end(linear_operator *matrix, extremes *e)
 {
     TW_TRY(extremes_find(matrix, e));
     if (matrix->at.tolerance == 0 || meets_tolerance(e))
@@ -96,7 +98,7 @@ static tw_status find_ends(spectrum *s, tw_run *run, const tw_point *at)
     const bool whole = small || (n <= MATRIX_LIMIT && !tw_given(run->scope, "products"));
     const unsigned uses = (small ? 0 : TW_USE_PRODUCT) | (whole ? TW_USE_MATRIX : 0);
     for (size_t end = 0; end < 2; end++) {
-        const size_t count = wanted[end] < n ? wanted[end] : n;
+        const size_t count = tw_smaller(wanted[end], n);
         s->ends[end] = (extremes){.wanted = count,
                                   .tolerance = s->tolerance,
                                   .limit = whole ? n : s->products,
@@ -105,9 +107,9 @@ static tw_status find_ends(spectrum *s, tw_run *run, const tw_point *at)
                                   .settled = count == 0};
     }
     TW_TRY(tw_allocated(run->scope));
-    s->matrix = (krylov){.run = run, .at = *at};
+    s->matrix = (linear_operator){.run = run, .at = *at};
     TW_TRY(tw_estimator_open(run, s->estimator, uses, &s->matrix.estimator));
-    s->matrix.at.tolerance = s->bottom ? 0 : s->tolerance / 30;
+    s->matrix.at.tolerance = s->bottom ? 0 : s->tolerance / PRODUCT_MARGIN;
     TW_TRY(tw_estimator_update(s->matrix.estimator, &s->matrix.at));
     if (small)
         return decompose(s, run);
@@ -126,7 +128,7 @@ static tw_status report_end(const extremes *e, tw_run *run, const char *word, co
                             const char *errors_key, const char *file, tw_record *record)
 {
     enum { SHOWN = 10, DRAWN = 300 };
-    const size_t drawn = e->wanted < DRAWN ? e->wanted : DRAWN;
+    const size_t drawn = tw_smaller(e->wanted, DRAWN);
     const char *list = "";
     tw_record_numbers(record, key, e->values, e->wanted);
     tw_record_numbers(record, errors_key, e->errors, e->wanted);

@@ -1,32 +1,30 @@
 /* A search that ends before its first restart needs no test from a fresh vector. It starts with two
- * random vectors in F, follows one, and tilts each step a little towards the other, which seeds any
- * copies at no cost in products. Going on a little longer, it can then bound the chance of a miss
- * from its own coefficients. Those last products hardly move the values, so they may be loose. */
+ * random vectors in F, follows one, and mixes a little of the other into each step, which exposes
+ * any copies at no cost in products. After a few more steps, its own coefficients bound the
+ * probability of a miss. Those last products hardly change the values, so they may be inexact. */
 #include "search.h"
 
-/* The chance, at most, of missing a neighbour that leaves the last value just outside its
+/* The most probability of missing a neighbour that leaves the last value just outside its
  * tolerance. It falls in proportion to the error. */
-static const double slight_risk = 0.05;
+static const double neighbour_risk = 0.05;
 
-void short_begin(search *s)
-{
-    basis_admit_random(s);
-    basis_admit_random(s);
-    s->starts[0] = s->starts[s->capacity + 1] = 1;
-}
+/* Fractions of the allowed gap for the error of inexact products: the predicted one at which they
+ * start, and the measured one that ends a short search. Empirical. */
+static const double inexact_from = 0.1, inexact_until = 0.7;
 
 static bool any_repeats(const search *s)
 {
     for (size_t i = 1; i < s->goal->wanted; i++)
-        if (s->lower[i - 1] - s->lower[i] <= slack(s, i))
+        if (s->lower[i - 1] - s->lower[i] <= allowed_gap(s, i))
             return true;
     return false;
 }
 
 /* An eigenvector at lambda = theta_i + `above`, with the part f along F, has r_j'f / (lambda -
  * theta_j) along each Ritz vector. So its length is at least |N f|, and its parts along the two
- * starts are M f, which thus lie in an ellipse. By chance they are about 1 / sqrt(n) each. */
-static double chance_of_hiding(const search *s, size_t i, double above)
+ * starts are M f, which thus lie in an ellipse. For random starts they are about 1 / sqrt(n) each.
+ */
+static double miss_probability(const search *s, size_t i, double above)
 {
     const double *first = s->starts, *second = first + s->capacity;
     double m[4] = {first[s->m], second[s->m], first[s->m + 1], second[s->m + 1]};
@@ -49,13 +47,13 @@ static double chance_of_hiding(const search *s, size_t i, double above)
     return width * sqrt(s->n / M_PI);
 }
 
-bool short_none_hides(const search *s, double ceiling)
+bool short_miss_unlikely(const search *s, double cutoff)
 {
     const size_t last = s->goal->wanted - 1;
     for (size_t i = 0; i < last; i++)
-        if (!(chance_of_hiding(s, i, 1e-8 * tw_norm(2, s->residuals + 2 * i)) <= RISK))
+        if (!(miss_probability(s, i, 1e-8 * tw_norm(2, s->residuals + 2 * i)) <= MISS_PROBABILITY))
             return false;
-    return chance_of_hiding(s, last, ceiling - s->lower[last]) <= slight_risk;
+    return miss_probability(s, last, cutoff - s->lower[last]) <= neighbour_risk;
 }
 
 /* The most that a wanted Ritz vector has along the columns of V from `first` on. */
@@ -68,36 +66,38 @@ static double weight_from(const search *s, size_t first)
 }
 
 /* Noise should grow in step with the products' tolerance. */
-static bool may_loosen(const search *s)
+static bool may_be_inexact(const search *s)
 {
-    const double blur = s->noise * LOOSE / s->matrix->at.tolerance;
-    return blur * weight_from(s, s->m - 1) < slack(s, s->goal->wanted - 1) / 10;
+    const double inexact_noise = s->noise * INEXACT_TOLERANCE / s->matrix->at.tolerance;
+    return inexact_noise * weight_from(s, s->m - 1) <
+           inexact_from * allowed_gap(s, s->goal->wanted - 1);
 }
 
-/* Loose products can be undone only by starting again. */
-bool short_gives_up(search *s)
+/* Inexact products can be undone only by starting again. */
+bool short_end(search *s)
 {
-    const bool blurred = s->blur > 2 * s->noise;
+    const bool too_inexact = s->inexact_noise > 2 * s->noise;
     s->starts = NULL;
-    s->sharp = SIZE_MAX;
-    s->blur = 0;
-    if (blurred) {
+    s->first_inexact = SIZE_MAX;
+    s->inexact_noise = 0;
+    if (too_inexact) {
         tw_copy(s->goal->wanted, s->lower, s->goal->values); /* in case the products run out */
         s->m = s->p = 0;
     }
-    return blurred;
+    return too_inexact;
 }
 
-double short_smudge(const search *s)
+double inexact_error(const search *s)
 {
-    return s->blur * weight_from(s, s->sharp);
+    return s->inexact_noise * weight_from(s, s->first_inexact);
 }
 
 bool short_review(search *s)
 {
-    if (s->p != 2 || any_repeats(s) || short_smudge(s) > 0.7 * slack(s, s->goal->wanted - 1))
-        return short_gives_up(s);
-    if (may_loosen(s))
-        s->sharp = tw_smaller(s->sharp, s->m);
+    if (s->p != 2 || any_repeats(s) ||
+        inexact_error(s) > inexact_until * allowed_gap(s, s->goal->wanted - 1))
+        return short_end(s);
+    if (may_be_inexact(s))
+        s->first_inexact = tw_smaller(s->first_inexact, s->m);
     return false;
 }

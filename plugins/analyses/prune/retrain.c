@@ -1,32 +1,32 @@
-/* Retraining is a nested run on a smaller problem, so no optimizer can revive a removed weight. */
+/* Retraining is a nested run on a smaller problem, so no optimizer can change a removed weight. */
 #include "pruning.h"
 
-/* Up to so many weights, the remnant's Hessian is cut from the whole model's. */
+/* Up to so many weights, the reduced Hessian is taken from the whole model's. */
 enum { MATRIX_LIMIT = 2000 };
 
-static void spread(const pruned *model, size_t n, const double *part, double *whole)
+static void scatter(const pruned *model, size_t n, const double *part, double *whole)
 {
     tw_fill(n, 0, whole);
     for (size_t i = 0; i < model->count; i++)
         whole[model->left[i]] = part[i];
 }
 
-static void collect(const pruned *model, const double *whole, double *part)
+static void gather(const pruned *model, const double *whole, double *part)
 {
     for (size_t i = 0; i < model->count; i++)
         part[i] = whole[model->left[i]];
 }
 
-static void move_to(remnant *r, const tw_point *at)
+static void move_to(reduced_problem *r, const tw_point *at)
 {
-    spread(r->model, r->run->n, at->x, r->whole->x);
+    scatter(r->model, r->run->n, at->x, r->whole->x);
     r->whole->batch = at->batch;
     r->whole->has_value = r->whole->has_gradient = false;
 }
 
 static tw_status value(void *self, const tw_point *at, double *f)
 {
-    remnant *r = self;
+    reduced_problem *r = self;
     move_to(r, at);
     TW_TRY(tw_value(r->run, r->whole));
     *f = r->whole->f;
@@ -35,35 +35,35 @@ static tw_status value(void *self, const tw_point *at, double *f)
 
 static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
 {
-    remnant *r = self;
+    reduced_problem *r = self;
     move_to(r, at);
     TW_TRY(tw_evaluate(r->run, r->whole));
     *f = r->whole->f;
-    collect(r->model, r->whole->g, g);
+    gather(r->model, r->whole->g, g);
     return TW_OK;
 }
 
 static tw_status product(void *self, const tw_point *at, const double *v, double *hv)
 {
-    remnant *r = self;
+    reduced_problem *r = self;
     move_to(r, at);
-    spread(r->model, r->run->n, v, r->v);
+    scatter(r->model, r->run->n, v, r->v);
     TW_TRY(tw_product(r->run, r->whole, r->v, r->hv));
-    collect(r->model, r->hv, hv);
+    gather(r->model, r->hv, hv);
     return TW_OK;
 }
 
 static tw_status hessian(void *self, const tw_point *at, double *h)
 {
-    remnant *r = self;
+    reduced_problem *r = self;
     move_to(r, at);
     TW_TRY(tw_hessian(r->run, r->whole, r->h));
     for (size_t j = 0; j < r->model->count; j++)
-        collect(r->model, r->h + r->model->left[j] * r->run->n, h + j * r->model->count);
+        gather(r->model, r->h + r->model->left[j] * r->run->n, h + j * r->model->count);
     return TW_OK;
 }
 
-tw_problem remnant_outline(const tw_problem *whole, size_t count)
+tw_problem reduced_outline(const tw_problem *whole, size_t count)
 {
     return (tw_problem){.size = sizeof(tw_problem),
                         .n = count,
@@ -77,28 +77,29 @@ tw_problem remnant_outline(const tw_problem *whole, size_t count)
                         .hessian = whole->product && whole->n <= MATRIX_LIMIT ? hessian : NULL};
 }
 
-tw_status remnant_open(remnant *r, tw_run *run)
+tw_status reduced_open(reduced_problem *r, tw_run *run)
 {
-    *r = (remnant){.run = run,
-                   .whole = tw_point_new(run),
-                   .result = tw_point_new(run),
-                   .start = tw_point_new(run),
-                   .v = tw_vector(run),
-                   .hv = tw_vector(run),
-                   .h = run->n <= MATRIX_LIMIT ? tw_doubles(run->scope, run->n * run->n) : NULL};
+    *r = (reduced_problem){.run = run,
+                           .whole = tw_point_new(run),
+                           .result = tw_point_new(run),
+                           .start = tw_point_new(run),
+                           .v = tw_vector(run),
+                           .hv = tw_vector(run),
+                           .h = run->n <= MATRIX_LIMIT ? tw_doubles(run->scope, run->n * run->n)
+                                                       : NULL};
     return r->whole && r->start && r->result ? tw_allocated(run->scope) : TW_NO_MEMORY;
 }
 
-tw_status remnant_retrain(remnant *r, const tw_node *optimizer, pruned *model)
+tw_status reduced_retrain(reduced_problem *r, const tw_node *optimizer, pruned *model)
 {
-    tw_problem problem = remnant_outline(r->run->problem, model->count);
+    tw_problem problem = reduced_outline(r->run->problem, model->count);
     const tw_nested nested = {.size = sizeof nested, .optimizer = optimizer, .problem = &problem};
     tw_outcome outcome;
     problem.self = r;
     r->model = model;
-    collect(model, model->x, r->start->x);
+    gather(model, model->x, r->start->x);
     TW_TRY(tw_minimize(r->run, &nested, r->start, r->result, &outcome));
     if (outcome.stop != TW_STOP_FAILED)
-        spread(model, r->run->n, r->result->x, model->x);
+        scatter(model, r->run->n, r->result->x, model->x);
     return TW_OK;
 }
