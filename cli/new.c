@@ -11,7 +11,8 @@
 enum { LONGEST_NAME = 64, LARGEST_FILE = 1 << 24 };
 
 /* A descriptor's macro with the state's type, and then perhaps the name. */
-#define DESCRIPTOR "^(TW_[A-Z]+\\([[:alpha:]_][[:alnum:]_]*)(,[[:space:]]*[.]name = \"[^\"]*\")?"
+#define DESCRIPTOR                                                                                 \
+    "^(TW_[A-Z]+\\([[:space:]]*[[:alpha:]_][[:alnum:]_]*)(,[[:space:]]*[.]name = \"[^\"]*\")?"
 #define COMMON "common/"
 
 typedef struct project {
