@@ -3,6 +3,8 @@
 #include "cli/table.h"
 #include "run/trace.h"
 
+#include <talweg/kit/io.h>
+
 /* Longer lists are left to the ranking and the files. */
 enum { MOST_ROWS = 24, MOST_VARIABLES = 30, MOST_ENTRIES = 6 };
 
@@ -56,13 +58,17 @@ static void add_variables(table *t, const json_t *run)
         }
         table_add_text(t, name);
         table_add(t, "\t");
-        if (!json_is_array(value))
-            table_add(t, "%.10g", number_of(variables, name));
-        for (size_t i = 0; i < json_array_size(value) && i < MOST_ENTRIES; i++)
-            table_add(t, "%s%.7g", i ? ", " : "[", json_number_value(json_array_get(value, i)));
-        if (json_is_array(value))
-            table_add(t, json_array_size(value) > MOST_ENTRIES ? ", ... %zu in all]" : "]",
-                      json_array_size(value));
+        const size_t count = json_array_size(value); /* 0 for a scalar */
+        for (size_t i = 0; i < tw_larger(count, 1) && i < MOST_ENTRIES; i++) {
+            const double x =
+                count ? json_number_value(json_array_get(value, i)) : number_of(variables, name);
+            table_add(t, "%s%.*g",
+                      !count ? ""
+                      : i    ? ", "
+                             : "[",
+                      tw_number_digits(x, NAN, count ? 7 : 10), x);
+        }
+        table_add(t, count > MOST_ENTRIES ? ", ... %zu in all]" : count ? "]" : "", count);
         const double z = number_of(bounds, name);
         if (fabs(z) > 1e3 * number_of(run, "gradient_norm") + 1e-12)
             table_add(t, "\tat its %s bound, multiplier %.6g", z > 0 ? "upper" : "lower", z);

@@ -7,6 +7,7 @@
 #include <gsl/gsl_cdf.h>
 #include <lapacke.h>
 #include <talweg/kit/dense.h>
+#include <talweg/kit/io.h>
 
 /* Larger systems get no standard errors, which would take more than some seconds. */
 #define MOST_VARIABLES 4000
@@ -190,14 +191,12 @@ static void say_table(const statistics *s, tw_record *record)
     for (size_t i = 0; i < s->n && i < MOST_LINES; i++) {
         const char *name = tw_variable_name(s->scope, s->run->problem, i);
         const double x = s->at->x[i], error = s->errors[i];
-        if (!isfinite(error)) {
-            tw_record_say(record, "%s\t%.10g\t%s\t", name, x, reasons[s->states[i]]);
-            continue;
-        }
-        /* Enough digits to tell the interval's ends apart. */
-        const int digits = (int)fmin(15, fmax(5, 4 + log10(fabs(x) / error)));
-        tw_record_say(record, "%s\t%.10g\t%.4g\t%.*g to %.*g", name, x, error, digits, s->low[i],
-                      digits, s->high[i]);
+        const int digits = tw_number_digits(x, error, 10), ends = tw_number_digits(x, error, 5);
+        if (isfinite(error))
+            tw_record_say(record, "%s\t%.*g\t%.4g\t%.*g to %.*g", name, digits, x, error, ends,
+                          s->low[i], ends, s->high[i]);
+        else
+            tw_record_say(record, "%s\t%.*g\t%s\t", name, digits, x, reasons[s->states[i]]);
     }
     if (s->n > MOST_LINES)
         tw_record_say(record, "The other %zu variables are in results.json.", s->n - MOST_LINES);

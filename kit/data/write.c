@@ -63,6 +63,13 @@ tw_number_text tw_number_format(double value, int digits)
     return strtod(brief.text, NULL) == value ? brief : out;
 }
 
+int tw_number_digits(double value, double error, int least)
+{
+    const double digits =
+        isnan(error) ? fmin(4 + log10(fabs(value)), 15) : 4 + log10(fabs(value) / error);
+    return (int)fmin(fmax(digits, least), 17);
+}
+
 void tw_csv_write_number(FILE *out, double value)
 {
     fputs(tw_number_format(value, TW_ROUND_TRIP).text, out);

@@ -102,7 +102,7 @@ static void check_ends(parser *p, const formula_constraint *c)
     double *upper = twf_tabulate(p->graph, c->upper, c->loop, NULL);
     for (size_t k = 0; lower && upper && k < loop_size(p->graph, c->loop); k++)
         if (!(lower[k] <= upper[k] && lower[k] < INFINITY && upper[k] > -INFINITY)) {
-            twf_refuse(p, 0, "no number lies from %g up to %g", lower[k], upper[k]);
+            twf_refuse(p, 0, "no number lies from %.15g up to %.15g", lower[k], upper[k]);
             break;
         }
     tw_release(p->graph->scope, lower);

@@ -91,7 +91,7 @@ static tw_status read_variable(tw_formulas *fs, const declaration *d, size_t num
     for (size_t k = 0; k < count; k++)
         if (lower[k] > upper[k] || lower[k] == INFINITY || upper[k] == -INFINITY)
             return tw_refuse(fs->scope, d->min ? d->min : d->max,
-                             "no value of `%s` lies between its min %g and its max %g",
+                             "no value of `%s` lies between its min %.15g and its max %.15g",
                              entry_name(fs->scope, v, k), lower[k], upper[k]);
     return TW_OK;
 }

@@ -72,3 +72,26 @@ TEST(an_exact_fit_leaves_nothing_to_estimate_the_noise_from)
     ck_assert(isnan(number_at(run, "standard_errors.a")));
     ck_assert(says(run, "more rows"));
 }
+
+/* The mean of 1.7e12 + (0, 0.25, 0.5) has the error 0.25 / sqrt(3), and t = 4.303. */
+TEST(a_value_has_the_digits_that_resolve_its_error)
+{
+    write_text("d.csv", "y\n1700000000000\n1700000000000.25\n1700000000000.5\n");
+    write_text("p.yaml", "problem: {use: fit, data: d.csv, variables: {a: 1.7e12}, model: y = a}\n"
+                         "analyses: [laplace]");
+    const char *out = shell("talweg run p.yaml --out r").out;
+    assert_contains(out, "1700000000000.25  ");
+    assert_contains(out, "1699999999999.6289 to 1700000000000.871");
+    ck_assert_ptr_null(strstr(out, "1.7e+12"));
+    assert_contains(read_text("r/report.html"), "<dd>1700000000000.25</dd>");
+}
+
+TEST(a_variable_with_a_large_offset_shows_its_decimals)
+{
+    write_text("p.yaml", "problem: {use: formula, variables: {t: 1700000030, z: [1700000030]},\n"
+                         "  minimize: '(t - 1700000030.25)^2 + (z[1] - 1700000030.75)^2'}");
+    const char *out = shell("talweg run p.yaml --out r").out;
+    assert_contains(out, "1700000030.25\n");
+    assert_contains(out, "[1700000030.75]");
+    assert_contains(read_text("r/report.html"), "<dd>1700000030.25</dd>");
+}

@@ -84,3 +84,13 @@ TEST(a_number_is_written_with_15_digits_whenever_they_read_back)
     }
     fclose(out);
 }
+
+TEST(digits_resolve_the_error_or_the_decimals)
+{
+    ck_assert_int_eq(tw_number_digits(1.5, 0.1, 6), 6);
+    ck_assert_int_eq(tw_number_digits(2e6, 1e-3, 6), 13);
+    ck_assert_int_eq(tw_number_digits(1.7e18, 1, 6), 17);
+    ck_assert_int_eq(tw_number_digits(0, 0, 6), 6);
+    ck_assert_int_eq(tw_number_digits(1700000030.25, NAN, 6), 13);
+    ck_assert_int_eq(tw_number_digits(1e300, NAN, 6), 15);
+}

@@ -5,6 +5,7 @@
 #include "posterior.h"
 #include <talweg/kit/dense.h>
 #include <talweg/kit/fit_statistics.h>
+#include <talweg/kit/io.h>
 #include <talweg/kit/outer.h>
 
 enum { LISTED = 20 }; /* parameters in the summary */
@@ -144,8 +145,9 @@ static void list_variables(tw_run *run, const double *x, const double *errors, t
     tw_record_by_variable(tw_record_group(record, "standard_errors"), run->problem, errors);
     tw_record_say(record, "variable\tvalue\tstandard error");
     for (size_t i = 0; i < run->n && i < LISTED; i++)
-        tw_record_say(record, isnan(errors[i]) ? "%s\t%.6g\t-" : "%s\t%.6g\t%.4g",
-                      tw_variable_name(run->scope, run->problem, i), x[i], errors[i]);
+        tw_record_say(record, isnan(errors[i]) ? "%s\t%.*g\t-" : "%s\t%.*g\t%.4g",
+                      tw_variable_name(run->scope, run->problem, i),
+                      tw_number_digits(x[i], errors[i], 6), x[i], errors[i]);
 }
 
 static tw_status report_parameters(const posterior *p, tw_run *run, const double *x,

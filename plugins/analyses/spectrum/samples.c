@@ -2,6 +2,7 @@
  * and Yang, 2016). A vector of random signs weighs each eigenvalue by 1 / n on average, and a few
  * Lanczos steps from it give a Gauss rule for those weights. */
 #include "lanczos.h"
+#include <talweg/kit/io.h>
 
 enum { GRID = 201 }; /* points of the density */
 
@@ -64,8 +65,9 @@ void samples_report_trace(const samples *s, size_t n, tw_record *record)
     tw_record_number(record, "trace", trace.mean);
     tw_record_number(record, "trace_error", standard_error(&trace));
     if (s->count > 1)
-        tw_record_say(record, "trace: %.6g, with a standard error of %.2g from %zu probes",
-                      trace.mean, standard_error(&trace), s->count);
+        tw_record_say(record, "trace: %.*g, with a standard error of %.2g from %zu probes",
+                      tw_number_digits(trace.mean, standard_error(&trace), 6), trace.mean,
+                      standard_error(&trace), s->count);
     else
         tw_record_say(record, "trace: %.6g", trace.mean);
 }

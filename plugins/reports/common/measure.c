@@ -46,14 +46,15 @@ number_text format_seconds(double seconds)
     return seconds >= 0.9995e-3 ? with_unit(seconds * 1e3, " ms") : with_unit(seconds * 1e6, " µs");
 }
 
-number_text format_amount(const measure *m, double amount)
+number_text format_amount(const measure *m, double amount, double spread)
 {
     if (!m->is_cost)
-        return format_number(amount, 6);
+        return format_number(
+            amount, spread > SAME_VALUE * fabs(amount) ? tw_number_digits(amount, spread, 6) : 6);
     return m->column == HISTORY_SECONDS ? format_seconds(amount) : format_count(amount);
 }
 
 number_text format_median(const study *s, const measure *m, double median)
 {
-    return s->problem_count > 1 ? with_unit(median, "×") : format_amount(m, median);
+    return s->problem_count > 1 ? with_unit(median, "×") : format_amount(m, median, 0);
 }

@@ -9,6 +9,8 @@
 extern const double target_shares[TARGET_COUNT];
 extern const char *const target_names[TARGET_COUNT];
 
+#define SAME_VALUE 1e-10 /* final values that differ by this share do so by rounding; empirical */
+
 typedef struct measure {
     const char *name; /* as in rank_by */
     const char *noun; /* as in a sentence */
@@ -26,7 +28,8 @@ typedef tw_number_text number_text;
 number_text format_number(double value, int digits);
 number_text format_seconds(double seconds);
 number_text format_count(double count);
-number_text format_amount(const measure *m, double amount);
+/* A final value gets the digits to show `spread`, the width of its interval, unless that is 0. */
+number_text format_amount(const measure *m, double amount, double spread);
 /* A median in the ranking: over several problems, it is a ratio to the best. */
 number_text format_median(const study *s, const measure *m, double median);
 

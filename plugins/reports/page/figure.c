@@ -35,7 +35,7 @@ static const char *file_name(page *s, tw_scope *scope, const char *prefix, const
 static void write_number(FILE *out, double value)
 {
     if (isfinite(value))
-        fprintf(out, "%.12g", value);
+        fprintf(out, "%.*g", tw_number_digits(value, NAN, 12), value);
 }
 
 static void write_numbers(FILE *out, const chart *c)

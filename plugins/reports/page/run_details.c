@@ -54,14 +54,14 @@ static void put_summary(FILE *out, const json_t *record)
     put(out, in_table ? "</table>\n" : "\n");
 }
 
-static void put_value(FILE *out, const char *name, size_t index, const json_t *value, int digits)
+static void put_value(FILE *out, const char *name, size_t index, double value, int digits)
 {
     put(out, index ? "<div><dt>%t[%z]</dt>" : "<div><dt>%t</dt>", name, index);
-    put(out, "<dd>%s</dd></div>", format_number(number_in(value), digits).text);
+    put(out, "<dd>%s</dd></div>", format_number(value, digits).text);
 }
 
-/* The numbers in an object, with a list's items counted from 1. */
-static void put_values(FILE *out, json_t *object, int digits)
+/* The numbers in an object, with a list's items counted from 1. `errors` is alike, or NULL. */
+static void put_values(FILE *out, json_t *object, const json_t *errors, int digits)
 {
     size_t shown = 0, total = 0;
     const char *name;
@@ -69,8 +69,11 @@ static void put_values(FILE *out, json_t *object, int digits)
     json_object_foreach (object, name, value) {
         const bool list = json_is_array(value);
         const size_t count = list ? json_array_size(value) : 1;
-        for (size_t i = 0; i < count && shown < MOST_VALUES; i++, shown++)
-            put_value(out, name, list ? i + 1 : 0, list ? json_array_get(value, i) : value, digits);
+        for (size_t i = 0; i < count && shown < MOST_VALUES; i++, shown++) {
+            const double x = list ? item_of(object, name, i) : number_in(value);
+            const double error = list ? item_of(errors, name, i) : number_of(errors, name);
+            put_value(out, name, list ? i + 1 : 0, x, tw_number_digits(x, error, digits));
+        }
         total += count;
     }
     if (total > shown)
@@ -80,15 +83,14 @@ static void put_values(FILE *out, json_t *object, int digits)
 static void put_answer(FILE *out, const json_t *run)
 {
     put(out, "<dl class=\"values\">");
-    put_value(out, "objective", 0, json_object_get(run, "objective"), 10);
+    put_value(out, "objective", 0, number_of(run, "objective"), 10);
     if (number_of(run, "violation") > 0)
-        put_value(out, "violation", 0, json_object_get(run, "violation"), 3);
-    put_values(out, json_object_get(run, "metrics"), 4);
-    put_values(out, json_object_get(run, "variables"), 8);
-    const json_t *multipliers = json_object_get(run, "multipliers");
-    for (size_t i = 0;
-         json_array_size(multipliers) <= MOST_VALUES && i < json_array_size(multipliers); i++)
-        put_value(out, "multiplier", i + 1, json_array_get(multipliers, i), 6);
+        put_value(out, "violation", 0, number_of(run, "violation"), 3);
+    put_values(out, json_object_get(run, "metrics"), NULL, 4);
+    put_values(out, json_object_get(run, "variables"), json_object_get(run, "standard_errors"), 8);
+    const size_t multipliers = json_array_size(json_object_get(run, "multipliers"));
+    for (size_t i = 0; multipliers <= MOST_VALUES && i < multipliers; i++)
+        put_value(out, "multiplier", i + 1, item_of(run, "multipliers", i), 6);
     put(out, "</dl>");
 }
 

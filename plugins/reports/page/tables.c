@@ -155,10 +155,12 @@ static void put_amounts(const section *s, const json_t *ranked)
     const double count = number_of(ranked, "count");
     for (size_t t = 0; t < m->cases; t++) {
         const double reached = item_of(ranked, "reached", t);
-        put(out, "<td>%s", format_amount(m, item_of(ranked, "median", t)).text);
+        const double low = item_of(ranked, "lower", t), high = item_of(ranked, "upper", t);
+        const double spread = fabs(high - low);
+        put(out, "<td>%s", format_amount(m, item_of(ranked, "median", t), spread).text);
         if (count > 1 && reached == count)
-            put(out, "<small>%s to %s</small>", format_amount(m, item_of(ranked, "lower", t)).text,
-                format_amount(m, item_of(ranked, "upper", t)).text);
+            put(out, "<small>%s to %s</small>", format_amount(m, low, spread).text,
+                format_amount(m, high, spread).text);
         else if (count > 1 && reached > 0)
             put(out, "<small>%f of %f runs</small>", reached, count);
         put(out, "</td>");

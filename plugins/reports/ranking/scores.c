@@ -6,8 +6,7 @@
  * of the methods that it equals or beats. */
 #include "ranking.h"
 
-/* Empirical: differences this small are rounding, in a final value (relative) and in a score. */
-static const double SAME_VALUE = 1e-10, SAME_SCORE = 1e-12;
+static const double SAME_SCORE = 1e-12; /* smaller differences are rounding; empirical */
 
 /* The entries that are compared with one another; NO_ENTRY fails every case. */
 typedef struct entry_set {
