@@ -13,7 +13,8 @@ kit_sources = files(
   'formula/derive.c', 'formula/expansion.c', 'formula/graph.c', 'formula/indices.c',
   'formula/interpreter.c', 'formula/language.c', 'formula/objective.c', 'formula/parser.c',
   'formula/relations.c', 'formula/row_functions.c', 'formula/simplify.c', 'formula/sparse.c',
-  'formula/tape.c', 'formula/tokens.c', 'formula/typed_constraints.c', 'formula/variables.c',
+  'formula/tape.c', 'formula/tokens.c', 'formula/typed_constraints.c', 'formula/undefined.c',
+  'formula/variables.c',
 )
 kit_dependencies = [libm, openmp, blas, lapacke, gsl, zlib, libcsv, unistring, suitesparse]
 # Static, so that a plugin keeps the kit that it was built with, and takes only what it uses.

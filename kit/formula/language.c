@@ -93,6 +93,7 @@ tw_status tw_formulas_use_rows(tw_formulas *fs, const tw_dataset *table, const s
         for (size_t j = 0; j < table->columns; j++)
             fs->columns[j * count + i] = values[(rows ? rows[i] : i) * table->columns + j];
     fs->table = *table;
+    fs->kept = rows;
     fs->unroll = true;
     fs->rows = twf_add_loop(&fs->graph, (graph_loop){.depth = 1, .count = count});
     for (size_t k = 0; k < fs->part_count; k++)
@@ -321,7 +322,10 @@ term tw_formula_combine(tw_formulas *fs, const char *text, term a, term b)
         return TERM_ZERO;
     parser p = parser_on(fs, &s);
     p.bindings = &second;
-    return twf_parse_until(&p, s.count - 1);
+    const size_t typed = fs->typed.count;
+    const term t = twf_parse_until(&p, s.count - 1);
+    fs->typed.count = typed; /* the user did not type this text */
+    return t;
 }
 
 term tw_formula_constant(tw_formulas *fs, double value)

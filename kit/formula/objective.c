@@ -103,7 +103,7 @@ tw_status tw_formula_objective(tw_formulas **self, term t, tw_problem *problem)
     graph *g = &fs->graph;
     objective *o = fs->objective = TW_NEW(fs->scope, objective, 1);
     TW_TRY(tw_allocated(fs->scope));
-    const term f = twf_sum(g, t, node_of(g, t)->loop, 0);
+    const term f = fs->f = twf_sum(g, t, node_of(g, t)->loop, 0);
     *o = (objective){.graph = g, .f = f, .n = fs->n};
     const bool small = o->n <= SMALL_VARIABLES && o->n * (g->nodes.count + g->points) <= SMALL_WORK;
     tape_outputs outputs = {0};
@@ -123,6 +123,7 @@ tw_status tw_formula_objective(tw_formulas **self, term t, tw_problem *problem)
     TW_TRY(formulas_status(fs));
 
     problem->self = self;
+    problem->extension = tw_formula_extension;
     problem->quadratic = node_of(g, f)->degree <= 2;
     problem->value = value;
     problem->gradient = gradient;

@@ -142,6 +142,22 @@ static term unknown_name(parser *p, size_t at)
                           : tw_suggest(fs->scope, word, names.items, names.count));
 }
 
+/* An operation that may be undefined, whose text runs from the token `from` to the latest. */
+static term apply(parser *p, size_t from, operation op, term a, term b)
+{
+    tw_formulas *fs = p->formulas;
+    const term t = b == NO_OPERAND ? twf_unary(p->graph, op, a) : twf_binary(p->graph, op, a, b);
+    if (twf_status(p) != TW_OK ||
+        (fs->typed.count && t <= fs->typed.items[fs->typed.count - 1].value))
+        return t;
+    const tw_span first = token_text(p->source, from), last = token_text(p->source, p->at - 1);
+    const tw_span text = {first.text, (size_t)(last.text - first.text) + last.length};
+    GRAPH_APPEND(
+        p->graph, fs->typed,
+        (typed_term){text, t, a, b, p->bindings ? *p->bindings : (binding){.outer = NULL}});
+    return t;
+}
+
 static term call(parser *p, size_t at)
 {
     const function *f = function_at(p, at);
@@ -170,7 +186,7 @@ static term call(parser *p, size_t at)
         return twf_refuse(p, at, "`%s` is discontinuous, so it cannot depend on variables",
                           f->name);
     if (f->op != OP_FLOOR || count == 1)
-        return count == 1 ? twf_unary(g, f->op, a) : twf_binary(g, f->op, a, b);
+        return apply(p, at, f->op, a, count == 1 ? NO_OPERAND : b);
     const term quotient = twf_unary(g, OP_FLOOR, twf_binary(g, OP_DIV, a, b));
     return twf_binary(g, OP_SUB, a, twf_binary(g, OP_MUL, b, quotient));
 }
@@ -252,9 +268,10 @@ static term factor(parser *p)
     } else if (twf_accept(p, '+')) {
         t = factor(p);
     } else {
+        const size_t from = p->at;
         t = atom(p);
         if (twf_accept(p, '^'))
-            t = twf_binary(p->graph, OP_POW, t, factor(p));
+            t = apply(p, from, OP_POW, t, factor(p));
     }
     p->depth--;
     return t;
@@ -262,10 +279,12 @@ static term factor(parser *p)
 
 static term product(parser *p)
 {
+    const size_t from = p->at;
     term t = factor(p);
     for (int kind = twf_peek(p); kind == '*' || kind == '/'; kind = twf_peek(p)) {
         p->at++;
-        t = twf_binary(p->graph, kind == '*' ? OP_MUL : OP_DIV, t, factor(p));
+        const term b = factor(p);
+        t = kind == '*' ? twf_binary(p->graph, OP_MUL, t, b) : apply(p, from, OP_DIV, t, b);
     }
     return t;
 }

@@ -75,6 +75,22 @@ typedef struct symbol {
     const double *table;
 } symbol;
 
+/* An index, and those outside it. */
+typedef struct binding {
+    tw_span name;
+    term value;
+    const struct binding *outer;
+} binding;
+
+/* A call, a quotient or a power as it was typed, to name it where it is undefined. */
+typedef struct typed_term {
+    tw_span text;
+    term value, a, b; /* b is NO_OPERAND in a function of one argument */
+    binding index;    /* the innermost, if it has a name; `outer` is void */
+} typed_term;
+
+#define NO_OPERAND UINT32_MAX
+
 struct tw_formulas {
     tw_scope *scope;
     tw_status status;
@@ -88,10 +104,13 @@ struct tw_formulas {
 
     /* With columns, sums are written out term by term, and each variable is read as a scalar. */
     bool unroll;
-    uint32_t rows;    /* the columns' loop */
-    tw_dataset table; /* for its names */
-    double *columns;  /* one after another */
+    uint32_t rows;      /* the columns' loop */
+    tw_dataset table;   /* for its names and lines */
+    const size_t *kept; /* the rows' places in it, or NULL */
+    double *columns;    /* one after another */
 
+    GRAPH_LIST(typed_term) typed; /* operands before their users */
+    term f;                       /* the objective */
     struct objective *objective;
     struct least_squares *least_squares;
 };
@@ -100,13 +119,6 @@ static inline tw_status formulas_status(tw_formulas *fs)
 {
     return fs->status != TW_OK ? fs->status : twf_check(&fs->graph, fs->latest);
 }
-
-/* An index, and those outside it. */
-typedef struct binding {
-    tw_span name;
-    term value;
-    const struct binding *outer;
-} binding;
 
 typedef struct parser {
     tw_formulas *formulas;

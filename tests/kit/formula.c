@@ -310,3 +310,30 @@ TEST(a_plugin_combines_typed_formulas)
                      TW_BAD_INPUT);
 }
 END_TEST
+
+TEST(the_undefined_term_is_named)
+{
+    static const char *const cases[][2] = {
+        {"formula, minimize: 'x^2 + sqrt(log(x - 2))'",
+         "`log(x - 2)` is undefined, where its argument is -1"},
+        {"formula, minimize: '1 + 3*x/(x - 1)'",
+         "`3*x/(x - 1)` is infinite, where its operands are 3 and 0"},
+        {"formula, maximize: 'exp(-1/(x - 1)) + (-x)^1.5'",
+         "`(-x)^1.5` is undefined, where its operands are -1 and 1.5"},
+        {"formula, define: {unused: log(-x), r: sqrt(x - 5)}, minimize: 2*r",
+         "`sqrt(x - 5)` is undefined, where its argument is -4"},
+        {"formula, minimize: 'sum(log(3.5*x - i) for i in 2..9)'",
+         "`log(3.5*x - i)` is undefined at i = 4, where its argument is -0.5"},
+        {"formula, minimize: 'sqrt(x - 1)'",
+         "`sqrt(x - 1)` has no derivative, where its argument is 0"},
+        {"fit, data: d.csv, where: t < 9, sigma: 2, model: y = log(t - x)",
+         "`log(t - x)` is undefined in line 5 of d.csv, where its argument is -0.5"},
+    };
+    write_text("d.csv", "t,y\n10,1\n3,1\n2,4\n0.5,2\n0,7\n");
+    for (size_t k = 0; k < TW_COUNT(cases); k++) {
+        const tw_run *run = open_run("problem: {variables: {x: 1}, use: %s}", cases[k][0]);
+        const tw_explanation *why = tw_extension(run->problem, TW_EXPLANATION);
+        ck_assert_pstr_eq(why->undefined(run->problem->self, test_scope(), (double[]){1}),
+                          cases[k][1]);
+    }
+}

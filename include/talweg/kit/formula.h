@@ -32,7 +32,8 @@ tw_status tw_formulas_read_bounds(tw_formulas *fs, const tw_node *variables, tw_
 /* A part of `define` is compiled at its first use; this compiles all, to find their mistakes. */
 tw_status tw_formulas_check_parts(tw_formulas *fs);
 /* Lets later formulas name the columns of a table that was loaded with `wanted`. Copies `count` of
- * its rows: those in `rows`, or with NULL the first. Earlier terms of columns become invalid. */
+ * its rows: those in `rows`, which it keeps, or with NULL the first. Earlier terms of columns
+ * become invalid. */
 tw_status tw_formulas_use_rows(tw_formulas *fs, const tw_dataset *table, const size_t *rows,
                                size_t count);
 
@@ -91,6 +92,16 @@ tw_status tw_formula_objective(tw_formulas **self, tw_term t, tw_problem *proble
 tw_status tw_formula_least_squares(tw_formulas **self, tw_term residual, tw_problem *problem);
 /* Fills `c`, and its `self`, from one constraint or a list of them. Takes no rows. */
 tw_status tw_formula_constraints(tw_formulas *fs, const tw_node *list, tw_constraints *c);
+
+/* A problem's extension. `undefined` says why f or its gradient is not finite at x, as in "`log(x -
+ * 2)` is undefined, where its argument is -1". The text is in `scope`; NULL if it cannot tell. */
+#define TW_EXPLANATION "talweg.explanation/1"
+typedef struct tw_explanation {
+    const char *(*undefined)(void *self, tw_scope *scope, const double *x);
+} tw_explanation;
+
+/* The `extension` that an objective gets, for a plugin's own to fall back on. */
+const void *tw_formula_extension(void *self, const char *id);
 
 #ifdef __cplusplus
 }

@@ -99,7 +99,8 @@ static tw_status predict(void *self, const double *x, bool test, size_t first, s
 
 static const void *extension(void *self, const char *id)
 {
-    return strcmp(id, TW_PREDICTIONS) == 0 ? &((const fit *)self)->predictions : NULL;
+    return strcmp(id, TW_PREDICTIONS) == 0 ? &((const fit *)self)->predictions
+                                           : tw_formula_extension(self, id);
 }
 
 static tw_status describe(void *self, tw_run *run, const tw_point *at, tw_record *record)
