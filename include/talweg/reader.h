@@ -14,6 +14,7 @@ typedef struct tw_layout {
     bool units;           /* the row under the header holds no data */
     const char *encoding; /* a name that iconv knows; by default UTF-8 */
     bool every_row; /* each row gets a prediction, so one whose cells are all empty counts too */
+    char likely_decimal; /* the training file's mark, for a file whose cells are ambiguous */
     TW_RESERVED(4);
 } tw_layout;
 
@@ -45,7 +46,8 @@ typedef struct tw_table {
     size_t first;       /* 1 where the file counts its columns from 1, so that column 0 is void */
 
     void *contents; /* optional: a block that only `locate` needs, for the caller to release */
-    TW_RESERVED(8);
+    char decimal;   /* optional: the mark, '.' or ',', if the cells showed one */
+    TW_RESERVED(7);
 } tw_table;
 
 /* Where a cell is in its file, for a message. */

@@ -23,9 +23,9 @@ typedef struct tw_dataset_coding {
     tw_dataset_source source; /* only `format`, `scale`, `missing` and the layout are stored */
     const char *implied;      /* the reader that the training file's name implies */
     char decimal;             /* the mark that its cells showed, or 0 */
-    size_t file_columns;
-    bool named;  /* columns are matched by name */
-    bool sparse; /* the training file was; then it counts its columns from `first` */
+    size_t columns;           /* of that file */
+    bool named;               /* columns are matched by name */
+    bool sparse;              /* the training file was; then it counts its columns from `first` */
     size_t first;
 
     field *fields; /* NULL where the inputs are all the file's columns, as numbers without names */
@@ -71,6 +71,11 @@ static inline bool is_categorical(const tw_dataset_coding *coding, size_t k)
 static inline size_t field_width(const tw_dataset_coding *coding, size_t k)
 {
     return is_categorical(coding, k) ? coding->fields[k].levels.count : 1;
+}
+
+static inline size_t targets_among_inputs(const tw_dataset_coding *coding)
+{
+    return coding->targets_apart ? 0 : coding->target_count;
 }
 
 static inline bool is_among(const char *key, const char *const *keys, size_t count)

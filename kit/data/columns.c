@@ -172,14 +172,14 @@ tw_status twd_choose_columns(tw_scope *scope, const tw_dataset_request *request,
     if (request->wanted && source->categorical)
         return tw_refuse(scope, source->categorical,
                          "this problem reads its columns as numbers; remove `categorical`");
-    coding->decimal = file->decimal;
+    coding->decimal = t->decimal;
     coding->kind = request->target;
     coding->named = t->names || source->names;
     coding->sparse = t->row_starts != NULL;
     coding->first = t->first;
     if (coding->sparse)
         twd_renumber(file, t->first, t->columns - t->first, NULL);
-    coding->file_columns = coding->field_count = t->columns;
+    coding->columns = coding->field_count = t->columns;
 
     const bool all_columns = !coding->named && !t->texts && !request->wanted && !source->drop &&
                              !source->categorical && (s->labelled || !targeted);

@@ -120,12 +120,13 @@ tw_status twd_open(tw_scope *scope, const tw_dataset_source *source, const tw_no
                    const char *path, const tw_dataset_coding *like,
                    const tw_dataset_request *request, selection *s)
 {
-    *s = (selection){.scope = tw_scope_open(scope), .inputs.decimal = like ? like->decimal : 0};
+    *s = (selection){.scope = tw_scope_open(scope)};
     if (!s->scope)
         return TW_REPORT(TW_NO_MEMORY, scope, NULL, "out of memory");
     tw_layout layout;
     TW_TRY(make_layout(scope, source, where, &layout));
     layout.every_row = like && !where;
+    layout.likely_decimal = like ? like->decimal : 0;
     const tw_node *format = source->format;
     if (like && !tw_node_get(where, "format"))
         TW_TRY(format_beside(s->scope, path, like->implied, &format));

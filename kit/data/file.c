@@ -40,11 +40,7 @@ tw_status twd_read_table(tw_scope *scope, const tw_node *format, const tw_readin
     file->scope = file->reader.scope;
     const tw_reader_plugin *plugin = file->reader.plugin;
     tw_table *table = &file->table;
-    const tw_decimal_mark *detects = plugin->extension ? plugin->extension(TW_DECIMAL_MARK) : NULL;
-    char *mark = detects ? detects->mark(file->reader.state) : &file->decimal;
-    *mark = file->decimal;
     TW_TRY(plugin->read(file->reader.state, file->scope, reading, table));
-    file->decimal = *mark;
     if (!table->rows || !table->columns)
         return tw_refuse(scope, TW_IN_FILE(file->path, 0, 0), "the file has %s",
                          table->names ? "a header but no rows of data" : "no data");

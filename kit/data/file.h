@@ -44,14 +44,13 @@ typedef struct data_file {
     const char *path;
     tw_instance reader;
     tw_table table;
-    char decimal;               /* see TW_DECIMAL_MARK; 0 if unknown */
     name_index headings, names; /* before and after the option `names`; set by twd_name_columns */
 } data_file;
 
 /* The reader that a file's name implies, or "". */
 const char *twd_format_of(const char *path);
 
-/* `file` is zero but for `decimal`, and `format` may be NULL. Refuses a table without rows, and
+/* `file` is zero, and `format` may be NULL. Refuses a table without rows, and
  * cuts it to reading->rows. */
 tw_status twd_read_table(tw_scope *scope, const tw_node *format, const tw_reading *reading,
                          data_file *file);

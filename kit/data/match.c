@@ -36,22 +36,17 @@ static tw_status match_name(const data_file *file, const field *f, size_t *colum
                      tw_suggest(file->scope, f->heading, file->names.names, file->table.columns));
 }
 
-static size_t targets_among_inputs(const tw_dataset_coding *coding)
-{
-    return coding->targets_apart ? 0 : coding->target_count;
-}
-
 /* A file whose targets are not among its inputs may leave out their columns, or all unused ones. */
 static tw_status match_positions(const tw_dataset_coding *coding, bool with_targets, selection *s)
 {
     const size_t columns = s->inputs.table.columns, targets = targets_among_inputs(coding);
-    const bool whole = columns == coding->file_columns;
+    const bool whole = columns == coding->columns;
     const bool inputs_only = !with_targets && columns == coding->field_count;
-    if (!whole && !inputs_only && (with_targets || columns != coding->file_columns - targets))
+    if (!whole && !inputs_only && (with_targets || columns != coding->columns - targets))
         return tw_refuse(s->scope, TW_IN_FILE(s->inputs.path, 0, 0),
                          "this file has %zu columns and the training file has %zu; without names "
                          "they are matched by position",
-                         columns, coding->file_columns);
+                         columns, coding->columns);
     for (size_t k = 0; coding->fields && k < coding->field_count; k++) {
         s->columns[k] = inputs_only && !whole ? k : coding->fields[k].column;
         for (size_t m = 0; !whole && !inputs_only && m < targets; m++)
@@ -101,7 +96,7 @@ tw_status twd_match_columns(const tw_dataset_coding *coding, const tw_dataset_so
     data_file *file = &s->inputs;
     const tw_table *t = &file->table;
     if (t->row_starts) {
-        const size_t width = coding->file_columns - targets_among_inputs(coding);
+        const size_t width = coding->columns - targets_among_inputs(coding);
         const size_t lost =
             twd_renumber(file, coding->sparse ? coding->first : t->first, width, NULL);
         if (lost)

@@ -44,7 +44,7 @@ void tw_dataset_save_coding(const tw_dataset *data, tw_record *record)
 {
     const tw_dataset_coding *coding = data->coding;
     save_source(&coding->source, tw_record_group(record, "source"));
-    tw_record_number(record, "columns", coding->file_columns);
+    tw_record_number(record, "columns", coding->columns);
     if (coding->decimal)
         tw_record_text(record, "decimal", coding->decimal == ',' ? "comma" : "point");
     tw_record_flag(record, "named", coding->named);
@@ -70,28 +70,30 @@ static const tw_option field_options[] = {
     {0},
 };
 
+/* The parts that are not a member of the coding as they stand. */
 typedef struct {
-    tw_dataset_source source;
-    size_t columns, first;
+    tw_dataset_coding coding; /* first, so that the offsets of its members hold here */
     int decimal;
-    bool named, sparse, targets_apart;
     const tw_node *inputs, *fill, *center, *deviation, *targets, *classes;
 } stored;
 
 static const tw_option stored_options[] = {
-    TW_OPTION_GROUP(stored, source, TW_REQUIRED, tw_dataset_options, "The training data."),
-    TW_OPTION(stored, columns, TW_SIZE, TW_REQUIRED, "[1, 1e9]", "Of the training file."),
+    TW_OPTION_GROUP(tw_dataset_coding, source, TW_REQUIRED, tw_dataset_options,
+                    "The training data."),
+    TW_OPTION(tw_dataset_coding, columns, TW_SIZE, TW_REQUIRED, "[1, 1e9]",
+              "Of the training file."),
     TW_OPTION(stored, decimal, TW_CHOICE, unknown, "unknown|point|comma",
               "The mark that it showed."),
-    TW_OPTION(stored, named, TW_BOOL, false, NULL, "Columns are matched by name."),
-    TW_OPTION(stored, sparse, TW_BOOL, false, NULL, "The training file was sparse."),
-    TW_OPTION(stored, first, TW_SIZE, 0, "[0, 1]", "Its first column's index."),
+    TW_OPTION(tw_dataset_coding, named, TW_BOOL, false, NULL, "Columns are matched by name."),
+    TW_OPTION(tw_dataset_coding, sparse, TW_BOOL, false, NULL, "The training file was sparse."),
+    TW_OPTION(tw_dataset_coding, first, TW_SIZE, 0, "[0, 1]", "Its first column's index."),
     TW_OPTION(stored, inputs, TW_NODE, TW_UNSET, NULL, "By default, every column."),
     TW_OPTION(stored, fill, TW_NODE, TW_UNSET, NULL, "For missing inputs."),
     TW_OPTION(stored, center, TW_NODE, TW_UNSET, NULL, "Is taken from each input."),
     TW_OPTION(stored, deviation, TW_NODE, TW_UNSET, NULL, "Then divides it."),
     TW_OPTION(stored, targets, TW_NODE, TW_UNSET, NULL, "The outputs."),
-    TW_OPTION(stored, targets_apart, TW_BOOL, false, NULL, "They were not among the columns."),
+    TW_OPTION(tw_dataset_coding, targets_apart, TW_BOOL, false, NULL,
+              "They were not among the columns."),
     TW_OPTION(stored, classes, TW_NODE, TW_UNSET, NULL, "Sorted."),
     {0},
 };
@@ -157,15 +159,10 @@ tw_status twd_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_codin
     if (!node)
         return refuse_damage(scope, NULL, "the columns of its data");
     TW_TRY(tw_read_options(scope, node, stored_options, &s));
-    *coding = (tw_dataset_coding){.source = s.source,
-                                  .implied = twd_format_of(s.source.path),
-                                  .decimal = "\0.,"[s.decimal],
-                                  .file_columns = s.columns,
-                                  .named = s.named,
-                                  .sparse = s.sparse,
-                                  .first = s.first,
-                                  .field_count = s.columns,
-                                  .targets_apart = s.targets_apart};
+    *coding = s.coding;
+    coding->implied = twd_format_of(coding->source.path);
+    coding->decimal = "\0.,"[s.decimal];
+    coding->field_count = coding->columns;
     TW_TRY(read_fields(scope, s.inputs, &coding->fields, &coding->field_count));
     TW_TRY(read_fields(scope, s.targets, &coding->targets, &coding->target_count));
     TW_TRY(read_levels(scope, s.classes, &coding->classes));
@@ -175,9 +172,10 @@ tw_status twd_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_codin
         coding->has_categories |= is_categorical(coding, k);
     }
 
-    const size_t among = s.targets_apart ? 0 : coding->target_count;
-    if (coding->field_count + among > s.columns || !s.center != !s.deviation ||
-        (s.source.missing == MISSING_MEAN && !s.fill) || s.source.labels || s.source.rows)
+    const tw_dataset_source *source = &coding->source;
+    if (coding->field_count + targets_among_inputs(coding) > coding->columns ||
+        !s.center != !s.deviation || (source->missing == MISSING_MEAN && !s.fill) ||
+        source->labels || source->rows)
         return refuse_damage(scope, node, "parts that agree with each other");
     TW_TRY(read_numbers(scope, s.fill, coding->width, &coding->fill));
     TW_TRY(read_numbers(scope, s.center, coding->width, &coding->center));

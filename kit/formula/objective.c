@@ -1,6 +1,7 @@
 /* A term as a problem's objective. The Hessian is compiled when it is first needed. */
 #include "parser.h"
 #include "sparse.h"
+#include <talweg/kit/sparse.h>
 #include <talweg/vector.h>
 
 /* Up to these sizes the Hessian is compiled at once, so that a short run is not timed with it. */
@@ -87,13 +88,9 @@ static tw_status hessian(void *self, const tw_point *at, double *h)
         }
         return TW_OK;
     }
-    const tw_pattern *pattern = &o->hessian.pattern;
     twf_sparse_run(&o->hessian, at->x, NULL, o->scratch);
     tw_fill(n * n, 0, h);
-    for (size_t k = 0; k < pattern->count; k++) {
-        const size_t i = pattern->rows[k], j = pattern->columns[k];
-        h[j + i * n] = h[i + j * n] += o->scratch[k];
-    }
+    tw_symmetric_add_dense(&o->hessian.pattern, o->scratch, n, h);
     return TW_OK;
 }
 

@@ -57,15 +57,10 @@ static tw_status read_values(tw_formulas *fs, const tw_node *node, const char *w
     return TW_OK;
 }
 
-static const char *entry_name(tw_scope *scope, const tw_variable *v, size_t k)
-{
-    const char *name = v->size ? tw_format(scope, "%s[%zu]", v->name, k + 1) : NULL;
-    return name ? name : v->name;
-}
-
 static tw_status read_variable(tw_formulas *fs, const declaration *d, size_t number, box *b)
 {
     const tw_variable *v = &fs->variables[number];
+    const tw_problem alone = {.variables = v, .variable_count = 1};
     const size_t offset = fs->symbols[fs->part_count + number].offset,
                  count = v->size ? v->size : 1;
     if (d->start && d->start->text && !d->start->text[0])
@@ -75,7 +70,7 @@ static tw_status read_variable(tw_formulas *fs, const declaration *d, size_t num
     for (size_t k = 0; k < count; k++)
         if (isinf(b->start[offset + k]))
             return tw_refuse(fs->scope, d->start, "the start of `%s` must be finite",
-                             entry_name(fs->scope, v, k));
+                             tw_variable_name(fs->scope, &alone, k));
     if (!d->min && !d->max)
         return TW_OK;
     if (!b->lower) {
@@ -92,7 +87,7 @@ static tw_status read_variable(tw_formulas *fs, const declaration *d, size_t num
         if (lower[k] > upper[k] || lower[k] == INFINITY || upper[k] == -INFINITY)
             return tw_refuse(fs->scope, d->min ? d->min : d->max,
                              "no value of `%s` lies between its min %.15g and its max %.15g",
-                             entry_name(fs->scope, v, k), lower[k], upper[k]);
+                             tw_variable_name(fs->scope, &alone, k), lower[k], upper[k]);
     return TW_OK;
 }
 

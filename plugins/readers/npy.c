@@ -40,21 +40,15 @@ static const char *value_of(const char *header, const char *key)
     return at ? at + 1 + strspn(at + 1, " ") : "";
 }
 
-static bool is_quote(char c)
-{
-    return c == '\'' || c == '"';
-}
-
 static bool parse_type(const char *at, array_form *form)
 {
-    if (!is_quote(at[0]) || !at[1] || !strchr("<>|", at[1]) || !at[2])
+    char order[2], kind, quote[2];
+    size_t count;
+    if (sscanf(at, "%*1['\"]%1[<>|]%c%7zu%1['\"]", order, &kind, &count, quote) != 4 || !count ||
+        count > LONGEST_STRING)
         return false;
-    char *end;
-    const size_t count = strtoul(at + 3, &end, 10);
-    if (!is_quote(*end) || !count || count > LONGEST_STRING)
-        return false;
-    form->big_endian = at[1] == '>';
-    form->kind = at[2] == 'b' ? 'u' : at[2];
+    form->big_endian = *order == '>';
+    form->kind = kind == 'b' ? 'u' : kind;
     form->bytes = form->kind == 'U' ? 4 * count : count;
     if (form->kind == 'S' || form->kind == 'U')
         return true;

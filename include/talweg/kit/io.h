@@ -105,14 +105,6 @@ typedef struct tw_text_pool {
 /* Copies valid UTF-8 in its composed form (NFC), so that equal words have equal bytes. */
 tw_status tw_text_keep(tw_text_pool *pool, tw_span text, const char **kept);
 
-/* An extension of a reader that detects decimal marks, so that a model reads new files like its
- * training file. Before `read`, *mark(state) may be set to the mark, '.' or ',', for a file whose
- * cells are ambiguous. After it, it holds the mark that the cells showed, or is unchanged. */
-#define TW_DECIMAL_MARK "talweg.decimal-mark/1"
-typedef struct tw_decimal_mark {
-    char *(*mark)(void *state);
-} tw_decimal_mark;
-
 #ifdef __cplusplus
 }
 #endif

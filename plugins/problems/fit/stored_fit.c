@@ -1,5 +1,6 @@
 /* The stored model, which applies a fit's equation to new rows. */
 #include "fit.h"
+#include <talweg/kit/fit_statistics.h>
 
 tw_status fit_evaluate(tw_formulas *formulas, const tw_node *model, const tw_dataset *table,
                        const double *x, double **z)
@@ -18,15 +19,7 @@ tw_status fit_save(void *self, const double *x, const char *name, tw_record *mod
     tw_record_node(model, "model", f->model);
     if (f->define)
         tw_record_node(model, "define", f->define);
-    tw_record *variables = tw_record_group(model, "variables");
-    for (size_t k = 0; k < f->declared.variable_count; k++) {
-        const tw_variable *v = &f->declared.variables[k];
-        if (v->size)
-            tw_record_numbers(variables, v->name, x, v->size);
-        else
-            tw_record_number(variables, v->name, *x);
-        x += v->size ? v->size : 1;
-    }
+    tw_record_by_variable(tw_record_group(model, "variables"), &f->declared, x);
     tw_dataset_save_coding(&f->table, tw_record_group(model, "coding"));
     return TW_OK;
 }

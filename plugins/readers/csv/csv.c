@@ -1,6 +1,6 @@
 /* Delimited text. One pass finds the rows; threads then read the numbers in those without quotes,
  * and a last pass over the rows with anything else reads quoted cells and keeps text. */
-#include "sample.h"
+#include "layout.h"
 
 #include <ctype.h>
 #include <talweg/vector.h>
@@ -217,12 +217,12 @@ static tw_status parse(void *state, tw_scope *scope, const tw_reading *reading, 
                        tw_table *table)
 {
     csv *c = state;
-    *c = (csv){
-        .sheet = {.path = reading->path, .text = text, .known_decimal = c->sheet.known_decimal}};
+    *c = (csv){.sheet = {.path = reading->path, .text = text}};
     tw_text_pool pool = {.scope = scope};
     TW_TRY(cells_new_parser(scope, &c->sheet.parser));
     TW_TRY(layout_find(scope, reading->layout, &c->sheet));
     table->columns = c->sheet.columns;
+    table->decimal = c->sheet.shown_decimal;
     if (!table->columns)
         return TW_OK;
     if (c->sheet.header)
@@ -295,18 +295,7 @@ static void locate(void *state, tw_scope *scope, size_t i, size_t column, tw_pla
         place->advice = "write a number, or start the line with `#` and a space if it is not data";
 }
 
-static char *known_decimal(void *state)
-{
-    return &((csv *)state)->sheet.known_decimal;
-}
-
-static const void *extension(const char *id)
-{
-    static const tw_decimal_mark decimal = {known_decimal};
-    return strcmp(id, TW_DECIMAL_MARK) == 0 ? &decimal : NULL;
-}
-
 TW_READER(csv,
           .doc = "Tables of text with commas, semicolons, tabs, bars or spaces between the cells, "
                  "as people and spreadsheets save them.",
-          .read = read_table, .locate = locate, .extension = extension);
+          .read = read_table, .locate = locate);

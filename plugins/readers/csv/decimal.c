@@ -10,7 +10,7 @@ static bool suggests_thousands(const sheet *s, tw_span whole)
     return s->delimiter == ';' ? digits <= 3 : s->delimiter != ',' && digits == 3;
 }
 
-tw_status decimal_find(tw_scope *scope, sheet *s)
+tw_status decimal_find(tw_scope *scope, char likely, sheet *s)
 {
     s->decimal = '.';
     const char *from = s->body, *to = s->end;
@@ -35,7 +35,7 @@ tw_status decimal_find(tw_scope *scope, sheet *s)
         for (size_t j = 0; !is_comment(at) && cells_next(&c, &cell); j++) {
             const bool point = tw_number_is_valid(cell, '.'), comma = tw_number_is_valid(cell, ',');
             if (point != comma) {
-                s->decimal = s->known_decimal = point ? '.' : ',';
+                s->decimal = s->shown_decimal = point ? '.' : ',';
                 return TW_OK;
             }
             if (!point || j >= s->columns)
@@ -49,9 +49,9 @@ tw_status decimal_find(tw_scope *scope, sheet *s)
         }
         at = c.row_ended ? c.at : tw_text_next_line(at);
     }
-    if (s->known_decimal)
-        s->decimal = s->known_decimal;
-    for (size_t j = 0; !s->known_decimal && j < s->columns; j++)
+    if (likely)
+        s->decimal = likely;
+    for (size_t j = 0; !likely && j < s->columns; j++)
         if (seen[j].whole && seen[j].pointed)
             return refuse_at(scope, s, seen[j].pointed,
                              "the point in `%.*s` could mark decimals or thousands, as the column "

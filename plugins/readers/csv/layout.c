@@ -1,7 +1,7 @@
 /* A table is the block of lines around its first complete row. It ends, above and below, where the
  * lines cannot be rows, not even damaged ones: see layout_is_text. Its header is the fullest row of
  * words at its top. An ambiguous file is refused, with the option to set. */
-#include "sample.h"
+#include "layout.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -379,5 +379,5 @@ tw_status layout_find(tw_scope *scope, const tw_layout *given, sheet *s)
         s->header++;
     s->end = find_end(s);
     s->decimal = given->decimal;
-    return s->decimal ? TW_OK : decimal_find(scope, s);
+    return s->decimal ? TW_OK : decimal_find(scope, given->likely_decimal, s);
 }

@@ -8,10 +8,10 @@
 typedef struct sheet {
     const char *path, *text;
     struct csv_parser *parser;
-    char known_decimal; /* see TW_DECIMAL_MARK */
 
     char delimiter;
-    char decimal; /* 0 where it is ambiguous; a cell such as 1,234 is then not a number */
+    char decimal;       /* 0 where it is ambiguous; a cell such as 1,234 is then not a number */
+    char shown_decimal; /* the same if a cell decided it, or else 0 */
     size_t columns;
     const char *header;     /* or NULL */
     bool row_names;         /* the header has no cell for the first column */
@@ -37,8 +37,34 @@ bool layout_is_text(const sheet *s, const char *line, bool apart);
 /* Whether a line, with its quotes taken for plain text, is a complete row. */
 bool layout_is_row(const sheet *s, const char *line);
 
+typedef struct sampled_row {
+    const char *start, *next;
+    row_shape shape;
+    size_t numbers, words; /* of its cells */
+    bool joined;           /* a cell holds numbers with spaces between them */
+    bool after_gap;        /* an empty row is above it */
+} sampled_row;
+
+/* A file's first rows, without the empty rows and comments. */
+typedef struct sample {
+    sampled_row *rows;
+    size_t count;
+    size_t from, to; /* the other rows may be a preamble or a footer, and do not show the form */
+} sample;
+
+/* sample.c: samples from s->body on, and sets the sheet's `columns`, and its `delimiter` if it has
+ * none. */
+tw_status sample_take(tw_scope *scope, const tw_layout *given, sheet *s, sample *rows);
+
+sampled_row sample_row(const sheet *s, const char *start);
+
+static inline bool is_number(tw_span cell)
+{
+    return tw_number_is_valid(cell, '.') || tw_number_is_valid(cell, ',');
+}
+
 /* decimal.c */
-tw_status decimal_find(tw_scope *scope, sheet *s);
+tw_status decimal_find(tw_scope *scope, char likely, sheet *s);
 
 /* totals.c */
 tw_status totals_refuse(tw_scope *scope, const char *path, const tw_table *table);

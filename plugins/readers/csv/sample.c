@@ -1,5 +1,5 @@
 /* The delimiter is the one that splits the first rows most evenly and into most numbers. */
-#include "sample.h"
+#include "layout.h"
 
 #include <ctype.h>
 

@@ -1,8 +1,8 @@
 /* A last row of totals has the form of data, so it is told by its label or by its numbers. */
 #include "layout.h"
 
+#include <fnmatch.h>
 #include <math.h>
-#include <strings.h>
 
 enum {
     FEWEST_TERMS = 5, /* in all columns together; fewer add up by chance, as 1, 1, 1, 3 do */
@@ -31,13 +31,9 @@ static size_t count_terms(const tw_table *t, size_t column)
 /* A label that other rows have too is a category. */
 static bool has_label(const tw_table *t, size_t column)
 {
-    static const char *const labels[] = {"total", "totals", "grand total",
-                                         "sum",   "mean",   "average"};
+    static const char labels[] = "@(total|totals|grand total|sum|mean|average)?(:*)";
     const char *text = t->texts ? t->texts[(t->rows - 1) * t->columns + column] : NULL;
-    bool found = false;
-    for (size_t k = 0; text && k < TW_COUNT(labels); k++)
-        found |= !strncasecmp(text, labels[k], strlen(labels[k])) &&
-                 strchr(":", text[strlen(labels[k])]);
+    bool found = text && fnmatch(labels, text, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
     for (size_t at = column; found && at < (t->rows - 1) * t->columns; at += t->columns)
         found = !t->texts[at] || strcmp(t->texts[at], text) != 0;
     return found;
