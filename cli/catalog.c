@@ -12,38 +12,30 @@ option_table catalog_core_options(const tw_option *rows)
     return (option_table){rows, sizeof *rows, NULL};
 }
 
-static tw_status add(tw_scope *scope, const library *l, catalog *c)
-{
-    c->items = tw_resize(scope, c->items, c->count + 1, sizeof *c->items);
-    if (!c->items)
-        return TW_NO_MEMORY;
-    c->items[c->count++] = l;
-    return TW_OK;
-}
-
 tw_status catalog_find(tw_scope *scope, const char *name, catalog *c)
 {
     const char **all = NULL, **names;
     size_t total = 0, count;
-    const library *l;
-    *c = (catalog){0};
-    if (name && library_is_path(name)) {
-        TW_TRY(library_open(scope, name, &l));
-        return add(scope, l, c);
-    }
+    *c = (catalog){.items = TW_NEW(scope, const library *, 1)};
+    TW_TRY(tw_allocated(scope));
+    if (name && library_is_path(name))
+        return library_open(scope, name, &c->items[c->count++]);
     for (tw_kind kind = 0; kind < TW_KIND_COUNT; kind++) {
         TW_TRY(library_names(scope, kind, &names, &count));
         all = tw_resize(scope, all, total + count, sizeof *all);
+        c->items = tw_resize(scope, c->items, total + count, sizeof *c->items);
         TW_TRY(tw_allocated(scope));
         for (size_t i = 0; i < count; i++) {
             all[total++] = names[i];
             if (name && strcmp(names[i], name) != 0)
                 continue;
-            const tw_status status = library_find(scope, kind, &(tw_node){.text = names[i]}, &l);
+            const tw_status status =
+                library_find(scope, kind, &(tw_node){.text = names[i]}, &c->items[c->count]);
+            c->count += status == TW_OK;
             if (status == TW_BAD_INPUT && !name)
                 print_line(stderr, "talweg: warning: ", tw_error(scope));
             else
-                TW_TRY(status == TW_OK ? add(scope, l, c) : status);
+                TW_TRY(status);
         }
     }
     if (c->count || !name)

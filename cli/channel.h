@@ -1,6 +1,7 @@
-/* What a supervisor and its worker say to each other: one line of JSON a message.
+/* What a supervisor and its worker say to each other: one line of JSON a message. A worker has
+ * its supervisor's arguments, with --worker in place of `run`.
  *
- *   {"path", "text", "set", "folders", "shared"}              first, and not answered
+ *   {"text", "shared"}                      first, and not answered
  *   {"check": PROBLEM}                      gives {"problem": its entry, "inputs": {path: true}}
  *   {"run": NUMBER, "folder"}               leaves the run's record in the folder
  *   {"draw": PROBLEM, "folder", "box"}      gives {"problem": its entry, with the landscape}

@@ -4,6 +4,7 @@
 #include "cli/show.h"
 #include "cli/stored_results.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 typedef struct merged_run {
@@ -41,12 +42,11 @@ TW_PRINTF(2, 3) static void warn(merger *m, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    json_t *warning = json_text(message_format(m->scope, format, values)), *earlier;
+    json_t *warning = json_text(message_format(m->scope, format, values));
     va_end(values);
     json_t *warnings = json_object_get(m->results, "warnings");
-    size_t i;
     bool repeated = false;
-    json_array_foreach (warnings, i, earlier)
+    each_item (earlier, warnings)
         repeated |= json_equal(earlier, warning);
     if (!repeated)
         json_add(m->scope, warnings, json_incref(warning));
@@ -84,26 +84,23 @@ static tw_status copy_file(merger *m, size_t source, json_t *owner, const char *
 /* What a problem is, whatever it is called: its options and its data. NULL for a lost run. */
 static json_t *identity_of(merger *m, const json_t *stored)
 {
-    const char *path;
-    json_t *hash, *inputs = json_object_get(stored, "inputs");
+    json_t *inputs = json_object_get(stored, "inputs");
     if (!inputs || !option_of(stored, "problem"))
         return NULL;
     json_t *identity = json_keep(m->scope, json_copy(option_of(stored, "problem")));
     json_object_del(identity, "label");
     json_object_del(identity, "optimum");
-    json_object_foreach (inputs, path, hash)
-        if (json_is_string(hash) &&
-            (strlen(path) < 3 || strcmp(path + strlen(path) - 3, ".so") != 0))
+    each_member (path, hash, inputs)
+        if (json_is_string(hash) && fnmatch("*.so", path, 0) != 0)
             json_put(m->scope, identity, json_string_value(hash), json_true());
     return identity;
 }
 
 static tw_status add_problem(merger *m, merged_problem p)
 {
-    json_t *entry = NULL, *each;
-    size_t i;
+    json_t *entry = NULL;
     m->problems[m->problem_count++] = p;
-    json_array_foreach (json_object_get(m->sources[p.source], "problems"), i, each)
+    each_item (each, json_object_get(m->sources[p.source], "problems"))
         entry = strcmp(text_of(each, "name"), p.name) == 0 ? each : entry;
     json_add(m->scope, json_object_get(m->results, "problems"),
              entry ? json_incref(entry) : json_pack("{s:s}", "name", p.name));
@@ -226,7 +223,11 @@ static tw_status read_sources(merger *m)
             return tw_refuse(m->scope, &(tw_node){.file = a->operands[k]},
                              "this folder is named twice");
         json_put(m->scope, seen, whole, json_true());
-        total += json_array_size(json_object_get(m->sources[k], "runs"));
+        each_item (stored, json_object_get(m->sources[k], "runs")) {
+            if (!json_object_get(stored, "source")) /* where its other files' paths start */
+                json_put(m->scope, stored, "source", json_string(whole));
+            total++;
+        }
     }
     m->runs = TW_NEW(m->scope, merged_run, total);
     m->problems = TW_NEW(m->scope, merged_problem, total);
@@ -248,23 +249,16 @@ static tw_status merge(merger *m)
     TW_TRY(read_sources(m));
     TW_TRY(command_folder(m->scope, a->out, "comparison", a->force ? FOLDER_FORCE : FOLDER_EMPTY,
                           &m->folder));
-    for (size_t k = 0; k < a->operand_count; k++) {
-        json_t *stored;
-        size_t i;
-        json_array_foreach (json_object_get(m->sources[k], "runs"), i, stored) {
+    for (size_t k = 0; k < a->operand_count; k++)
+        each_item (stored, json_object_get(m->sources[k], "runs")) {
             merged_run *r = &m->runs[m->count++];
             *r = (merged_run){.json = stored, .source = k};
-            if (!json_object_get(stored, "source")) /* where its other files' paths start */
-                json_put(
-                    m->scope, stored, "source",
-                    json_string(bytes_escape(m->scope, file_real_path(m->scope, a->operands[k]))));
             if (!json_is_string(json_object_get(stored, "method")))
                 json_put(m->scope, stored, "method",
                          json_incref(json_object_get(stored, "optimizer")));
             TW_TRY(place_problem(m, r));
             TW_TRY(copy_file(m, k, stored, "trace"));
         }
-    }
     TW_TRY(name_optimizers(m));
     warn_of_differences(m);
     qsort(m->runs, m->count, sizeof *m->runs, by_problem_optimizer_seed);

@@ -231,9 +231,16 @@ tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, 
     }
 }
 
+static bool is_worker;
+
 static int dispatch(tw_scope *scope, int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : "", *names[TW_COUNT(commands)];
+    arguments a = {.argv = argv};
+    if (is_worker)
+        return read_arguments(scope, commands, argc - 1, argv + 1, &a) == TW_OK
+                   ? command_worker(scope, &a)
+                   : WORKER_NO_MEMORY;
     threads_start();
     if (strcmp(name, "--manual") == 0) {
         print_manual();
@@ -251,7 +258,6 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
         names[i] = commands[i].name;
         if (strcmp(name, names[i]) != 0)
             continue;
-        arguments a = {0};
         const tw_status status = read_arguments(scope, &commands[i], argc - 1, argv + 1, &a);
         if (status == TW_DONE)
             print_usage(stdout, &commands[i]);
@@ -261,8 +267,6 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
     return command_exit(scope, tw_refuse(scope, NULL, "there is no command `%s`%s", name,
                                          tw_suggest(scope, name, names, TW_COUNT(names))));
 }
-
-static bool is_worker;
 
 /* A worker leaves the message to its supervisor. */
 static void *or_exit(void *block)
@@ -289,7 +293,7 @@ int main(int argc, char **argv)
     json_set_alloc_funcs(allocate_or_exit, free);
     is_worker = argc > 1 && strcmp(argv[1], "--worker") == 0;
     tw_context *context = or_exit(tw_context_new());
-    int status = is_worker ? command_worker(context->scope) : dispatch(context->scope, argc, argv);
+    int status = dispatch(context->scope, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "talweg: cannot write to standard output: %s\n", strerror(errno));
         status = status ? status : EXIT_RUN_FAILED;

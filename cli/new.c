@@ -169,7 +169,7 @@ static tw_status create(project *p, const char *word)
 #define KIND_NAME(code, name, folder) name,
     static const char *const kinds[] = {TW_KINDS(KIND_NAME)};
     tw_scope *scope = p->scope;
-    const char *name = p->name, *file;
+    const char *name = p->name;
     const tw_kind kind = kind_named(word);
     if (kind == TW_KIND_COUNT)
         return tw_refuse(scope, NULL, "there is no kind `%s`%s", word,
@@ -182,8 +182,7 @@ static tw_status create(project *p, const char *word)
         return errno == EEXIST
                    ? tw_refuse(scope, NULL, "%s exists already; choose another name", name)
                    : tw_fail(scope, "cannot make %s: %s", name, strerror(errno));
-    json_t *text;
-    json_object_foreach (p->files, file, text)
+    each_member (file, text, p->files)
         TW_TRY(file_write(scope, tw_format(scope, "%s/%s", name, file), "", 0,
                           json_string_value(text), json_string_length(text)));
     printf("Wrote the %s's sources and a Makefile to %s/. Next:\n\n", word, name);

@@ -43,12 +43,17 @@ static void pool_close(void *closing)
     }
 }
 
-tw_status pool_open(tw_scope *scope, json_t *first_message, size_t count, pool **opened)
+tw_status pool_open(tw_scope *scope, char **argv, json_t *first_message, size_t count,
+                    pool **opened)
 {
     pool *p = *opened = TW_NEW(scope, pool, 1);
     if (p)
-        *p = (pool){scope, first_message, TW_NEW(scope, worker, count),
-                    TW_NEW(scope, struct pollfd, count), .count = count};
+        *p = (pool){scope,
+                    argv,
+                    first_message,
+                    TW_NEW(scope, worker, count),
+                    TW_NEW(scope, struct pollfd, count),
+                    .count = count};
     TW_TRY(tw_allocated(scope));
     /* Where the caller closed one, a worker's channel would take its number, and get our output. */
     for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
@@ -82,10 +87,9 @@ static bool share_trace(worker *w)
 }
 
 /* Returns an errno. What a plugin prints goes to standard error, so that --json stays whole. */
-static int spawn(worker *w, const char *program, int channel)
+static int spawn(worker *w, const char *program, char **argv, int channel)
 {
     posix_spawn_file_actions_t actions;
-    char *const argv[] = {"talweg", "--worker", NULL};
     int error = posix_spawn_file_actions_init(&actions);
     if (error)
         return error;
@@ -115,7 +119,7 @@ static tw_status start_worker(pool *p, worker *w)
     const char *link = "/proc/self/exe", *path = file_real_path(p->scope, link);
     w->trace->attached = false;
     w->channel = fdopen(ends[0], "r");
-    const int error = w->channel ? spawn(w, path ? path : link, theirs) : ENOMEM;
+    const int error = w->channel ? spawn(w, path ? path : link, p->argv, theirs) : ENOMEM;
     close(theirs);
     if (error) {
         w->channel ? fclose(w->channel) : close(ends[0]);

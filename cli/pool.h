@@ -18,6 +18,7 @@ typedef struct worker {
 
 typedef struct pool {
     tw_scope *scope;
+    char **argv;           /* of each worker */
     json_t *first_message; /* to each worker */
     worker *workers;
     struct pollfd *channels;
@@ -27,7 +28,8 @@ typedef struct pool {
 } pool;
 
 /* The workers end when the scope closes. */
-tw_status pool_open(tw_scope *scope, json_t *first_message, size_t count, pool **opened);
+tw_status pool_open(tw_scope *scope, char **argv, json_t *first_message, size_t count,
+                    pool **opened);
 
 /* Takes over the request. Starts the worker if need be. */
 tw_status pool_ask(pool *p, worker *w, size_t job_number, json_t *request);

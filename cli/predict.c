@@ -15,21 +15,20 @@ enum { MOST_LISTED = 6 };
 static void add_models(tw_scope *scope, const char *folder, const json_t *owner, const char **paths,
                        size_t *count)
 {
-    const json_t *analyses = json_object_get(owner, "analyses");
     const char *path = json_string_value(json_object_get(owner, "model"));
     if (path && (*count)++ < MOST_LISTED)
         paths[*count - 1] = tw_format(scope, "%s/%s", folder, path);
-    for (size_t k = 0; k < json_array_size(analyses); k++)
-        add_models(scope, folder, json_array_get(analyses, k), paths, count);
+    each_item (analysis, json_object_get(owner, "analyses"))
+        add_models(scope, folder, analysis, paths, count);
 }
 
 static tw_status only_model(tw_scope *scope, const char *folder, const char **path)
 {
-    json_t *results, *stored;
+    json_t *results;
     const char *paths[MOST_LISTED];
-    size_t i, count = 0;
+    size_t count = 0;
     TW_TRY(results_read(scope, folder, &results));
-    json_array_foreach (json_object_get(results, "runs"), i, stored) {
+    each_item (stored, json_object_get(results, "runs")) {
         const char *source =
             bytes_unescape(scope, json_string_value(json_object_get(stored, "source")));
         add_models(scope, source ? source : folder, stored, paths, &count);
@@ -71,8 +70,7 @@ int command_predict(tw_scope *scope, const arguments *a)
     const char *path = a->operands[0];
     struct stat about;
     tw_status status = TW_OK;
-    json_t *provenance = provenance_new(scope), *note;
-    size_t i;
+    json_t *provenance = provenance_new(scope);
     provenance_begin(scope, provenance);
     if (a->threads)
         omp_set_num_threads((int)a->threads);
@@ -80,7 +78,7 @@ int command_predict(tw_scope *scope, const arguments *a)
         status = only_model(scope, path, &path);
     if (status == TW_OK)
         status = model_predict(scope, path, a->operands[1], stdout);
-    json_array_foreach (json_object_get(provenance, "notes"), i, note)
+    each_item (note, json_object_get(provenance, "notes"))
         print_line(stderr, "", json_string_value(note));
     return command_exit(scope, status);
 }

@@ -1,6 +1,7 @@
 #include "cli/resume.h"
 
 #include "base/files.h"
+#include "cli/command.h"
 #include "results/job.h"
 
 #include <unistd.h>
@@ -8,13 +9,11 @@
 /* Whether each file is among `stored`, by its contents if it has moved. Removes it from `left`. */
 static bool match_inputs(tw_scope *scope, const json_t *files, const json_t *stored, json_t *left)
 {
-    const char *path, *old_path;
-    const json_t *value, *old_hash;
-    json_object_foreach ((json_t *)files, path, value) {
+    each_member (path, value, files) {
         const char *hash = file_hash(scope, path);
         const bool in_place = json_object_get(stored, path) != NULL;
         bool found = false;
-        json_object_foreach ((json_t *)stored, old_path, old_hash)
+        each_member (old_path, old_hash, stored)
             if (hash && json_is_string(old_hash) &&
                 strcmp(hash, json_string_value(old_hash)) == 0 &&
                 (!in_place || strcmp(path, old_path) == 0)) {
@@ -44,8 +43,8 @@ static bool inputs_unchanged(tw_scope *scope, const job *j, const json_t *stored
 
 static bool files_exist(tw_scope *scope, const char *folder, const json_t *files)
 {
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        const char *name = json_string_value(json_array_get(files, i));
+    each_item (file, files) {
+        const char *name = json_string_value(file);
         const char *path = name ? tw_format(scope, "%s/%s", folder, name) : NULL;
         if (!path || access(path, R_OK) != 0)
             return false;

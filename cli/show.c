@@ -40,18 +40,17 @@ static void add_number(table *t, const json_t *value, int digits)
 
 static void add_lines(table *t, const json_t *lines, const char *before)
 {
-    for (size_t i = 0; i < json_array_size(lines); i++)
-        if (json_is_string(json_array_get(lines, i)))
-            table_line(t, "%s%s", before, json_string_value(json_array_get(lines, i)));
+    each_item (line, lines)
+        if (json_is_string(line))
+            table_line(t, "%s%s", before, json_string_value(line));
 }
 
 static void add_variables(table *t, const json_t *run)
 {
-    const json_t *variables = json_object_get(run, "variables"), *value;
+    const json_t *variables = json_object_get(run, "variables");
     const json_t *bounds = json_object_get(run, "bound_multipliers");
-    const char *name;
     size_t shown = 0;
-    json_object_foreach ((json_t *)variables, name, value) {
+    each_member (name, value, variables) {
         if (shown++ == MOST_VARIABLES) {
             table_line(t, "and %zu more", json_object_size(variables) - MOST_VARIABLES);
             return;
@@ -88,8 +87,8 @@ static void add_constraints(table *t, const json_t *constraints)
                  text_of(entry, "text"));
         table_add_text(t, text);
         size_t count = 0;
-        for (size_t k = 0; k < json_array_size(active); k++)
-            count += json_is_true(json_array_get(active, k));
+        each_item (flag, active)
+            count += json_is_true(flag);
         add_number(t, json_object_get(entry, "value"), 4);
         if (json_is_array(active))
             table_add(t, "\t%zu of %zu", count, json_array_size(active));
@@ -104,9 +103,7 @@ static void add_constraints(table *t, const json_t *constraints)
 
 static void add_analyses(table *t, const json_t *run, bool named)
 {
-    const json_t *analyses = json_object_get(run, "analyses");
-    for (size_t i = 0; i < json_array_size(analyses); i++) {
-        const json_t *analysis = json_array_get(analyses, i);
+    each_item (analysis, json_object_get(run, "analyses")) {
         char time[32];
         table_add(t, "\n");
         table_add_text(t, text_of(analysis, "label"));
@@ -138,8 +135,6 @@ static void add_cost(table *t, const json_t *run)
 
 static void add_run(table *t, const json_t *run)
 {
-    const json_t *value;
-    const char *name;
     table_add_text(t, text_of(run, "problem"));
     table_add(t, ", ");
     table_add_text(t, text_of(run, "optimizer"));
@@ -148,7 +143,7 @@ static void add_run(table *t, const json_t *run)
     table_add(t, "\nobjective");
     add_number(t, json_object_get(run, "objective"), 12);
     table_add(t, "\n");
-    json_object_foreach (json_object_get(run, "metrics"), name, value) {
+    each_member (name, value, json_object_get(run, "metrics")) {
         table_add_text(t, name);
         add_number(t, value, 6);
         table_add(t, "\n");
@@ -166,9 +161,9 @@ static void add_run(table *t, const json_t *run)
 
 static bool varies(const json_t *runs, const char *key)
 {
-    for (size_t i = 1; i < json_array_size(runs); i++)
-        if (!json_equal(json_object_get(json_array_get(runs, i), key),
-                        json_object_get(json_array_get(runs, 0), key)))
+    each_item (run, runs)
+        if (run_index &&
+            !json_equal(json_object_get(run, key), json_object_get(json_array_get(runs, 0), key)))
             return true;
     return false;
 }
@@ -181,11 +176,9 @@ typedef struct columns {
 static columns choose_columns(const json_t *runs)
 {
     columns c = {varies(runs, "problem"), varies(runs, "seed"), false, {NULL, NULL}};
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i), *value;
-        const char *name;
+    each_item (run, runs) {
         c.violation |= json_object_get(run, "constraints") != NULL;
-        json_object_foreach (json_object_get(run, "metrics"), name, value)
+        each_member (name, value, json_object_get(run, "metrics"))
             if (!strstr(name, "_loss") && !c.metrics[1] &&
                 !(c.metrics[0] && !strcmp(c.metrics[0], name)))
                 c.metrics[c.metrics[0] != NULL] = name;
@@ -221,29 +214,21 @@ static void add_row(table *t, const json_t *run, const columns *c)
                show_duration(number_of(run, "seconds"), time));
 }
 
-/* Whether an earlier run of the same problem has said this already. */
-static bool is_repeated(const json_t *runs, size_t index, const json_t *note)
-{
-    const json_t *problem = json_object_get(json_array_get(runs, index), "problem");
-    for (size_t i = 0; i < index; i++) {
-        const json_t *run = json_array_get(runs, i), *notes = json_object_get(run, "notes");
-        for (size_t k = 0; k < json_array_size(notes); k++)
-            if (json_equal(json_array_get(notes, k), note) &&
-                json_equal(json_object_get(run, "problem"), problem))
-                return true;
-    }
-    return false;
-}
-
+/* Leaves out the notes that an earlier run of the same problem has. */
 static void add_sentence(table *t, const json_t *runs, size_t index, const columns *c)
 {
-    const json_t *run = json_array_get(runs, index), *notes = json_object_get(run, "notes");
+    const json_t *run = json_array_get(runs, index);
     add_names(t, run, c, ", ", "seed ");
     table_add(t, ": %s", text_of(run, "message"));
-    for (size_t k = 0; k < json_array_size(notes); k++)
-        if (json_is_string(json_array_get(notes, k)) &&
-            !is_repeated(runs, index, json_array_get(notes, k)))
-            table_add(t, " %s", json_string_value(json_array_get(notes, k)));
+    each_item (note, json_object_get(run, "notes")) {
+        bool repeated = false;
+        for (size_t i = 0; i < index; i++)
+            if (!strcmp(text_of(json_array_get(runs, i), "problem"), text_of(run, "problem")))
+                each_item (earlier, json_object_get(json_array_get(runs, i), "notes"))
+                    repeated |= json_equal(earlier, note);
+        if (json_is_string(note) && !repeated)
+            table_add(t, " %s", json_string_value(note));
+    }
     table_line(t, "%s%s", *text_of(run, "error") ? " The result is incomplete: " : "",
                text_of(run, "error"));
 }
@@ -251,39 +236,36 @@ static void add_sentence(table *t, const json_t *runs, size_t index, const colum
 static void add_table(table *t, const json_t *runs)
 {
     const columns c = choose_columns(runs);
-    const size_t count = json_array_size(runs);
     table_add(t, "%soptimizer%s\tstatus\tobjective\tgradient%s", c.problem ? "problem\t" : "",
               c.seed ? "\tseed" : "", c.violation ? "\tviolation" : "");
     for (size_t k = 0; k < TW_COUNT(c.metrics) && c.metrics[k]; k++)
         table_add(t, "\t%s", c.metrics[k]);
     table_line(t, "\titerations\tevaluations\ttime");
-    for (size_t i = 0; i < count; i++)
-        add_row(t, json_array_get(runs, i), &c);
+    each_item (run, runs)
+        add_row(t, run, &c);
     table_add(t, "\n");
-    for (size_t i = 0; i < count; i++)
-        add_sentence(t, runs, i, &c);
-    for (size_t i = 0; i < count && !c.seed; i++)
-        add_analyses(t, json_array_get(runs, i), true);
+    each_item (run, runs)
+        add_sentence(t, runs, run_index, &c);
+    each_item (run, c.seed ? NULL : runs)
+        add_analyses(t, run, true);
 }
 
 /* Of many runs, only the first few that went wrong. */
 static void add_failures(table *t, const json_t *runs)
 {
     const columns c = choose_columns(runs);
-    size_t failures = 0;
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        failures += json_is_false(json_object_get(json_array_get(runs, i), "succeeded"));
+    size_t failures = 0, shown = 0;
+    each_item (run, runs)
+        failures += json_is_false(json_object_get(run, "succeeded"));
     table_line(t,
                "%zu runs, of which %zu ended short of convergence and of the pipeline's limits%s",
                json_array_size(runs), failures,
                failures > MOST_ENTRIES ? ", such as:"
                : failures              ? ":"
                                        : ".");
-    for (size_t i = 0, shown = 0; i < json_array_size(runs) && shown < MOST_ENTRIES; i++)
-        if (json_is_false(json_object_get(json_array_get(runs, i), "succeeded"))) {
-            add_sentence(t, runs, i, &c);
-            shown++;
-        }
+    each_item (run, runs)
+        if (json_is_false(json_object_get(run, "succeeded")) && shown++ < MOST_ENTRIES)
+            add_sentence(t, runs, run_index, &c);
 }
 
 void show_results(const json_t *results, const char *folder, const arguments *a)

@@ -34,23 +34,16 @@ typedef struct supervisor {
 static tw_status open_pool(supervisor *s)
 {
     const arguments *a = s->arguments;
-    const json_t *added = context_of(s->scope)->folders;
     const size_t jobs = tw_larger(tw_smaller(a->jobs, s->plan.run_count), 1);
     const int threads = a->threads ? (int)a->threads : threads_share(jobs, s->ranks.on_these_cores);
-    json_t *folders = json_array(), *set = json_array();
-    for (size_t i = 0; i < json_array_size(added); i++)
-        json_add(s->scope, folders,
-                 channel_pack(s->scope, json_string_value(json_array_get(added, i))));
-    for (size_t i = 0; i < a->assignment_count; i++)
-        json_add(s->scope, set, channel_pack(s->scope, a->assignments[i]));
     s->shared = jobs > 1 || s->ranks.on_this_machine > 1;
     omp_set_num_threads(threads); /* for the record of a lost run */
-    json_t *first_message =
-        json_pack("{s:o, s:s, s:o, s:o, s:b}", "path", channel_pack(s->scope, a->operands[0]),
-                  "text", s->plan.text, "set", set, "folders", folders, "shared", s->shared);
+    json_t *first_message = json_pack("{s:s, s:b}", "text", s->plan.text, "shared", s->shared);
+    a->argv[0] = "talweg";
+    a->argv[1] = "--worker";
     TW_TRY(threads_set_for_workers(threads, jobs * s->ranks.on_these_cores > 1));
     TW_TRY(json_intact(s->scope));
-    return pool_open(s->scope, json_keep(s->scope, first_message), jobs, &s->pool);
+    return pool_open(s->scope, a->argv, json_keep(s->scope, first_message), jobs, &s->pool);
 }
 
 /* Asks the first worker. The answer, which the scope keeps, is NULL if the worker is lost. */
@@ -77,11 +70,10 @@ static tw_status check_problems(supervisor *s, progress *shown)
         json_t *entry =
             answer ? json_incref(json_object_get(answer, "problem"))
                    : json_pack("{s:o}", "name", json_text(s->plan.problem_list.items[k].label));
-        json_t *inputs = answer ? json_object_get(answer, "inputs") : json_null(), *value;
-        const char *key;
+        json_t *inputs = answer ? json_object_get(answer, "inputs") : json_null();
         json_add(s->scope, json_object_get(s->results, "problems"), entry);
         json_add(s->scope, s->inputs, json_incref(inputs));
-        json_object_foreach (inputs, key, value) {
+        each_member (key, value, inputs) {
             const char *path = bytes_unescape(s->scope, key);
             TW_TRY(tw_allocated(s->scope));
             file_mark_input(s->scope, path);

@@ -28,32 +28,20 @@ typedef struct worker_state {
 /* Now, as by the end of a long run a file may no longer be the one that was read. */
 static void hash_inputs(tw_scope *scope, const json_t *provenance)
 {
-    const char *path;
-    const json_t *value;
-    json_object_foreach (json_object_get(provenance, "inputs"), path, value)
+    each_member (path, value, json_object_get(provenance, "inputs"))
         file_hash(scope, path);
 }
 
-static tw_status set_up(worker_state *w, const json_t *message)
+static tw_status set_up(worker_state *w, const arguments *a, const json_t *message)
 {
-    const json_t *folders = json_object_get(message, "folders"),
-                 *set = json_object_get(message, "set");
-    const char **assignments = TW_NEW(w->scope, const char *, json_array_size(set));
-    const char *path = channel_unpack(w->scope, json_object_get(message, "path"));
-    for (size_t i = 0; assignments && i < json_array_size(set); i++)
-        assignments[i] = channel_unpack(w->scope, json_array_get(set, i));
-    for (size_t i = 0; i < json_array_size(folders); i++) {
-        const char *folder = channel_unpack(w->scope, json_array_get(folders, i));
-        TW_TRY(folder ? tw_context_add_path(context_of(w->scope), folder) : TW_NO_MEMORY);
-    }
-    TW_TRY(tw_allocated(w->scope));
     w->setup.shared = json_is_true(json_object_get(message, "shared"));
     w->setup.trace = mmap(NULL, sizeof(trace), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_TRACE, 0);
     if (w->setup.trace == MAP_FAILED)
         return TW_NO_MEMORY;
     w->setup.trace->attached = true;
-    TW_TRY(plan_read_with(w->scope, path, json_string_value(json_object_get(message, "text")),
-                          assignments, json_array_size(set), &w->plan));
+    TW_TRY(plan_read_with(w->scope, a->operands[0],
+                          json_string_value(json_object_get(message, "text")), a->assignments,
+                          a->assignment_count, &w->plan));
     for (size_t i = 0; i < w->plan.optimizer_list.count; i++)
         hash_inputs(w->scope, w->plan.optimizer_list.items[i].provenance);
     for (size_t i = 0; i < w->plan.analysis_list.count; i++)
@@ -114,7 +102,7 @@ static tw_status serve(worker_state *w, tw_scope *scope, const json_t *message, 
     return job_run(scope, &j, t, &w->setup, &stored, NULL);
 }
 
-int command_worker(tw_scope *scope)
+int command_worker(tw_scope *scope, const arguments *a)
 {
     tw_context *context = context_of(scope);
     worker_state w = {.scope = scope};
@@ -126,7 +114,7 @@ int command_worker(tw_scope *scope)
     json_t *message = channel ? json_keep(scope, channel_receive(channel)) : NULL;
     if (!message)
         return errno == ENOMEM ? WORKER_NO_MEMORY : EXIT_BAD_INPUT;
-    tw_status status = set_up(&w, message);
+    tw_status status = set_up(&w, a, message);
     while ((message = channel_receive(channel))) {
         tw_scope *own = tw_scope_open(scope);
         json_t *answer = json_object();

@@ -56,15 +56,14 @@ static void print_finding(checker *e, const char *name, const finding *f)
     print_line(stdout, "", f->text + f->cause);
 }
 
+/* Its remarks are the names of the kinds. */
 static tw_status find_kinds(void *argument)
 {
     const checker *e = argument;
     catalog c;
-    unsigned kinds = 0;
     TW_TRY(catalog_find(e->subject.scope, e->arguments->operands[0], &c));
     for (size_t i = 0; i < c.count; i++)
-        kinds |= 1U << c.items[i]->plugin.common.kind;
-    trial_answer(kinds);
+        trial_remark("%s ", kind_name(c.items[i]->plugin.common.kind));
     return TW_OK;
 }
 
@@ -168,7 +167,7 @@ static tw_status check_plugin(checker *e)
     if (f.status != TW_OK)
         print_finding(e, "loading", &f);
     for (e->kind = 0; e->kind < TW_KIND_COUNT; e->kind++)
-        if (f.answer >> e->kind & 1)
+        if (f.status == TW_OK && strstr(f.text, kind_name(e->kind)))
             TW_TRY(run_suite(e));
     return TW_OK;
 }

@@ -97,25 +97,17 @@ static bool is_refuted(const estimate *e, double claimed)
     return !e->confirmed && e->nearest > MARGIN * e->uncertainty;
 }
 
-/* Skips the zeros of v, so that a NaN stays in its own column. */
-static tw_status multiply_partials(const probe *p)
-{
-    tw_fill(p->c->count, 0, p->claimed);
-    for (size_t j = 0; j < p->c->n; j++)
-        p->claimed[j % p->c->count] += p->v[j] != 0 ? p->c->partials[j] * p->v[j] : 0;
-    return TW_OK;
-}
-
 /* Along the variables from `first` to before `end`. `fault` is the refuted entry, or the count. */
 static tw_status try_range(probe *p, size_t first, size_t end, size_t *fault)
 {
     const comparison *c = p->c;
     tw_fill(c->n, 0, p->v);
     tw_copy(end - first, p->direction + first, p->v + first);
-    tw_fill(c->count, NAN, p->claimed);
+    tw_fill(c->count, c->partials ? 0 : NAN, p->claimed);
+    for (size_t j = first; c->partials && j < end; j++) /* a NaN stays in its own column */
+        p->claimed[j % c->count] += p->v[j] != 0 ? c->partials[j] * p->v[j] : 0;
     trial_calling(c->derivative);
-    const tw_status claim =
-        c->partials ? multiply_partials(p) : c->along(c->self, p->v, p->claimed);
+    const tw_status claim = c->partials ? TW_OK : c->along(c->self, p->v, p->claimed);
     TW_TRY(trial_blame(p->scope, c->derivative, claim == TW_UNDEFINED ? TW_OK : claim));
     for (size_t i = 0; i < c->count; i++)
         p->entries[i] = (estimate){.difference = NAN, .uncertainty = INFINITY, .nearest = INFINITY};

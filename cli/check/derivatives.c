@@ -4,7 +4,6 @@
 #include "run/evaluate.h"
 
 #include <talweg/kit/dense.h>
-#include <talweg/kit/sparse.h>
 
 /* Beyond these, a batch replaces all the rows, and a dense matrix is left out. */
 enum { MOST_ROWS = 200, MOST_ENTRIES = 4000000 };
@@ -20,6 +19,7 @@ typedef struct test_point {
     size_t height;       /* of the matrix */
     double *matrix;
     tw_pattern pattern;
+    bool symmetric;   /* the pattern is one triangle */
     bool objective;   /* is wanted, beside the constraints */
     json_t *compared; /* the functions, as keys */
 } test_point;
@@ -93,17 +93,12 @@ static tw_status sparse_product(void *self, const double *v, double *out)
 {
     const test_point *s = self;
     tw_fill(s->height, 0, out);
-    for (size_t k = 0; k < s->pattern.count; k++)
-        if (v[s->pattern.columns[k]] != 0)
-            out[s->pattern.rows[k]] += s->matrix[k] * v[s->pattern.columns[k]];
-    return TW_OK;
-}
-
-static tw_status symmetric_product(void *self, const double *v, double *out)
-{
-    const test_point *s = self;
-    tw_fill(s->height, 0, out);
-    tw_symmetric_add_product(&s->pattern, s->matrix, v, out);
+    for (size_t k = 0; k < s->pattern.count; k++) {
+        const size_t i = s->pattern.rows[k], j = s->pattern.columns[k];
+        out[i] += v[j] != 0 ? s->matrix[k] * v[j] : 0;
+        if (s->symmetric && i != j && v[i] != 0)
+            out[j] += s->matrix[k] * v[i];
+    }
     return TW_OK;
 }
 
@@ -183,6 +178,7 @@ static tw_status use_pattern(test_point *s, const char *name, const tw_pattern *
                            pattern->rows[k], pattern->columns[k],
                            symmetric ? "lower triangle" : "matrix");
     s->pattern = *pattern;
+    s->symmetric = symmetric;
     return new_matrix(s, pattern->count);
 }
 
@@ -232,7 +228,7 @@ static tw_status check_hessians(test_point *s)
         p->hessian_pattern(p->self, &pattern) != TW_OK)
         return TW_OK;
     c.derivative = "hessian_entries";
-    c.along = symmetric_product;
+    c.along = sparse_product;
     TW_TRY(use_pattern(s, "hessian_pattern", &pattern, p->n, true));
     TRY_CALLING(s->scope, c.derivative,
                 allow_undefined(p->hessian_entries(p->self, s->at, s->matrix)));
@@ -273,7 +269,7 @@ static tw_status check_constraints(test_point *s)
                 allow_undefined(tw_constraint_hessian(s->run, s->at, s->y, s->matrix)));
     return compare(s, s->p->n,
                    (comparison){name, "constraints.jacobian", .values = multiplier_gradient_of,
-                                .along = symmetric_product, .entry = hessian_entry});
+                                .along = sparse_product, .entry = hessian_entry});
 }
 
 static tw_status evaluate(test_point *s)
@@ -335,14 +331,10 @@ tw_status derivatives_check(tw_scope *scope, const task *t, size_t seed, bool ob
     trial_calling("forget");
     TW_TRY(run_new(scope, session_new(scope, seed, NULL), t, &r));
     tw_random *random = stream_new(scope, seed, STREAM_START, 0, NULL);
-    test_point s = {scope,
-                    t,
-                    p,
-                    &r->public,
-                    point_new(&r->public),
-                    point_new(&r->public),
-                    .objective = objective,
-                    .compared = json_keep(scope, json_object())};
+    test_point s = {scope, t, p, &r->public, .objective = objective};
+    s.at = point_new(s.run);
+    s.moved = point_new(s.run);
+    s.compared = json_keep(scope, json_object());
     s.y = draw_normals(scope, r->public.random, r->public.m, 1);
     s.scratch = tw_doubles(scope, p->constraints ? p->constraints->jacobian_pattern.count : 0);
     if (!random || !s.at || !s.moved || !s.y || !s.scratch || !s.compared)

@@ -11,55 +11,47 @@ typedef struct fixture {
     size_t count; /* of z */
 } fixture;
 
-/* The same tile, with nothing to fill. */
-static loss_call tile_at(const fixture *b, const double *z)
+/* On the fixture's tile; `c` gives z and the arrays to fill. */
+static tw_status call(const fixture *b, loss_call c)
 {
-    return (loss_call){b->at.loss, b->at.rows, b->at.outputs, .z = z, .targets = b->at.targets};
+    c.loss = b->at.loss;
+    c.rows = b->at.rows;
+    c.outputs = b->at.outputs;
+    c.targets = b->at.targets;
+    b->precision->loss(&c);
+    return TW_OK;
 }
 
 static tw_status losses_of(void *self, const double *z, double *values)
 {
-    const fixture *b = self;
-    loss_call c = tile_at(b, z);
-    c.values = values;
-    b->precision->loss(&c);
-    return TW_OK;
+    return call(self, (loss_call){.z = z, .values = values});
 }
 
 static tw_status gradient_of(void *self, const double *z, double *gradient)
 {
-    const fixture *b = self;
-    loss_call c = tile_at(b, z);
-    c.gradient = gradient;
-    b->precision->loss(&c);
-    return TW_OK;
+    return call(self, (loss_call){.z = z, .gradient = gradient});
 }
 
 static tw_status along_product(void *self, const double *v, double *out)
 {
     const fixture *b = self;
-    loss_call c = tile_at(b, b->at.z);
-    c.v = v;
-    c.product = out;
-    b->precision->loss(&c);
-    return TW_OK;
+    return call(b, (loss_call){.z = b->at.z, .v = v, .product = out});
 }
 
 /* F F' v, in each row. */
 static tw_status along_factors(void *self, const double *v, double *out)
 {
     const fixture *b = self;
-    loss_call c = tile_at(b, b->at.z);
-    c.factor = tw_doubles(b->scope, b->count);
+    double *factor = tw_doubles(b->scope, b->count);
     TW_TRY(tw_allocated(b->scope));
     tw_fill(b->count, 0, out);
-    for (c.column = 0; c.column < c.outputs; c.column++) {
-        b->precision->loss(&c);
+    for (size_t column = 0; column < b->at.outputs; column++) {
+        call(b, (loss_call){.z = b->at.z, .column = column, .factor = factor});
         for (size_t k = 0; k < b->count; k++)
-            for (size_t j = k % c.rows; j < b->count; j += c.rows)
-                out[k] += c.factor[k] * c.factor[j] * v[j];
+            for (size_t j = k % b->at.rows; j < b->count; j += b->at.rows)
+                out[k] += factor[k] * factor[j] * v[j];
     }
-    tw_release(b->scope, c.factor);
+    tw_release(b->scope, factor);
     return TW_OK;
 }
 
@@ -126,9 +118,8 @@ static tw_status check_values(const fixture *b, double *scratch)
 {
     const loss_call *at = &b->at;
     const double tolerance = sqrt(b->precision->epsilon);
-    loss_call exact = tile_at(b, at->z);
-    exact.values = scratch;
-    precision_f64.loss(&exact);
+    call(&(fixture){.precision = &precision_f64, .at = *at},
+         (loss_call){.z = at->z, .values = scratch});
     const size_t r = first_difference(at->rows, scratch, at->values, tolerance);
     if (r < at->rows && !isfinite(at->values[r]))
         return tw_fail(b->scope, "`evaluate` leaves loss[%zu] unwritten or not finite", r);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "cli/check/comparison.h"
 #include "cli/check/test_problem.h"
+#include "cli/command.h"
 #include "results/record.h"
 #include "results/results.h"
 
@@ -10,22 +11,18 @@ typedef tw_status writer(subject *s, const tw_instance *i, void *input, tw_recor
 
 static void drop_times(json_t *json)
 {
-    const char *key;
-    size_t i;
-    json_t *inner;
     json_object_del(json, "seconds");
     json_object_del(json, "summary"); /* which may quote them */
-    json_object_foreach (json, key, inner)
+    each_member (key, inner, json)
         drop_times(inner);
-    json_array_foreach (json, i, inner)
+    each_item (inner, json)
         drop_times(inner);
 }
 
 /* Two new instances must write the same record. */
 static tw_status write_twice(subject *s, const char *function, writer *write, void *input)
 {
-    json_t *records[2], *value;
-    const char *key;
+    json_t *records[2];
     for (size_t k = 0; k < 2; k++) {
         tw_instance i;
         destination on = {.scope = s->scope, .prefix = "", .reports = true};
@@ -36,7 +33,7 @@ static tw_status write_twice(subject *s, const char *function, writer *write, vo
         TRY_CALLING(s->scope, function, write(s, &i, input, &into.public));
         drop_times(records[k]);
     }
-    json_object_foreach (records[0], key, value)
+    each_member (key, value, records[0])
         if (!json_equal(value, json_object_get(records[1], key)))
             return tw_fail(s->scope, "`%s` is not deterministic: `%s` differs between two calls",
                            function, key);

@@ -39,11 +39,6 @@ void trial_remark(const char *format, ...)
     va_end(arguments);
 }
 
-void trial_answer(unsigned answer)
-{
-    shared->finding.answer = answer;
-}
-
 static noreturn void finish(tw_status status)
 {
     shared->finding.status = status;

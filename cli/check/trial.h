@@ -32,7 +32,6 @@ typedef struct finding {
     bool hung;
     char text[4096]; /* the reason, or else the remarks */
     size_t cause;    /* where the reason starts, after its place in a file */
-    unsigned answer; /* for the caller of trial_isolate */
 } finding;
 
 /* Calls `perform` in a child, which hangs once `patience` seconds pass without a trial_calling.
@@ -46,7 +45,6 @@ finding trial_isolate(tw_scope *scope, double patience, tw_status (*perform)(voi
 void trial_calling(const char *function);
 /* Adds to what a trial that passes says. */
 TW_PRINTF(1, 2) void trial_remark(const char *format, ...);
-void trial_answer(unsigned answer);
 /* Fails at once, from code that the plugin has called. */
 TW_PRINTF(1, 2) noreturn void trial_abandon(const char *format, ...);
 

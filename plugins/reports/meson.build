@@ -15,7 +15,7 @@ reports = {
   'page': [embedded, files('page/axis.c', 'page/contours.c', 'page/curves.c', 'page/figure.c',
                            'page/palette.c', 'page/markup.c', 'page/page.c', 'page/run_details.c',
                            'page/section.c', 'page/series.c', 'page/svg.c', 'page/sweeps.c',
-                           'page/tables.c', 'page/tracks.c')],
+                           'page/tables.c')],
 }
 foreach name, sources : reports
   plugins += shared_module(name, sources, dependencies: plugin_dependencies,

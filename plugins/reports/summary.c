@@ -30,16 +30,13 @@ static tw_status write_header(tw_scope *scope, FILE *out, const study *s, json_t
     for (size_t c = 0; c < TW_COUNT(fixed); c++)
         fprintf(out, "%s,", fixed[c]);
     for (size_t g = 0; g < TW_COUNT(varying); g++) {
-        size_t i;
-        const char *key;
-        json_t *item;
         keys[g] = json_owned(scope, json_object());
-        json_array_foreach (s->runs, i, item) {
+        each_item (item, s->runs) {
             json_t *group = json_object_get(item, varying[g].group);
             if (json_is_object(group) && json_object_update(keys[g], group))
                 return TW_NO_MEMORY;
         }
-        json_object_foreach (keys[g], key, item) {
+        each_member (key, item, keys[g]) {
             const char *name = tw_format(scope, "%s%s", varying[g].prefix, key);
             if (!name)
                 return TW_NO_MEMORY;
@@ -55,12 +52,9 @@ static void write_row(FILE *out, const json_t *run, json_t **keys)
 {
     for (size_t c = 0; c < TW_COUNT(fixed); c++)
         write_cell(out, run, json_object_get(run, fixed[c]) ? NULL : "evaluations", fixed[c]);
-    for (size_t g = 0; g < TW_COUNT(varying); g++) {
-        const char *key;
-        json_t *item;
-        json_object_foreach (keys[g], key, item)
+    for (size_t g = 0; g < TW_COUNT(varying); g++)
+        each_member (key, item, keys[g])
             write_cell(out, run, varying[g].group, key);
-    }
     write_cell(out, run, NULL, "trace");
     tw_csv_write_text(out, text_of(run, "message"));
     putc('\n', out);
@@ -77,8 +71,8 @@ static tw_status write_summary(void *state, tw_scope *scope, const tw_results *r
         return TW_NO_MEMORY;
     json_t *keys[TW_COUNT(varying)];
     TW_TRY(write_header(scope, table->out, &s, keys));
-    for (size_t i = 0; i < json_array_size(s.runs); i++)
-        write_row(table->out, json_array_get(s.runs, i), keys);
+    each_item (run, s.runs)
+        write_row(table->out, run, keys);
     return document_save(table, record, "file", "summary.csv");
 }
 

@@ -106,13 +106,12 @@ size_t method_named(const study *s, const char *name)
 
 static void fill_entry(study *s, json_t *runs, study_entry *entry)
 {
-    const json_t *first = json_array_get(runs, 0), *run;
+    const json_t *first = json_array_get(runs, 0);
     *entry = (study_entry){.optimizer = text_of(first, "optimizer"),
                            .setting = json_object_get(first, "setting"),
                            .runs = runs,
                            .identical = true};
-    size_t i;
-    json_array_foreach (runs, i, run)
+    each_item (run, runs)
         entry->identical &= flag_of(run, "deterministic") || run_ended(run, "skipped");
 
     const char *method = *text_of(first, "method") ? text_of(first, "method") : entry->optimizer;
@@ -129,13 +128,10 @@ static tw_status fill_problems(tw_scope *scope, study *s, json_t *groups)
     if (!facts || !s->problems || !s->methods)
         return TW_NO_MEMORY;
 
-    size_t i;
-    const char *name, *label;
-    json_t *item, *runs;
-    json_array_foreach (json_object_get(s->json, "problems"), i, item)
+    each_item (item, json_object_get(s->json, "problems"))
         if (json_object_set(facts, text_of(item, "name"), item))
             return TW_NO_MEMORY;
-    json_object_foreach (groups, name, item) {
+    each_member (name, item, groups) {
         study_problem *problem = &s->problems[s->problem_count++];
         problem->name = name;
         problem->facts = json_object_get(facts, name);
@@ -143,7 +139,7 @@ static tw_status fill_problems(tw_scope *scope, study *s, json_t *groups)
         problem->entries = TW_NEW(scope, study_entry, json_object_size(item));
         if (!problem->entries)
             return TW_NO_MEMORY;
-        json_object_foreach (item, label, runs)
+        each_member (label, runs, item)
             fill_entry(s, runs, &problem->entries[problem->entry_count++]);
     }
     return TW_OK;
@@ -158,9 +154,8 @@ tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
         return tw_fail(scope, "cannot read the results: %s", error.text);
     s->runs = json_object_get(s->json, "runs");
 
-    size_t i; /* Jansson's objects keep their order */
-    json_t *groups = json_owned(scope, json_object()), *run;
-    json_array_foreach (s->runs, i, run) {
+    json_t *groups = json_owned(scope, json_object()); /* Jansson's objects keep their order */
+    each_item (run, s->runs) {
         json_t *problem = json_member(groups, text_of(run, "problem"), json_object);
         if (json_array_append(json_member(problem, text_of(run, "optimizer"), json_array), run))
             return TW_NO_MEMORY;

@@ -47,6 +47,16 @@ json_t *json_owned(tw_scope *scope, json_t *json);
 /* The member `key`, made by `make` if need be; NULL without memory. */
 json_t *json_member(json_t *object, const char *key, json_t *(*make)(void));
 
+/* Loops over a JSON list and a JSON object, either of which may be NULL, that declare their
+ * variables. An item's place is ITEM_index. */
+#define each_item(item, list)                                                                      \
+    for (size_t item##_index = 0; item##_index != SIZE_MAX; item##_index = SIZE_MAX)               \
+        for (json_t * item; (item = json_array_get(list, item##_index)); item##_index++)
+#define each_member(key, value, object)                                                            \
+    for (const char *key = ""; key; key = NULL)                                                    \
+        for (json_t *value = json_null(); value; value = NULL)                                     \
+            json_object_foreach ((json_t *)(object), key, value)
+
 /* Readers that accept NULL, and give NaN, "" or false for what is absent or of another type. */
 double number_in(const json_t *json);
 double number_of(const json_t *object, const char *key);

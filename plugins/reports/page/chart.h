@@ -89,6 +89,10 @@ void appearance_swatch(FILE *out, size_t appearance);
 tw_status draw_landscape(tw_scope *scope, FILE *out, const chart *c, const axis *x, const axis *y);
 
 /* series.c */
+/* Allocates the arrays for `count` points, and leaves s->count. */
+tw_status open_series(tw_scope *scope, series *s, size_t count, bool band);
+/* Makes point i the median of the values, with a band between their quartiles. */
+void set_quartiles(const series *s, size_t i, double *values, size_t count);
 void draw_band(FILE *out, const chart *c, const series *s, const axis *x, const axis *y);
 void draw_series(FILE *out, const chart *c, const series *s, const axis *x, const axis *y);
 /* Whether the chart needs markers to tell this series from the others without colour. */

@@ -125,9 +125,7 @@ static series stored_series(const page *s, tw_scope *scope, const json_t *stored
 tw_status add_stored_charts(page *s, tw_scope *scope, const char *prefix, const json_t *record,
                             bool detail)
 {
-    size_t i;
-    const json_t *stored;
-    json_array_foreach (json_object_get(record, "charts"), i, stored) {
+    each_item (stored, json_object_get(record, "charts")) {
         if (flag_of(stored, "detail") != detail)
             continue;
         const json_t *list = json_object_get(stored, "series");

@@ -13,35 +13,29 @@ static const unsigned char script[] = {
 #include "page.js.bytes"
     0};
 
-static void put_tile(FILE *out, const char *name, number_text value)
-{
-    put(out, "<div><dt>%s</dt><dd>%s</dd></div>", name, value.text);
-}
-
 static void put_tiles(const page *s)
 {
     const size_t runs = json_array_size(s->study.runs);
     double converged = 0, seconds = 0, evaluations = 0;
-    size_t i;
-    const json_t *run = NULL;
-    json_array_foreach (s->study.runs, i, run) {
+    each_item (run, s->study.runs) {
         converged += run_ended(run, "converged");
         seconds += fmax(number_of(run, "seconds"), 0);
         evaluations += evaluation_count(run);
     }
     put(s->out, "<dl class=\"tiles\">");
     if (runs == 1) {
-        put_tile(s->out, "iterations", format_count(number_of(run, "iterations")));
-        put_tile(s->out, "evaluations", format_count(evaluations));
+        put_value(s->out, "iterations", 0,
+                  format_count(number_of(json_array_get(s->study.runs, 0), "iterations")));
+        put_value(s->out, "evaluations", 0, format_count(evaluations));
     } else {
         if (s->study.problem_count > 1)
-            put_tile(s->out, "problems", format_count(s->study.problem_count));
-        put_tile(s->out, s->study.method_count == 1 ? "method" : "methods",
-                 format_count(s->study.method_count));
-        put_tile(s->out, "runs", format_count(runs));
-        put_tile(s->out, "converged", format_count(converged));
+            put_value(s->out, "problems", 0, format_count(s->study.problem_count));
+        put_value(s->out, s->study.method_count == 1 ? "method" : "methods", 0,
+                  format_count(s->study.method_count));
+        put_value(s->out, "runs", 0, format_count(runs));
+        put_value(s->out, "converged", 0, format_count(converged));
     }
-    put_tile(s->out, "optimizing", format_seconds(seconds));
+    put_value(s->out, "optimizing", 0, format_seconds(seconds));
     put(s->out, "</dl>");
 }
 
@@ -66,9 +60,7 @@ static void put_head(const page *s)
 
 static void put_warnings(FILE *out, const json_t *record)
 {
-    size_t i;
-    const json_t *warning;
-    json_array_foreach (json_object_get(record, "warnings"), i, warning)
+    each_item (warning, json_object_get(record, "warnings"))
         put(out, "<p class=\"warning\">%m</p>\n", text_in(warning));
 }
 
@@ -125,9 +117,7 @@ static void put_provenance(const page *s)
     put(out, "<section id=\"pipeline\"><h2>Pipeline and machine</h2><div class=\"figures\"><pre>");
     put_short_text(out, text_of(s->study.json, "pipeline"), LONGEST_PIPELINE);
     put(out, "</pre><dl class=\"machine\">");
-    const char *name;
-    json_t *value;
-    json_object_foreach (json_object_get(s->study.json, "machine"), name, value)
+    each_member (name, value, json_object_get(s->study.json, "machine"))
         put(out, "<dt>%t</dt><dd>%t</dd>", name,
             json_is_number(value) ? format_count(number_in(value)).text : text_in(value));
     put(out, "<dt>threads</dt><dd>%s</dd><dt>talweg</dt><dd>%t</dd></dl></div></section>\n",

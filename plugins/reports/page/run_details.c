@@ -14,9 +14,7 @@ void put_status(FILE *out, const json_t *run)
 double evaluation_count(const json_t *run)
 {
     double sum = 0;
-    const char *counter;
-    json_t *count;
-    json_object_foreach (json_object_get(run, "evaluations"), counter, count)
+    each_member (counter, count, json_object_get(run, "evaluations"))
         sum += json_number_value(count);
     return sum;
 }
@@ -54,25 +52,24 @@ static void put_summary(FILE *out, const json_t *record)
     put(out, in_table ? "</table>\n" : "\n");
 }
 
-static void put_value(FILE *out, const char *name, size_t index, double value, int digits)
+void put_value(FILE *out, const char *name, size_t index, number_text value)
 {
     put(out, index ? "<div><dt>%t[%z]</dt>" : "<div><dt>%t</dt>", name, index);
-    put(out, "<dd>%s</dd></div>", format_number(value, digits).text);
+    put(out, "<dd>%s</dd></div>", value.text);
 }
 
 /* The numbers in an object, with a list's items counted from 1. `errors` is alike, or NULL. */
 static void put_values(FILE *out, json_t *object, const json_t *errors, int digits)
 {
     size_t shown = 0, total = 0;
-    const char *name;
-    json_t *value;
-    json_object_foreach (object, name, value) {
+    each_member (name, value, object) {
         const bool list = json_is_array(value);
         const size_t count = list ? json_array_size(value) : 1;
         for (size_t i = 0; i < count && shown < MOST_VALUES; i++, shown++) {
             const double x = list ? item_of(object, name, i) : number_in(value);
             const double error = list ? item_of(errors, name, i) : number_of(errors, name);
-            put_value(out, name, list ? i + 1 : 0, x, tw_number_digits(x, error, digits));
+            put_value(out, name, list ? i + 1 : 0,
+                      format_number(x, tw_number_digits(x, error, digits)));
         }
         total += count;
     }
@@ -83,14 +80,14 @@ static void put_values(FILE *out, json_t *object, const json_t *errors, int digi
 static void put_answer(FILE *out, const json_t *run)
 {
     put(out, "<dl class=\"values\">");
-    put_value(out, "objective", 0, number_of(run, "objective"), 10);
+    put_value(out, "objective", 0, format_number(number_of(run, "objective"), 10));
     if (number_of(run, "violation") > 0)
-        put_value(out, "violation", 0, number_of(run, "violation"), 3);
+        put_value(out, "violation", 0, format_number(number_of(run, "violation"), 3));
     put_values(out, json_object_get(run, "metrics"), NULL, 4);
     put_values(out, json_object_get(run, "variables"), json_object_get(run, "standard_errors"), 8);
     const size_t multipliers = json_array_size(json_object_get(run, "multipliers"));
     for (size_t i = 0; multipliers <= MOST_VALUES && i < multipliers; i++)
-        put_value(out, "multiplier", i + 1, item_of(run, "multipliers", i), 6);
+        put_value(out, "multiplier", i + 1, format_number(item_of(run, "multipliers", i), 6));
     put(out, "</dl>");
 }
 
@@ -121,17 +118,15 @@ tw_status add_run(const section *s, const json_t *run, bool featured)
     put(out, " <span class=\"quiet\">%m</span></summary>", text_of(run, "message"));
     put_answer(out, run);
 
-    size_t i;
-    const json_t *item;
     put_summary(out, run);
-    json_array_foreach (json_object_get(run, "notes"), i, item)
+    each_item (item, json_object_get(run, "notes"))
         put(out, "<p class=\"quiet\">%m</p>", text_in(item));
     if (json_array_size(json_object_get(s->ranking, "seeds")) > 1)
         put(out, "<p class=\"quiet\">This is the run with seed %s.</p>",
             format_number(number_of(run, "seed"), 17).text);
     if (featured)
         TW_TRY(add_charts(s, run, run));
-    json_array_foreach (json_object_get(run, "analyses"), i, item) {
+    each_item (item, json_object_get(run, "analyses")) {
         put(out, "<h3>%t</h3>", text_of(item, *text_of(item, "label") ? "label" : "use"));
         put_summary(out, item);
         TW_TRY(add_charts(s, run, item));

@@ -19,14 +19,14 @@ static tw_status find_reported_runs(section *s)
     const size_t count = json_array_size(json_object_get(s->ranking, "seeds"));
     const double *seeds = numbers_of(s->scope, s->ranking, "seeds", count);
     s->reported = json_owned(s->scope, json_array());
-    for (size_t e = 0, r; e < s->problem->entry_count; e++) {
+    for (size_t e = 0; e < s->problem->entry_count; e++) {
         const study_entry *entry = &s->problem->entries[e];
-        json_t *runs = json_array(), *run;
+        json_t *runs = json_array();
         if (json_array_append_new(s->reported, runs))
             return TW_NO_MEMORY;
-        json_array_foreach (entry->runs, r, run) {
+        each_item (run, entry->runs) {
             const double seed = number_of(run, "seed");
-            const bool shown = entry->identical ? r == 0
+            const bool shown = entry->identical ? run_index == 0
                                                 : !seeds || bsearch(&seed, seeds, count,
                                                                     sizeof seed, ascending_doubles);
             if (shown && json_array_append(runs, run))
@@ -57,14 +57,11 @@ static double find_optimum(const section *s)
     const double optimum = number_of(s->ranking, "optimum");
     if (strcmp(text_of(s->ranking, "source"), "stated") == 0)
         return optimum;
-    for (size_t e = 0; e < s->problem->entry_count; e++) {
-        size_t r;
-        const json_t *run;
-        json_array_foreach (s->problem->entries[e].runs, r, run)
+    for (size_t e = 0; e < s->problem->entry_count; e++)
+        each_item (run, s->problem->entries[e].runs)
             if (run_ended(run, "converged") &&
                 fabs(number_of(run, "objective") - optimum) <= 1e-6 * fmax(fabs(optimum), 1e-6))
                 return optimum;
-    }
     return NAN;
 }
 
@@ -73,9 +70,8 @@ static void select_entries(section *s)
 {
     const study *all = &s->page->study;
     const study_entry *entries = s->problem->entries, *end = entries + s->problem->entry_count;
-    size_t i, spare_appearance = all->method_count;
-    const json_t *row;
-    json_array_foreach (json_object_get(s->page->ranking, "methods"), i, row) {
+    size_t spare_appearance = all->method_count;
+    each_item (row, json_object_get(s->page->ranking, "methods")) {
         const size_t method = method_named(all, text_of(row, "method"));
         for (const study_entry *e = entries; e < end && s->selected_count < MOST_CURVES; e++)
             if (e->method == method && flag_of(section_ranking(s, e), "chosen"))

@@ -10,6 +10,24 @@ typedef struct pen {
     bool down;
 } pen;
 
+tw_status open_series(tw_scope *scope, series *s, size_t count, bool band)
+{
+    s->x = tw_doubles(scope, count);
+    s->y = tw_doubles(scope, count);
+    s->low = band ? tw_doubles(scope, count) : NULL;
+    s->high = band ? tw_doubles(scope, count) : NULL;
+    return tw_allocated(scope);
+}
+
+void set_quartiles(const series *s, size_t i, double *values, size_t count)
+{
+    double quartiles[3];
+    quartiles_of(values, count, quartiles);
+    s->low[i] = quartiles[0];
+    s->y[i] = quartiles[1];
+    s->high[i] = quartiles[2];
+}
+
 static bool is_real(point p)
 {
     return isfinite(p.x) && isfinite(p.y);

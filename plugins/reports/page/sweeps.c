@@ -1,5 +1,5 @@
 /* A swept method's sensitivity to each of its options, with the others at their best setting. */
-#include "tracks.h"
+#include "page.h"
 
 typedef struct sweep_point {
     double x;
@@ -16,9 +16,7 @@ typedef struct slice {
 
 static bool differs_only_in(const json_t *setting, const json_t *best, const char *option)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)best, key, value)
+    each_member (key, value, best)
         if (strcmp(key, option) != 0 && !json_equal(value, json_object_get(setting, key)))
             return false;
     return json_object_get(setting, option) != NULL;
@@ -112,12 +110,11 @@ static tw_status add_objectives(const slice *sweep)
     c.count = 1;
     TW_TRY(open_curve(sweep, sweep->method, sweep->points->entry->method, &curve));
     for (size_t i = 0; i < sweep->count; i++) {
-        const json_t *runs = section_runs(s, sweep->points[i].entry), *run;
+        const json_t *runs = section_runs(s, sweep->points[i].entry);
         double *values = tw_doubles(s->scope, json_array_size(runs));
-        size_t r;
         TW_TRY(tw_allocated(s->scope));
-        json_array_foreach (runs, r, run)
-            values[r] = fmin(section_height(s, number_of(run, "objective")), INFINITY);
+        each_item (run, runs)
+            values[run_index] = fmin(section_height(s, number_of(run, "objective")), INFINITY);
         set_quartiles(&curve, i, values, json_array_size(runs));
         c.y_log &= isfinite(s->optimum) || !(curve.low[i] <= 0);
     }
@@ -130,9 +127,7 @@ tw_status add_sweeps(section *s)
         const study_entry *best = &s->problem->entries[e];
         if (!flag_of(section_ranking(s, best), "chosen"))
             continue;
-        const char *option;
-        json_t *value;
-        json_object_foreach ((json_t *)best->setting, option, value) {
+        each_member (option, value, best->setting) {
             slice sweep = {.section = s, .method = s->page->study.methods[best->method]};
             TW_TRY(make_slice(&sweep, best, option));
             if (sweep.count > 1 && strcmp(s->page->measure.name, "objective") != 0)

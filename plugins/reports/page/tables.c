@@ -52,8 +52,8 @@ void put_ranking(const page *s)
         text_of(s->ranking, "description"), s->measure.is_cost ? "reached" : "finished");
     put_amount_headers(s->out, &s->measure, json_array_size(json_object_get(first, "medians")));
     put(s->out, "<th class=\"name\">runs</th></tr>\n");
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        put_ranking_row(s, json_array_get(rows, i));
+    each_item (row, rows)
+        put_ranking_row(s, row);
     put(s->out, "</table></div><p class=\"footnote\">%s%s</p>\n",
         s->measure.is_cost ? "On each target, the cheapest method scores 1, one that pays 10 times "
                              "as much 0.5, and one that never gets there 0."
@@ -72,12 +72,11 @@ typedef struct metric_list {
 static metric_list shown_metrics(const page *s, const study_problem *problem)
 {
     metric_list list = {0};
-    json_t *metrics = NULL, *value;
+    json_t *metrics = NULL;
     for (size_t e = 0; e < problem->entry_count && !json_object_size(metrics); e++)
         metrics = json_object_get(json_array_get(problem->entries[e].runs, 0), "metrics");
-    const char *name;
     for (int any = 0; any < 2 && !list.count; any++)
-        json_object_foreach (metrics, name, value)
+        each_member (name, value, metrics)
             if ((any || strncmp(name, "test_", 5) == 0) && list.count < TW_COUNT(list.names) &&
                 (strcmp(name, s->measure.name) != 0 || problem->entry_count == 1))
                 list.names[list.count++] = name;
@@ -98,22 +97,20 @@ static void put_final_headers(FILE *out, const char *first, const metric_list *m
 static tw_status put_final_cells(tw_scope *scope, FILE *out, const json_t *runs,
                                  const metric_list *metrics)
 {
-    json_t *by_status = json_owned(scope, json_object()), *run, *group;
+    json_t *by_status = json_owned(scope, json_object());
     double *values = tw_doubles(scope, json_array_size(runs));
-    const char *status;
-    size_t r;
-    json_array_foreach (runs, r, run)
+    each_item (run, runs)
         if (!values ||
             json_array_append(json_member(by_status, text_of(run, "status"), json_array), run))
             return TW_NO_MEMORY;
     put(out, "</td><td class=\"name\">");
-    json_object_foreach (by_status, status, group) {
+    each_member (status, group, by_status) {
         put(out, json_object_size(by_status) > 1 ? " %z&nbsp;" : "", json_array_size(group));
         put_status(out, json_array_get(group, 0));
     }
     for (size_t k = 0, last = metrics->count + 2; k <= last; k++) {
         size_t count = 0;
-        json_array_foreach (runs, r, run) {
+        each_item (run, runs) {
             values[count] = k == 0      ? number_of(run, "objective")
                             : k == last ? number_of(run, "seconds")
                             : k == last - 1

@@ -1,6 +1,9 @@
 /* From a problem's runs to its f*, its seeds, and each run's cost for each target. */
 #include "ranking.h"
 
+#include <fnmatch.h>
+
+static const char MORE_IS_BETTER[] = "?(*_)@(accuracy|auc|f1|precision|r2|recall|score)";
 static const outcome failure = {{INFINITY, INFINITY, INFINITY, INFINITY}, INFINITY};
 
 /* The seeds that every seeded entry ran, so that all comparisons are paired; failing that, all. */
@@ -50,10 +53,9 @@ static double final_objective(const comparison *c, const json_t *run, const hist
  * each unit of its violation. Left in f*, that would put the targets beyond an exact method. */
 static double multiplier_norm(const json_t *run)
 {
-    const json_t *multipliers = json_object_get(run, "multipliers");
     double norm = 0;
-    for (size_t i = 0; i < json_array_size(multipliers); i++)
-        norm += fabs(json_number_value(json_array_get(multipliers, i)));
+    each_item (multiplier, json_object_get(run, "multipliers"))
+        norm += fabs(json_number_value(multiplier));
     return norm;
 }
 
@@ -140,8 +142,7 @@ static tw_status read_entries(const ranking *l, comparison *c, history *h)
         }
         for (size_t s = 0; s < c->seed_count; s++)
             row[s] = failure;
-        for (size_t r = 0; r < json_array_size(entry->runs); r++) {
-            const json_t *run = json_array_get(entry->runs, r);
+        each_item (run, entry->runs) {
             const double seed = number_of(run, "seed");
             const double *at =
                 bsearch(&seed, c->seeds, c->seed_count, sizeof seed, ascending_doubles);
@@ -155,26 +156,12 @@ static tw_status read_entries(const ranking *l, comparison *c, history *h)
 static double best_final(const comparison *c)
 {
     double best = INFINITY;
-    for (size_t e = 0; e < c->problem->entry_count; e++) {
-        const json_t *runs = c->problem->entries[e].runs;
-        for (size_t r = 0; r < json_array_size(runs); r++) {
-            const json_t *run = json_array_get(runs, r);
+    for (size_t e = 0; e < c->problem->entry_count; e++)
+        each_item (run, c->problem->entries[e].runs) {
             const double correction = multiplier_norm(run) * fmax(number_of(run, "violation"), 0);
             best = fmin(best, final_objective(c, run, NULL) + correction);
         }
-    }
     return best;
-}
-
-static bool more_is_better(const char *metric)
-{
-    static const char *const words[] = {"accuracy", "auc",    "f1",   "precision",
-                                        "r2",       "recall", "score"};
-    const char *mark = strrchr(metric, '_'), *last = mark ? mark + 1 : metric;
-    for (size_t i = 0; i < TW_COUNT(words); i++)
-        if (strcmp(last, words[i]) == 0)
-            return true;
-    return false;
 }
 
 tw_status comparison_read(const ranking *l, comparison *c, history *h)
@@ -186,7 +173,7 @@ tw_status comparison_read(const ranking *l, comparison *c, history *h)
     if (strcmp(l->measure.name, "objective") == 0)
         c->value_sign = c->problem->sign;
     else
-        c->value_sign = more_is_better(l->measure.name) ? -1 : 1;
+        c->value_sign = fnmatch(MORE_IS_BETTER, l->measure.name, FNM_EXTMATCH) == 0 ? -1 : 1;
 
     c->best = c->problem->sign * number_of(c->problem->facts, "optimum");
     c->stated = isfinite(c->best);

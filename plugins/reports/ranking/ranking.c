@@ -65,12 +65,11 @@ static tw_status write_ranking(void *state, tw_scope *scope, const tw_results *r
     l.measure = measure_of(&l.study);
     TW_TRY(score_problems(&l));
 
-    json_t *warnings = json_owned(scope, json_array());
-    TW_TRY(ranking_warnings(&l, warnings));
     tw_record_text(record, "rank_by", "%s", l.measure.name);
     if (l.measure.is_cost)
         tw_record_numbers(record, "targets", target_shares, TARGET_COUNT);
-    TW_TRY(record_table(&l, warnings, record));
+    TW_TRY(record_table(&l, record));
+    TW_TRY(ranking_warnings(&l, record));
     for (size_t p = 0; p < l.study.problem_count; p++)
         record_comparison(&l, &l.comparisons[p], tw_record_add_group(record, "problems"));
     return record_profiles(&l, record);

@@ -69,10 +69,12 @@ tw_status ranking_bootstrap(ranking *l);
 /* profiles.c */
 tw_status record_profiles(const ranking *l, tw_record *record);
 
-/* warnings.c: appends sentences to a JSON list. */
-tw_status ranking_warnings(const ranking *l, json_t *warnings);
+/* warnings.c: adds them to the record and its summary. */
+tw_status ranking_warnings(const ranking *l, tw_record *record);
 
 /* ranking_table.c: the rows and the description, in the record and as the command prints them. */
-tw_status record_table(const ranking *l, const json_t *warnings, tw_record *record);
+tw_status record_table(const ranking *l, tw_record *record);
+/* A copy without the tabs and line ends that would break the printed table, or NULL. */
+const char *on_one_line(tw_scope *scope, const char *text);
 
 #endif

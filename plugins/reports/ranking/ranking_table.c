@@ -106,13 +106,13 @@ static const char *describe_sample(const ranking *l)
                : "";
 }
 
-/* A label's tabs and line ends would break the printed table. */
-static void say_line(tw_record *record, char *line, size_t from, size_t count)
+const char *on_one_line(tw_scope *scope, const char *text)
 {
-    for (char *c = line + from; c < line + from + count; c++)
+    char *line = text ? tw_format(scope, "%s", text) : NULL;
+    for (char *c = line; c && *c; c++)
         if ((unsigned char)*c < ' ' || *c == '\x7f')
             *c = ' ';
-    tw_record_say(record, "%s", line);
+    return line;
 }
 
 static void record_interval(tw_record *row, const char *key, interval range)
@@ -124,14 +124,14 @@ static void record_interval(tw_record *row, const char *key, interval range)
 static tw_status record_row(const ranking *l, const rank_row *row, tw_record *record)
 {
     const char *label = label_of(l, row->method), *runs = count_statuses(l, row->method),
-               *cells = "";
+               *cell_label = on_one_line(l->scope, label), *cells = "";
     double medians[TARGET_COUNT];
     for (size_t t = 0; cells && t < median_columns(l); t++) {
         medians[t] = median_amount(l, row->method, t);
         const number_text cell = format_median(&l->study, &l->measure, medians[t]);
         cells = tw_format(l->scope, "%s%s\t", cells, cell.text);
     }
-    if (!label || !runs || !cells)
+    if (!cell_label || !runs || !cells)
         return TW_NO_MEMORY;
 
     tw_record *item = tw_record_add_group(record, "methods");
@@ -146,19 +146,14 @@ static tw_status record_row(const ranking *l, const rank_row *row, tw_record *re
     tw_record_number(item, "reached", row->reached);
     tw_record_numbers(item, "medians", medians, median_columns(l));
     tw_record_text(item, "runs", "%s", runs);
-    if (json_array_size(l->study.runs) < 2)
-        return TW_OK;
-
-    char *line = tw_format(l->scope, "%zu\t%s\t%.2f\t%.0f%%\t%s%s%s", row->rank, label, row->score,
-                           floor(100 * row->reached + 1e-9), cells, runs,
-                           row->separated ? "" : "; not separated from the one above");
-    if (!line)
-        return TW_NO_MEMORY;
-    say_line(record, line, strcspn(line, "\t") + 1, strlen(label));
+    if (json_array_size(l->study.runs) > 1)
+        tw_record_say(record, "%zu\t%s\t%.2f\t%.0f%%\t%s%s%s", row->rank, cell_label, row->score,
+                      floor(100 * row->reached + 1e-9), cells, runs,
+                      row->separated ? "" : "; not separated from the one above");
     return TW_OK;
 }
 
-tw_status record_table(const ranking *l, const json_t *warnings, tw_record *record)
+tw_status record_table(const ranking *l, tw_record *record)
 {
     const char *targets = describe_targets(l), *sample = describe_sample(l);
     if (!targets || !sample)
@@ -177,14 +172,5 @@ tw_status record_table(const ranking *l, const json_t *warnings, tw_record *reco
     }
     for (size_t i = 0; i < l->study.method_count; i++)
         TW_TRY(record_row(l, &l->rows[i], record));
-
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        const char *warning = text_in(json_array_get(warnings, i));
-        char *line = tw_format(l->scope, "Warning: %s", warning);
-        if (!line)
-            return TW_NO_MEMORY;
-        tw_record_add_text(record, "warnings", "%s", warning);
-        say_line(record, line, 0, strlen(line));
-    }
     return TW_OK;
 }

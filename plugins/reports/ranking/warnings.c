@@ -19,18 +19,24 @@ typedef struct places {
 } places;
 
 TW_PRINTF(4, 5)
-static tw_status warn(const ranking *l, json_t *warnings, places at, const char *format, ...)
+static tw_status warn(const ranking *l, tw_record *record, places at, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    json_t *text = json_owned(l->scope, json_vsprintf(format, arguments));
+    const char *text = l->scope->host->format(l->scope, format, arguments);
     va_end(arguments);
-    json_t *sentence =
-        json_sprintf(!at.first || l->study.problem_count == 1 ? "%s."
-                     : at.count == 1                          ? "%s (on %s)."
-                                                              : "%s (on %s and %zu more).",
-                     text_in(text), at.first ? at.first->problem->name : "", at.count - 1);
-    return json_array_append_new(warnings, sentence) == 0 && text ? TW_OK : TW_NO_MEMORY;
+    if (text)
+        text = tw_format(l->scope,
+                         !at.first || l->study.problem_count == 1 ? "%s."
+                         : at.count == 1                          ? "%s (on %s)."
+                                                                  : "%s (on %s and %zu more).",
+                         text, at.first ? at.first->problem->name : "", at.count - 1);
+    const char *line = on_one_line(l->scope, text);
+    if (!line)
+        return TW_NO_MEMORY;
+    tw_record_add_text(record, "warnings", "%s", text);
+    tw_record_say(record, "Warning: %s", line);
+    return TW_OK;
 }
 
 /* `which` is a condition or a method, and is passed on to `holds`. */
@@ -69,7 +75,7 @@ static bool has_condition(const ranking *l, const comparison *c, size_t conditio
     return holds[condition];
 }
 
-static tw_status warn_of_problems(const ranking *l, json_t *warnings)
+static tw_status warn_of_problems(const ranking *l, tw_record *record)
 {
     const char *const texts[] = {
         [SAME_SEED] = "A setting was chosen and reported on the same seed, which favours it",
@@ -84,7 +90,7 @@ static tw_status warn_of_problems(const ranking *l, json_t *warnings)
                          : "No run ended at a feasible point with a value to rank by"};
     const places few = where(l, has_condition, FEW_SEEDS);
     if (few.count)
-        TW_TRY(warn(l, warnings, few,
+        TW_TRY(warn(l, record, few,
                     "Too few seeds: the ranking rests on %zu, so another may change it; set "
                     "`repeats` to %d or more",
                     few.first->reported,
@@ -93,12 +99,12 @@ static tw_status warn_of_problems(const ranking *l, json_t *warnings)
     for (size_t i = 0; i < TW_COUNT(texts); i++) {
         const places at = where(l, has_condition, i);
         if (at.count)
-            TW_TRY(warn(l, warnings, at, "%s", texts[i]));
+            TW_TRY(warn(l, record, at, "%s", texts[i]));
     }
     return TW_OK;
 }
 
-static tw_status warn_of_tuning(const ranking *l, json_t *warnings)
+static tw_status warn_of_tuning(const ranking *l, tw_record *record)
 {
     for (const comparison *c = l->comparisons; c < l->comparisons + l->study.problem_count; c++) {
         size_t most = c->problem->entries[0].method, least = most;
@@ -107,7 +113,7 @@ static tw_status warn_of_tuning(const ranking *l, json_t *warnings)
             least = c->settings[m] && c->settings[m] < c->settings[least] ? m : least;
         }
         if (c->settings[most] != c->settings[least])
-            return warn(l, warnings, (places){0},
+            return warn(l, record, (places){0},
                         "Unequal tuning: %s had %zu settings to choose from and %s had %zu",
                         l->study.methods[most], c->settings[most], l->study.methods[least],
                         c->settings[least]);
@@ -143,49 +149,47 @@ static bool loses_a_target(const ranking *l, const comparison *c, size_t method)
     return 2 * lost > c->reported;
 }
 
-static tw_status warn_of_method(const ranking *l, json_t *warnings, size_t method)
+static tw_status warn_of_method(const ranking *l, tw_record *record, size_t method)
 {
     places at = where(l, is_at_edge, method);
     if (at.count) {
         const char *option = option_at_edge(at.first, method);
         const json_t *setting = at.first->problem->entries[at.first->chosen[method]].setting;
-        TW_TRY(warn(l, warnings, at,
+        TW_TRY(warn(l, record, at,
                     "The best %s of %s, %s, is at the edge of its sweep; a wider one may do better",
                     option, l->study.methods[method],
                     format_number(number_of(setting, option), 4).text));
     }
     at = where(l, loses_a_target, method);
-    return at.count ? warn(l, warnings, at,
+    return at.count ? warn(l, record, at,
                            "%s is credited with a target that it passed, but ended far from",
                            at.first->problem->entries[at.first->chosen[method]].optimizer)
                     : TW_OK;
 }
 
-static tw_status warn_of_measure(const ranking *l, json_t *warnings)
+static tw_status warn_of_measure(const ranking *l, tw_record *record)
 {
-    size_t i;
-    const json_t *run;
-    json_array_foreach (l->study.runs, i, run) {
+    each_item (run, l->study.runs) {
         if (l->measure.column == HISTORY_EVALUATIONS && l->study.method_count > 1 &&
             number_of(json_object_get(run, "evaluations"), "hessian") > 0)
-            return warn(l, warnings, (places){0},
+            return warn(l, record, (places){0},
                         "A Hessian counts as one evaluation whatever its size, which favours %s",
                         text_of(run, "optimizer"));
         if (l->measure.column == HISTORY_SECONDS && flag_of(run, "shared"))
             return warn(
-                l, warnings, (places){0},
+                l, record, (places){0},
                 "The runs were timed side by side; rank by a counter, or run one at a time");
     }
     return TW_OK;
 }
 
-tw_status ranking_warnings(const ranking *l, json_t *warnings)
+tw_status ranking_warnings(const ranking *l, tw_record *record)
 {
     if (json_array_size(l->study.runs) < 2)
         return TW_OK;
-    TW_TRY(warn_of_tuning(l, warnings));
+    TW_TRY(warn_of_tuning(l, record));
     for (size_t m = 0; m < l->study.method_count; m++)
-        TW_TRY(warn_of_method(l, warnings, m));
-    TW_TRY(warn_of_measure(l, warnings));
-    return warn_of_problems(l, warnings);
+        TW_TRY(warn_of_method(l, record, m));
+    TW_TRY(warn_of_measure(l, record));
+    return warn_of_problems(l, record);
 }
