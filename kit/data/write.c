@@ -65,9 +65,8 @@ tw_number_text tw_number_format(double value, int digits)
 
 int tw_number_digits(double value, double error, int least)
 {
-    const double digits =
-        isnan(error) ? fmin(4 + log10(fabs(value)), 15) : 4 + log10(fabs(value) / error);
-    return (int)fmin(fmax(digits, least), 17);
+    const double size = fabs(value), decimals = size < 1e15 ? fmin(4 + log10(size), 15) : 0;
+    return (int)fmin(fmax(isnan(error) ? decimals : 4 + log10(size / error), least), 17);
 }
 
 void tw_csv_write_number(FILE *out, double value)

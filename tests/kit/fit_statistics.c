@@ -95,3 +95,12 @@ TEST(a_variable_with_a_large_offset_shows_its_decimals)
     assert_contains(out, "[1700000030.75]");
     assert_contains(read_text("r/report.html"), "<dd>1700000030.25</dd>");
 }
+
+/* Three rows with y = (1, 2, 3) 1e-8 + 1 have the mean 1.00000002, which six digits would hide. */
+TEST(the_page_shows_the_digits_of_a_small_error)
+{
+    write_text("d.csv", "y\n1.00000001\n1.00000002\n1.00000003\n");
+    write_text("p.yaml", "problem: {use: fit, data: d.csv, variables: {a: 0}, model: y = a}");
+    ck_assert_int_eq(shell("talweg run p.yaml --out r").status, 0);
+    assert_contains(read_text("r/report.html"), "<dd>1.00000002</dd>");
+}

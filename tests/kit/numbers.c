@@ -92,5 +92,6 @@ TEST(digits_resolve_the_error_or_the_decimals)
     ck_assert_int_eq(tw_number_digits(1.7e18, 1, 6), 17);
     ck_assert_int_eq(tw_number_digits(0, 0, 6), 6);
     ck_assert_int_eq(tw_number_digits(1700000030.25, NAN, 6), 13);
-    ck_assert_int_eq(tw_number_digits(1e300, NAN, 6), 15);
+    ck_assert_int_eq(tw_number_digits(1.7e12, NAN, 6), 15);
+    ck_assert_int_eq(tw_number_digits(1e300, NAN, 6), 6);
 }

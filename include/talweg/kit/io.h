@@ -39,7 +39,7 @@ enum { TW_ROUND_TRIP = 0 };
  * and otherwise 17. -0 is written as 0, and the text is empty unless the value is finite. */
 tw_number_text tw_number_format(double value, int digits);
 /* The digits, from `least` to 17, with which a value shows the first three or four of its error.
- * With an error of NaN, up to 15 to reach the third decimal, which a large offset would hide. */
+ * With an error of NaN, up to 15 for the three decimals that an offset below 1e15 would hide. */
 int tw_number_digits(double value, double error, int least);
 
 /* Write one cell, with no delimiter. A number is TW_ROUND_TRIP. Text is quoted where necessary, and
