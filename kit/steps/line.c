@@ -7,23 +7,17 @@
 #define FIRST_STEP 0.1   /* of |x| */
 enum { MOST_IDLE = 20 }; /* steps without progress, besides a quarter of all steps */
 
-typedef struct {
-    const tw_line_path *path;
-    double t;
-} position;
-
 enum { LINEAR, MOVED, PROJECTED, MOVE_SUMS };
 enum { SLOPE, LINEAR_BACK, SLOPE_SUMS };
 
 TW_VECTORIZED static void move(const void *job, size_t first, size_t end, double *sums)
 {
-    const tw_line_path *path = ((const position *)job)->path;
-    const double t = ((const position *)job)->t;
+    const tw_line_path *path = job;
     const double *x = path->at->x, *g = path->at->g, *d = path->line->direction;
     const double *lower = path->run->lower, *upper = path->run->upper;
     double *to = path->next->x, linear = 0, moved = 0, projected = 0;
 
-    tw_along(end - first, x + first, t, d + first, to + first);
+    tw_along(end - first, x + first, path->evaluated, d + first, to + first);
     if (lower) {
 #pragma omp simd reduction(+ : projected)
         for (size_t i = first; i < end; i++) {
@@ -46,8 +40,8 @@ TW_VECTORIZED static void move(const void *job, size_t first, size_t end, double
 /* The slope at x(t), in which a variable that a bound stops has no part, and g(t)'(x(t) - x). */
 TW_VECTORIZED static void measure(const void *job, size_t first, size_t end, double *sums)
 {
-    const tw_line_path *path = ((const position *)job)->path;
-    const tw_point *point = ((const position *)job)->t > 0 ? path->next : path->at;
+    const tw_line_path *path = job;
+    const tw_point *point = path->evaluated > 0 ? path->next : path->at;
     const double *from = path->at->x, *x = point->x, *g = point->g, *d = path->line->direction;
     const double *lower = path->run->lower, *upper = path->run->upper;
     double slope = 0, linear = 0;
@@ -139,7 +133,7 @@ tw_status tw_line_open(tw_line_path *path)
     tw_progress *p = path->progress;
     double sums[TW_SLICES * SLOPE_SUMS];
 
-    tw_over_slices(path->run->n, measure, &(position){path, 0}, SLOPE_SUMS, sums);
+    tw_over_slices(path->run->n, measure, path, SLOPE_SUMS, sums);
     path->slope = sums[SLOPE];
     path->longest = path->line->longest > 0 ? fmin(path->line->longest, DBL_MAX) : DBL_MAX;
     path->next->batch = path->at->batch;
@@ -165,10 +159,8 @@ static void correct_for_noise(tw_line_path *path, double linear_back, tw_line_tr
 {
     const double change = fabs(trial->change), trapezoid = (trial->linear + linear_back) / 2;
     const double explained = 4 * fmax(fabs(trial->linear), fabs(linear_back));
-    if (change > path->noise && change > explained && change <= noise_bound(path)) {
+    if (change > path->noise && change > explained && change <= noise_bound(path))
         path->noise = path->progress->noise = 4 * change;
-        path->noise_grew = true;
-    }
     trial->in_noise = change <= path->noise;
     if (fabs(trial->change - trapezoid) <= path->noise)
         trial->change = trapezoid;
@@ -192,11 +184,10 @@ tw_line_trial tw_progress_measure(tw_progress *p, tw_run *run, const tw_point *a
 
 tw_status tw_line_try(tw_line_path *path, double t, bool value_first, tw_line_trial *trial)
 {
-    const position here = {path, t};
     double sums[TW_SLICES * MOVE_SUMS];
 
-    tw_over_slices(path->run->n, move, &here, MOVE_SUMS, sums);
     path->evaluated = t;
+    tw_over_slices(path->run->n, move, path, MOVE_SUMS, sums);
     *trial = (tw_line_trial){.t = t,
                              .change = INFINITY,
                              .linear = sums[LINEAR],
@@ -222,7 +213,7 @@ tw_status tw_line_try(tw_line_path *path, double t, bool value_first, tw_line_tr
     if (status != TW_OK)
         return status == TW_UNDEFINED ? TW_OK : status;
 
-    tw_over_slices(path->run->n, measure, &here, SLOPE_SUMS, sums);
+    tw_over_slices(path->run->n, measure, path, SLOPE_SUMS, sums);
     trial->change = path->next->f - path->at->f;
     trial->slope = sums[SLOPE];
     correct_for_noise(path, sums[LINEAR_BACK], trial);

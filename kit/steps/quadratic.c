@@ -3,10 +3,7 @@
 #include <talweg/kit/region.h>
 
 /* The constants are empirical. */
-enum {
-    MOST_SINGULAR = 8, /* points in a row with a singular B, and the gradient within rounding */
-    MOST_ROUNDS = 50   /* of Newton's iteration for the shift */
-};
+enum { MOST_ROUNDS = 50 };    /* of Newton's iteration for the shift */
 #define LEAST_SCALE 1e-150    /* whose square does not underflow */
 #define MOST_RAISE 1e4        /* of B_ii, by the gradient, in choosing D */
 #define LONGEST_STEP 10       /* times x and g, along a direction of no curvature */
@@ -25,8 +22,7 @@ struct tw_quadratic {
     double *values; /* [n] the eigenvalues */
     double *newton; /* [n] D times the Newton step, if `definite` */
     double *s, *work;
-    double zero;       /* an eigenvalue up to this in size may be rounding */
-    unsigned singular; /* see MOST_SINGULAR */
+    double zero; /* an eigenvalue up to this in size may be rounding */
     bool definite, decomposed;
 };
 
@@ -158,15 +154,13 @@ static tw_status decompose(tw_quadratic *q)
     const double rounding = fmax(8 * sqrt(n) * DBL_EPSILON, q->run->problem->epsilon);
     const double noise = rounding * (tw_norm(n, q->g) + largest * scaled_size(q, false));
     q->zero = rounding * largest;
-    q->singular =
-        fabs(q->values[0]) <= q->zero && tw_norm(n, q->g) <= 10 * noise ? q->singular + 1 : 0;
     for (size_t k = 0; k < n; k++) {
         if (fabs(q->values[k]) > q->zero)
             continue;
         q->values[k] = fabs(q->values[k]);
         q->vg[k] = fabs(q->vg[k]) > noise ? q->vg[k] : 0;
     }
-    return q->singular > MOST_SINGULAR ? TW_STALLED : TW_OK;
+    return TW_OK;
 }
 
 static void unscale(const tw_quadratic *q, const double *scaled, double *step)

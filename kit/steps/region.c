@@ -50,11 +50,6 @@ tw_status tw_region_update(tw_region *r, tw_run *run, const tw_point *at, const 
     r->ratio = 0;
     if (evaluated == TW_UNDEFINED)
         return tw_region_shrink(r, step.length, 0.25);
-    if (evaluated == TW_STALLED && !r->failures && step.length > NEAR_BOUNDARY * r->radius &&
-        r->radius < 1e290) { /* the region is too small to move x */
-        r->radius *= 1e4;
-        return TW_UNDEFINED;
-    }
     TW_TRY(evaluated);
 
     const tw_line_trial trial = tw_progress_measure(&r->progress, run, at, next);

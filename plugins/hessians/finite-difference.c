@@ -109,65 +109,32 @@ static tw_status diagonal_entry(finite_difference *s, size_t i, double e, double
     return status == TW_UNDEFINED ? TW_OK : status;
 }
 
-typedef struct {
-    double h, change, noise; /* H_ii, and the two parts of its error */
-    double error;            /* relative; infinite where H_ii is undefined or zero */
-} trial;
-
-/* Judges a step by how H_ii changes when it doubles. */
-static tw_status try_step(finite_difference *s, size_t i, double e, trial *t)
-{
-    double doubled = NAN, noise;
-    TW_TRY(diagonal_entry(s, i, e, &t->h, &t->noise));
-    if (!isnan(t->h))
-        TW_TRY(diagonal_entry(s, i, 2 * e, &doubled, &noise));
-    t->change = isnan(doubled) ? INFINITY : fabs(doubled - t->h);
-    t->error = isnan(doubled) || t->h == 0 ? INFINITY : (t->change + t->noise) / fabs(t->h);
-    return TW_OK;
-}
-
 static double power_of_two(double x)
 {
     return ldexp(1, ilogb(x));
 }
 
-/* Scales the step e, up or down, for as long as its error falls. */
+/* Scales the step e, up or down, for as long as its relative error falls. That has two parts:
+ * rounding, and the change in H_ii when the step doubles. */
 static tw_status search_from(finite_difference *s, size_t i, double e)
 {
     double factor = 0, last = INFINITY;
     for (int k = 0; s->error > s->goal && k < MOST_TRIALS; k++, e *= factor) {
-        trial t;
-        TW_TRY(try_step(s, i, e, &t));
-        if (t.error < s->error) {
-            s->error = t.error;
+        double h, noise, doubled = NAN;
+        TW_TRY(diagonal_entry(s, i, e, &h, &noise));
+        if (!isnan(h))
+            TW_TRY(diagonal_entry(s, i, 2 * e, &doubled, &(double){0}));
+        const double change = isnan(doubled) ? INFINITY : fabs(doubled - h);
+        const double error = isnan(doubled) || h == 0 ? INFINITY : (change + noise) / fabs(h);
+        if (error < s->error) {
+            s->error = error;
             s->steps[i] = e;
         }
         if (k == 0)
-            factor = t.change > TRUNCATION_RATIO * t.noise ? 1.0 / STEP_FACTOR : STEP_FACTOR;
-        if (last < USABLE_ERROR && t.error > last)
+            factor = change > TRUNCATION_RATIO * noise ? 1.0 / STEP_FACTOR : STEP_FACTOR;
+        if (last < USABLE_ERROR && error > last)
             break;
-        last = t.error;
-    }
-    return TW_OK;
-}
-
-/* Rounding falls as 1 / e^2, so H_ii at the short step e tells which step would be long enough. If
- * the two agree, truncation, which grows as e^2, tells the best step between them. */
-static tw_status extrapolate_from(finite_difference *s, size_t i, double e)
-{
-    double h, noise;
-    TW_TRY(diagonal_entry(s, i, e, &h, &noise));
-    if (!(noise < fabs(h)))
-        return TW_OK;
-    const double longer = power_of_two(fmax(1, 4 * sqrt(noise / fabs(h) / s->goal)));
-    trial t;
-    TW_TRY(try_step(s, i, longer * e, &t));
-    if (!(t.error < s->error && fabs(t.h - h) <= 4 * noise + t.change))
-        return TW_OK;
-    const double shorter = power_of_two(fmax(1, pow(t.change / t.noise, 0.25)));
-    if (shorter <= longer) {
-        s->error = (t.change / (shorter * shorter) + t.noise * shorter * shorter) / fabs(t.h);
-        s->steps[i] = longer / shorter * e;
+        last = error;
     }
     return TW_OK;
 }
@@ -181,8 +148,6 @@ static tw_status choose_step(finite_difference *s, size_t i)
                  trusted = fmin(USABLE_ERROR, 10 * root);
     s->error = USABLE_ERROR;
     s->steps[i] = power_of_two(root * fmax(size, 1)); /* stays if H_ii is zero */
-    if (starts[0] == 0 && starts[1] > 0)
-        TW_TRY(extrapolate_from(s, i, power_of_two(starts[1])));
     for (size_t k = 0; k < TW_COUNT(starts) && s->error >= trusted; k++)
         if (starts[k] > 0)
             TW_TRY(search_from(s, i, power_of_two(starts[k])));

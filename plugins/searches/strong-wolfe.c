@@ -32,13 +32,6 @@ typedef struct {
     double widths[2]; /* before the last two cuts */
 } bracket;
 
-static bracket open_bracket(const tw_line_path *path)
-{
-    return (bracket){.low = {.slope = path->slope, .in_noise = true},
-                     .high = {.t = INFINITY},
-                     .widths = {INFINITY, INFINITY}};
-}
-
 /* Towards the zero of the slope, as extrapolated from t = 0. */
 static double extrapolate(bracket *b, const tw_line_path *path)
 {
@@ -71,11 +64,11 @@ static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *l
     TW_TRY(tw_line_open(&path));
     const double wanted = line->curvature > 0 ? line->curvature : 0.9;
     const double flat = -path.slope * (isnan(w->curvature) ? wanted : w->curvature);
-    const double first = fmin(line->step, path.longest);
-    bracket b = open_bracket(&path);
-    bool restarted = false;
+    bracket b = {.low = {.slope = path.slope, .in_noise = true},
+                 .high = {.t = INFINITY},
+                 .widths = {INFINITY, INFINITY}};
 
-    for (double t = first;;) {
+    for (double t = fmin(line->step, path.longest);;) {
         tw_line_trial trial;
         TW_TRY(tw_line_try(&path, t, false, &trial));
         const bool decreases = tw_line_decreases(&trial, w->decrease);
@@ -83,12 +76,6 @@ static tw_status search(void *state, tw_run *run, const tw_point *at, tw_line *l
         if (decreases && trial.slope >= -flat && (trial.slope <= flat || kinked))
             return tw_line_accept(&path, &trial);
 
-        if (path.noise_grew && !restarted && isfinite(b.high.t)) { /* `high` may be misjudged */
-            restarted = true;
-            b = open_bracket(&path);
-            t = first;
-            continue;
-        }
         if (!trial.moved || (decreases && trial.slope < 0))
             b.low = trial;
         else

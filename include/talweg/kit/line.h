@@ -59,7 +59,6 @@ typedef struct tw_line_path {
     double longest;   /* finite */
     double noise;     /* in f */
     double evaluated; /* the t of `next` */
-    bool noise_grew;  /* since the search began */
 } tw_line_path;
 
 /* TW_STALLED if the direction does not descend, or the run is stagnant. */

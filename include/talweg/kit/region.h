@@ -41,8 +41,7 @@ tw_status tw_leave_saddle(tw_run *run, const tw_point *at, double *v, tw_point *
                           tw_point *next);
 
 /* The model with a dense B. It is solved in the variables D s, where the diagonal D gives B entries
- * near 1, so that the steps do not depend on units. Its steps give TW_STALLED where B has stayed
- * singular and the gradient within rounding. */
+ * near 1, so that the steps do not depend on units. TW_STALLED where B cannot be decomposed. */
 typedef struct tw_quadratic tw_quadratic;
 
 /* For `fits`, and for `init`. In an update, D falls to no less than `memory` times itself. */
