@@ -215,9 +215,8 @@ static void update_contribution(const work *w)
 {
     const size_t size = w->size, rows = size - w->updated;
     for (size_t j = w->updated; w->done && j < size; j += BLAS_STRIPE)
-        tw_gemm('N', 'T', size - j, size - j < BLAS_STRIPE ? size - j : BLAS_STRIPE, w->done, -1,
-                w->a + j, size, (const double *)w->f->panel.data + j - w->updated, rows, 1,
-                entry(w, j, j), size);
+        tw_gemm('N', 'T', size - j, tw_smaller(size - j, BLAS_STRIPE), w->done, -1, w->a + j, size,
+                (const double *)w->f->panel.data + j - w->updated, rows, 1, entry(w, j, j), size);
 }
 
 static tw_status push_contribution(work *w, front *parent)
@@ -359,16 +358,13 @@ static double weighted_size(const tw_ldl *f, const double *v)
     return largest;
 }
 
+/* K x less the right-hand side. */
 static double find_residual(tw_ldl *f, const double *x)
 {
     for (size_t i = 0; i < f->size; i++)
-        f->residual[i] = f->right[i] - f->diagonal[i] * x[i];
-    for (size_t e = 0; e < f->count; e++) {
-        const uint32_t i = f->rows[e], j = f->columns[e];
-        f->residual[i] -= f->entries[e] * x[j];
-        if (i != j)
-            f->residual[j] -= f->entries[e] * x[i];
-    }
+        f->residual[i] = f->diagonal[i] * x[i] - f->right[i];
+    tw_symmetric_add_product(&(tw_pattern){f->count, f->rows, f->columns}, f->entries, x,
+                             f->residual);
     return weighted_size(f, f->residual);
 }
 
@@ -381,7 +377,7 @@ bool tw_ldl_solve_refined(tw_ldl *f, double *x)
     for (int round = 0; round < MOST_REFINEMENTS && error > REFINED * right && error < previous / 4;
          round++) {
         tw_ldl_solve(f, f->residual);
-        tw_axpy(f->size, 1, f->residual, x);
+        tw_axpy(f->size, -1, f->residual, x);
         previous = error;
         error = find_residual(f, x);
     }

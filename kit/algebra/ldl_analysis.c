@@ -67,7 +67,14 @@ static tw_status find_tree(const tw_ldl *f, tw_scope *scope, tree *sorted)
         arrays[k] = work + k * (f->size + 1);
     const tree found = {arrays[0], arrays[1], arrays[2]};
     *sorted = (tree){arrays[3], arrays[4], arrays[5]};
-
+    if (n <= DENSE_SIZE) { /* the tree of a full matrix, which makes a single front */
+        for (int j = 0; j < n; j++) {
+            sorted->order[j] = j;
+            sorted->parent[j] = j + 1;
+            sorted->below[j] = n - 1 - j;
+        }
+        return TW_OK;
+    }
     compress(f, starts, rows);
     if (amd_order(n, starts, rows, found.order, NULL, NULL) < AMD_OK)
         return TW_NO_MEMORY;
@@ -123,7 +130,7 @@ static tw_status reserve_factor(tw_ldl *f, size_t filled, size_t largest_front)
     return ldl_reserve(f, &f->l_values, filled + square, sizeof(double));
 }
 
-static tw_status plan_sparse(tw_ldl *f, tw_scope *scratch, const char *advice)
+static tw_status plan_fronts(tw_ldl *f, tw_scope *scratch, const char *advice)
 {
     tree t;
     TW_TRY(find_tree(f, scratch, &t));
@@ -150,19 +157,6 @@ static tw_status plan_sparse(tw_ldl *f, tw_scope *scratch, const char *advice)
         f->fronts[f->fronts[k].parent].children++;
     share_entries(f, front_of);
     return reserve_factor(f, (size_t)filled, (size_t)longest + SPARE_ZEROS + 1);
-}
-
-static tw_status plan_dense(tw_ldl *f)
-{
-    f->front_count = 1;
-    f->fronts = TW_NEW(f->scope, front, 2);
-    TW_TRY(tw_allocated(f->scope));
-    f->fronts[0] = (front){.width = f->size, .parent = 1, .entries_end = f->count};
-    for (uint32_t j = 0; j < f->size; j++)
-        f->order[j] = j;
-    for (uint32_t e = 0; e < f->count; e++)
-        f->by_front[e] = e;
-    return reserve_factor(f, 0, f->size);
 }
 
 tw_status tw_ldl_open(tw_scope *scope, size_t size, size_t primal, const tw_ldl_part *parts,
@@ -198,14 +192,10 @@ tw_status tw_ldl_open(tw_scope *scope, size_t size, size_t primal, const tw_ldl_
             f->columns[e] = parts[p].pattern.columns[k];
         }
 
-    if (size <= DENSE_SIZE) {
-        TW_TRY(plan_dense(f));
-    } else {
-        tw_scope *scratch = tw_scope_open(scope);
-        const tw_status status = scratch ? plan_sparse(f, scratch, advice) : TW_NO_MEMORY;
-        tw_scope_close(scratch);
-        TW_TRY(status);
-    }
+    tw_scope *scratch = tw_scope_open(scope);
+    const tw_status status = scratch ? plan_fronts(f, scratch, advice) : TW_NO_MEMORY;
+    tw_scope_close(scratch);
+    TW_TRY(status);
     for (size_t k = 0; k < count; k++)
         f->sorted[k] = (front_entry){f->rows[f->by_front[k]], f->columns[f->by_front[k]], 0};
     f->stack = TW_NEW(scope, contribution, f->front_count + 1);

@@ -14,7 +14,7 @@ tw_status tw_pivoted_qr_init(tw_pivoted_qr *qr, tw_scope *scope, size_t most_col
 
 void tw_pivoted_qr_factor(tw_pivoted_qr *qr, size_t rows, size_t columns, double *a, double *b)
 {
-    const size_t most = rows < columns ? rows : columns;
+    const size_t most = tw_smaller(rows, columns);
     qr->rank = 0;
     for (size_t j = 0; j < columns; j++)
         qr->order[j] = most ? 0 : (int)j; /* to LAPACK, 0 leaves a column free to move */

@@ -196,8 +196,8 @@ tw_status tw_outer_factor(tw_outer *o, double alpha, const size_t *chosen, size_
     triangle t = {chosen, o->run->n, size, r, o->work};
     double growth = 0;
     TW_TRY(tw_outer_matrix(o, r));
-    for (size_t j = 0; j < size;
-         j++) { /* no entry moves to a later place, so this works in place */
+    /* No entry moves to a later place, so this works in place. */
+    for (size_t j = 0; j < size; j++) {
         const double penalty = o->penalty[variable(&t, j)];
         for (size_t i = 0; i < size; i++)
             r[i + j * size] = i <= j ? r[variable(&t, i) + variable(&t, j) * t.n] : 0;

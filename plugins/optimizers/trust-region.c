@@ -9,9 +9,8 @@ enum {
     PATIENCE = 4,     /* underestimated steps in a row, after which steps are doubled */
     MOST_DOUBLINGS = 8
 };
-#define SCALE_MEMORY                                                                               \
-    0.5 /* the most that a variable's scale falls in a step, as at an inflection                   \
-         */
+/* The most that a variable's scale falls in a step, as at an inflection. */
+#define SCALE_MEMORY 0.5
 
 typedef struct {
     int solver;

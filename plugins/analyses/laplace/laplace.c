@@ -195,8 +195,7 @@ static tw_status analyse(void *state, tw_run *run, const tw_point *at, tw_record
         tw_record_number(record, "negative_directions", s->gaussian.negative);
         tw_record_say(record,
                       "There are no error bars: the objective has negative curvature in %zu of %zu "
-                      "directions, "
-                      "so this is no minimum. Optimize further%s.",
+                      "directions, so this is no minimum. Optimize further%s.",
                       s->gaussian.negative, run->n,
                       tw_outer_offered(run->problem) ? ", or use `estimator: outer-product`" : "");
         return TW_OK;

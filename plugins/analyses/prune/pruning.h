@@ -39,10 +39,10 @@ void surgeon_remove(surgeon *s, size_t n, size_t group, size_t skip, pruned *to)
 typedef struct reduced_problem {
     tw_run *run;
     const pruned *model;
-    tw_point *whole;          /* the latest point evaluated, with all n weights */
-    tw_point *start, *result; /* of a retraining */
-    double *v, *hv;           /* [n] */
-    double *h;                /* [n x n], or NULL for a large model */
+    tw_point *whole; /* the latest point evaluated, with all n weights */
+    tw_point *part;  /* the start and the result of a retraining */
+    double *v, *hv;  /* [n] */
+    double *h;       /* [n x n], or NULL for a large model */
 } reduced_problem;
 
 /* Its sizes and abilities, for tw_fits. */

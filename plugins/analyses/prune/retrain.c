@@ -24,23 +24,20 @@ static void move_to(reduced_problem *r, const tw_point *at)
     r->whole->has_value = r->whole->has_gradient = false;
 }
 
-static tw_status value(void *self, const tw_point *at, double *f)
-{
-    reduced_problem *r = self;
-    move_to(r, at);
-    TW_TRY(tw_value(r->run, r->whole));
-    *f = r->whole->f;
-    return TW_OK;
-}
-
 static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
 {
     reduced_problem *r = self;
     move_to(r, at);
-    TW_TRY(tw_evaluate(r->run, r->whole));
+    TW_TRY(g ? tw_evaluate(r->run, r->whole) : tw_value(r->run, r->whole));
     *f = r->whole->f;
-    gather(r->model, r->whole->g, g);
+    if (g)
+        gather(r->model, r->whole->g, g);
     return TW_OK;
+}
+
+static tw_status value(void *self, const tw_point *at, double *f)
+{
+    return gradient(self, at, f, NULL);
 }
 
 static tw_status product(void *self, const tw_point *at, const double *v, double *hv)
@@ -81,13 +78,12 @@ tw_status reduced_open(reduced_problem *r, tw_run *run)
 {
     *r = (reduced_problem){.run = run,
                            .whole = tw_point_new(run),
-                           .result = tw_point_new(run),
-                           .start = tw_point_new(run),
+                           .part = tw_point_new(run),
                            .v = tw_vector(run),
                            .hv = tw_vector(run),
                            .h = run->n <= MATRIX_LIMIT ? tw_doubles(run->scope, run->n * run->n)
                                                        : NULL};
-    return r->whole && r->start && r->result ? tw_allocated(run->scope) : TW_NO_MEMORY;
+    return r->whole && r->part ? tw_allocated(run->scope) : TW_NO_MEMORY;
 }
 
 tw_status reduced_retrain(reduced_problem *r, const tw_node *optimizer, pruned *model)
@@ -97,9 +93,9 @@ tw_status reduced_retrain(reduced_problem *r, const tw_node *optimizer, pruned *
     tw_outcome outcome;
     problem.self = r;
     r->model = model;
-    gather(model, model->x, r->start->x);
-    TW_TRY(tw_minimize(r->run, &nested, r->start, r->result, &outcome));
+    gather(model, model->x, r->part->x);
+    TW_TRY(tw_minimize(r->run, &nested, r->part, r->part, &outcome));
     if (outcome.stop != TW_STOP_FAILED)
-        scatter(model, r->run->n, r->result->x, model->x);
+        scatter(model, r->run->n, r->part->x, model->x);
     return TW_OK;
 }

@@ -4,9 +4,8 @@
 /* Up to this size, the whole matrix replaces a search that has cost as much as it would. */
 enum { MATRIX_LIMIT = 4000 };
 
-#define PRODUCT_MARGIN                                                                             \
-    30 /* products are so many times more accurate than `tolerance`; empirical                     \
-        */
+/* Products are so many times more accurate than `tolerance`; empirical. */
+#define PRODUCT_MARGIN 30
 
 typedef struct {
     const tw_node *estimator;

@@ -63,12 +63,6 @@ bool external_keep(external *e)
     return better;
 }
 
-void external_advance(external *e)
-{
-    if (external_keep(e))
-        external_check(e, tw_advance(e->run, e->best));
-}
-
 tw_status external_conclude(external *e, const double *answer, const tw_outcome *outcome,
                             tw_point *next)
 {

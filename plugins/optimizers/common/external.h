@@ -37,11 +37,8 @@ static inline double external_undefined(const external *e)
 /* Makes `latest` the best point if it is nearer to feasible, or feasible and lower. */
 bool external_keep(external *e);
 
-/* Likewise, and the run's next iterate too, for a library that owns its loop. */
-void external_advance(external *e);
-
-/* What `step` returns once that loop has ended. `answer` is the library's x if it claims success,
- * or else NULL for the best point. */
+/* What `step` returns once a library that owns its loop has ended. `answer` is its x if it claims
+ * success, or else NULL for the best point. */
 tw_status external_conclude(external *e, const double *answer, const tw_outcome *outcome,
                             tw_point *next);
 

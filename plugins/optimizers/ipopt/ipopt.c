@@ -183,21 +183,16 @@ static tw_status init(void *state, tw_run *run)
 
 static tw_outcome describe(enum ApplicationReturnStatus status)
 {
-    switch (status) {
-    case Solve_Succeeded:
-    case Solved_To_Acceptable_Level:
-    case Search_Direction_Becomes_Too_Small:
+    if (status == Solve_Succeeded || status == Solved_To_Acceptable_Level ||
+        status == Search_Direction_Becomes_Too_Small)
         return (tw_outcome){.stop = TW_STOP_STALLED};
-    case Infeasible_Problem_Detected:
+    if (status == Infeasible_Problem_Detected)
         return (tw_outcome){.stop = TW_STOP_INFEASIBLE,
                             .message = "Ipopt found a local minimum of the violation."};
-    default: {
-        tw_outcome failure = {.stop = TW_STOP_FAILED};
-        snprintf(failure.message, sizeof failure.message,
-                 "Ipopt failed with ApplicationReturnStatus %d.", (int)status);
-        return failure;
-    }
-    }
+    tw_outcome failure = {.stop = TW_STOP_FAILED};
+    snprintf(failure.message, sizeof failure.message,
+             "Ipopt failed with ApplicationReturnStatus %d.", (int)status);
+    return failure;
 }
 
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)

@@ -34,23 +34,18 @@ tw_status augmented_adopt(augmented *a, const tw_point *point)
     return tw_jacobian(a->run, a->point, a->jacobian);
 }
 
-void augmented_set_units(augmented *a, const double *size)
+void augmented_set_units(augmented *a, const double *size, double *x)
 {
     const tw_run *run = a->run;
     for (size_t j = 0; a->unit && j < run->n; j++) {
         const int power = size[j] > 0 ? ilogb(size[j]) : 0;
         a->unit[j] = ldexp(1, power < -200 ? -200 : power > 200 ? 200 : power);
+        x[j] /= a->unit[j];
         if (run->lower) {
             a->lower[j] = run->lower[j] / a->unit[j];
             a->upper[j] = run->upper[j] / a->unit[j];
         }
     }
-}
-
-void augmented_scale(const augmented *a, double *x)
-{
-    for (size_t j = 0; a->unit && j < a->run->n; j++)
-        x[j] /= a->unit[j];
 }
 
 /* Takes the problem's variables to x, or a gradient the other way. */

@@ -32,11 +32,9 @@ tw_problem augmented_outline(const tw_problem *original);
 
 tw_status augmented_init(augmented *a, tw_run *run);
 
-/* Takes units near these sizes, if the variables have names: a network's weights keep their own. */
-void augmented_set_units(augmented *a, const double *size);
-
-/* Converts x to the problem's variables, in place. */
-void augmented_scale(const augmented *a, double *x);
+/* Takes units near these sizes, if the variables have names: a network's weights keep their own.
+ * Converts x to them. */
+void augmented_set_units(augmented *a, const double *size, double *x);
 
 /* Makes a point of the problem the latest, evaluating it unless it is that already. */
 tw_status augmented_move(augmented *a, const tw_point *at, bool gradient);

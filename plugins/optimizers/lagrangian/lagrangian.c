@@ -142,14 +142,13 @@ static tw_status choose_start(lagrangian *l, tw_run *run, const tw_point *at, tw
 static tw_status minimize(lagrangian *l, tw_run *run, tw_point *next, tw_outcome *outcome)
 {
     augmented *a = &l->a;
-    augmented_set_units(a, l->scales.x);
+    augmented_set_units(a, l->scales.x, next->x);
     augmented_update(a, l->gradient);
     const tw_nested inner = {.size = sizeof inner,
                              .optimizer = l->optimizer,
                              .problem = &a->problem,
                              .gradient = fmax(INNER_REDUCTION * largest_free(l, a->unit), DBL_MIN),
                              .iterations = l->inner_iterations};
-    augmented_scale(a, next->x);
     TW_TRY(tw_minimize(run, &inner, next, next, outcome));
     TW_TRY(augmented_move(a, next, true));
     tw_point_copy(run, next, a->point);

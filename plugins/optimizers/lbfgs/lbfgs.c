@@ -161,22 +161,19 @@ static tw_status descend(lbfgs *l, tw_run *run, const tw_point *at, tw_point *ne
     tw_line line = {.direction = l->d, .step = 1};
     if (p->free)
         choose_free(l, run, at);
-    while (l->metric.form != TW_METRIC_IDENTITY) {
-        const tw_status status = preconditioned_direction(l, at->g);
-        if (status != TW_UNDEFINED) {
-            TW_TRY(status);
-            break;
-        }
+    tw_status status = TW_UNDEFINED;
+    while (l->metric.form != TW_METRIC_IDENTITY &&
+           (status = preconditioned_direction(l, at->g)) == TW_UNDEFINED)
         tw_metric_reject(&l->metric);
-    }
-    if (l->metric.form == TW_METRIC_IDENTITY) {
+    if (status == TW_UNDEFINED) {
         const initial_matrix h0 = l->diagonal
                                       ? (initial_matrix){1, apply_diagonal, l}
                                       : (initial_matrix){.scale = p->gamma > 0 ? p->gamma : 1};
-        TW_TRY(pairs_direction(p, &h0, at->g, l->d));
+        status = pairs_direction(p, &h0, at->g, l->d);
         if (p->gamma == 0)
             line.step = tw_line_first_step(run, at, l->d);
     }
+    TW_TRY(status);
     for (size_t i = 0; p->free && i < run->n; i++)
         if (p->free[i] == 0)
             l->d[i] = gradient_step(l, at, i);

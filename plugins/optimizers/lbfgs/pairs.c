@@ -16,11 +16,6 @@ enum { BLOCK = 2048, GROUP = 5, LANES = 4 };
 
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
 
-static size_t block_length(size_t first, size_t end)
-{
-    return end - first < BLOCK ? end - first : BLOCK;
-}
-
 double pairs_bytes(size_t n, size_t capacity)
 {
     return (2.0 * n + capacity + 2 * TW_SLICES) * capacity * sizeof(double);
@@ -184,7 +179,7 @@ TW_VECTORIZED static void project(const void *job, size_t first, size_t end, dou
     const project_job *j = job;
     double buffers[2][BLOCK];
     for (; first < end; first += BLOCK) {
-        const size_t length = block_length(first, end);
+        const size_t length = tw_smaller(end - first, BLOCK);
         const double *const others[] = {free_part(j->p, j->u, first, length, buffers[0]),
                                         free_part(j->p, j->v, first, length, buffers[1])};
         add_products(j->p->s, j->count, first, length, others, 2, sums);
@@ -204,7 +199,7 @@ TW_VECTORIZED static void combine(const void *job, size_t first, size_t end, dou
     const combine_job *j = job;
     const pairs *p = j->p;
     for (; first < end; first += BLOCK) {
-        const size_t length = block_length(first, end);
+        const size_t length = tw_smaller(end - first, BLOCK);
         double *out = j->out + first;
         tw_scale(length, j->scale, j->in + first, out);
         if (j->weights)

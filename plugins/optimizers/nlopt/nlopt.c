@@ -73,8 +73,8 @@ static double objective(unsigned n, const double *x, double *gradient, void *sta
         tw_copy(n, o->e.latest->g, gradient);
     else if (gradient)
         tw_fill(n, 0, gradient);
-    if (defined)
-        external_advance(&o->e);
+    if (defined && external_keep(&o->e))
+        external_check(&o->e, tw_advance(o->e.run, o->e.best));
     if (!tw_finite(n, x) || o->e.status != TW_OK)
         nlopt_force_stop(o->solver);
     return defined ? o->e.latest->f : external_undefined(&o->e);

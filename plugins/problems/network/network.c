@@ -131,8 +131,7 @@ static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
     TW_TRY(stack_open_loss(net, &request));
     TW_TRY(tw_dataset_load_split(scope, &net->data, tw_given(scope, "data"), net->test, &request,
                                  &net->train, &net->held_out));
-    TW_TRY(stack_open_layers(net, net->train.columns));
-    TW_TRY(stack_check_outputs(net));
+    TW_TRY(stack_open_layers(net));
     TW_TRY(model_prepare(net));
     if (net->start)
         TW_TRY(model_read_start(net, &problem->start));

@@ -76,8 +76,7 @@ struct network {
 
 /* stack.c. The loss comes first, as it says how to read the target. */
 tw_status stack_open_loss(network *net, tw_dataset_request *request);
-tw_status stack_open_layers(network *net, size_t inputs);
-tw_status stack_check_outputs(const network *net);
+tw_status stack_open_layers(network *net);
 void stack_draw(void *self, tw_random *random, double *x);
 
 /* curvature.c */

@@ -52,39 +52,6 @@ static tw_status open_layer(tw_scope *scope, const tw_node *spec, layer *l)
     return TW_OK;
 }
 
-tw_status stack_open_layers(network *net, size_t inputs)
-{
-    const tw_loss_plugin *loss = net->loss_plugin;
-    net->depth = net->layers->count;
-    net->stack = TW_NEW(net->scope, layer, net->depth);
-    if (!net->stack)
-        return TW_NO_MEMORY;
-    tw_image image = {0};
-    net->outputs = inputs;
-    net->structured = true;
-    net->has_products = loss->separable || loss->f64->product;
-    for (size_t i = 0; i < net->depth; i++) {
-        layer *l = &net->stack[i];
-        *l = (layer){.offset = net->n, .block = net->blocks.count, .kernels = net->kernels->f64};
-        l->shape.inputs = l->shape.outputs = net->outputs;
-        l->shape.input_image = l->shape.output_image = image;
-        TW_TRY(open_layer(net->scope, net->layers->items[i], l));
-        image = l->shape.output_image;
-        if (image.channels * image.height * image.width != l->shape.outputs)
-            image = l->shape.output_image = (tw_image){0};
-        net->blocks.count += l->shape.parameters > 0;
-        net->n += l->shape.parameters;
-        net->outputs = l->shape.outputs;
-        const tw_layer_functions_f64 *run = l->plugin->f64;
-        net->structured &= run->activate || l->plugin->affine;
-        net->has_products &= run->activate || (run->forward_tangent && run->backward_tangent);
-    }
-    if (!net->n)
-        return tw_refuse(net->scope, net->layers,
-                         "no layer has parameters to fit; add one, such as {use: dense, units: 1}");
-    return TW_OK;
-}
-
 static const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
@@ -100,7 +67,7 @@ static const tw_node *last_width(const network *net)
     return units ? units : net->layers->items[i];
 }
 
-tw_status stack_check_outputs(const network *net)
+static tw_status check_outputs(const network *net)
 {
     const tw_dataset *data = &net->train;
     const tw_target target = net->loss_plugin->target;
@@ -130,6 +97,39 @@ tw_status stack_check_outputs(const network *net)
                          "classes; end with {use: dense, units: %zu}",
                          net->outputs, s, loss, wanted, data->classes, wanted);
     return TW_OK;
+}
+
+tw_status stack_open_layers(network *net)
+{
+    const tw_loss_plugin *loss = net->loss_plugin;
+    net->depth = net->layers->count;
+    net->stack = TW_NEW(net->scope, layer, net->depth);
+    if (!net->stack)
+        return TW_NO_MEMORY;
+    tw_image image = {0};
+    net->outputs = net->train.columns;
+    net->structured = true;
+    net->has_products = loss->separable || loss->f64->product;
+    for (size_t i = 0; i < net->depth; i++) {
+        layer *l = &net->stack[i];
+        *l = (layer){.offset = net->n, .block = net->blocks.count, .kernels = net->kernels->f64};
+        l->shape.inputs = l->shape.outputs = net->outputs;
+        l->shape.input_image = l->shape.output_image = image;
+        TW_TRY(open_layer(net->scope, net->layers->items[i], l));
+        image = l->shape.output_image;
+        if (image.channels * image.height * image.width != l->shape.outputs)
+            image = l->shape.output_image = (tw_image){0};
+        net->blocks.count += l->shape.parameters > 0;
+        net->n += l->shape.parameters;
+        net->outputs = l->shape.outputs;
+        const tw_layer_functions_f64 *run = l->plugin->f64;
+        net->structured &= run->activate || l->plugin->affine;
+        net->has_products &= run->activate || (run->forward_tangent && run->backward_tangent);
+    }
+    if (!net->n)
+        return tw_refuse(net->scope, net->layers,
+                         "no layer has parameters to fit; add one, such as {use: dense, units: 1}");
+    return check_outputs(net);
 }
 
 void stack_draw(void *self, tw_random *random, double *x)

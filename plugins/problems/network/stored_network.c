@@ -145,8 +145,7 @@ static tw_status restore(network *net, const tw_node *model, const char *data, c
     const char *path = NULL;
     TW_TRY(stack_open_loss(net, &request));
     TW_TRY(tw_dataset_load_coded(net->scope, coding, data, &request, &net->train));
-    TW_TRY(stack_open_layers(net, net->train.columns));
-    TW_TRY(stack_check_outputs(net));
+    TW_TRY(stack_open_layers(net));
     TW_TRY(tw_node_path(net->scope, weights, &path));
     return read_parameters(net, weights, path, x);
 }
