@@ -1,5 +1,6 @@
 #include <talweg/kit/secant.h>
 
+#include <talweg/kit/dense.h>
 #include <talweg/vector.h>
 
 enum { THREADED = 256 }; /* the n from which threads are faster; empirical */
@@ -9,23 +10,6 @@ void tw_bfgs_reset(size_t n, double *p, double scale)
     tw_fill(n * n, 0, p);
     for (size_t i = 0; i < n; i++)
         p[i + i * n] = scale;
-}
-
-TW_VECTORIZED static double column_dot(size_t n, const double *column, const double *v)
-{
-    return tw_dot(n, column, v);
-}
-
-void tw_bfgs_apply(size_t n, const double *p, const double *v, double *out)
-{
-    if (n < THREADED) {
-        for (size_t j = 0; j < n; j++)
-            out[j] = column_dot(n, p + j * n, v);
-        return;
-    }
-#pragma omp parallel for schedule(static)
-    for (size_t j = 0; j < n; j++)
-        out[j] = column_dot(n, p + j * n, v);
 }
 
 /* Column j of P += s w' + w s'. */
@@ -44,7 +28,7 @@ bool tw_bfgs_update(size_t n, double *p, const double *s, const double *y, doubl
     if (!(sy > 0))
         return false;
     double *w = work;
-    tw_bfgs_apply(n, p, y, w);
+    tw_gemv('T', n, n, 1, p, n, y, 0, w);
     const double half = (1 + tw_dot(n, y, w) / sy) / 2;
     for (size_t i = 0; i < n; i++)
         w[i] = (half * s[i] - w[i]) / sy;

@@ -75,7 +75,7 @@ static bool add_pair(quasi_newton *q)
         return false;
     if (q->b) { /* B <- B - B s s' B / s'Bs + y y' / s'y */
         double *bs = q->work;
-        tw_bfgs_apply(n, q->b, q->s, bs);
+        tw_gemv('T', n, n, 1, q->b, n, q->s, 0, bs);
         const double sbs = tw_dot(n, q->s, bs), removed = sbs > 0 ? 1 / sbs : 0, added = 1 / sy;
         for (size_t j = 0; j < n; j++)
             for (size_t i = 0; i < n; i++)
@@ -120,7 +120,7 @@ static tw_status minimize_model(quasi_newton *q, tw_run *run, const tw_point *at
             TW_TRY(tw_product(run, at, q->s, q->g));
             restart_norm = RESTART_FRACTION * tw_norm(n, q->g);
         }
-        tw_bfgs_apply(n, q->p, q->g, q->s);
+        tw_gemv('T', n, n, 1, q->p, n, q->g, 0, q->s);
         if (!(conjugate(q, taken) > LEAST_CONJUGATE))
             draw_step(q, run, taken);
         tw_scale(n, 1 / tw_norm(n, q->s), q->s, q->s);
@@ -167,7 +167,7 @@ static tw_status product(void *state, tw_run *run, const tw_point *at, const dou
 {
     const quasi_newton *q = state;
     (void)at;
-    tw_bfgs_apply(run->n, q->b, v, bv);
+    tw_gemv('T', run->n, run->n, 1, q->b, run->n, v, 0, bv);
     return TW_OK;
 }
 
@@ -183,7 +183,7 @@ static tw_status solve(void *state, tw_run *run, const tw_point *at, const doubl
 {
     const quasi_newton *q = state;
     (void)at;
-    tw_bfgs_apply(run->n, q->p, v, out);
+    tw_gemv('T', run->n, run->n, 1, q->p, run->n, v, 0, out);
     return TW_OK;
 }
 

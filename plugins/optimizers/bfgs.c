@@ -1,4 +1,5 @@
 /* BFGS on the inverse Hessian P: Nocedal and Wright, Numerical Optimization, Algorithm 6.1. */
+#include <talweg/kit/dense.h>
 #include <talweg/kit/line.h>
 #include <talweg/kit/secant.h>
 
@@ -61,8 +62,7 @@ static tw_status descend(bfgs *b, tw_run *run, const tw_point *at, tw_point *nex
 {
     tw_line line = {.direction = b->d, .step = 1};
     if (b->updated) {
-        tw_bfgs_apply(run->n, b->p, at->g, b->d);
-        tw_scale(run->n, -1, b->d, b->d);
+        tw_gemv('T', run->n, run->n, -1, b->p, run->n, at->g, 0, b->d);
     } else {
         for (size_t i = 0; i < run->n; i++)
             b->d[i] = -b->w[i] * at->g[i];

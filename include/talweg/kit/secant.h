@@ -13,9 +13,6 @@ extern "C" {
 /* P = scale I */
 void tw_bfgs_reset(size_t n, double *p, double scale);
 
-/* out = P v */
-void tw_bfgs_apply(size_t n, const double *p, const double *v, double *out);
-
 /* Makes P y = s, for a step s that changed the gradient by y. Returns false, and leaves P alone,
  * where s'y is not positive, as P would not stay positive definite. `work` holds n. */
 bool tw_bfgs_update(size_t n, double *p, const double *s, const double *y, double *work);
