@@ -91,7 +91,8 @@ static tw_status read_gzip(tw_stream *in, char *bytes, size_t size, size_t *got)
         }
         if (between_members && *in->next != '\x1F')
             return refuse_file(in, "the file goes on after its gzip stream, with plain or damaged "
-                                   "data. Decompress it, add those rows, and compress it again.");
+                                   "data. Copy both parts to a new file with `gzip -dcf FILE > "
+                                   "NEW`, as `gzip -d` would lose the second.");
         z->next_in = (Bytef *)in->next;
         z->avail_in = in->left;
         z->next_out = (Bytef *)bytes + *got;

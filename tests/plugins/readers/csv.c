@@ -372,5 +372,8 @@ TEST(only_another_member_or_padding_may_follow_a_gzip_member)
           "(cat a.gz; printf '\\037'; tail -c +3 a.gz) > damaged.gz");
     ck_assert_uint_eq(load("two.gz", &all_inputs).rows, 2);
     assert_contains(load_refusal("plain.gz", NULL, &all_inputs), "after its gzip stream");
+    assert_contains(load_refusal("plain.gz", NULL, &all_inputs), "`gzip -dcf FILE > NEW`");
+    ck_assert_int_eq(shell("gzip -dcf plain.gz > new.csv").status, 0);
+    ck_assert_uint_eq(load("new.csv", &all_inputs).rows, 2);
     assert_contains(load_refusal("damaged.gz", NULL, &all_inputs), "damaged");
 }
