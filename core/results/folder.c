@@ -29,7 +29,21 @@ json_t *folder_names(tw_scope *scope, const char *folder, const char *inside, co
     return names;
 }
 
-static tw_status check_contents(tw_scope *scope, const char *folder, folder_use use)
+/* A name proves nothing, as other programs write such as runs/resnet-lr-1-20240115. A run that was
+ * killed has no record, but its command left the lock file. */
+static bool holds_runs(tw_scope *scope, const char *folder, bool had_lock)
+{
+    const json_t *names = folder_names(scope, folder, "runs", RUN_NAME);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *record = tw_format(scope, "%s/runs/%s/run.json", folder,
+                                       json_string_value(json_array_get(names, i)));
+        if (had_lock || (record && access(record, F_OK) == 0))
+            return true;
+    }
+    return false;
+}
+
+static tw_status check_contents(tw_scope *scope, const char *folder, folder_use use, bool had_lock)
 {
     const tw_node place = {.file = folder};
     if (access(folder, R_OK | W_OK | X_OK) != 0)
@@ -37,7 +51,7 @@ static tw_status check_contents(tw_scope *scope, const char *folder, folder_use 
     for (const char *const *name = folder_own_files; *name; name++)
         TW_TRY(file_check_not_input(scope, tw_format(scope, "%s/%s", folder, *name)));
     const bool empty = !json_array_size(folder_names(scope, folder, "", "*"));
-    const bool resumable = json_array_size(folder_names(scope, folder, "runs", RUN_NAME));
+    const bool resumable = holds_runs(scope, folder, had_lock);
     TW_TRY(json_intact(scope));
     if (empty || use == FOLDER_FORCE || (use == FOLDER_RESUME && resumable))
         return tw_allocated(scope);
@@ -77,8 +91,9 @@ tw_status folder_claim(tw_scope *scope, const char *folder, folder_use use)
     TW_TRY(tw_allocated(scope));
     if (folder_make(scope, folder) != TW_OK)
         return TW_BAD_INPUT;
-    if (access(path, F_OK) != 0) /* leave no lock in a folder that is refused */
-        TW_TRY(check_contents(scope, folder, use));
+    const bool had_lock = access(path, F_OK) == 0;
+    if (!had_lock) /* leave no lock in a folder that is refused */
+        TW_TRY(check_contents(scope, folder, use, had_lock));
     TW_TRY(lock(scope, folder, path));
-    return check_contents(scope, folder, use);
+    return check_contents(scope, folder, use, had_lock);
 }

@@ -10,6 +10,7 @@ TEST(resume_refuses_a_folder_that_never_held_results)
     write_text("report.html", "mine");
     write_text("results.json", "{}");
     write_text("runs/first/run.json", "{}");
+    write_text("runs/resnet-lr-1-20240115/events", "another program's");
     const shell_result r = shell("talweg run p.yaml --out . --resume");
     ck_assert_int_eq(r.status, 2);
     assert_contains(r.err, "no runs to resume");
