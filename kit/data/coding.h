@@ -111,7 +111,8 @@ tw_status twd_select_sparse(const tw_dataset_coding *coding, const tw_dataset_re
                             selection *s);
 
 /* rows.c. Refuses bad cells, and selects the rows that `missing` keeps. */
-tw_status twd_select_rows(const tw_dataset_coding *coding, int missing, selection *s);
+tw_status twd_select_rows(const tw_dataset_coding *coding, int missing, bool predicting,
+                          selection *s);
 tw_status twd_hold_out(const tw_dataset_coding *coding, const tw_node *where, double fraction,
                        selection *train, selection *test);
 

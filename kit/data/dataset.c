@@ -24,7 +24,7 @@ static tw_status load_like(tw_scope *scope, const tw_dataset_coding *coding,
     selection s;
     TW_TRY(twd_open(scope, source, where, path, coding, request, &s));
     TW_TRY(twd_match_columns(coding, where ? source : NULL, request, &s));
-    TW_TRY(twd_select_rows(coding, missing, &s));
+    TW_TRY(twd_select_rows(coding, missing, !where, &s));
     TW_TRY(twd_encode(scope, coding, request, &s, data));
     close_selection(&s);
     return TW_OK;
@@ -65,7 +65,7 @@ tw_status tw_dataset_load_split(tw_scope *scope, const tw_dataset_source *source
     selection s, held;
     TW_TRY(twd_open(scope, source, where, path, NULL, request, &s));
     TW_TRY(twd_choose_columns(scope, request, &s, coding));
-    TW_TRY(twd_select_rows(coding, source->missing, &s));
+    TW_TRY(twd_select_rows(coding, source->missing, false, &s));
     TW_TRY(twd_learn_classes(scope, &s, coding));
     if (fraction > 0)
         TW_TRY(twd_hold_out(coding, test_option, fraction, &s, &held));

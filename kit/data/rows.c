@@ -67,11 +67,11 @@ static tw_status note_filled(const tw_dataset_coding *coding, const selection *s
     return TW_OK;
 }
 
-tw_status twd_select_rows(const tw_dataset_coding *coding, int missing, selection *s)
+tw_status twd_select_rows(const tw_dataset_coding *coding, int missing, bool predicting,
+                          selection *s)
 {
     const size_t rows = s->inputs.table.rows, *lines = s->inputs.table.lines;
     const bool clean = is_finite_table(&s->inputs.table);
-    const bool predicting = missing == MISSING_REFUSE && !s->target_columns && coding->target_count;
     const size_t fields = clean ? 0 : coding->field_count;
     const size_t targets = s->target_columns && (s->labelled || !clean) ? coding->target_count : 0;
     s->rows = TW_NEW(s->scope, size_t, rows);
@@ -83,15 +83,21 @@ tw_status twd_select_rows(const tw_dataset_coding *coding, int missing, selectio
     for (size_t k = 0; k < targets && coding->kind != TW_DATASET_CLASSES; k++)
         twd_read_dates(target_file(s), s->target_columns[k]);
 
+    /* Without targets, as in a fit, an input may be the observed value, which no mean can replace.
+     */
+    const char *const drop = "fill it in, or set `missing: drop`";
+    const char *const for_gap = predicting ? "fill it in, or train with `missing: mean`"
+                                : coding->target_count
+                                    ? "fill it in, or set `missing: drop` or `missing: mean`"
+                                    : drop;
     size_t first_dropped = rows;
     bool gaps = false;
     for (size_t i = 0; i < rows; i++) {
-        cell_rule input = {missing, "remove any unit, or write NA if it is missing",
-                           predicting ? "fill it in, or train with `missing: mean`"
-                                      : "fill it in, or set `missing: drop` or `missing: mean`",
-                           false};
+        cell_rule input = {
+            missing, "remove any unit, write a date as 2024-12-31, or write NA if it is missing",
+            for_gap, false};
         cell_rule target = {missing, "remove any unit, or use a loss for classes if it names one",
-                            "fill it in, or set `missing: drop`", false};
+                            drop, false};
         for (size_t k = 0; k < fields; k++)
             TW_TRY(
                 check_cell(&s->inputs, i, input_column(s, k), is_categorical(coding, k), &input));

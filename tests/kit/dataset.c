@@ -292,6 +292,21 @@ TEST(new_rows_are_never_dropped)
     assert_contains(tw_error(test_scope()), "train with `missing: mean`");
 }
 
+TEST(a_fit_gets_advice_that_works)
+{
+    const tw_dataset_request request = {.wanted = (const char *[]){"t", "y"}, .wanted_count = 2};
+    write_text("t.csv", "t,y\n01/02/2024,2\n02/02/2024,3\n");
+    assert_contains(load_refusal("t.csv", NULL, &request), "a date as 2024-12-31");
+    write_text("t.csv", "t,y\n1,2\n2,\n");
+    assert_contains(load_refusal("t.csv", NULL, &request), "or set `missing: drop`.");
+
+    write_text("p.yaml", "problem: {use: fit, data: {path: t.csv, missing: drop}, "
+                         "variables: {a: 0}, model: y = a*t}");
+    write_text("new.csv", "t\n1\n\n3\n");
+    assert_contains(shell("talweg run p.yaml --out out; talweg predict out new.csv").err,
+                    "train with `missing: mean`");
+}
+
 /* The training mean, 3, fills the empty row. */
 TEST(an_empty_new_row_keeps_its_place)
 {
