@@ -78,8 +78,11 @@ static size_t leading_unit_length(const char *text)
 static bool is_quantity(const char *text)
 {
     static const char digits[] = "0123456789";
-    if (strptime(text, "%b %d", &(struct tm){0}) || strptime(text, "%b-%y", &(struct tm){0}))
-        return true;
+    static const char *const dates[] = {"%b %d",     "%b-%y",    "%a %b %d",
+                                        "%a, %b %d", "%a %d %b", "%a, %d %b"};
+    for (size_t k = 0; k < TW_COUNT(dates); k++)
+        if (strptime(text, dates[k], &(struct tm){0}))
+            return true;
     text += strspn(text, "-+(");
     text += leading_unit_length(text);
     text += strspn(text, "-+.$€£¥₹₩( \u00a0\u2212");

@@ -62,6 +62,8 @@ static const struct {
     {"p,y\nUSD 5,0\nUSD 5,1\nEUR12.5,0\n", "", NULL, "`USD 5` in column `p` is not a number"},
     {"p,y\nR$ 5,0\nR$ 5,1\n-Rs. 7,0\n-Rs. 7,0\n", "", NULL, "without units"},
     {"d,y\n01/02/2024,0\n01/02/2024,1\n1-Mar-24,0\nMay 1,0\n", "", NULL, "dates as 2024-12-31"},
+    {"d,y\nMon Jan 1 2024,0\nMon Jan 1 2024,1\n", "", NULL, "dates as 2024-12-31"},
+    {"d;y\nMonday, 1 January;0\nMonday, 1 January;1\n", "", NULL, "dates as 2024-12-31"},
     {"d,y\n2023-02-28,0\n2023-02-29,1\n", "", NULL, "`2023-02-29`"},
     {"d,y\n20230227,0\n20230227,0\n2023-02-28,1\n", "", NULL, "`2023-02-28`"},
     {"c,y\na,0\na,0\nb,0\nb,0\nb,1\n7,1\n", "", NULL, "number among text"},
