@@ -107,14 +107,24 @@ static const char *without_mark(const char *text)
 
 static tw_status refuse_encoding(const buffer *b, const char *at)
 {
-    if (strncmp(b->bytes, "PK\3\4", 4) == 0)
+    if (strncmp(b->bytes, "PK\3\4", 4) == 0 || strncmp(b->bytes, "\xD0\xCF\x11\xE0", 4) == 0)
         return tw_refuse(b->in->scope, TW_IN_FILE(b->in->path, 0, 0),
                          "this is a workbook or a zip archive; save its table as `CSV UTF-8`");
     const tw_node place = tw_text_place(b->in->path, without_mark(b->bytes), at);
+    /* UTF-16 starts with its mark or has a zero in its first character, but a logger that loses
+     * power leaves zeros anywhere. */
+    const bool wide = !b->bytes[0] || !b->bytes[1] || (unsigned char)b->bytes[0] >= 0xFE;
+    if (!*at && !wide)
+        return tw_refuse(b->in->scope, &place,
+                         "this is not UTF-8 text (byte 0x00). Remove the zero bytes of a damaged "
+                         "file with `tr -d '\\0' < FILE > NEW`. For a binary file, set `format`.");
     return tw_refuse(b->in->scope, &place,
                      "this is not UTF-8 text (byte 0x%02X). Save it as UTF-8, or set `encoding`, "
                      "such as `encoding: %s`. For a binary file, set `format`.",
-                     (unsigned char)*at, memchr(b->bytes, 0, b->length) ? "utf-16" : "cp1252");
+                     (unsigned char)*at,
+                     !wide         ? "cp1252"
+                     : b->bytes[0] ? "utf-16"
+                                   : "utf-16be");
 }
 
 /* Once the first block is known to be text, a file that is wanted whole gets one allocation. */

@@ -90,6 +90,7 @@ static const struct {
     {"2020,2025,2030\n1,2,3\n2,4,5\n", "t.csv:1:1:", "header: true"},
     {"1990,2001\n7,2\n2,4\n", "t.csv:1:1:", "header: true"},
     {"PK\3\4\xFF\n", "t.csv:", "workbook"},
+    {"\xD0\xCF\x11\xE0\xA1\n", "t.csv:", "workbook"},
     {"8kg,cat\n3,dog\n5,cat\n", "t.csv:1:1:", "header: false"},
     {"8kg,2\n3,4\n5,6\n", "t.csv:1:1:", "header: false"},
     {"1,2\n3,4,5\n6,7,9\n", "t.csv:1:1:", "skip: 1"},
@@ -236,6 +237,16 @@ TEST(an_encoding_must_be_known_and_fit_the_file)
     assert_contains(load_refusal("{path: t.csv, encoding: ascii}", NULL, &all_inputs), "byte 1 ");
     assert_contains(load_refusal("{path: t.csv, encoding: ascii//IGNORE}", NULL, &all_inputs),
                     "unknown");
+}
+
+TEST(the_advice_for_zero_bytes_works)
+{
+    shell("printf '7,9\\n' | iconv -t utf-16be > be.csv; printf '7,9\\n\\0\\0' > t.csv;"
+          "tr -d '\\0' < t.csv > new.csv");
+    assert_contains(load_refusal("be.csv", NULL, &all_inputs), "`encoding: utf-16be`");
+    ck_assert_uint_eq(load("{path: be.csv, encoding: utf-16be}", &all_inputs).rows, 1);
+    assert_contains(load_refusal("t.csv", NULL, &all_inputs), "`tr -d '\\0' < FILE > NEW`");
+    ck_assert_uint_eq(load("new.csv", &all_inputs).rows, 1);
 }
 
 TEST(utf16_needs_its_encoding)
