@@ -53,12 +53,13 @@ static inline __attribute__((always_inline)) double
 sweep(size_t count, double *column, double weight, const double *v, const double *next)
 {
     double lanes[LANES] = {0};
-    for (size_t i = 0; i < count; i += LANES)
+    for (size_t i = 0; i < count; i += LANES) {
 #pragma omp simd
         for (size_t k = 0; k < LANES; k++) {
             column[i + k] -= weight * v[i + k];
             lanes[k] += column[i + k] * next[i + k];
         }
+    }
 #pragma GCC unroll 4
     for (size_t width = LANES / 2; width; width /= 2)
 #pragma omp simd
