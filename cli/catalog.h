@@ -1,6 +1,5 @@
 /* The plugins on the search path, for the commands that describe or check them. */
-#ifndef CLI_CATALOG_H
-#define CLI_CATALOG_H
+#pragma once
 
 #include "plugin/instance.h"
 
@@ -18,5 +17,3 @@ option_table catalog_core_options(const tw_option *rows);
 
 /* The JSON Schema of pipelines that use these plugins; NULL without memory. */
 json_t *catalog_schema(tw_scope *scope, const catalog *c);
-
-#endif

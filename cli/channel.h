@@ -7,8 +7,7 @@
  *   {"draw": PROBLEM, "folder", "box"}      gives {"problem": its entry, with the landscape}
  *
  * An answer with "status", "place" and "error" ends the command. */
-#ifndef CLI_CHANNEL_H
-#define CLI_CHANNEL_H
+#pragma once
 
 #include "base/context.h"
 
@@ -29,5 +28,3 @@ const char *channel_unpack(tw_scope *scope, const json_t *packed);
 /* Makes SIGINT and SIGTERM interrupt the context, and counts them. */
 void interrupts_catch(tw_context *context);
 int interrupts_caught(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The commands of the program. Each returns its exit status. */
-#ifndef CLI_COMMAND_H
-#define CLI_COMMAND_H
+#pragma once
 
 #include "pipeline/plan.h"
 #include "results/folder.h"
@@ -43,5 +42,3 @@ int command_exit(tw_scope *scope, tw_status status);
 /* `wanted`, or with NULL a new folder results/NAME/TIME. */
 tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, folder_use use,
                          const char **folder);
-
-#endif

@@ -1,6 +1,5 @@
 /* `talweg compare`: one results folder from several. */
 #include "base/files.h"
-#include "cli/command.h"
 #include "cli/show.h"
 #include "cli/stored_results.h"
 

@@ -1,7 +1,6 @@
 /* A supervisor's workers: started with posix_spawn, as a fork would hang in OpenMP, and replaced
  * when they die. */
-#ifndef CLI_POOL_H
-#define CLI_POOL_H
+#pragma once
 
 #include "run/trace.h"
 
@@ -43,5 +42,3 @@ typedef struct reply {
 
 /* An error that a worker reports is returned, with its message. */
 tw_status pool_wait(pool *p, reply *r);
-
-#endif

@@ -1,7 +1,6 @@
 /* `talweg predict`: passes a stored model to the problem plugin that made it. */
 #include "base/files.h"
 #include "base/node.h"
-#include "base/resources.h"
 #include "cli/command.h"
 #include "cli/stored_results.h"
 #include "cli/table.h"

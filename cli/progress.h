@@ -1,6 +1,5 @@
 /* One line on a terminal that shows how far the runs are. In a pipe it shows nothing. */
-#ifndef CLI_PROGRESS_H
-#define CLI_PROGRESS_H
+#pragma once
 
 #include "cli/pool.h"
 #include "pipeline/plan.h"
@@ -15,5 +14,3 @@ progress progress_begin(bool quiet, size_t total);
 /* The workers' job numbers are those of runs; with no plan, the data is being read. */
 void progress_draw(progress *p, const pool *c, const plan *pipeline);
 void progress_clear(progress *p);
-
-#endif

@@ -1,7 +1,5 @@
 #include "cli/ranks.h"
 
-#include "plugin/loader.h"
-
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>

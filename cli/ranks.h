@@ -1,8 +1,7 @@
 /* The ranks of `mpirun talweg run`. They share a file system, so they pass on only the folder's
  * name and whether they succeeded. MPI lives in a module of its own, which no other command has to
  * load. */
-#ifndef CLI_RANKS_H
-#define CLI_RANKS_H
+#pragma once
 
 #include "cli/command.h"
 
@@ -18,5 +17,3 @@ typedef struct ranks {
 
 /* A single rank, unless a launcher started several with the same command. */
 tw_status ranks_join(tw_scope *scope, const arguments *a, ranks *r);
-
-#endif

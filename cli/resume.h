@@ -1,6 +1,5 @@
 /* Which of a folder's stored runs are still current. */
-#ifndef CLI_RESUME_H
-#define CLI_RESUME_H
+#pragma once
 
 #include "pipeline/plan.h"
 
@@ -8,5 +7,3 @@
  * files that its problem has just read. */
 bool resume_is_current(tw_scope *scope, const char *folder, const job *j, const json_t *stored,
                        const json_t *problem_inputs);
-
-#endif

@@ -1,6 +1,5 @@
 /* `--set`: changes to a pipeline from the command line. */
-#ifndef CLI_SET_H
-#define CLI_SET_H
+#pragma once
 
 #include "pipeline/plan.h"
 
@@ -10,5 +9,3 @@ tw_status tree_assign(tw_scope *scope, const char *assignment, const tw_node **r
 /* plan_parse and plan_expand, with the assignments in between. */
 tw_status plan_read_with(tw_scope *scope, const char *path, const char *text,
                          const char *const *assignments, size_t count, plan *p);
-
-#endif

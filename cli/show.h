@@ -1,6 +1,5 @@
 /* Results as text for a terminal. */
-#ifndef CLI_SHOW_H
-#define CLI_SHOW_H
+#pragma once
 
 #include "cli/command.h"
 
@@ -12,5 +11,3 @@ const char *text_of(const json_t *object, const char *key);
 
 /* Three digits and a unit, into `text`. */
 const char *show_duration(double seconds, char text[static 32]);
-
-#endif

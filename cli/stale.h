@@ -1,6 +1,5 @@
 /* Removes from a results folder what new runs make stale. */
-#ifndef CLI_STALE_H
-#define CLI_STALE_H
+#pragma once
 
 #include "results/folder.h"
 
@@ -14,5 +13,3 @@ tw_status folder_remove_run(tw_scope *scope, const char *folder, const char *pre
 /* A pipeline's only run has its analyses' files at the top. This takes those of any other run away,
  * and marks that run as unfinished. */
 tw_status folder_clear_top(tw_scope *scope, const char *folder, const char *only_prefix);
-
-#endif

@@ -1,6 +1,5 @@
 /* Results and models that an earlier command stored. */
-#ifndef CLI_STORED_RESULTS_H
-#define CLI_STORED_RESULTS_H
+#pragma once
 
 #include "results/results.h"
 
@@ -10,5 +9,3 @@ tw_status results_read(tw_scope *scope, const char *folder, json_t **results);
 json_t *stored_load(tw_scope *scope, const char *folder, const char *prefix, const char *name);
 /* Refuses stored results or a stored model of a format that this version does not know. */
 tw_status results_check_format(tw_scope *scope, const char *path, const json_t *stored);
-
-#endif

@@ -1,7 +1,6 @@
 /* `talweg run`: checks the whole pipeline, sends its runs to workers, and gathers their records. */
 #include "base/files.h"
 #include "cli/channel.h"
-#include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/ranks.h"
 #include "cli/resume.h"
@@ -11,7 +10,6 @@
 #include "cli/stored_results.h"
 #include "cli/threads.h"
 #include "results/landscape.h"
-#include "results/results.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,6 +1,5 @@
 /* Aligned text for a terminal. */
-#ifndef CLI_TABLE_H
-#define CLI_TABLE_H
+#pragma once
 
 #include "base/context.h"
 
@@ -20,5 +19,3 @@ void table_close(table *t);
 /* With `?` for the control characters by which text could control the terminal. */
 void print_text(FILE *out, const char *text);
 void print_line(FILE *out, const char *prefix, const char *text);
-
-#endif

@@ -1,7 +1,5 @@
 #include "cli/threads.h"
 
-#include "base/resources.h"
-
 #include <omp.h>
 #include <pthread.h>
 #include <sched.h>

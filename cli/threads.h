@@ -1,6 +1,5 @@
 /* The command's share of the machine's cores. */
-#ifndef CLI_THREADS_H
-#define CLI_THREADS_H
+#pragma once
 
 #include "base/context.h"
 
@@ -17,5 +16,3 @@ tw_status threads_set_for_workers(int threads, bool shared);
 /* For a worker: makes its waiting threads sleep at once while other processes compete for its
  * cores. The number of threads stays, and so do the results. */
 void threads_throttle_under_contention(void);
-
-#endif

@@ -1,9 +1,6 @@
 /* The table through which plugins call the core. */
-#ifndef CORE_HOST_H
-#define CORE_HOST_H
+#pragma once
 
 #include <talweg/host.h>
 
 extern const tw_host host;
-
-#endif

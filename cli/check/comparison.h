@@ -1,6 +1,5 @@
 /* Compares a derivative with differences of its function, over many step lengths. */
-#ifndef CHECK_COMPARISON_H
-#define CHECK_COMPARISON_H
+#pragma once
 
 #include "cli/check/trial.h"
 
@@ -31,5 +30,3 @@ size_t first_difference(size_t count, const double *a, const double *b, double t
 
 /* `count` normal numbers times `spread`; NULL without memory. */
 double *draw_normals(tw_scope *scope, tw_random *random, size_t count, double spread);
-
-#endif

@@ -1,7 +1,6 @@
 /* The problems on which plugins are tried. They are small and well scaled, so that a slow method
  * or a fixed step is no fault. */
-#ifndef CHECK_TEST_PROBLEM_H
-#define CHECK_TEST_PROBLEM_H
+#pragma once
 
 #include "cli/check/trial.h"
 #include "run/run.h"
@@ -37,5 +36,3 @@ tw_status test_problem_pipeline(const subject *s, const char **path);
 /* A run on a test_problem, or where the subject does not fit that, on the network; and a point near
  * the minimum. */
 tw_status test_problem_for(subject *s, unsigned uses, tw_run **opened, tw_point **at);
-
-#endif

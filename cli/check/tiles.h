@@ -1,7 +1,6 @@
 /* Calls a layer's or a loss's functions, in either precision, on arrays of doubles. An array that
  * a function must write starts as NaN, and a write past an array's end fails the trial. */
-#ifndef CHECK_TILES_H
-#define CHECK_TILES_H
+#pragma once
 
 #include "cli/check/trial.h"
 
@@ -39,5 +38,3 @@ typedef struct precision {
 } precision;
 
 extern const precision precision_f64, precision_f32;
-
-#endif

@@ -1,7 +1,6 @@
 /* A trial tests one requirement on a plugin, in a process of its own, so that a crash or a hang is
  * a result like any other. */
-#ifndef CHECK_TRIAL_H
-#define CHECK_TRIAL_H
+#pragma once
 
 #include "plugin/instance.h"
 
@@ -54,5 +53,3 @@ tw_status trial_blame(tw_scope *scope, const char *function, tw_status status);
 /* Calls one of the plugin's functions, or the core's way to it. */
 #define TRY_CALLING(scope, function, call)                                                         \
     TW_TRY(trial_blame(scope, function, (trial_calling(function), call)))
-
-#endif

@@ -1,6 +1,5 @@
 /* What one user of the library holds: scopes, loaded plugins and the latest message. */
-#ifndef CORE_CONTEXT_H
-#define CORE_CONTEXT_H
+#pragma once
 
 #include "base/json.h"
 #include "base/resources.h"
@@ -64,5 +63,3 @@ const char *message_suggest(tw_scope *scope, const char *word, const char *const
                             size_t count);
 const char *message_join(tw_scope *scope, const char *const *names, size_t count,
                          const char *conjunction);
-
-#endif

@@ -1,6 +1,5 @@
 /* Whole files and their paths. Functions that return text return NULL without memory. */
-#ifndef CORE_FILES_H
-#define CORE_FILES_H
+#pragma once
 
 #include "base/context.h"
 
@@ -35,5 +34,3 @@ const char *file_stem(tw_scope *scope, const char *path);
 bool file_leaves_folder(const char *name);
 /* At most `most` bytes of the user's text, made safe as one part of a path. */
 const char *file_slug(tw_scope *scope, const char *text, size_t most);
-
-#endif

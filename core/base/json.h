@@ -1,6 +1,5 @@
 /* Building JSON with Jansson, so that no failure can leave a result with a part missing. */
-#ifndef CORE_JSON_H
-#define CORE_JSON_H
+#pragma once
 
 #include <jansson.h>
 #include <talweg/scope.h>
@@ -25,5 +24,3 @@ json_t *json_text(const char *text);
  * %XX, so that the bytes can be recovered. Both return NULL without memory, or for NULL. */
 const char *bytes_escape(tw_scope *scope, const char *bytes);
 const char *bytes_unescape(tw_scope *scope, const char *text);
-
-#endif

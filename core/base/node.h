@@ -1,6 +1,5 @@
 /* A pipeline as a tree of nodes. Nodes never change: an edit copies the path that leads to it. */
-#ifndef CORE_NODE_H
-#define CORE_NODE_H
+#pragma once
 
 #include "base/context.h"
 
@@ -32,5 +31,3 @@ tw_status node_number(tw_scope *scope, const tw_node *node, double *value);
 tw_status node_path(tw_scope *scope, const tw_node *node, const char **path);
 /* "`text`", "a list" or "a mapping", for messages. */
 const char *node_show(tw_scope *scope, const tw_node *node);
-
-#endif

@@ -1,6 +1,5 @@
 /* What this process may use of the machine, under its cgroups and its resource limits. */
-#ifndef CORE_RESOURCES_H
-#define CORE_RESOURCES_H
+#pragma once
 
 #include <talweg/scope.h>
 
@@ -21,5 +20,3 @@ bool blas_buffers_fit(size_t count);
 tw_status blas_reserve(tw_scope *scope);
 
 #define BLAS_ADVICE "raise `ulimit -v` or `-d`, or lower OMP_NUM_THREADS"
-
-#endif

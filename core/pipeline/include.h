@@ -1,6 +1,5 @@
 /* `{include: FILE}` in a list stands for the list in that file. */
-#ifndef CORE_INCLUDE_H
-#define CORE_INCLUDE_H
+#pragma once
 
 #include "base/node.h"
 
@@ -8,5 +7,3 @@
 tw_status tree_read(tw_scope *scope, const char *path, const char *text, size_t size,
                     const tw_node **root);
 tw_status tree_include(tw_scope *scope, const tw_node **tree);
-
-#endif

@@ -1,6 +1,5 @@
 /* A pipeline, checked and expanded: problems x optimizers x seeds. */
-#ifndef CORE_PLAN_H
-#define CORE_PLAN_H
+#pragma once
 
 #include "pipeline/sweep.h"
 #include "plugin/instance.h"
@@ -40,5 +39,3 @@ tw_status plan_for_callbacks(tw_scope *scope, const tw_node *root, plan *p,
                              problem_settings *settings);
 
 job plan_job(const plan *p, size_t number);
-
-#endif

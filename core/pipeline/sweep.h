@@ -1,6 +1,5 @@
 /* One plugin as written, with sweeps in it, stands for a list of settings. */
-#ifndef CORE_SWEEP_H
-#define CORE_SWEEP_H
+#pragma once
 
 #include "plugin/options.h"
 
@@ -29,5 +28,3 @@ tw_status sweep_count(tw_scope *scope, const tw_node *spec, size_t *count);
 /* Fills each setting up to its `options`. The last sweep varies fastest. */
 tw_status sweep_expand(tw_scope *scope, const tw_node *spec, const char *method, variant *settings,
                        size_t *made);
-
-#endif

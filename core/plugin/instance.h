@@ -1,6 +1,5 @@
 /* A plugin as a pipeline writes it: its own options, and those that the core gives its kind. */
-#ifndef CORE_INSTANCE_H
-#define CORE_INSTANCE_H
+#pragma once
 
 #include "plugin/loader.h"
 #include "plugin/options.h"
@@ -67,5 +66,3 @@ tw_status instance_suits(const instance *i, const tw_problem *problem, unsigned 
 
 /* An optimizer's numeric option `step`, or NULL. */
 double *instance_step(const instance *i);
-
-#endif

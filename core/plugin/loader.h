@@ -1,6 +1,5 @@
 /* Finds shared objects, and loads those that a pipeline names. */
-#ifndef CORE_LOADER_H
-#define CORE_LOADER_H
+#pragma once
 
 #include "base/context.h"
 
@@ -52,5 +51,3 @@ tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size
 const char *core_folder(tw_scope *scope);
 /* That of the built-in plugins, or NULL. */
 const char *built_in_folder(tw_scope *scope);
-
-#endif

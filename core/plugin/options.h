@@ -1,6 +1,5 @@
 /* Reads a mapping into structs, by their option tables. */
-#ifndef CORE_OPTIONS_H
-#define CORE_OPTIONS_H
+#pragma once
 
 #include "base/context.h"
 
@@ -37,5 +36,3 @@ tw_status options_read(tw_scope *scope, const char *owner, const tw_node *node,
 
 tw_status options_read_table(tw_scope *scope, const tw_node *node, const tw_option *options,
                              size_t option_size, void *into);
-
-#endif

@@ -1,6 +1,5 @@
 /* The results folder: who may write to it. */
-#ifndef CORE_FOLDER_H
-#define CORE_FOLDER_H
+#pragma once
 
 #include "base/context.h"
 
@@ -17,5 +16,3 @@ tw_status folder_claim(tw_scope *scope, const char *folder, folder_use use);
 json_t *folder_names(tw_scope *scope, const char *folder, const char *inside, const char *pattern);
 #define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
 #define RUN_NAME "*-*-[0-9]*-" HEX4 HEX4
-
-#endif

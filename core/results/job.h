@@ -1,6 +1,5 @@
 /* One run of a plan, from its start to its record. */
-#ifndef CORE_JOB_H
-#define CORE_JOB_H
+#pragma once
 
 #include "pipeline/plan.h"
 #include "run/run.h"
@@ -39,5 +38,3 @@ bool job_is_unfinished(const json_t *json);
 
 /* Whether a record lets the command exit with 0. */
 bool job_succeeded(const json_t *json);
-
-#endif

@@ -1,6 +1,5 @@
 /* The objective of a two-variable problem on a grid, for drawing the runs' paths over. */
-#ifndef CORE_LANDSCAPE_H
-#define CORE_LANDSCAPE_H
+#pragma once
 
 #include "run/run.h"
 
@@ -18,5 +17,3 @@ void landscape_widen_box(const json_t *run_record, double box[4]);
 /* Adds "landscape" to entry `number` of the results' problems, if the box is not empty. */
 tw_status landscape_record(tw_scope *scope, const task *t, const double box[4], const char *folder,
                            size_t number, json_t *entry);
-
-#endif

@@ -1,10 +1,7 @@
 /* What the numbers and the times depend on. */
-#ifndef CORE_MACHINE_H
-#define CORE_MACHINE_H
+#pragma once
 
 #include "base/context.h"
 
 /* {cpu, cores, blas, instructions, system, version}. The context keeps it; NULL without memory. */
 json_t *machine_describe(tw_scope *scope);
-
-#endif

@@ -1,6 +1,5 @@
 /* Records: JSON objects that plugins write to, with a folder for their files. */
-#ifndef CORE_RECORD_H
-#define CORE_RECORD_H
+#pragma once
 
 #include "base/context.h"
 
@@ -42,5 +41,3 @@ tw_status record_file(tw_record *r, const char *key, const char *name, const voi
 tw_status record_array(tw_record *r, const char *key, const char *name, const double *values,
                        size_t rows, size_t columns);
 tw_status record_model(tw_record *r, tw_run *public, const char *name, const double *x);
-
-#endif

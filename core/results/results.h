@@ -1,6 +1,5 @@
 /* results.json as a whole, and the reports that are made from it. */
-#ifndef CORE_RESULTS_H
-#define CORE_RESULTS_H
+#pragma once
 
 #include "results/folder.h"
 #include "results/job.h"
@@ -19,5 +18,3 @@ tw_status pipeline_run(tw_scope *scope, const char *path, const char *folder, bo
  */
 tw_status results_finish(tw_scope *parent, json_t *results, const char *folder,
                          const tw_node *more);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the analysis and the factorization of sparse.h share. */
-#ifndef KIT_LDL_H
-#define KIT_LDL_H
+#pragma once
 
 #include <talweg/kit/sparse.h>
 
@@ -63,5 +62,3 @@ static inline tw_status ldl_reserve(tw_ldl *f, buffer *array, size_t count, size
     *array = (buffer){data, count + count / 2};
     return TW_OK;
 }
-
-#endif

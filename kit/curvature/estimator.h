@@ -1,7 +1,6 @@
 /* Derives the forms that a Hessian estimator lacks from those that it has. The core serves these to
  * plugins, as talweg/hessian.h describes. */
-#ifndef KIT_ESTIMATOR_H
-#define KIT_ESTIMATOR_H
+#pragma once
 
 #include <talweg/hessian.h>
 
@@ -11,5 +10,3 @@ tw_status tw_forms_fit(const tw_instance *i, const tw_problem *problem, unsigned
 tw_status tw_forms_open(tw_run *r, const tw_instance *i, unsigned uses, tw_estimator **opened);
 tw_status tw_forms_update(tw_estimator *public, const tw_point *at);
 tw_status tw_forms_apply(tw_estimator *public, unsigned use, const double *v, double *out);
-
-#endif

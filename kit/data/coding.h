@@ -1,8 +1,7 @@
 /* The steps from files to a dataset. The training data is opened, its columns are chosen and its
  * rows selected; the coding is learnt from those rows and applied to them. Other data is opened,
  * matched to the coding's columns, and its rows are selected and encoded. */
-#ifndef KIT_DATA_CODING_H
-#define KIT_DATA_CODING_H
+#pragma once
 
 #include "file.h"
 
@@ -130,5 +129,3 @@ tw_status twd_encode(tw_scope *scope, const tw_dataset_coding *coding,
 
 /* stored_coding.c */
 tw_status twd_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_coding *coding);
-
-#endif

@@ -1,6 +1,5 @@
 /* A data file that has been read: its cells, its columns by name, and its faults. */
-#ifndef KIT_DATA_FILE_H
-#define KIT_DATA_FILE_H
+#pragma once
 
 #include <talweg/kit/dataset.h>
 #include <talweg/kit/io.h>
@@ -109,5 +108,3 @@ static inline const tw_node *listed(const tw_node *list, size_t k)
 
 /* The column that an option gives by its name or its number from 1. */
 tw_status twd_find_column(const data_file *file, const tw_node *node, size_t *column);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the kit's own files need of a stream. */
-#ifndef KIT_DATA_STREAM_H
-#define KIT_DATA_STREAM_H
+#pragma once
 
 #include <talweg/kit/io.h>
 #include <zlib.h>
@@ -22,5 +21,3 @@ tw_status twd_stream_convert(tw_stream *in, const char *encoding);
 
 /* Whether `size` bytes of elements are all finite. */
 bool twd_all_finite(tw_element element, const void *values, size_t size);
-
-#endif

@@ -7,8 +7,7 @@
  *
  * Operands are older than their users. A failure stays in `status`, and the functions then give
  * harmless results, so callers check once, at the end. */
-#ifndef KIT_FORMULA_GRAPH_H
-#define KIT_FORMULA_GRAPH_H
+#pragma once
 
 #include "operations.h"
 #include <talweg/kernels.h>
@@ -191,5 +190,3 @@ void twf_gradient(graph *g, term root, term weight, uint32_t loop, partial_list 
 
 /* Replaces each value by its derivative along the direction in ARRAY_V. */
 void twf_differentiate_along(graph *g, partial *partials, size_t count);
-
-#endif

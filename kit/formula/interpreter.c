@@ -1,7 +1,6 @@
 /* Runs tapes. */
 #include "tape.h"
 #include <omp.h>
-#include <talweg/vector.h>
 
 typedef struct frame {
     const tape *tape;

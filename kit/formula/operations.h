@@ -1,7 +1,6 @@
 /* The operations of a formula, each with its value on the operands a and b. Constant folding, the
  * scalar evaluator and the block evaluator all expand these lists. */
-#ifndef KIT_FORMULA_OPERATIONS_H
-#define KIT_FORMULA_OPERATIONS_H
+#pragma once
 
 #include <math.h>
 
@@ -87,5 +86,3 @@ static inline int operation_is_costly(operation op)
 {
     return op == OP_POW || op == OP_ATAN2 || (op >= OP_EXP && op < OP_SUM);
 }
-
-#endif

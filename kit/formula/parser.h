@@ -1,8 +1,7 @@
 /* From text to terms. The parser descends recursively and makes terms as it goes, with no syntax
  * tree: a chain of terms is a loop, and a body that is needed again is read again. The first
  * mistake stays in the formulas' status, and all tokens then read as the end. */
-#ifndef KIT_FORMULA_PARSER_H
-#define KIT_FORMULA_PARSER_H
+#pragma once
 
 #include "tape.h"
 #include <talweg/kit/io.h>
@@ -190,5 +189,3 @@ void twf_compile_part(tw_formulas *fs, symbol *part);
  * `part` is the one being defined, or NULL. */
 tw_status twf_parse_constants(tw_formulas *fs, const symbol *part, const tw_node *node,
                               const char *what, size_t count, double *values);
-
-#endif

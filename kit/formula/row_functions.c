@@ -2,7 +2,6 @@
  * time. */
 #include "parser.h"
 #include <talweg/kit/dense.h>
-#include <talweg/vector.h>
 
 struct tw_row_function {
     size_t n;

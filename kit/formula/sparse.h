@@ -1,7 +1,6 @@
 /* Sparse Jacobians and Hessians of formulas. Where one would be too large, the graph fails with
  * TW_UNFIT, so build a Hessian after everything else. */
-#ifndef KIT_FORMULA_SPARSE_H
-#define KIT_FORMULA_SPARSE_H
+#pragma once
 
 #include "tape.h"
 
@@ -52,5 +51,3 @@ void twf_sparse_jacobian(graph *g, const partial_list *functions, size_t m, size
 /* The lower triangle, for a scalar. */
 void twf_sparse_hessian(graph *g, term f, size_t n, sparse_derivative *d);
 void twf_sparse_run(const sparse_derivative *d, const double *x, const double *v, double *entries);
-
-#endif

@@ -1,8 +1,7 @@
 /* A tape computes some terms of a graph. It is a series of passes: scalars are computed one by
  * one, and a loop a block of points at a time, on several threads if it is long. Its results do
  * not depend on the number of threads. One tape runs on one thread's behalf at a time. */
-#ifndef KIT_FORMULA_TAPE_H
-#define KIT_FORMULA_TAPE_H
+#pragma once
 
 #include "graph.h"
 
@@ -82,5 +81,3 @@ void twf_tape_run(const tape *t, const double *x, const double *v, double *out, 
 
 /* The values over `loop` in the graph's scope, or NULL. `x` is needed if the term varies. */
 double *twf_tabulate(graph *g, term t, uint32_t loop, const double *x);
-
-#endif

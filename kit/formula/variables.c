@@ -1,6 +1,5 @@
 /* The option `variables`: names, sizes, starts and bounds. */
 #include "parser.h"
-#include <talweg/vector.h>
 
 /* One variable, as written. */
 typedef struct declaration {

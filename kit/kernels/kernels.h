@@ -1,6 +1,5 @@
 /* The array kernels, compiled for each instruction set and precision. */
-#ifndef KIT_KERNELS_H
-#define KIT_KERNELS_H
+#pragma once
 
 #include <talweg/kernels.h>
 
@@ -15,5 +14,3 @@ const tw_kernels *tw_kernels_supported(size_t index);
 
 /* The widest, or a narrower one that the environment's TALWEG_INSTRUCTIONS names. */
 const tw_kernels *tw_kernels_for_this_cpu(void);
-
-#endif

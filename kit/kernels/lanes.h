@@ -1,6 +1,5 @@
 /* One vector of tw_real, as wide as the instruction set that this file is compiled for. */
-#ifndef KIT_KERNELS_LANES_H
-#define KIT_KERNELS_LANES_H
+#pragma once
 
 #include "kernels.h"
 
@@ -136,5 +135,3 @@ INLINE void store_part(tw_real *to, vector v, size_t count)
 void MULTIPLY(size_t m, size_t n, size_t k, tw_matrix a, tw_matrix b, const tw_real *bias, bool add,
               tw_real *c, size_t step);
 void TRANSPOSE(size_t m, size_t n, const tw_real *a, size_t a_step, tw_real *b, size_t b_step);
-
-#endif

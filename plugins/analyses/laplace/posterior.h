@@ -1,7 +1,6 @@
 /* The Gaussian that stands for the posterior around a minimum: Bishop 4.4 and 5.7. Its precision is
  * weight * H / variance, for the objective's Hessian H. */
-#ifndef LAPLACE_POSTERIOR_H
-#define LAPLACE_POSTERIOR_H
+#pragma once
 
 #include <talweg/plugin.h>
 
@@ -37,5 +36,3 @@ tw_status posterior_predict(const posterior *gaussian, tw_run *run, const double
 /* Adds to a chart points with bars of two deviations; of many, an even selection. */
 void posterior_draw(tw_record *chart, const char *label, const double *means,
                     const double *deviations, size_t count, size_t stride);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of `prune`: which weights go and how the others move, and retraining what is left. */
-#ifndef PRUNE_PRUNING_H
-#define PRUNE_PRUNING_H
+#pragma once
 
 #include <talweg/kit/outer.h>
 
@@ -49,5 +48,3 @@ typedef struct reduced_problem {
 tw_problem reduced_outline(const tw_problem *whole, size_t count);
 tw_status reduced_open(reduced_problem *r, tw_run *run);
 tw_status reduced_retrain(reduced_problem *r, const tw_node *optimizer, pruned *model);
-
-#endif

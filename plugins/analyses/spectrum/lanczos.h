@@ -1,6 +1,5 @@
 /* The spectrum of a symmetric matrix that is known only through its products. */
-#ifndef SPECTRUM_LANCZOS_H
-#define SPECTRUM_LANCZOS_H
+#pragma once
 
 #include <talweg/kit/dense.h>
 #include <talweg/kit/parallel.h>
@@ -66,5 +65,3 @@ tw_status samples_draw(linear_operator *k, samples *s);
 /* These take a single rule to be the whole spectrum, without error. */
 void samples_report_trace(const samples *s, size_t n, tw_record *record);
 tw_status samples_report_density(const samples *s, tw_record *record);
-
-#endif

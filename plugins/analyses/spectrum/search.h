@@ -2,8 +2,7 @@
  *
  * The orthonormal basis is [V F]: B has been applied to the m columns of V, with B V = V T + F C,
  * and not yet to the p columns of F. */
-#ifndef SPECTRUM_SEARCH_H
-#define SPECTRUM_SEARCH_H
+#pragma once
 
 #include "lanczos.h"
 
@@ -69,5 +68,3 @@ bool short_review(search *s);
 bool short_miss_unlikely(const search *s, double cutoff);
 /* The error that inexact products have left in the values. */
 double inexact_error(const search *s);
-
-#endif

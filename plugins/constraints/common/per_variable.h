@@ -1,5 +1,4 @@
-#ifndef CONSTRAINTS_COMMON_PER_VARIABLE_H
-#define CONSTRAINTS_COMMON_PER_VARIABLE_H
+#pragma once
 
 #include <talweg/option.h>
 
@@ -7,5 +6,3 @@
  * Where `node` is NULL, all are `otherwise`. */
 tw_status read_per_variable(tw_scope *scope, const tw_node *node, const char *name, size_t n,
                             double otherwise, double **values);
-
-#endif

@@ -1,7 +1,6 @@
 /* For an optimizer that wraps another library: the library's evaluations go through the run, and
  * the run's iterates are the best points that it has found. */
-#ifndef OPTIMIZERS_COMMON_EXTERNAL_H
-#define OPTIMIZERS_COMMON_EXTERNAL_H
+#pragma once
 
 #include <talweg/plugin.h>
 
@@ -41,5 +40,3 @@ bool external_keep(external *e);
  * success, or else NULL for the best point. */
 tw_status external_conclude(external *e, const double *answer, const tw_outcome *outcome,
                             tw_point *next);
-
-#endif

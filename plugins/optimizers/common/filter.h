@@ -1,8 +1,7 @@
 /* The line-search filter of Waechter and Biegler, Math. Program. 106 (2006), section 2.3. A trial
  * point must lower either the violation theta or the merit phi, against the current point and
  * against those that the filter remembers. Both are in the program's units. */
-#ifndef OPTIMIZERS_COMMON_FILTER_H
-#define OPTIMIZERS_COMMON_FILTER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,5 +32,3 @@ bool filter_accept(filter *f, filter_entry trial, double alpha);
 
 /* Below this step length no trial can pass. */
 double filter_least_step(const filter *f);
-
-#endif

@@ -3,8 +3,7 @@
  * Everything stays in the user's units. Where a method needs a norm or a constant, it divides by
  * the units found here from the problem's own distances and derivatives, so that rescaling the
  * problem rescales the iterates and changes nothing else. */
-#ifndef OPTIMIZERS_COMMON_PROGRAM_H
-#define OPTIMIZERS_COMMON_PROGRAM_H
+#pragma once
 
 #include <talweg/kit/scale.h>
 #include <talweg/plugin.h>
@@ -91,5 +90,3 @@ static inline bool program_fixed(const program *p, size_t j)
 {
     return p->lower[j] == p->upper[j];
 }
-
-#endif

@@ -5,8 +5,7 @@
  *
  * Its gradient is the Lagrangian's at the multipliers y + rho r. The problem's variables are x /
  * unit, with powers of 2 as units, so that no rounding takes x past a bound. */
-#ifndef LAGRANGIAN_AUGMENTED_H
-#define LAGRANGIAN_AUGMENTED_H
+#pragma once
 
 #include <talweg/plugin.h>
 
@@ -58,5 +57,3 @@ typedef struct scales {
 /* Both take a's latest point. After the first, all are positive. */
 void scales_begin(scales *s, const augmented *a);
 void scales_follow(scales *s, const augmented *a);
-
-#endif

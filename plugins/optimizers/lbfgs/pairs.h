@@ -1,6 +1,5 @@
 /* The latest steps s and changes of gradient y, and the direction -H g that they imply. */
-#ifndef LBFGS_PAIRS_H
-#define LBFGS_PAIRS_H
+#pragma once
 
 #include <talweg/plugin.h>
 
@@ -33,5 +32,3 @@ bool pairs_add(pairs *p, const tw_point *from, const tw_point *to);
 
 /* d = -H g in the free variables, and 0 in the others. */
 tw_status pairs_direction(pairs *p, const initial_matrix *h0, const double *g, double *d);
-
-#endif

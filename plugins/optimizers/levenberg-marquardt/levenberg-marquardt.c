@@ -2,7 +2,6 @@
  * Sethna, Improvements to the Levenberg-Marquardt algorithm, 2012. A step that the region does not
  * cut short is not accelerated, and costs one pass over the data. */
 #include "linear.h"
-#include <talweg/kit/dense.h>
 
 enum { BOTH, COLUMNS, SIZES };
 

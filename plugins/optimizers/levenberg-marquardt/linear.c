@@ -2,8 +2,6 @@
  * and the rank is judged on columns of length 1, apart from the region's scale. */
 #include "linear.h"
 
-#include <talweg/kit/dense.h>
-
 enum { MOST_ROUNDS = 30 };
 
 #define RANK_DAMPING 1e-6 /* of the last pivot, for dependent columns (empirical) */

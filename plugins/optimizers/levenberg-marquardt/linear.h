@@ -1,6 +1,5 @@
 /* The linearized problem: minimize |R d + Q'r| with |D d| <= radius and x + d within the bounds. */
-#ifndef LEVENBERG_MARQUARDT_LINEAR_H
-#define LEVENBERG_MARQUARDT_LINEAR_H
+#pragma once
 
 #include <talweg/kit/dense.h>
 #include <talweg/kit/region.h>
@@ -37,5 +36,3 @@ void linear_resolve(linear *l, double *v);
 
 /* |D v| */
 double linear_length(const linear *l, const double *v);
-
-#endif

@@ -1,6 +1,5 @@
 /* A curve fit: minimize |r|^2 / 2, with r = (observed - modelled) / sigma on each row. */
-#ifndef FIT_H
-#define FIT_H
+#pragma once
 
 #include <talweg/kit/formula.h>
 #include <talweg/kit/io.h>
@@ -36,5 +35,3 @@ tw_status fit_predict(tw_scope *scope, const tw_node *model, const char *data, F
 
 /* charts.c */
 tw_status fit_draw(const fit *f, tw_scope *scope, const double *x, tw_record *record);
-
-#endif

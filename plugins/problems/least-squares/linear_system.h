@@ -1,6 +1,5 @@
 /* Passes over the rows of A x = b. Their sums do not depend on the number of threads. */
-#ifndef LEAST_SQUARES_SYSTEM_H
-#define LEAST_SQUARES_SYSTEM_H
+#pragma once
 
 #include <talweg/plugin.h>
 
@@ -26,5 +25,3 @@ void system_product(const linear_system *s, const double *v, double *out);
 
 /* R of A = QR, by rows. The row of a column that depends on earlier ones is zero. */
 tw_status system_triangle(const linear_system *s, tw_scope *scope, double *triangle);
-
-#endif

@@ -1,6 +1,5 @@
 /* Products of floats with bytes in integer arithmetic, for a first layer on images. */
-#ifndef NETWORK_BYTES_H
-#define NETWORK_BYTES_H
+#pragma once
 
 #include <talweg/kernels.h>
 
@@ -37,5 +36,3 @@ typedef struct byte_kernels {
 
 /* NULL where from_bytes and multiply are faster. */
 const byte_kernels *byte_kernels_for(const tw_kernels *kernels);
-
-#endif

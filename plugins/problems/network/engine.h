@@ -11,8 +11,7 @@
  *
  * These are written over tw_real. Compiled alone they are the float64 engine; single.c includes
  * them all for float32. */
-#ifndef NETWORK_ENGINE_H
-#define NETWORK_ENGINE_H
+#pragma once
 
 #include "bytes.h"
 #include "network.h"
@@ -230,6 +229,4 @@ ENGINE_API void wide_evaluate(void *the_pass, thread_team team);
 tw_status curvature_pass(network *net, const tw_dataset *data, const tw_point *at, pass *p);
 /* A stage's inputs, as inputs x rows. */
 tw_matrix curvature_inputs(const tile *t, const stage *s);
-#endif
-
 #endif

@@ -7,8 +7,7 @@
  *   full_hessian.c    whole matrices
  *   preconditioner.c  for linear models
  *   stored_network.c  stored models */
-#ifndef NETWORK_H
-#define NETWORK_H
+#pragma once
 
 #include <talweg/kit/dataset.h>
 
@@ -99,5 +98,3 @@ tw_status model_read_start(const network *net, const double **x);
 tw_status model_prepare(network *net);
 tw_status model_save(void *self, const double *x, const char *name, tw_record *model);
 tw_status model_predict(tw_scope *scope, const tw_node *model, const char *data, FILE *out);
-
-#endif

@@ -1,7 +1,6 @@
 /* Threads that run one function together. A team of one costs nothing, where even an OpenMP region
  * of one thread would be felt in a step of a few microseconds. */
-#ifndef NETWORK_TEAM_H
-#define NETWORK_TEAM_H
+#pragma once
 
 #include <omp.h>
 #include <stddef.h>
@@ -47,5 +46,3 @@ static inline span team_share(thread_team team, size_t count)
 {
     return (span){count * team.member / team.size, count * (team.member + 1) / team.size};
 }
-
-#endif

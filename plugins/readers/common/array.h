@@ -1,6 +1,5 @@
 /* The body of a binary file of numbers, once its header has been read. */
-#ifndef READERS_COMMON_ARRAY_H
-#define READERS_COMMON_ARRAY_H
+#pragma once
 
 #include <talweg/kit/io.h>
 
@@ -17,5 +16,3 @@ typedef struct array_form {
 
 tw_status array_read(tw_scope *scope, tw_stream *in, const array_form *form,
                      const tw_reading *reading, tw_table *table);
-
-#endif

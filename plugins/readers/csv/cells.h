@@ -1,6 +1,5 @@
 /* Walks the cells of delimited text. */
-#ifndef CSV_CELLS_H
-#define CSV_CELLS_H
+#pragma once
 
 #include <talweg/kit/io.h>
 
@@ -35,5 +34,3 @@ static inline bool cells_fit(row_shape shape, size_t columns)
 {
     return shape.cells >= columns && shape.filled <= columns;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Works out the form of a table from its first rows, where the user has not given it. */
-#ifndef CSV_LAYOUT_H
-#define CSV_LAYOUT_H
+#pragma once
 
 #include "cells.h"
 
@@ -84,5 +83,3 @@ static inline bool is_comment(const char *line)
         return true;
     return line[0] == '#' ? line[1] == ' ' || line[1] == '#' : strncmp(line, "```", 3) == 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A file that a report composes in memory, and then passes to its record whole. */
-#ifndef REPORTS_COMMON_DOCUMENT_H
-#define REPORTS_COMMON_DOCUMENT_H
+#pragma once
 
 #include <stdio.h>
 #include <talweg/report.h>
@@ -16,5 +15,3 @@ document *document_open(tw_scope *scope);
 
 /* As tw_record_file. */
 tw_status document_save(document *d, tw_record *record, const char *key, const char *name);
-
-#endif

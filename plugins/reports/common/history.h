@@ -1,7 +1,6 @@
 /* A run's stored trace. A study may have gigabytes of them and a report wants few of their cells,
  * so one is held at a time, and a cell is converted only when asked for. */
-#ifndef REPORTS_COMMON_HISTORY_H
-#define REPORTS_COMMON_HISTORY_H
+#pragma once
 
 #include "study.h"
 
@@ -39,5 +38,3 @@ int history_column(const history *h, const char *name);
 
 /* NaN where nothing was measured. */
 double history_at(const history *h, size_t row, int column);
-
-#endif

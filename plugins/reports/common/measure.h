@@ -1,6 +1,5 @@
 /* What a study is ranked by, and how its amounts are shown to people. */
-#ifndef REPORTS_COMMON_MEASURE_H
-#define REPORTS_COMMON_MEASURE_H
+#pragma once
 
 #include "history.h"
 
@@ -32,5 +31,3 @@ number_text format_count(double count);
 number_text format_amount(const measure *m, double amount, double spread);
 /* A median in the ranking: over several problems, it is a ratio to the best. */
 number_text format_median(const study *s, const measure *m, double median);
-
-#endif

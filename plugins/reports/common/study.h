@@ -1,6 +1,5 @@
 /* Stored results as the reports see them: runs grouped by problem and optimizer. */
-#ifndef REPORTS_COMMON_STUDY_H
-#define REPORTS_COMMON_STUDY_H
+#pragma once
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -77,5 +76,3 @@ int ascending_doubles(const void *a, const void *b);
  * linear interpolation. Anything between a number and an infinity is that infinity. */
 void quartiles_of(double *values, size_t count, double quartiles[3]);
 double median_of(double *values, size_t count);
-
-#endif

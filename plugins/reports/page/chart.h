@@ -1,6 +1,5 @@
 /* A chart as numbers, and its one drawing, which serves both the page and the SVG file. */
-#ifndef PAGE_CHART_H
-#define PAGE_CHART_H
+#pragma once
 
 #include "common/measure.h"
 
@@ -100,5 +99,3 @@ bool series_is_marked(const chart *c, const series *s);
 
 /* svg.c; `id` is unique in the page. */
 tw_status draw_chart(tw_scope *scope, FILE *out, const chart *c, size_t id);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of report.html. */
-#ifndef PAGE_H
-#define PAGE_H
+#pragma once
 
 #include "chart.h"
 
@@ -73,5 +72,3 @@ void put_ranking(const page *s);
 /* In its place, where one optimizer ran once on each problem. */
 tw_status put_problems(const page *s, tw_scope *scope);
 tw_status put_entries(const section *s);
-
-#endif

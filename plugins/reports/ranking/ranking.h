@@ -1,7 +1,6 @@
 /* The ranking's parts. A case is a problem, a seed and a target; each method gets a score on each
  * case, and the mean of those orders the methods. */
-#ifndef RANKING_H
-#define RANKING_H
+#pragma once
 
 #include "common/measure.h"
 
@@ -76,5 +75,3 @@ tw_status ranking_warnings(const ranking *l, tw_record *record);
 tw_status record_table(const ranking *l, tw_record *record);
 /* A copy without the tabs and line ends that would break the printed table, or NULL. */
 const char *on_one_line(tw_scope *scope, const char *text);
-
-#endif
