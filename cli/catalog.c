@@ -19,7 +19,7 @@ tw_status catalog_find(tw_scope *scope, const char *name, catalog *c)
     *c = (catalog){.items = TW_NEW(scope, const library *, 1)};
     TW_TRY(tw_allocated(scope));
     if (name && library_is_path(name))
-        return library_open(scope, name, &c->items[c->count++]);
+        return library_open(scope, name, NULL, (library **)&c->items[c->count++]);
     for (tw_kind kind = 0; kind < TW_KIND_COUNT; kind++) {
         TW_TRY(library_names(scope, kind, &names, &count));
         all = tw_resize(scope, all, total + count, sizeof *all);

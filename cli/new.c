@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <regex.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { LONGEST_NAME = 64, LARGEST_FILE = 1 << 24 };
 
@@ -38,7 +37,7 @@ static tw_status find_parts(project *p, tw_kind kind)
     for (size_t i = 0; i < TW_COUNT(parts); i++)
         if (!(*parts[i] = existing(p->scope, home, place[i], "")))
             return tw_fail(p->scope, "this installation lacks %s/%s", home ? home : ".", place[i]);
-    p->sources = tw_format(p->scope, "%s/%s", p->sources, kind_folder(kind));
+    p->sources = tw_format(p->scope, "%s/%s", p->sources, kind_folders[kind]);
     return tw_allocated(p->scope);
 }
 
@@ -138,9 +137,9 @@ static tw_status add_copy(project *p, tw_kind kind)
                 : add_files(p, folder, "", "[!.]*"));
     /* The pipeline for this plugin, or else that for its kind, if there is one. */
     const char *copies = existing(scope, p->templates, "copies", "");
-    const char *own = tw_format(scope, "%s-%s", kind_name(kind), p->original);
+    const char *own = tw_format(scope, "%s-%s", kind_names[kind], p->original);
     const char *pipeline = own ? existing(scope, copies, own, ".yaml") : NULL;
-    if (!pipeline && !(pipeline = existing(scope, copies, kind_name(kind), ".yaml")))
+    if (!pipeline && !(pipeline = existing(scope, copies, kind_names[kind], ".yaml")))
         return tw_allocated(scope);
     TW_TRY(add_file(p, pipeline, "pipeline.yaml"));
     return add_files(p, copies, "", "*.csv");
@@ -157,23 +156,21 @@ static tw_status check_name(tw_scope *scope, tw_kind kind, const char *name)
                          "`%s` cannot name a plugin; use up to %d letters, digits, hyphens and "
                          "underscores, with a letter or a digit first",
                          name, LONGEST_NAME);
-    if (existing(scope, existing(scope, built_in_folder(scope), kind_folder(kind), ""), name,
+    if (existing(scope, existing(scope, built_in_folder(scope), kind_folders[kind], ""), name,
                  ".so"))
         return tw_refuse(scope, NULL, "`%s` is a built-in %s; choose another name, such as my-%s",
-                         name, kind_name(kind), name);
+                         name, kind_names[kind], name);
     return TW_OK;
 }
 
 static tw_status create(project *p, const char *word)
 {
-#define KIND_NAME(code, name, folder) name,
-    static const char *const kinds[] = {TW_KINDS(KIND_NAME)};
     tw_scope *scope = p->scope;
     const char *name = p->name;
     const tw_kind kind = kind_named(word);
     if (kind == TW_KIND_COUNT)
         return tw_refuse(scope, NULL, "there is no kind `%s`%s", word,
-                         tw_suggest(scope, word, kinds, TW_COUNT(kinds)));
+                         tw_suggest(scope, word, kind_names, TW_KIND_COUNT));
     TW_TRY(check_name(scope, kind, name));
     TW_TRY(find_parts(p, kind));
     TW_TRY(p->original ? add_copy(p, kind) : add_template(p, word));

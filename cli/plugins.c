@@ -121,7 +121,7 @@ static void print_list(const catalog *c)
     for (size_t i = 0; i < c->count; i++) {
         const tw_plugin *plugin = &c->items[i]->plugin.common;
         if (starts_kind(c, i))
-            printf("%s%s\n", i ? "\n" : "", kind_folder(plugin->kind));
+            printf("%s%s\n", i ? "\n" : "", kind_folders[plugin->kind]);
         print_entry(c->items[i]->name, or_empty(plugin->doc));
     }
     puts("\n`talweg plugins NAME` shows a plugin's options.");
@@ -134,11 +134,11 @@ static void print_plugin(tw_scope *scope, const library *l)
     const option_table common = catalog_core_options(common_options(plugin->kind));
     tw_option first;
     print_text(stdout, or_empty(tw_format(scope, "%s (%s), in %s\n", l->name,
-                                          kind_name(plugin->kind), l->path)));
+                                          kind_names[plugin->kind], l->path)));
     print_wrapped(0, 2, or_empty(plugin->doc));
     puts(option_row(&own, 0, &first) ? "\nOptions" : "\nIt has no options of its own.");
     describe(scope, &own, NULL, "", print_option);
-    printf("\nOptions of every %s\n", kind_name(plugin->kind));
+    printf("\nOptions of every %s\n", kind_names[plugin->kind]);
     describe(scope, &common, &own, "", print_option);
 }
 
@@ -185,9 +185,9 @@ static void print_markdown(tw_scope *scope, const catalog *c)
     for (size_t i = 0; i < c->count; i++) {
         const tw_plugin *plugin = &c->items[i]->plugin.common;
         if (starts_kind(c, i)) {
-            const char *title = kind_folder(plugin->kind);
+            const char *title = kind_folders[plugin->kind];
             printf("\n## %c%s\n\nEvery %s takes these, beside its own options.\n",
-                   title[0] - 'a' + 'A', title + 1, kind_name(plugin->kind));
+                   title[0] - 'a' + 'A', title + 1, kind_names[plugin->kind]);
             print_markdown_table(scope, catalog_core_options(common_options(plugin->kind)));
         }
         printf("\n### %s\n\n", c->items[i]->name);

@@ -2,7 +2,6 @@
  * value, or NULL without memory, which json_pack passes on. */
 #include "cli/catalog.h"
 #include "pipeline/plan.h"
-#include "results/record.h"
 
 /* A number may be quoted, and to some YAML readers 1e-3 is text even without quotes. */
 #define NUMBER_TEXT "^[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?|[.]?[iI][nN][fF])$"
@@ -52,9 +51,9 @@ static json_t *choice(tw_scope *scope, const tw_option *row)
 static json_t *plugins_or_anything(const char *range, bool several)
 {
     for (tw_kind kind = 0; range && kind < TW_KIND_COUNT; kind++) {
-        if (strcmp(range, kind_name(kind)) == 0)
-            return reference(several ? kind_folder(kind) : range);
-        if (strcmp(range, kind_folder(kind)) == 0)
+        if (strcmp(range, kind_names[kind]) == 0)
+            return reference(several ? kind_folders[kind] : range);
+        if (strcmp(range, kind_folders[kind]) == 0)
             return reference(range);
     }
     return json_object();
@@ -146,7 +145,7 @@ static json_t *plugin_of_kind(tw_scope *scope, const catalog *c, tw_kind kind)
     json_t *whole =
         json_pack("{s:{s:o}, s:o}", "properties", "use",
                   either(json_incref(name), sweep_of(json_incref(name))), "allOf", rules);
-    return json_pack("{s:[O, o, o]}", "anyOf", name, whole, sweep_of(reference(kind_name(kind))));
+    return json_pack("{s:[O, o, o]}", "anyOf", name, whole, sweep_of(reference(kind_names[kind])));
 }
 
 static json_t *only_key(const char *key, json_t *schema)
@@ -163,11 +162,11 @@ static json_t *definitions(tw_scope *scope, const catalog *c)
                             only_key("include", json_pack("{s:s}", "type", "string")), "sweep",
                             only_key("sweep", either(list, mapping(scope, &range, 1, false))));
     for (tw_kind kind = 0; kind < TW_KIND_COUNT; kind++) {
-        const char *one = kind_name(kind);
+        const char *one = kind_names[kind];
         json_t *several = json_pack("{s:s, s:o}", "type", "array", "items",
                                     either(reference(one), reference("include")));
         json_put(scope, all, one, plugin_of_kind(scope, c, kind));
-        json_put(scope, all, kind_folder(kind), either(several, reference(one)));
+        json_put(scope, all, kind_folders[kind], either(several, reference(one)));
     }
     return all;
 }

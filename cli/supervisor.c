@@ -261,7 +261,7 @@ static tw_status gather(supervisor *s, bool *succeeded)
     const size_t each = s->plan.run_count / s->plan.problem_list.count;
     size_t unstarted = 0;
     for (size_t k = 0; k < s->plan.problem_list.count; k++) {
-        double box[4] = EMPTY_BOX;
+        double box[4] = {EMPTY_BOX};
         for (size_t i = k * each; i < (k + 1) * each; i++) {
             if (is_in_shard(s, i) && !is_mine(s, i) && !interrupts_caught())
                 TW_TRY(collect(s, i, false));

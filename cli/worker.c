@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -83,7 +82,7 @@ static tw_status describe(worker_state *w, tw_scope *scope, const json_t *messag
     TW_TRY(json_intact(scope));
     if (check)
         return job_check_task(scope, &w->plan, t);
-    double box[4] = EMPTY_BOX;
+    double box[4] = {EMPTY_BOX};
     landscape_widen_box(message, box);
     return landscape_record(scope, t, box, w->setup.results, number, entry);
 }

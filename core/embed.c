@@ -143,7 +143,7 @@ static tw_status run_problem(tw_scope *scope, const plan *p, size_t number, cons
                              const job_setup *w, json_t *results)
 {
     const size_t count = p->run_count / p->problem_list.count;
-    double box[4] = EMPTY_BOX;
+    double box[4] = {EMPTY_BOX};
     json_t *entry = results_problem(&p->problem_list.items[number], t);
     json_add(scope, json_object_get(results, "problems"), entry);
     TW_TRY(json_intact(scope));

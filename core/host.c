@@ -1,7 +1,6 @@
 #include "host.h"
 
 #include "base/node.h"
-#include "base/resources.h"
 #include "kit/curvature/estimator.h"
 #include "kit/kernels/kernels.h"
 #include "plugin/instance.h"

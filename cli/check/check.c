@@ -63,7 +63,7 @@ static tw_status find_kinds(void *argument)
     catalog c;
     TW_TRY(catalog_find(e->subject.scope, e->arguments->operands[0], &c));
     for (size_t i = 0; i < c.count; i++)
-        trial_remark("%s ", kind_name(c.items[i]->plugin.common.kind));
+        trial_remark("%s ", kind_names[c.items[i]->plugin.common.kind]);
     return TW_OK;
 }
 
@@ -118,7 +118,7 @@ static tw_status run_suite(checker *e)
         TW_TRY(isolate(e, PLUGIN_PATIENCE, perform_trial, &f));
         if (!k) {
             print_text(stdout, e->arguments->operands[0]);
-            printf(" (%s)\n", kind_name(e->kind));
+            printf(" (%s)\n", kind_names[e->kind]);
         }
         print_finding(e, e->trial->name, &f);
         judged += k && f.status != TW_UNFIT;
@@ -167,7 +167,7 @@ static tw_status check_plugin(checker *e)
     if (f.status != TW_OK)
         print_finding(e, "loading", &f);
     for (e->kind = 0; e->kind < TW_KIND_COUNT; e->kind++)
-        if (f.status == TW_OK && strstr(f.text, kind_name(e->kind)))
+        if (f.status == TW_OK && strstr(f.text, kind_names[e->kind]))
             TW_TRY(run_suite(e));
     return TW_OK;
 }

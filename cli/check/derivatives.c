@@ -3,8 +3,6 @@
 #include "cli/check/comparison.h"
 #include "run/evaluate.h"
 
-#include <talweg/kit/dense.h>
-
 /* Beyond these, a batch replaces all the rows, and a dense matrix is left out. */
 enum { MOST_ROWS = 200, MOST_ENTRIES = 4000000 };
 

@@ -1,8 +1,10 @@
 #include "base/files.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -75,6 +77,20 @@ tw_status folder_make(tw_scope *scope, const char *path)
     }
     return TW_REPORT(TW_FAILED, scope, &(tw_node){.file = path}, "cannot make this folder: %s",
                      strerror(errno));
+}
+
+json_t *folder_names(tw_scope *scope, const char *folder, const char *inside, const char *pattern)
+{
+    json_t *names = json_keep(scope, json_array());
+    const char *path = tw_format(scope, "%s/%s", folder, inside);
+    DIR *files = path ? opendir(path) : NULL;
+    for (const struct dirent *file; files && (file = readdir(files));)
+        if (strcmp(file->d_name, ".") != 0 && strcmp(file->d_name, "..") != 0 &&
+            fnmatch(pattern, file->d_name, 0) == 0)
+            json_add(scope, names, json_string_nocheck(file->d_name));
+    if (files)
+        closedir(files);
+    return names;
 }
 
 const char *file_mark_input(tw_scope *scope, const char *path)
@@ -151,14 +167,13 @@ const char *file_hash(tw_scope *scope, const char *key)
     const char *path =
         json_is_string(json_object_get(hashes, key)) ? NULL : bytes_unescape(scope, key);
     struct stat about;
-    if (path && stat(path, &about) == 0 && S_ISREG(about.st_mode)) {
-        const int file = open(path, O_RDONLY | O_CLOEXEC);
+    const bool regular = path && stat(path, &about) == 0 && S_ISREG(about.st_mode);
+    const int file = regular ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file >= 0) {
         XXH3_state_t *state = XXH3_createState();
-        if (file >= 0)
-            json_put(scope, hashes, key, state ? hash_contents(file, state) : NULL);
+        json_put(scope, hashes, key, state ? hash_contents(file, state) : NULL);
         XXH3_freeState(state);
-        if (file >= 0)
-            close(file);
+        close(file);
     }
     return json_string_value(json_object_get(hashes, key));
 }

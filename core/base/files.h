@@ -20,6 +20,8 @@ tw_status file_write(tw_scope *scope, const char *path, const void *head, size_t
                      const void *body, size_t body_size);
 tw_status file_write_json(tw_scope *scope, const char *path, const json_t *json);
 tw_status folder_make(tw_scope *scope, const char *path);
+/* The names in FOLDER/INSIDE that match a pattern; none if it is absent. */
+json_t *folder_names(tw_scope *scope, const char *folder, const char *inside, const char *pattern);
 
 /* XXH3 of the contents, in hexadecimal, found once for each escaped path; NULL if it is not a
  * regular file that can be read. */

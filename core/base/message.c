@@ -2,7 +2,6 @@
 #include "base/context.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 char *message_format(tw_scope *scope, const char *format, va_list arguments)
 {

@@ -74,11 +74,6 @@ static tw_status push(parser *p, const tw_node *node)
     return TW_OK;
 }
 
-static bool is_merge(const tw_node *key)
-{
-    return !key->quoted && strcmp(key->text, "<<") == 0;
-}
-
 /* Pushes the pairs of `source` whose keys are not in `seen`. */
 static tw_status merge(parser *p, const tw_node *source, json_t *seen, bool in_list)
 {
@@ -114,7 +109,7 @@ static tw_status resolve_pairs(parser *p, size_t base, json_t *seen)
             return TW_NO_MEMORY;
     }
     for (size_t i = base; i < end; i += 2) {
-        if (is_merge(p->stack[i])) {
+        if (!p->stack[i]->quoted && strcmp(p->stack[i]->text, "<<") == 0) {
             TW_TRY(merge(p, p->stack[i + 1], seen, false));
         } else {
             TW_TRY(push(p, p->stack[i]));

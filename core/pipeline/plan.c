@@ -130,7 +130,7 @@ static tw_status expand(tw_scope *scope, tw_kind kind, const tw_node *node, cons
     const char **names = TW_NEW(scope, const char *, count);
     list->items = TW_NEW(scope, variant, list->count);
     TW_TRY(tw_allocated(scope));
-    TW_TRY(name_methods(scope, specs, count, kind_name(kind), names));
+    TW_TRY(name_methods(scope, specs, count, kind_names[kind], names));
     if (name && count == 1 && !tw_node_get(specs[0], "label"))
         names[0] = name;
     for (size_t i = 0, first = 0, settings; i < count; i++, first += settings)

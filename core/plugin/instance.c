@@ -90,9 +90,9 @@ static tw_status find_use(tw_scope *scope, tw_kind kind, const tw_node *spec, co
         return TW_OK;
     if (*use || spec->form == TW_LIST)
         return tw_refuse(scope, *use ? *use : spec, "expected the %s's name, but this is %s",
-                         kind_name(kind), node_show(scope, *use ? *use : spec));
+                         kind_names[kind], node_show(scope, *use ? *use : spec));
     return tw_refuse(scope, spec, "this %s needs `use:` with its name, beside its options",
-                     kind_name(kind));
+                     kind_names[kind]);
 }
 
 static tw_status read_options(const tw_node *spec, json_t *resolved, instance *i)

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/node.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -14,25 +13,15 @@
 const struct default_plugins default_plugins = {
     "auto", "optimality", "subject-to", {"ranking", "summary", "page"}};
 
-#define KIND_ROW(code, name, folder) {name, folder},
-static const struct {
-    const char *name, *folder;
-} kinds[] = {TW_KINDS(KIND_ROW)};
-
-const char *kind_name(tw_kind kind)
-{
-    return kinds[kind].name;
-}
-
-const char *kind_folder(tw_kind kind)
-{
-    return kinds[kind].folder;
-}
+#define KIND_NAME(code, name, folder) name,
+#define KIND_FOLDER(code, name, folder) folder,
+const char *const kind_names[] = {TW_KINDS(KIND_NAME)};
+const char *const kind_folders[] = {TW_KINDS(KIND_FOLDER)};
 
 tw_kind kind_named(const char *name)
 {
     tw_kind kind = 0;
-    while (kind < TW_KIND_COUNT && (!name || strcmp(kinds[kind].name, name) != 0))
+    while (kind < TW_KIND_COUNT && (!name || strcmp(kind_names[kind], name) != 0))
         kind++;
     return kind;
 }
@@ -41,7 +30,7 @@ const char *core_folder(tw_scope *scope)
 {
     Dl_info info;
     struct link_map *object = NULL;
-    dladdr1(kinds, &info, (void **)&object, RTLD_DL_LINKMAP);
+    dladdr1(kind_names, &info, (void **)&object, RTLD_DL_LINKMAP);
     const char *path =
         file_real_path(scope, object && *object->l_name ? object->l_name : "/proc/self/exe");
     return path ? file_folder(scope, path) : NULL;
@@ -85,26 +74,6 @@ static tw_status search_path(tw_scope *scope, const char ***folders, size_t *cou
 static void unload(void *handle)
 {
     dlclose(handle);
-}
-
-static tw_status check_descriptor(tw_scope *scope, const tw_plugin *plugin, const char *path,
-                                  const tw_node *where)
-{
-    if (!plugin)
-        return tw_refuse(scope, where,
-                         "%s is a library but not a talweg plugin: it has no descriptor, such as "
-                         "TW_OPTIMIZER(...) makes",
-                         path);
-    if (plugin->abi_major != TW_ABI_MAJOR || plugin->abi_minor > TW_ABI_MINOR)
-        return tw_refuse(
-            scope, where,
-            "%s was built for ABI version %u.%u, and this talweg has %d.%d; rebuild it "
-            "with this talweg's headers, as by `make -B` in its folder",
-            path, plugin->abi_major, plugin->abi_minor, TW_ABI_MAJOR, TW_ABI_MINOR);
-    if (plugin->size < sizeof *plugin || plugin->kind >= TW_KIND_COUNT ||
-        (!plugin->name && !plugin->state_name))
-        return tw_refuse(scope, where, "%s has a damaged descriptor", path);
-    return TW_OK;
 }
 
 /* The function that a plugin of its kind must have and this one lacks, or NULL. */
@@ -166,7 +135,20 @@ static tw_status adopt(tw_scope *scope, const tw_plugin *plugin, const char *sho
                        const tw_node *where, library **found)
 {
     tw_scope *lasting = context_of(scope)->scope;
-    TW_TRY(check_descriptor(scope, plugin, shown, where));
+    if (!plugin)
+        return tw_refuse(scope, where,
+                         "%s is a library but not a talweg plugin: it has no descriptor, such as "
+                         "TW_OPTIMIZER(...) makes",
+                         shown);
+    if (plugin->abi_major != TW_ABI_MAJOR || plugin->abi_minor > TW_ABI_MINOR)
+        return tw_refuse(
+            scope, where,
+            "%s was built for ABI version %u.%u, and this talweg has %d.%d; rebuild it "
+            "with this talweg's headers, as by `make -B` in its folder",
+            shown, plugin->abi_major, plugin->abi_minor, TW_ABI_MAJOR, TW_ABI_MINOR);
+    if (plugin->size < sizeof *plugin || plugin->kind >= TW_KIND_COUNT ||
+        (!plugin->name && !plugin->state_name))
+        return tw_refuse(scope, where, "%s has a damaged descriptor", shown);
     library *l = *found = TW_NEW(lasting, library, 1);
     if (!l)
         return TW_NO_MEMORY;
@@ -185,7 +167,7 @@ static tw_status adopt(tw_scope *scope, const tw_plugin *plugin, const char *sho
     return tw_allocated(lasting);
 }
 
-static tw_status load(tw_scope *scope, const char *path, const tw_node *where, library **found)
+tw_status library_open(tw_scope *scope, const char *path, const tw_node *where, library **found)
 {
     tw_context *context = context_of(scope);
     const char *whole = file_real_path(scope, path);
@@ -214,23 +196,10 @@ static tw_status load(tw_scope *scope, const char *path, const tw_node *where, l
     return TW_OK;
 }
 
-tw_status library_open(tw_scope *scope, const char *path, const library **found)
-{
-    library *l = NULL;
-    const tw_status status = load(scope, path, NULL, &l);
-    *found = l;
-    return status;
-}
-
-static bool names_shared_object(const char *name)
-{
-    const char *ending = strrchr(name, '.');
-    return ending && strcmp(ending, ".so") == 0;
-}
-
 bool library_is_path(const char *use)
 {
-    return strchr(use, '/') || names_shared_object(use);
+    const char *ending = strrchr(use, '.');
+    return strchr(use, '/') || (ending && strcmp(ending, ".so") == 0);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -241,17 +210,15 @@ static int compare_names(const void *a, const void *b)
 /* Only outside a kind's own folder does a file have to be loaded to tell its kind. */
 static void add_names(tw_scope *scope, const char *folder, tw_kind kind, bool mixed, json_t *names)
 {
-    DIR *files = folder ? opendir(folder) : NULL;
-    for (const struct dirent *file; files && (file = readdir(files));) {
-        const char *path = tw_format(scope, "%s/%s", folder, file->d_name);
-        const char *name = file_stem(scope, file->d_name);
+    const json_t *files = folder_names(scope, folder, mixed ? "" : kind_folders[kind], "*.so");
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *file = json_string_value(json_array_get(files, i));
+        const char *path = tw_format(scope, "%s/%s", folder, file);
         library *l;
-        if (path && name && names_shared_object(path) &&
-            (!mixed || (load(scope, path, NULL, &l) == TW_OK && l->plugin.common.kind == kind)))
-            json_put(scope, names, name, json_true());
+        if (!mixed ||
+            (path && library_open(scope, path, NULL, &l) == TW_OK && l->plugin.common.kind == kind))
+            json_put(scope, names, file_stem(scope, file), json_true());
     }
-    if (files)
-        closedir(files);
 }
 
 tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size_t *count)
@@ -261,8 +228,7 @@ tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size
     json_t *set = json_keep(scope, json_object()), *value;
     TW_TRY(search_path(scope, &folders, &folder_count));
     for (size_t i = 0; i < folder_count; i++) {
-        add_names(scope, tw_format(scope, "%s/%s", folders[i], kinds[kind].folder), kind, false,
-                  set);
+        add_names(scope, folders[i], kind, false, set);
         add_names(scope, folders[i], kind, true, set);
     }
     for (const library *l = context_of(scope)->libraries; l; l = l->next)
@@ -285,8 +251,8 @@ static const char *article(const char *noun)
 static tw_status refuse_kind(tw_scope *scope, const tw_node *use, tw_kind is, tw_kind wanted)
 {
     return tw_refuse(scope, use, "`%s` is %s %s plugin, and %s %s belongs here", use->text,
-                     article(kinds[is].name), kinds[is].name, article(kinds[wanted].name),
-                     kinds[wanted].name);
+                     article(kind_names[is]), kind_names[is], article(kind_names[wanted]),
+                     kind_names[wanted]);
 }
 
 static tw_status refuse_name(tw_scope *scope, tw_kind kind, const tw_node *use,
@@ -300,7 +266,7 @@ static tw_status refuse_name(tw_scope *scope, tw_kind kind, const tw_node *use,
             return refuse_kind(scope, use, other, kind);
     }
     TW_TRY(library_names(scope, kind, &names, &count));
-    return tw_refuse(scope, use, "there is no %s `%s`%s (searched %s)", kinds[kind].name, use->text,
+    return tw_refuse(scope, use, "there is no %s `%s`%s (searched %s)", kind_names[kind], use->text,
                      tw_suggest(scope, use->text, names, count),
                      tw_join(scope, folders, folder_count, "and"));
 }
@@ -314,13 +280,13 @@ static tw_status search(tw_scope *scope, tw_kind kind, const tw_node *use, libra
     for (size_t i = 0; i < 2 * folder_count; i++) {
         const char *path =
             i % 2 ? tw_format(scope, "%s/%s.so", folders[i / 2], use->text)
-                  : tw_format(scope, "%s/%s/%s.so", folders[i / 2], kinds[kind].folder, use->text);
+                  : tw_format(scope, "%s/%s/%s.so", folders[i / 2], kind_folders[kind], use->text);
         library *l;
         if (!path)
             return TW_NO_MEMORY;
         if (access(path, F_OK) != 0)
             continue;
-        TW_TRY(load(scope, path, use, &l));
+        TW_TRY(library_open(scope, path, use, &l));
         if (l->plugin.common.kind != kind)
             continue;
         if (*found && *found != l)
@@ -341,7 +307,7 @@ static tw_status find(tw_scope *scope, tw_kind kind, const tw_node *use, library
     if (!library_is_path(use->text))
         return search(scope, kind, use, found);
     TW_TRY(node_path(scope, use, &path));
-    TW_TRY(load(scope, path, use, found));
+    TW_TRY(library_open(scope, path, use, found));
     const tw_kind is = (*found)->plugin.common.kind;
     return is == kind ? TW_OK : refuse_kind(scope, use, is, kind);
 }

@@ -29,8 +29,7 @@ extern const struct default_plugins {
     const char *optimizer, *verdict, *formula_constraints, *reports[3];
 } default_plugins;
 
-const char *kind_name(tw_kind kind);
-const char *kind_folder(tw_kind kind);
+extern const char *const kind_names[TW_KIND_COUNT], *const kind_folders[TW_KIND_COUNT];
 /* TW_KIND_COUNT for no kind. */
 tw_kind kind_named(const char *name);
 
@@ -41,8 +40,8 @@ tw_status library_find(tw_scope *scope, tw_kind kind, const tw_node *use, const 
 /* A descriptor in the program's own memory. */
 tw_status library_add(tw_scope *scope, const tw_plugin *plugin);
 
-/* A file of any kind. */
-tw_status library_open(tw_scope *scope, const char *path, const library **found);
+/* A file of any kind. `where` places a refusal, and may be NULL. */
+tw_status library_open(tw_scope *scope, const char *path, const tw_node *where, library **found);
 
 /* The sorted names of a kind's plugins on the search path. */
 tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size_t *count);

@@ -11,7 +11,7 @@ bool option_row(const option_table *table, size_t index, tw_option *row)
     *row = (tw_option){0};
     if (table->rows)
         memcpy(row, (const char *)table->rows + index * table->row_size,
-               table->row_size < sizeof *row ? table->row_size : sizeof *row);
+               tw_smaller(table->row_size, sizeof *row));
     return row->name != NULL;
 }
 
@@ -142,13 +142,6 @@ static tw_status read_choice(const assignment *a, int *choice)
     return what ? expected(a, what, strchr(guess, '?') ? guess : "") : TW_NO_MEMORY;
 }
 
-static tw_status read_bool(const assignment *a)
-{
-    const int flag = option_flag(a->node->text);
-    *(bool *)a->member = flag > 0;
-    return flag < 0 ? expected(a, "true or false", "") : resolve(a, json_boolean(flag));
-}
-
 static tw_status read_plugins(const assignment *a)
 {
     const tw_kind kind = kind_named(a->row->range);
@@ -201,8 +194,11 @@ static tw_status read_value(const assignment *a)
         TW_TRY(read_number(a, &number));
         *(size_t *)a->member = (size_t)number;
         return TW_OK;
-    case TW_BOOL:
-        return read_bool(a);
+    case TW_BOOL: {
+        const int flag = option_flag(a->node->text);
+        *(bool *)a->member = flag > 0;
+        return flag < 0 ? expected(a, "true or false", "") : resolve(a, json_boolean(flag));
+    }
     case TW_TEXT:
         if (!a->node->text)
             return expected(a, "text", "");

@@ -2,32 +2,15 @@
 
 #include "base/files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-/* A file, because NFS cannot lock a folder. It stays, as removing it would race with a new writer.
- */
+/* A file, as NFS cannot lock a folder. It stays: removing it would race with a new writer. */
 #define LOCK_FILE ".talweg-lock"
 
 const char *const folder_own_files[] = {"results.json", "summary.csv", "report.html", NULL};
-
-json_t *folder_names(tw_scope *scope, const char *folder, const char *inside, const char *pattern)
-{
-    json_t *names = json_keep(scope, json_array());
-    const char *path = tw_format(scope, "%s/%s", folder, inside);
-    DIR *files = path ? opendir(path) : NULL;
-    for (const struct dirent *file; files && (file = readdir(files));)
-        if (strcmp(file->d_name, ".") != 0 && strcmp(file->d_name, "..") != 0 &&
-            strcmp(file->d_name, LOCK_FILE) != 0 && fnmatch(pattern, file->d_name, 0) == 0)
-            json_add(scope, names, json_string_nocheck(file->d_name));
-    if (files)
-        closedir(files);
-    return names;
-}
 
 /* A name proves nothing, as other programs write such as runs/resnet-lr-1-20240115. A run that was
  * killed has no record, but its command left the lock file. */
@@ -50,7 +33,9 @@ static tw_status check_contents(tw_scope *scope, const char *folder, folder_use 
         return tw_refuse(scope, &place, "cannot write the results there: %s", strerror(errno));
     for (const char *const *name = folder_own_files; *name; name++)
         TW_TRY(file_check_not_input(scope, tw_format(scope, "%s/%s", folder, *name)));
-    const bool empty = !json_array_size(folder_names(scope, folder, "", "*"));
+    const json_t *names = folder_names(scope, folder, "", "*");
+    const char *first = json_string_value(json_array_get(names, 0));
+    const bool empty = !first || (json_array_size(names) == 1 && strcmp(first, LOCK_FILE) == 0);
     const bool resumable = holds_runs(scope, folder, had_lock);
     TW_TRY(json_intact(scope));
     if (empty || use == FOLDER_FORCE || (use == FOLDER_RESUME && resumable))

@@ -12,7 +12,5 @@ extern const char *const folder_own_files[];
 /* Makes the folder and locks it until the scope closes. */
 tw_status folder_claim(tw_scope *scope, const char *folder, folder_use use);
 
-/* The names in FOLDER/INSIDE that match a pattern, but for the lock's; none if it is absent. */
-json_t *folder_names(tw_scope *scope, const char *folder, const char *inside, const char *pattern);
 #define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
 #define RUN_NAME "*-*-[0-9]*-" HEX4 HEX4

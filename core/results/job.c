@@ -92,13 +92,6 @@ tw_status job_check_task(tw_scope *scope, const plan *p, const task *t)
     return TW_OK;
 }
 
-static void record_names(record *into, const job *j)
-{
-    record_set(into, "problem", json_text(j->problem->label));
-    record_set(into, "optimizer", json_text(j->optimizer->label));
-    tw_record_number(&into->public, "seed", (double)j->seed);
-}
-
 static void record_ending(record *into, const tw_outcome *outcome, const trace_row *last)
 {
     tw_record *r = &into->public;
@@ -140,14 +133,14 @@ static void record_provenance(record *into, const json_t *provenance)
         }
 }
 
-static void record_provenances(record *into, const job *j, const task *t, const json_t *own)
+static void record_provenances(record *into, const job *j, const task *t)
 {
     json_object_del(into->json, "notes");
     record_provenance(into, j->optimizer->provenance);
     for (size_t i = 0; i < j->plan->analysis_list.count; i++)
         record_provenance(into, j->plan->analysis_list.items[i].provenance);
     record_provenance(into, t->provenance);
-    record_provenance(into, own);
+    record_provenance(into, context_of(into->destination->scope)->provenance);
 }
 
 /* What a later reader needs to know of where a run came from. */
@@ -288,7 +281,9 @@ static tw_status begin_record(tw_scope *scope, const job *j, const job_setup *w,
 {
     *s = (destination){.scope = scope, .results = w->results, .prefix = job_prefix(scope, j)};
     *into = record_on(s, json_keep(scope, json_object()));
-    record_names(into, j);
+    record_set(into, "problem", json_text(j->problem->label));
+    record_set(into, "optimizer", json_text(j->optimizer->label));
+    tw_record_number(&into->public, "seed", (double)j->seed);
     return tw_allocated(scope);
 }
 
@@ -299,14 +294,14 @@ static tw_status perform(record *into, const job *j, const task *t, const job_se
     context->out_of_memory = false;
     w->trace->count = 0;
     TW_TRY(optimize(into, j, t, w->trace, finished));
-    record_provenances(into, j, t, context->provenance);
+    record_provenances(into, j, t);
     TW_TRY(record_origin(into, j, w));
     const run *r = *finished;
     if (j->plan->analysis_list.count && r && r->at->has_gradient &&
         r->outcome.stop != TW_STOP_INTERRUPTED) {
         w->trace->analysing = true;
         TW_TRY(record_analyses(into, j, r));
-        record_provenances(into, j, t, context->provenance);
+        record_provenances(into, j, t);
     }
     if (!job_succeeded(into->json) &&
         (context->out_of_memory || atomic_load(&context->interrupted)))

@@ -11,7 +11,7 @@ static void widen(double box[4], size_t axis, double value)
 void landscape_record_box(const trace *path, bool maximize, tw_record *into)
 {
     const trace_row *first = path->rows;
-    double box[4] = EMPTY_BOX;
+    double box[4] = {EMPTY_BOX};
     if (!path->two_variables)
         return;
     for (const trace_row *row = first; row < first + path->count; row++)

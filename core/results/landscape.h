@@ -4,10 +4,7 @@
 #include "run/run.h"
 
 /* A box is {least x, greatest x, least y, greatest y}. */
-#define EMPTY_BOX                                                                                  \
-    {                                                                                              \
-        NAN, NAN, NAN, NAN                                                                         \
-    }
+#define EMPTY_BOX NAN, NAN, NAN, NAN
 
 /* Records as "box" what holds the start and the points that improve on it. */
 void landscape_record_box(const trace *path, bool maximize, tw_record *into);

@@ -5,8 +5,6 @@
 #include "results/folder.h"
 #include "run/run.h"
 
-#include <stdlib.h>
-
 record record_on(destination *on, json_t *json)
 {
     on->owner = on->owner ? on->owner : json;

@@ -1,6 +1,5 @@
 /* Inner products in M come from recurrences, so M itself is never applied. */
 #include <talweg/kit/krylov.h>
-#include <talweg/vector.h>
 
 tw_status tw_cg_init(tw_cg *cg, tw_scope *scope, size_t n)
 {

@@ -10,7 +10,6 @@
 #pragma once
 
 #include "operations.h"
-#include <talweg/kernels.h>
 #include <talweg/kit/formula.h>
 
 /* Limits that keep a mistyped size from exhausting the memory. */

@@ -3,7 +3,7 @@
 
 TEST_EACH(every_built_in_plugin_passes, TW_KIND_COUNT)
 {
-    const char *folder = kind_folder((tw_kind)_i);
+    const char *folder = kind_folders[_i];
     char *names =
         (char *)shell("ls '%s/plugins/%s' | sed -n 's/[.]so$//p'", BUILD_FOLDER, folder).out;
     ck_assert(*names);

@@ -6,7 +6,6 @@
 #include <ctype.h>
 #include <math.h>
 #include <strings.h>
-#include <talweg/vector.h>
 
 /* What makes a first row of numbers ambiguous; empirical. */
 enum { FIRST_YEAR = 1800, LAST_YEAR = 2200, LONG_NUMBERING = 5 };
