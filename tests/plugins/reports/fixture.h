@@ -35,7 +35,7 @@ static inline json_t *with(json_t *object, const char *members)
 static inline json_t *add_problem(json_t *results, const char *name, const char *facts)
 {
     json_t *problem = with(json_pack("{s:s}", "name", name), facts);
-    json_array_append_new(json_object_get(results, "problems"), problem);
+    ck_assert_int_eq(json_array_append_new(json_object_get(results, "problems"), problem), 0);
     return problem;
 }
 
@@ -47,7 +47,7 @@ static inline json_t *add_run(json_t *results, const char *problem, const char *
                             optimizer, "method", optimizer, "seed", seed, "status",
                             isnan(objective) ? "crashed" : "converged", "objective",
                             json_real(objective), "violation", 0.0);
-    json_array_append_new(json_object_get(results, "runs"), run);
+    ck_assert_int_eq(json_array_append_new(json_object_get(results, "runs"), run), 0);
     return run;
 }
 
@@ -58,8 +58,9 @@ static inline void add_trace(json_t *results, const char *rows)
     char name[32];
     snprintf(name, sizeof name, "trace%zu.csv", json_array_size(runs));
     write_text(name, TRACE_HEADER "%s", rows);
-    json_object_set_new(json_array_get(runs, json_array_size(runs) - 1), "trace",
-                        json_string(name));
+    ck_assert_int_eq(json_object_set_new(json_array_get(runs, json_array_size(runs) - 1), "trace",
+                                         json_string(name)),
+                     0);
 }
 
 /* A run from f = 1 that passes 1e-1, 1e-3, 1e-5 and 1e-7 at these counts of values, and takes a

@@ -68,7 +68,7 @@ static json_t *bowl(void)
     for (int j = -20; j <= 20; j++) {
         for (int i = -20; i <= 20; i++)
             f[j + 20][i + 20] = (i * i + j * j) / 400.0;
-        json_array_append_new(steps, json_real(j / 20.0));
+        ck_assert_int_eq(json_array_append_new(steps, json_real(j / 20.0)), 0);
     }
     write_npy("bowl.npy", f[0], 41, 41);
     return json_pack("{s:O, s:o, s:s}", "x", steps, "y", steps, "f", "bowl.npy");
@@ -82,8 +82,9 @@ static double attribute(const char *element, const char *name)
 TEST(the_contours_of_a_bowl_are_circles)
 {
     json_t *results = new_results("value");
-    json_object_set_new(add_problem(results, "p", "{\"axes\": [\"u\", \"v\"]}"), "landscape",
-                        bowl());
+    ck_assert_int_eq(json_object_set_new(add_problem(results, "p", "{\"axes\": [\"u\", \"v\"]}"),
+                                         "landscape", bowl()),
+                     0);
     add_run(results, "p", "a", 0, 0);
     add_trace(results, ",x1,x2\n0,0,1,0,0,0,0,0.5,1,0,1,1,-1\n1,0,2,0,0,0,0,0,0,0,1,-0.5,0.5\n");
     run_reports(results);
@@ -112,10 +113,10 @@ TEST(labels_stay_text)
 {
     const char *label = "=\"'><em>&amp;</svg></script>%s\t\x01../é";
     json_t *results = new_results("value"), *text = keep_json(json_string(label));
-    json_object_set(results, "name", text);
-    json_object_set(results, "pipeline", text);
-    json_object_set_new(results, "warnings", json_pack("[O]", text));
-    json_object_set_new(results, "machine", json_pack("{s:O}", label, text));
+    ck_assert_int_eq(json_object_set(results, "name", text), 0);
+    ck_assert_int_eq(json_object_set(results, "pipeline", text), 0);
+    ck_assert_int_eq(json_object_set_new(results, "warnings", json_pack("[O]", text)), 0);
+    ck_assert_int_eq(json_object_set_new(results, "machine", json_pack("{s:O}", label, text)), 0);
     for (int i = 0; i < 4; i++) {
         json_t *run = add_descent(results, i < 2 ? label : "q", i % 2 ? label : "b", 0,
                                   (double[]){1, 2, 3, 4});
@@ -178,7 +179,9 @@ TEST(the_page_stays_under_five_megabytes)
     for (int i = 0; i < 400; i++) {
         char name[16];
         snprintf(name, sizeof name, "p%d", i);
-        json_object_set_new(add_run(results, name, "a", 0, 1), "message", json_string(note));
+        ck_assert_int_eq(
+            json_object_set_new(add_run(results, name, "a", 0, 1), "message", json_string(note)),
+            0);
     }
     run_reports(results);
     ck_assert_uint_lt(strlen(read_text("report.html")), 5000000);
