@@ -103,6 +103,7 @@ static tw_status solve(tw_scope *scope, const tw_problem *problem, const char *y
     provenance_begin(scope, provenance_new(scope));
     const json_t *notes = json_object_get(context->provenance, "notes");
     TW_TRY(task_wrap(scope, problem, &context->settings->problem, &t));
+    t->problem.costly = true;
     TW_TRY(p->analyses ? solve_recorded(scope, &j, t, &r, &json, &notes)
                        : solve_plainly(scope, &j, t, &r));
     *result = (tw_result){.stop = r->outcome.stop,

@@ -157,7 +157,7 @@ tw_status comparison_check(tw_scope *parent, const comparison *c)
     probe p = {.c = c,
                .scope = scope,
                .direction =
-                   draw_normals(scope, stream_new(scope, 0, STREAM_VERDICT, 0, NULL), c->n, 1),
+                   draw_normals(scope, stream_new(scope, 0, STREAM_CHECK, 0, NULL), c->n, 1),
                .v = tw_doubles(scope, c->n),
                .moved = tw_doubles(scope, c->n),
                .here = tw_doubles(scope, c->count),

@@ -12,15 +12,14 @@ static tw_status expect(subject *s, const double *x, bool minimum)
     TW_TRY(tw_allocated(r->scope));
     tw_copy(r->n, x, at->x);
     TW_TRY(tw_evaluate(r, at));
-    if (plugin->init)
-        TRY_CALLING(s->scope, "init", plugin->init(s->instance.public.state, r));
-    plugin->follow(s->instance.public.state, at);
-    TRY_CALLING(s->scope, "test",
-                plugin->test(s->instance.public.state, at, false, r->random, &found));
+    TRY_CALLING(s->scope, "init", plugin->init(s->instance.public.state, r));
+    plugin->observe(s->instance.public.state, at, NULL);
+    TRY_CALLING(s->scope, "test", plugin->test(s->instance.public.state, at, 0, &found));
     trial_remark("%s", found.reason);
-    return found.minimum == minimum ? TW_OK
-                                    : tw_fail(s->scope, "`test` %s it: %s",
-                                              minimum ? "refuses" : "accepts", found.reason);
+    return (found.stop == TW_STOP_CONVERGED) == minimum
+               ? TW_OK
+               : tw_fail(s->scope, "`test` %s it: %s", minimum ? "refuses" : "accepts",
+                         found.reason);
 }
 
 static tw_status try_minimum(subject *s)

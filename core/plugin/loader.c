@@ -80,6 +80,7 @@ static void unload(void *handle)
 static const char *missing_function(const library *l)
 {
     const tw_hessian_plugin *h = &l->plugin.hessian;
+    const tw_verdict_plugin *v = &l->plugin.verdict;
     switch (l->plugin.common.kind) {
     case TW_KIND_PROBLEM:
         return l->plugin.problem.init ? NULL : "init";
@@ -96,7 +97,9 @@ static const char *missing_function(const library *l)
     case TW_KIND_REPORT:
         return l->plugin.report.write ? NULL : "write";
     case TW_KIND_VERDICT:
-        return l->plugin.verdict.test && l->plugin.verdict.measure ? NULL : "test or measure";
+        return v->init && v->observe && v->measure && v->multipliers && v->test
+                   ? NULL
+                   : "init, observe, measure, multipliers or test";
     default:
         return NULL; /* the plugin that nests a layer, a loss or a reader checks it */
     }

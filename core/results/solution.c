@@ -1,5 +1,7 @@
 #include "results/solution.h"
 
+#include "run/monitor.h"
+
 /* A scalar as a number and a vector as a list. With `bounded`, only those that have a bound. */
 static void record_by_variable(const tw_problem *p, const double *values, bool bounded,
                                tw_record *into)
@@ -25,13 +27,13 @@ static void record_family(const run *r, const tw_family *family, size_t first, r
     tw_record_text(entry, "text", "%s", family->text);
     if (family->count == 1 && !family->index) {
         tw_record_number(entry, "value", at->c[first]);
-        tw_record_flag(entry, "active", r->verdict->is_active(r->verdict_state, at, first));
+        tw_record_flag(entry, "active", r->active[first]);
         tw_record_number(entry, "multiplier", at->y[first]);
         return;
     }
     json_t *active = json_array();
     for (size_t i = first; i < first + family->count; i++)
-        json_add(r->scope, active, json_boolean(r->verdict->is_active(r->verdict_state, at, i)));
+        json_add(r->scope, active, json_boolean(r->active[i]));
     tw_record_numbers(entry, "value", at->c + first, family->count);
     record_set(into, "active", active);
     tw_record_numbers(entry, "multiplier", at->y + first, family->count);
@@ -65,6 +67,9 @@ tw_status solution_record(run *r, const trace_row *last, record *into)
     tw_record *metrics = tw_record_group(public, "metrics");
     for (size_t k = 0; k < p->metric_count; k++)
         tw_record_number(metrics, p->metric_names[k], last->metrics[k]);
+    tw_record_number(tw_record_group(public, "evaluations"), "verdict", r->session->verdict_calls);
+    if (r->verdict->describe && monitor_has_tested(r, r->at))
+        r->verdict->describe(r->verdict_state, tw_record_group(public, "verdict"));
     if (!p->variable_count && !p->save)
         TW_TRY(tw_record_array(public, "point", "point.npy", r->at->x, p->n, 0));
     if (!r->at->has_gradient)
@@ -75,6 +80,7 @@ tw_status solution_record(run *r, const trace_row *last, record *into)
         return TW_OK;
     context_of(r->scope)->reported = false;
     r->session->trace = NULL; /* no deadline either */
+    r->limits = NO_LIMITS;
     run_pause(r);
     const tw_status status = p->describe(p->self, &r->public, r->at, public);
     run_resume(r);

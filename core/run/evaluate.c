@@ -102,7 +102,7 @@ static tw_status gradient_at(run *r, const tw_point *at, double *f, double *g)
     TW_TRY(reserve_work(r));
     TW_TRY(finite_or_undefined(value_at(r, at, f), 1, f));
     const tw_differenced value = {value_of, &(on_batch){r, at->batch}, 1,
-                                  p,        r->task->typical_size,     r->difference_factor};
+                                  p,        r->task->typical_size,     1};
     return tw_differences(&value, at->x, r->work, g);
 }
 

@@ -67,7 +67,7 @@ static tw_status open_verdict(run *r)
                      spec ? spec : &(tw_node){.text = default_plugins.verdict}, &i));
     r->verdict = i.plugin;
     r->verdict_state = i.state;
-    return r->verdict->init ? r->verdict->init(i.state, &r->public) : TW_OK;
+    return r->verdict->init(i.state, &r->public);
 }
 
 static tw_status prepare(run *r, const tw_node *optimizer, const double *x)
@@ -98,8 +98,9 @@ static tw_status prepare(run *r, const tw_node *optimizer, const double *x)
     tw_copy(r->public.n, start, r->at->x);
     r->public.start = start;
     TW_TRY(open_verdict(r));
+    r->active = TW_NEW(r->scope, bool, r->public.m);
     r->monitor = monitor_new(r);
-    return r->monitor ? TW_OK : TW_NO_MEMORY;
+    return r->monitor && r->active ? TW_OK : TW_NO_MEMORY;
 }
 
 static double steps_in_epoch(const run *r)
@@ -254,7 +255,7 @@ static tw_status run_nested(run *parent, run *r, const tw_nested *nested, const 
            r->at->batch); /* monitoring may have filled the rest, which is not the method's */
     if (r->outer && parent->iterations > 0 && !parent->outer &&
         same_x(r, r->at, &(tw_point){.x = (double *)parent->public.start}))
-        r->verdict->follow(r->verdict_state, NULL);
+        r->verdict->observe(r->verdict_state, NULL, NULL);
     if (r->outer)
         parent->delegated = parent->nests = true;
     return drive(r);

@@ -1,17 +1,41 @@
 #include "run/monitor.h"
 
-enum { LARGE = 10000 }; /* variables */
+/* The verdict costs as much as a few Newton steps, so it is called only at these signs. */
+#define FIRST_ERROR_SHARE 1e-7 /* the first-order error has fallen to this share of its first */
+#define LIMIT_ERROR_SHARE 1e-4 /* or to this at a limit, on more than SMALL variables */
+#define SHORT_STEP 1e-6        /* relative to the way that the run has come */
+#define LONG_STEP 0.1          /* likewise: late in a run, x then grows geometrically */
+#define RUNAWAY_GROWTH 1e4     /* of the decrease, since it was last looked at */
+enum {
+    SMALL = 100,
+    LARGE = 10000,            /* variables, beyond which only a short step calls for it */
+    DIAGNOSIS_ITERATIONS = 50 /* and each time twice as many */
+};
 
-/* All but `unchanged` are shared by the runs that share a verdict. */
+/* The first hundred iterations each get a row of the trace, and then these ratios set them apart.
+ */
+enum { DENSE_ROWS = 100 };
+#define ROW_RATIO 1.03
+#define METRICS_RATIO 1.25
+
+/* Iterations without a move that are a stall; a method without gradients may keep its best point
+ * for long. Without a budget of the user's, so are the last IDLE and half of all if none of them
+ * sets a record in f or in the first-order error. */
+enum { UNMOVED = 50, UNMOVED_WITHOUT_GRADIENT = 5000, IDLE = 500 };
+
+/* All from `next_row` on are shared by the runs that share a verdict. */
 struct monitor {
     monitor *shared;
-    double next_row, next_metrics; /* iterations */
-    double first_error;
-    double next_error, next_test; /* the full test runs at either */
-    double distance;              /* at the last test that was good enough, or infinity */
-    double next_epoch;
-    double called; /* the iteration of the latest callback */
-    size_t unchanged;
+    size_t unchanged, record_step;
+    double least_f, least_error, next_epoch;
+    double next_row, next_metrics, called; /* iterations; the last is the latest callback's */
+    double first_error, first_f;
+    double next_error, next_test, next_diagnosis, next_decrease; /* the verdict is called at any */
+    double earliest;  /* after a test, so that tests are few beside the iterations */
+    double distance;  /* at the last test that passed, or infinity */
+    tw_point *tested; /* or NULL */
+    unsigned flags;
+    tw_finding finding;
 };
 
 monitor *monitor_new(run *r)
@@ -19,10 +43,12 @@ monitor *monitor_new(run *r)
     monitor *w = TW_NEW(r->scope, monitor, 1);
     if (!w)
         return NULL;
-    *w = (monitor){.shared = r->outer ? r->outer->monitor->shared : w, .first_error = NAN};
-    w->shared->distance = INFINITY;
-    w->shared->next_error = 1e-7 * w->shared->first_error;
-    w->shared->next_test = 0;
+    w->shared = r->outer ? r->outer->monitor->shared : w;
+    w->first_error = w->first_f = w->next_decrease = NAN;
+    w->least_f = w->least_error = w->shared->distance = INFINITY;
+    w->shared->next_error = FIRST_ERROR_SHARE * w->shared->first_error;
+    w->shared->next_test = w->shared->earliest = 0;
+    w->next_diagnosis = DIAGNOSIS_ITERATIONS;
     return w;
 }
 
@@ -67,7 +93,7 @@ static double error_of(const tw_kkt *measured)
 bool monitor_is_near_stationary(const run *r, const tw_kkt *measured)
 {
     const double first = r->monitor->shared->first_error;
-    return r->public.n <= 100 || !(error_of(measured) > 1e-4 * first);
+    return r->public.n <= SMALL || !(error_of(measured) > LIMIT_ERROR_SHARE * first);
 }
 
 static void check_goals(run *r, const tw_point *point, const tw_kkt *measured)
@@ -111,29 +137,92 @@ static void check_limits(run *r)
     }
 }
 
-/* The run ends at a polished point, or at a good enough one that has stopped getting better. */
-static tw_status test_candidate(run *r, const tw_point *point, const tw_point *before, double error)
+bool monitor_has_tested(const run *r, const tw_point *point)
+{
+    return r->monitor->shared->tested && same_x(r, r->monitor->shared->tested, point);
+}
+
+tw_status monitor_test(run *r, const tw_point *point, unsigned flags, const tw_finding **finding)
 {
     monitor *w = r->monitor->shared;
-    const double iteration = chain_top(r)->iterations;
-    const bool due = iteration >= w->next_test && r->public.steps &&
-                     (!before || r->verdict->is_short_step(r->verdict_state, before->x, point->x));
-    if (!(error <= w->next_error) && !due)
+    *finding = &w->finding;
+    if (monitor_has_tested(r, point) &&
+        (w->flags == flags || (w->finding.stop != TW_STOP_STALLED && !(w->flags & TW_GOAL_MET))))
         return TW_OK;
-    /* On a large problem the test costs tens of products, and after a long step it seldom passes.
-     */
-    if (r->public.n > LARGE && error > 0 && before &&
-        !r->verdict->is_short_step(r->verdict_state, before->x, point->x))
+    w->tested = w->tested ? w->tested : point_new((tw_run *)&chain_top(r)->public);
+    if (!w->tested)
+        return TW_NO_MEMORY;
+    w->flags = flags;
+    tw_point_copy(&r->public, w->tested, point);
+    tw_status status = point->has_gradient ? TW_OK : tw_evaluate(&r->public, w->tested);
+    if (status == TW_OK)
+        status = r->verdict->test(r->verdict_state, w->tested, flags, &w->finding);
+    if (status != TW_OK)
+        w->finding = (tw_finding){.distance = INFINITY};
+    if (status == TW_STOPPED && !atomic_load(&r->session->context->interrupted))
+        snprintf(w->finding.reason, sizeof w->finding.reason,
+                 "the budget left too little for the verdict");
+    else if (status != TW_OK && status != TW_UNDEFINED)
+        w->tested->x[0] = NAN;
+    return isnan(w->tested->x[0]) ? status : TW_OK;
+}
+
+/* Whether the iterates have long been infeasible or growing, or the objective has run away. */
+static bool needs_diagnosis(run *r, const tw_point *point, bool feasible, double step)
+{
+    monitor *w = r->monitor->shared;
+    const double decrease = w->first_f - point->f, steps = (double)r->public.steps;
+    const bool runaway = decrease > w->next_decrease && feasible;
+    const bool stuck = (!feasible || step > LONG_STEP) && steps >= r->monitor->next_diagnosis;
+    if (runaway || (decrease > 0 && isnan(w->next_decrease)))
+        w->next_decrease = RUNAWAY_GROWTH * decrease;
+    r->monitor->next_diagnosis = stuck ? 2 * steps : r->monitor->next_diagnosis;
+    return runaway || stuck;
+}
+
+/* The run ends where a step would add nothing, or at a minimum where the steps no longer shrink. */
+static tw_status test_candidate(run *r, const tw_point *point, const tw_kkt *measured, double step)
+{
+    monitor *w = r->monitor->shared;
+    const double iteration = chain_top(r)->iterations, error = error_of(measured);
+    const bool may_end =
+        !run_has_gradient_goal(r) && !r->optimizer.library->plugin.optimizer.global;
+    const bool short_step = step <= SHORT_STEP;
+    const bool due = iteration >= w->next_test && r->public.steps && short_step;
+    const bool stationary = iteration >= w->earliest && error <= w->next_error &&
+                            (r->public.n <= LARGE || short_step || error == 0);
+    const bool diagnose = needs_diagnosis(r, point, measured->feasible, step);
+    if (!diagnose && !(may_end && (due || stationary)))
         return TW_OK;
-    tw_finding v;
-    TW_TRY(run_test(r, point, false, &v));
-    const bool good = v.minimum;
-    if (good && (v.final || (due && v.distance > w->distance / 2)))
-        return run_end(r, BY_VERDICT, "%s", v.reason);
-    w->distance = good ? v.distance : INFINITY;
-    w->next_error = error > 0 ? error * fmin(0.5, fmax(1e-3, 1e-10 / v.distance)) : -1;
+    const tw_finding *v;
+    TW_TRY(monitor_test(r, point, diagnose ? TW_DIAGNOSE : 0, &v));
+    const bool minimum = v->stop == TW_STOP_CONVERGED;
+    if (minimum ? may_end && (v->distance <= 1 || (due && v->distance > w->distance / 2))
+                : v->stop != TW_STOP_STALLED) {
+        r->outcome.stop = v->stop;
+        return run_end(r, BY_VERDICT, "%s", v->reason);
+    }
+    /* The error that the final distance should have, within a factor that one step can gain. */
+    const double least_factor = 1e-3, most_factor = 0.5;
+    w->distance = minimum ? v->distance : INFINITY;
+    w->next_error = error > 0 ? error * fmin(most_factor, fmax(least_factor, 1 / v->distance)) : -1;
+    w->earliest = iteration + floor(iteration / 8);
     w->next_test = iteration + fmax(2, iteration / 4);
     return TW_OK;
+}
+
+static void check_idle(run *r, const tw_point *point, const tw_kkt *measured)
+{
+    monitor *w = r->monitor;
+    const size_t steps = r->public.steps;
+    if ((measured->feasible && point->f < w->least_f) || !(error_of(measured) >= w->least_error))
+        w->record_step = steps;
+    w->least_f = measured->feasible ? fmin(w->least_f, point->f) : w->least_f;
+    w->least_error = fmin(w->least_error, error_of(measured));
+    if (r->default_limit && !r->optimizer.library->plugin.optimizer.global &&
+        steps - w->record_step > IDLE + steps / 2)
+        run_end(r, BY_STALL, "%s has gained nothing in %zu iterations", r->optimizer.public.name,
+                steps - w->record_step);
 }
 
 /* A minibatch run is looked at on all rows: after 1/8, 1/4 and 1/2 of an epoch, then after each.
@@ -154,39 +243,37 @@ static tw_status examine(run *r, const tw_point *before, bool row_due)
 {
     monitor *w = r->monitor->shared;
     tw_point *point = r->batches ? r->whole : r->at;
-    if (r->batches) {
+    /* A gradient is never differenced for this, and a costly one is taken only for a goal. */
+    const bool goal = run_has_gradient_goal(r);
+    const bool gradient = !task_is_differenced(r->task) &&
+                          (goal || (row_due && !r->batches && !r->task->problem.costly));
+    if (r->batches)
         tw_copy(r->public.n, r->at->x, point->x);
-        TW_TRY(run_has_gradient_goal(r) ? tw_evaluate(&r->public, point)
-                                        : tw_value(&r->public, point));
-    } else if (!point->has_gradient && (row_due || run_has_gradient_goal(r))) {
-        TW_TRY(tw_evaluate(&r->public, point));
-    }
+    if (r->batches || (gradient && !point->has_gradient))
+        TW_TRY(gradient ? tw_evaluate(&r->public, point) : tw_value(&r->public, point));
     tw_kkt measured;
-    r->verdict->follow(r->verdict_state, point);
+    const double step = r->verdict->observe(r->verdict_state, point, before);
     TW_TRY(r->verdict->measure(r->verdict_state, point, &measured));
     if (row_due) {
         const double iteration = chain_top(r)->iterations;
         const bool metrics = r->batches || iteration >= w->next_metrics;
         monitor_record(r, point, &measured, metrics);
-        w->next_row = iteration < 100 ? iteration + 1 : 1.03 * iteration;
-        w->next_metrics = metrics ? 1.25 * iteration : w->next_metrics;
+        w->next_row = iteration < DENSE_ROWS ? iteration + 1 : ROW_RATIO * iteration;
+        w->next_metrics = metrics ? METRICS_RATIO * iteration : w->next_metrics;
     }
-    const double error = error_of(&measured);
     if (isnan(w->first_error)) {
-        w->first_error = error;
-        w->next_error = 1e-7 * error;
+        w->first_error = error_of(&measured);
+        w->next_error = FIRST_ERROR_SHARE * w->first_error;
+        w->first_f = isnan(w->first_f) ? point->f : w->first_f;
     }
     if (chain_top(r)->limits.iterations == 0)
         return TW_OK;
     check_goals(r, point, &measured);
-    if (r->batches || isnan(error))
+    if (r->batches || r->cause != STILL_RUNNING)
         return TW_OK;
-    const char *ray = r->verdict->unbounded(r->verdict_state, point, false);
-    if (ray)
-        return run_end(r, BY_UNBOUNDED, "%s", ray);
-    return run_has_gradient_goal(r) || r->optimizer.library->plugin.optimizer.global
-               ? TW_OK
-               : test_candidate(r, point, before, error);
+    TW_TRY(test_candidate(r, point, &measured, step));
+    check_idle(r, point, &measured);
+    return TW_OK;
 }
 
 tw_status monitor_iterate(run *r, const tw_point *before)
@@ -211,8 +298,9 @@ tw_status monitor_iterate(run *r, const tw_point *before)
         context->callback(context->callback_self, (size_t)w->shared->called, r->at);
         run_resume(r);
     }
-    /* A method without gradients may well keep its best point for long. */
-    const size_t patience = r->optimizer.library->plugin.optimizer.needs & TW_GRADIENT ? 50 : 5000;
+    const size_t patience = r->optimizer.library->plugin.optimizer.needs & TW_GRADIENT
+                                ? UNMOVED
+                                : UNMOVED_WITHOUT_GRADIENT;
     w->unchanged = before && !r->batches && same_x(r, before, r->at) ? w->unchanged + 1 : 0;
     if (w->unchanged >= patience && !r->optimizer.library->plugin.optimizer.global)
         run_end(r, BY_STALL, "%s has not moved for %zu iterations", r->optimizer.public.name,

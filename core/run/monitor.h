@@ -16,6 +16,10 @@ tw_status monitor_iterate(run *r, const tw_point *before);
 /* Writes the trace's row for this iteration. */
 void monitor_record(run *r, const tw_point *point, const tw_kkt *measured, bool metrics);
 
+/* The verdict's full test, or its latest finding if that serves. */
+tw_status monitor_test(run *r, const tw_point *point, unsigned flags, const tw_finding **finding);
+bool monitor_has_tested(const run *r, const tw_point *point);
+
 /* Whether the first-order error has fallen so far that a full verdict is worth its cost. */
 bool monitor_is_near_stationary(const run *r, const tw_kkt *measured);
 

@@ -33,8 +33,7 @@ tw_status run_new(tw_scope *parent, session *s, const task *t, run **made)
                .task = t,
                .counted = true,
                .limits = NO_LIMITS,
-               .own_steps = NAN,
-               .difference_factor = 1};
+               .own_steps = NAN};
     if (s->runs++ == 0 && p->forget)
         p->forget(p->self);
     return tw_allocated(scope);
@@ -61,21 +60,6 @@ bool same_x(const run *r, const tw_point *a, const tw_point *b)
         if (a->x[i] != b->x[i])
             return false;
     return true;
-}
-
-tw_status run_test(run *r, const tw_point *point, bool goal_met, tw_finding *finding)
-{
-    run *owner = r;
-    while (owner->outer)
-        owner = owner->outer;
-    tw_random *random = stream_new(r->scope, 0, STREAM_VERDICT, 0, NULL);
-    owner->difference_factor = 0.4;
-    const tw_status status =
-        random ? r->verdict->test(r->verdict_state, point, goal_met, random, finding)
-               : TW_NO_MEMORY;
-    owner->difference_factor = 1;
-    tw_release(r->scope, random);
-    return status;
 }
 
 double run_seconds(const run *r)
@@ -156,14 +140,46 @@ tw_status run_end(run *r, cause why, const char *format, ...)
     return TW_STOPPED;
 }
 
+/* Monitoring is free for the method, but the user waits for it, and may pay for its calls. A run
+ * ends at twice its seconds on the wall clock, plus half of this, and its verdict at plus all of
+ * it. */
+#define VERDICT_SECONDS 0.5
+
+static bool is_over_evaluations(const run *r, double cost)
+{
+    const double monitoring = r->task->problem.costly && !r->parent ? r->session->verdict_calls : 0;
+    return run_evaluations(r) - r->evaluations_before + monitoring + cost > r->limits.evaluations;
+}
+
+static bool is_over_wall_time(const run *r, double more)
+{
+    return !r->parent && !isnan(r->limits.seconds) &&
+           clock_seconds() - r->session->began > 2 * r->limits.seconds + more;
+}
+
 static void check_budget(run *r, double cost)
 {
     const limits *l = &r->limits;
-    if (!isnan(l->evaluations) &&
-        run_evaluations(r) - r->evaluations_before + cost > l->evaluations)
+    if (!isnan(l->evaluations) && is_over_evaluations(r, cost))
         run_end(r, BY_LIMIT, "It reached the limit of %.15g evaluations", l->evaluations);
     if (!isnan(l->seconds) && run_seconds(r) - r->seconds_before >= l->seconds)
         run_end(r, BY_LIMIT, "It reached the limit of %g seconds", l->seconds);
+    if (is_over_wall_time(r, VERDICT_SECONDS / 2))
+        run_end(r, BY_LIMIT, "With its monitoring, it took twice the limit of %g seconds",
+                l->seconds);
+}
+
+/* An interrupt or the clock cuts a verdict short, but not the last point's evaluation. */
+static tw_status charge_monitoring(run *r, double cost, bool interrupted)
+{
+    session *s = r->session;
+    while (r->parent)
+        r = r->parent;
+    if ((!s->closing && (interrupted || is_over_wall_time(r, VERDICT_SECONDS))) ||
+        (r->task->problem.costly && is_over_evaluations(r, cost)))
+        return TW_STOPPED;
+    s->verdict_calls += cost;
+    return TW_OK;
 }
 
 /* A negative counter stands for a value with its gradient. */
@@ -172,13 +188,14 @@ tw_status run_charge(tw_run *public, int counter, double count, double passes)
     run *r = (run *)public;
     session *s = r->session;
     const bool interrupted = atomic_load_explicit(&s->context->interrupted, memory_order_relaxed);
-    if (s->monitoring) /* an interrupt cuts a verdict short, but not the last point's evaluation */
-        return interrupted && !s->closing ? TW_STOPPED : TW_OK;
+    const double cost = r->counted ? (counter < 0 ? 2 : 1) * count : 0;
+    if (s->monitoring)
+        return charge_monitoring(r, cost, interrupted);
     bool ended = false;
     for (run *each = r; each; each = each->parent) {
         if (interrupted)
             run_end(each, BY_INTERRUPT, "It was interrupted");
-        check_budget(each, r->counted ? (counter < 0 ? 2 : 1) * count : 0);
+        check_budget(each, cost);
         ended |= each->cause != STILL_RUNNING && !each->finishing;
     }
     if (ended)

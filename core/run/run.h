@@ -12,8 +12,9 @@ typedef struct session {
     size_t seed, runs;
     bool seed_used;
     double counts[TW_COUNTER_COUNT], passes;
+    double verdict_calls;                       /* the evaluations made while monitoring */
     double began, paused, pause_began, loading; /* see run_seconds */
-    int monitoring;         /* while above 0, nothing is counted, timed or limited */
+    int monitoring;         /* while above 0, nothing is the method's to pay for */
     bool closing;           /* a last point is being evaluated */
     const tw_node *verdict; /* NULL for the default */
     trace *trace;           /* or NULL */
@@ -22,13 +23,12 @@ typedef struct session {
 /* Why a run's loop ended; termination.c turns that into its status. */
 typedef enum cause {
     STILL_RUNNING,
-    BY_VERDICT,
+    BY_VERDICT, /* which has set the outcome's `stop` */
     BY_GRADIENT_GOAL,
     BY_OBJECTIVE_GOAL,
     BY_LIMIT,
     BY_STALL,
     BY_CLAIM, /* tw_conclude */
-    BY_UNBOUNDED,
     BY_FAILURE,
     BY_INTERRUPT,
     BY_PARENT
@@ -57,6 +57,7 @@ struct run {
     bool finishing; /* its own end no longer stops evaluations: the last point is being judged */
     tw_outcome outcome;
     tw_kkt measured; /* at the last point */
+    bool *active;    /* [m] likewise */
     double seconds;
 
     tw_point *at, *next;
@@ -67,7 +68,7 @@ struct run {
     struct monitor *monitor;
 
     /* For the fallbacks in evaluate.c. */
-    double difference_factor, *work, *spare, *unit, *residuals, *dense;
+    double *work, *spare, *unit, *residuals, *dense;
     tw_pattern triangle;
 };
 
@@ -77,8 +78,6 @@ session *session_new(tw_scope *scope, size_t seed, trace *t);
 
 tw_point *point_new(tw_run *r);
 bool same_x(const run *r, const tw_point *a, const tw_point *b);
-/* The verdict's full test. */
-tw_status run_test(run *r, const tw_point *point, bool goal_met, tw_finding *finding);
 
 /* The optimization's own time: without monitoring, and without loading plugins. */
 double run_seconds(const run *r);

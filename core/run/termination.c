@@ -3,6 +3,7 @@
 #include "run/monitor.h"
 
 #include <ctype.h>
+#include <talweg/extension.h>
 
 const char *stop_name(tw_stop stop)
 {
@@ -19,6 +20,18 @@ bool termination_of_parent(const run *r)
     return false;
 }
 
+static const char *why_undefined(run *r)
+{
+    const tw_problem *p = &r->task->problem;
+    const tw_explanation *why = tw_extension(p, TW_EXPLANATION);
+    const char *text = why ? why->undefined(p->self, r->scope, r->at->x) : NULL;
+    for (size_t i = 0; !text && i < r->public.m; i++)
+        if (!isfinite(r->at->c[i]))
+            text = tw_format(r->scope, "the constraint %s is not finite",
+                             tw_constraint_name(r->scope, p, i));
+    return text ? text : "a value or a derivative there is not finite";
+}
+
 static void name_cause(run *r, tw_status last)
 {
     const char *name = r->optimizer.public.name;
@@ -27,9 +40,7 @@ static void name_cause(run *r, tw_status last)
     else if (last == TW_STALLED || last == TW_DONE)
         run_end(r, BY_STALL, "%s found no better point", name);
     else if (last == TW_UNDEFINED && !r->at->has_value)
-        run_end(
-            r, BY_FAILURE,
-            "The problem is undefined at the start: a value or a derivative there is not finite");
+        run_end(r, BY_FAILURE, "The problem is undefined at the start: %s", why_undefined(r));
     else if (last == TW_UNDEFINED)
         run_end(r, BY_FAILURE,
                 "%s stepped to where the problem is not finite, after %.15g iterations; a shorter "
@@ -43,108 +54,95 @@ static void name_cause(run *r, tw_status last)
 static void conclude(run *r, tw_stop stop, const char *joint, const char *more)
 {
     char *message = r->outcome.message;
-    const size_t length = joint ? strlen(message) : 0, room = sizeof r->outcome.message;
+    const size_t room = sizeof r->outcome.message;
+    size_t length = joint ? strlen(message) : 0;
+    length -= length && message[length - 1] == '.';
     snprintf(message + length, room - length, "%s%s", joint && length ? joint : "", more);
     const size_t end = strlen(message);
     if (end && end + 1 < room && message[end - 1] != '.')
         memcpy(message + end, ".", 2);
-    if (!length)
+    if (!length || r->cause == BY_VERDICT)
         message[0] = (char)toupper((unsigned char)message[0]);
     r->outcome.stop = stop;
 }
 
-/* The end of a run that has not converged, for `reason`. */
-static void conclude_short(run *r, tw_stop stop, const char *reason)
+/* The verdict's claim if it has one, and otherwise `stop`, with the reason after `joint`. */
+static tw_status conclude_by_verdict(run *r, unsigned flags, tw_stop stop, const char *joint)
 {
-    const char *ray =
-        r->outcome.requested ? NULL : r->verdict->unbounded(r->verdict_state, r->at, true);
-    if (ray)
-        conclude(r, TW_STOP_UNBOUNDED, NULL, ray);
+    const tw_finding *v = &(tw_finding){0};
+    TW_TRY(r->without_verdict ? TW_OK : monitor_test(r, r->at, flags, &v));
+    if (v->stop != TW_STOP_STALLED)
+        conclude(r, v->stop, flags & TW_GOAL_MET && r->cause != BY_CLAIM ? ", and " : NULL,
+                 v->reason);
     else
-        conclude(r, stop, *reason ? ", but " : "", reason);
+        conclude(r, stop, *v->reason ? joint : "", v->reason);
+    return TW_OK;
 }
 
 static tw_status judge_limit(run *r, const tw_kkt *measured)
 {
-    tw_finding v = {0};
+    const tw_finding *v = &(tw_finding){0};
     r->outcome.requested = !r->default_limit || (r->batches && !run_has_goal(r));
-    if (r->iterations > 0 && !r->batches && !r->without_verdict &&
-        monitor_is_near_stationary(r, measured))
-        TW_TRY(run_test(r, r->at, false, &v));
-    if (v.minimum) {
-        conclude(r, TW_STOP_CONVERGED, NULL, v.reason);
-    } else if (r->outcome.requested || !*v.reason) {
-        char with[96];
+    if (r->iterations > 0 && !r->batches && !r->without_verdict) {
+        if (!r->outcome.requested &&
+            (!measured->feasible || monitor_is_near_stationary(r, measured)))
+            return conclude_by_verdict(r, TW_DIAGNOSE, TW_STOP_LIMIT, ", but ");
+        TW_TRY(monitor_is_near_stationary(r, measured) ? monitor_test(r, r->at, 0, &v) : TW_OK);
+    }
+    char with[96] = "";
+    if (!measured->feasible || !isnan(measured->stationarity))
         snprintf(with, sizeof with,
                  measured->feasible ? "a gradient of %.2g" : "a violation of %.2g",
                  measured->feasible ? measured->stationarity : measured->violation);
-        conclude(r, TW_STOP_LIMIT, ", with ", with);
-    } else {
-        conclude_short(r, TW_STOP_LIMIT, v.reason);
-    }
-    return TW_OK;
-}
-
-static tw_status judge_goal(run *r)
-{
-    tw_finding v = {.minimum = true};
-    r->outcome.requested = true;
-    if (!r->without_verdict)
-        TW_TRY(run_test(r, r->at, true, &v));
-    if (v.minimum)
-        conclude(r, TW_STOP_CONVERGED, *v.reason ? ", and " : "", v.reason);
+    if (v->stop == TW_STOP_CONVERGED)
+        conclude(r, v->stop, NULL, v->reason);
     else
-        conclude(r, TW_STOP_LIMIT, ", though ", v.reason);
+        conclude(r, TW_STOP_LIMIT, *with ? ", with " : "", with);
     return TW_OK;
 }
 
-/* Whatever the optimizer says, the point decides between `converged` and the rest. */
-static tw_status judge_stall(run *r, const tw_kkt *measured)
+/* Whatever the optimizer says, the point decides between a claim and `stalled`. */
+static tw_status judge_stall(run *r)
 {
     const tw_stop claim = r->cause == BY_CLAIM ? r->outcome.stop : TW_STOP_STALLED;
     const bool relayed = r->cause == BY_CLAIM && r->nests && *r->outcome.message;
-    tw_finding v = {0};
-    if (relayed && (claim == TW_STOP_LIMIT || claim == TW_STOP_FAILED)) {
+    if (relayed &&
+        (claim == TW_STOP_LIMIT || claim == TW_STOP_FAILED || claim == TW_STOP_STALLED)) {
         conclude(r, claim, "", "");
         return TW_OK;
     }
     const bool by_goal = relayed && claim == TW_STOP_CONVERGED && r->outcome.requested;
     r->outcome.requested = false;
-    if (!r->without_verdict)
-        TW_TRY(run_test(r, r->at, by_goal, &v));
-    if (v.minimum) {
-        conclude(r, TW_STOP_CONVERGED, NULL, v.reason);
-    } else if (claim == TW_STOP_INFEASIBLE && !measured->feasible) {
-        conclude(r, claim, NULL, r->verdict->conflict(r->verdict_state, r->at));
-    } else if (relayed && claim == TW_STOP_STALLED) {
-        conclude(r, claim, "", "");
-    } else {
-        if (r->cause == BY_CLAIM && (claim != TW_STOP_FAILED || !*r->outcome.message))
-            snprintf(r->outcome.message, sizeof r->outcome.message, "%s found no better point",
-                     r->optimizer.public.name);
-        conclude_short(r, claim == TW_STOP_FAILED ? claim : TW_STOP_STALLED, v.reason);
-    }
-    return TW_OK;
+    if (r->cause == BY_CLAIM && (claim != TW_STOP_FAILED || !*r->outcome.message))
+        snprintf(r->outcome.message, sizeof r->outcome.message, "%s found no better point",
+                 r->optimizer.public.name);
+    return conclude_by_verdict(r, by_goal ? TW_GOAL_MET : TW_DIAGNOSE,
+                               claim == TW_STOP_FAILED ? claim : TW_STOP_STALLED, ", but ");
 }
 
 static tw_status judge_end(run *r, const tw_kkt *measured)
 {
+    const tw_finding *v;
     switch (r->cause) {
     case BY_VERDICT:
-    case BY_UNBOUNDED:
-        conclude(r, r->cause == BY_VERDICT ? TW_STOP_CONVERGED : TW_STOP_UNBOUNDED, "", "");
-        r->outcome.message[0] = (char)toupper((unsigned char)r->outcome.message[0]);
+        conclude(r, r->outcome.stop, "", "");
         return TW_OK;
     case BY_GRADIENT_GOAL:
     case BY_OBJECTIVE_GOAL:
-        return judge_goal(r);
+        r->outcome.requested = true;
+        return conclude_by_verdict(
+            r, TW_GOAL_MET, r->without_verdict ? TW_STOP_CONVERGED : TW_STOP_LIMIT, ", though ");
     case BY_LIMIT:
         return judge_limit(r, measured);
     case BY_STALL:
     case BY_CLAIM:
-        return judge_stall(r, measured);
-    case BY_FAILURE:
-        conclude_short(r, TW_STOP_FAILED, "");
+        return judge_stall(r);
+    case BY_FAILURE: /* a step to minus infinity is one */
+        if (r->iterations > 0 && !r->batches && monitor_test(r, r->at, TW_DIAGNOSE, &v) == TW_OK &&
+            v->stop == TW_STOP_UNBOUNDED)
+            conclude(r, v->stop, NULL, v->reason);
+        else
+            conclude(r, TW_STOP_FAILED, "", "");
         return TW_OK;
     default:
         conclude(r, r->cause == BY_INTERRUPT ? TW_STOP_INTERRUPTED : TW_STOP_LIMIT, "", "");
@@ -168,19 +166,24 @@ static tw_status evaluate_last(run *r)
     tw_point *at = r->at;
     if (r->parent && ((at->has_gradient && !at->batch.rows) || (!r->counted && r->without_verdict)))
         return TW_OK;
-    at->batch = (tw_batch){.count = r->task->problem.rows};
-    return tw_evaluate(&r->public, at);
+    tw_point_copy(&r->public, r->next, at);
+    r->next->batch = (tw_batch){.count = r->task->problem.rows};
+    const tw_status status = tw_evaluate(&r->public, r->next);
+    if (status == TW_STOPPED && at->has_value) /* a costly problem's budget is spent */
+        return TW_OK;
+    tw_point_copy(&r->public, at, r->next);
+    return status;
 }
 
 static tw_status finish(run *r)
 {
-    tw_kkt measured = {NAN, NAN, NAN, NAN, false};
+    tw_kkt measured = {.stationarity = NAN, .violation = NAN, .sign = NAN, .complementarity = NAN};
     r->session->closing = true;
     tw_status status = evaluate_last(r);
     if (status == TW_OK) {
-        r->verdict->follow(r->verdict_state, r->at);
+        r->verdict->observe(r->verdict_state, r->at, NULL);
         status = r->parent ? r->verdict->measure(r->verdict_state, r->at, &measured)
-                           : r->verdict->multipliers(r->verdict_state, r->at, &measured);
+                           : r->verdict->multipliers(r->verdict_state, r->at, &measured, r->active);
     }
     r->session->closing = !r->parent && r->cause == BY_INTERRUPT;
     if (status == TW_OK && !termination_of_parent(r)) {
@@ -192,7 +195,9 @@ static tw_status finish(run *r)
     } else if (r->cause == BY_FAILURE) {
         conclude(r, TW_STOP_FAILED, "", "");
     } else if (status == TW_UNDEFINED) {
-        conclude(r, TW_STOP_FAILED, NULL, "the problem is not finite at the last point");
+        conclude(r, TW_STOP_FAILED, NULL,
+                 tw_format(r->scope, "the problem is undefined at the last point: %s",
+                           why_undefined(r)));
     } else {
         conclude_unjudged(r, status);
     }

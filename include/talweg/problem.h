@@ -130,7 +130,8 @@ struct tw_problem {
     /* A run or an analysis begins: drop cached work, so that each pays for its own. */
     void (*forget)(void *self);
 
-    double noise; /* the standard deviation of a random error in each value, or 0 */
+    bool nonnegative; /* f is a norm, or a sum of squares or of norms */
+    double noise;     /* the standard deviation of a random error in each value, or 0 */
     /* Each call counts, so the core's own calls stay within stop.evaluations too. tw_solve sets it.
      */
     bool costly;

@@ -4,40 +4,43 @@
 #ifndef TALWEG_VERDICT_H
 #define TALWEG_VERDICT_H
 
-#include <talweg/run.h>
+#include <talweg/optimizer.h>
 
 /* The KKT conditions at a point, in the user's units; the largest entry of each. */
 typedef struct tw_kkt {
     double stationarity, violation, sign, complementarity;
     bool feasible; /* whatever the units */
+    TW_RESERVED(2);
 } tw_kkt;
 
 typedef struct tw_finding {
-    bool minimum;
-    bool final;       /* a further step would add nothing */
-    double distance;  /* the largest relative entry of the Newton step */
-    char reason[320]; /* a clause, with the measure beside its threshold */
+    tw_stop stop;     /* converged, infeasible or unbounded; `stalled` for no claim */
+    double distance;  /* from the solution; at 1 or less, a further step would add nothing */
+    char reason[768]; /* a clause, with the measure beside its threshold */
+    TW_RESERVED(4);
 } tw_finding;
+
+enum {
+    TW_GOAL_MET = 1, /* the point has met a goal of the user's own */
+    TW_DIAGNOSE = 2  /* if it is no minimum, look for evidence of `infeasible` or `unbounded` */
+};
 
 typedef struct tw_verdict_plugin {
     TW_PLUGIN_MEMBERS;
     tw_status (*init)(void *state, tw_run *run);
-    /* Each iterate in turn; NULL where a nested run goes back to the start. */
-    void (*follow)(void *state, const tw_point *point);
-    bool (*is_short_step)(const void *state, const double *from, const double *to);
-    /* The cheap test. Without a gradient, only the violation is a number. */
+    /* Sees each iterate, and NULL where a nested run goes back to the start. Returns the length of
+     * the step from `before`, which may be NULL, relative to the way that the run has come. */
+    double (*observe)(void *state, const tw_point *point, const tw_point *before);
+    /* Cheap, for the trace and the goals. Without a gradient, only the violation is a number. */
     tw_status (*measure)(void *state, const tw_point *point, tw_kkt *kkt);
-    /* Likewise, and leaves in the point the better of its own multipliers and an estimate. */
-    tw_status (*multipliers)(void *state, tw_point *point, tw_kkt *kkt);
-    /* After either: whether a constraint is at one of its bounds, or past it. */
-    bool (*is_active)(const void *state, const tw_point *point, size_t row);
-    /* The full test. `goal_met` is for a point that has met the user's own goal. */
-    tw_status (*test)(void *state, const tw_point *point, bool goal_met, tw_random *random,
-                      tw_finding *finding);
-    /* A clause if f falls without bound along a feasible ray, else NULL. */
-    const char *(*unbounded)(void *state, const tw_point *point, bool last);
-    /* A clause that names the constraints at fault at an infeasible point. */
-    const char *(*conflict)(void *state, const tw_point *point);
+    /* Likewise at the last point, in which it leaves the best multipliers that it finds. `active`
+     * [m] gets whether each constraint is at one of its bounds, or past it. */
+    tw_status (*multipliers)(void *state, tw_point *point, tw_kkt *kkt, bool *active);
+    /* The full test, of a point with its gradient. TW_STOPPED where the budget does not allow it.
+     */
+    tw_status (*test)(void *state, const tw_point *point, unsigned flags, tw_finding *finding);
+    /* Optional: records what the latest test found. */
+    void (*describe)(void *state, tw_record *record);
 } tw_verdict_plugin;
 
 #define TW_VERDICT(state, ...) TW_DESCRIPTOR(tw_verdict_plugin, TW_KIND_VERDICT, state, __VA_ARGS__)

@@ -1,2 +1,7 @@
-plugins += shared_module('optimality', 'optimality/curve.c', 'optimality/dense.c', 'optimality/fading.c', 'optimality/geometry.c', 'optimality/krylov.c', 'optimality/multipliers.c', 'optimality/probes.c', 'optimality/residuals.c', 'optimality/verdict.c',
-  dependencies: plugin_dependencies, install_dir: plugin_folder / 'verdicts', kwargs: plugin_settings)
+sources = files(
+  'optimality/active_set.c', 'optimality/certificates.c', 'optimality/negative_curvature.c', 'optimality/decrement.c',
+  'optimality/kkt_matrix.c', 'optimality/linearization.c', 'optimality/optimality.c',
+  'optimality/probes.c',
+)
+plugins += shared_module('optimality', sources, dependencies: plugin_dependencies,
+                         install_dir: plugin_folder / 'verdicts', kwargs: plugin_settings)

@@ -240,9 +240,9 @@ tw_finding verdict_at(tw_run *r, const double *x)
     const tw_verdict_plugin *verdict = i.plugin;
     const tw_point *point = point_at(r, x);
     assert_ok(verdict->init(i.state, r));
-    verdict->follow(i.state, point_at(r, NULL));
-    verdict->follow(i.state, point);
-    assert_ok(verdict->test(i.state, point, false, test_random(0), &found));
+    verdict->observe(i.state, point_at(r, NULL), NULL);
+    verdict->observe(i.state, point, NULL);
+    assert_ok(verdict->test(i.state, point, 0, &found));
     return found;
 }
 

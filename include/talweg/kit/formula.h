@@ -7,6 +7,7 @@
 #ifndef TALWEG_KIT_FORMULA_H
 #define TALWEG_KIT_FORMULA_H
 
+#include <talweg/extension.h>
 #include <talweg/kit/dataset.h>
 
 #ifdef __cplusplus
@@ -92,13 +93,6 @@ tw_status tw_formula_objective(tw_formulas **self, tw_term t, tw_problem *proble
 tw_status tw_formula_least_squares(tw_formulas **self, tw_term residual, tw_problem *problem);
 /* Fills `c`, and its `self`, from one constraint or a list of them. Takes no rows. */
 tw_status tw_formula_constraints(tw_formulas *fs, const tw_node *list, tw_constraints *c);
-
-/* A problem's extension. `undefined` says why f or its gradient is not finite at x, as in "`log(x -
- * 2)` is undefined, where its argument is -1". The text is in `scope`; NULL if it cannot tell. */
-#define TW_EXPLANATION "talweg.explanation/1"
-typedef struct tw_explanation {
-    const char *(*undefined)(void *self, tw_scope *scope, const double *x);
-} tw_explanation;
 
 /* The `extension` that an objective gets, for a plugin's own to fall back on. */
 const void *tw_formula_extension(void *self, const char *id);

@@ -127,13 +127,12 @@ double program_largest_multiplier(const program *p, const double *y)
     return largest / p->f_unit;
 }
 
-double program_step_length(const program *p, const double *step, const double *relative)
+double program_step_length(const program *p, const double *step, const double *x, double share)
 {
     double length = 0;
     for (size_t j = 0; j < p->n; j++)
         if (step[j] != 0)
-            length =
-                greater(length, fabs(step[j]) / (p->unit[j] + (relative ? fabs(relative[j]) : 0)));
+            length = greater(length, fabs(step[j]) / (p->unit[j] + (x ? share * fabs(x[j]) : 0)));
     return length;
 }
 

@@ -60,8 +60,11 @@ static inline bool program_feasible(const program *p, const tw_point *at, double
 /* The largest multiplier, in units. */
 double program_largest_multiplier(const program *p, const double *y);
 
-/* The largest entry of a step in x, in units, or if `relative` as a share of |x| plus the unit. */
-double program_step_length(const program *p, const double *step, const double *relative);
+/* The largest entry of a step in x, over its unit plus `share` of |x|; x may be NULL. The size of x
+ * depends on its origin, so it should count only where a step is lost in x's rounding: a test
+ * against 1e-7 takes PROGRAM_ROUNDING. */
+#define PROGRAM_ROUNDING 1e-7
+double program_step_length(const program *p, const double *step, const double *x, double share);
 
 /* The share of a step that changes no variable by more than `most` times its unit or its distance
  * from the start. */

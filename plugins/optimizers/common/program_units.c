@@ -3,10 +3,12 @@
 #include "common/program.h"
 
 /* The constants are empirical. */
-#define DRIFT 30.0        /* the factor by which a unit may change before all are measured again */
-#define NO_LIMIT 1e19     /* a constraint's limit this far away stands for infinity */
-#define NO_BOUND 1e9      /* and so does a variable's */
-#define TYPING_ERROR 1e-6 /* the relative error of a start that was typed to meet a condition */
+#define DRIFT 30.0    /* the factor by which a unit may change before all are measured again */
+#define NO_LIMIT 1e19 /* a constraint's limit this far away stands for infinity */
+#define NO_BOUND 1e9  /* and so does a variable's */
+/* The relative error of a start that was meant to meet a condition. Any larger, it would take real
+ * distances for none where the origin is far away. */
+#define TYPING_ERROR 1e-10
 
 /* The least and the greatest of the lengths that the problem suggests for each variable. */
 typedef struct lengths {
@@ -120,11 +122,10 @@ static size_t adopt(program *p, const double *x, const lengths *l)
     for (size_t j = 0; j < p->n; j++) {
         if (p->unit[j] > 0 || program_fixed(p, j))
             continue;
-        double unit = fabs(x[j]);
-        if (unit < 1e-2 * l->least[j])
-            unit = lesser(sqrt(l->least[j] * l->greatest[j]), DRIFT * l->least[j]);
-        else if (l->greatest[j] > 0 && unit > 10 * l->greatest[j])
-            unit = 3 * l->greatest[j];
+        const double least = l->least[j], greatest = l->greatest[j], size = fabs(x[j]);
+        const bool plausible = size >= 1e-2 * least && size <= lesser(10 * greatest, 1e3 * least);
+        const double middle = lesser(sqrt(least * greatest), DRIFT * least);
+        const double unit = plausible ? size : size > least ? 3 * middle : middle;
         p->unit[j] = lesser(unit, p->upper[j] - p->lower[j]);
         left += unit == 0;
     }

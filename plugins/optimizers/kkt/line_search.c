@@ -88,11 +88,11 @@ static tw_status search(kkt *k)
     const program *p = &k->p;
     filter armijo, *f = k->phase == RESTORING ? &armijo : &k->filter;
     prepare(k, f);
-    const double length = program_step_length(p, k->step.w, NULL);
+    const double length = program_step_length(p, k->step.w, NULL, 0);
     const double longest = kkt_longest_primal(k, &k->step, boundary_margin(k));
     const double first =
         lesser(longest, program_limit_step(p, k->here.point->x, k->step.w, LONGEST_STEP));
-    const double relative = program_step_length(p, k->step.w, k->here.point->x);
+    const double relative = program_step_length(p, k->step.w, k->here.point->x, 1);
     filter_entry s;
     tw_status status = attempt(k, f, &k->step, first, first, true, &s);
     if (status == TW_UNDEFINED && k->has_corrector) {
@@ -207,7 +207,7 @@ tw_status kkt_move(kkt *k)
     if (k->system.delta <= k->damping)
         return search(k);
     TW_TRY(limit_step(k));
-    if (program_step_length(&k->p, k->step.w, NULL) < SADDLE_STEP) {
+    if (program_step_length(&k->p, k->step.w, NULL, 0) < SADDLE_STEP) {
         const tw_status status = leave_saddle(k);
         if (status != TW_STALLED)
             return status;

@@ -143,8 +143,8 @@ tw_status kkt_polish(kkt *k, const tw_point *at, tw_point *next, bool *at_roundi
             return TW_STALLED;
         before = changed;
     }
-    const double length = program_step_length(p, k->step.w, NULL);
-    const bool tiny = program_step_length(p, k->step.w, at->x) < TINY_STEP;
+    const double length = program_step_length(p, k->step.w, NULL, 0);
+    const bool tiny = program_step_length(p, k->step.w, at->x, PROGRAM_ROUNDING) < TINY_STEP;
     tw_along(p->n, at->x, 1, k->step.w, next->x);
     for (size_t j = 0; j < p->n; j++) /* what is left of a zero is the step's rounding error */
         if (fabs(next->x[j]) < 1e-13 * length * p->unit[j])

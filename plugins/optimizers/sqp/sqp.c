@@ -132,8 +132,8 @@ static tw_status search(sqp *s, const tw_point *at, tw_point *next, double *alph
 {
     const program *p = &s->p;
     filter f = filter_at(s, at);
-    const double length = program_step_length(p, s->step, NULL);
-    const double relative = program_step_length(p, s->step, at->x);
+    const double length = program_step_length(p, s->step, NULL, 0);
+    const double relative = program_step_length(p, s->step, at->x, 1);
     /* Rounding decides the comparison of values this close to a solution. */
     const bool tiny = length < TINY_STEP && !s->model.modified && s->damping == 0;
     *alpha = program_limit_step(p, at->x, s->step, LONGEST_STEP);
@@ -191,8 +191,8 @@ static tw_status leave_saddle(sqp *s, const tw_point *at, tw_point *next)
 /* True once several tiny steps in a row have been no shorter than an earlier one. */
 static bool at_rounding(sqp *s, const tw_point *at)
 {
-    const double length = program_step_length(&s->p, s->step, NULL);
-    const bool tiny = program_step_length(&s->p, s->step, at->x) < TINY_STEP;
+    const double length = program_step_length(&s->p, s->step, NULL, 0);
+    const bool tiny = program_step_length(&s->p, s->step, at->x, PROGRAM_ROUNDING) < TINY_STEP;
     s->tiny_steps = tiny && length >= CONTRACTION * s->shortest ? s->tiny_steps + 1 : 0;
     s->shortest = tiny ? lesser(s->shortest, length) : INFINITY;
     return s->tiny_steps >= 3;
@@ -239,7 +239,7 @@ static tw_status move(sqp *s, const tw_point *at, tw_point *next)
 
     double alpha = 1;
     tw_status status = TW_STALLED;
-    const double length = program_step_length(p, s->step, NULL);
+    const double length = program_step_length(p, s->step, NULL, 0);
     if (s->model.modified && length < SADDLE_STEP) {
         status = leave_saddle(s, at, next);
         if (status == TW_STALLED)
@@ -305,7 +305,7 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         status = move(s, at, next);
     }
     if (status == TW_STALLED && s->elastic &&
-        program_step_length(p, s->step, at->x) < STATIONARY_STEP) {
+        program_step_length(p, s->step, at->x, PROGRAM_ROUNDING) < STATIONARY_STEP) {
         tw_point_copy(run, next, at);
         violation_multipliers(p, at, next->y);
         next->has_multipliers = true;

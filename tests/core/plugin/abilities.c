@@ -143,7 +143,7 @@ TEST(a_nonsmooth_part_needs_an_optimizer_that_honours_it)
     ck_assert(r->x[1] == 0);
     assert_near(r->objective, 21.0 / 8, 1e-12, 0);
     /* A verdict may say that it cannot test such a point, but it may not refute it. */
-    ck_assert_msg(r->stop == TW_STOP_CONVERGED || strstr(r->message, "cannot be tested"), "%s",
+    ck_assert_msg(r->stop == TW_STOP_CONVERGED || strstr(r->message, "cannot be confirmed"), "%s",
                   r->message);
 
     tw_context *context = context_of(test_scope());

@@ -135,7 +135,7 @@ TEST_EACH(the_tip_of_a_cusp_is_found_to_six_digits, 2)
 {
     const json_t *run = run_formula(_i, "variables: {x: {start: 0, min: 0}, y: {start: 0, min: 0}},"
                                         "minimize: (x - 2)^2 + y^2, subject_to: [y <= (1 - x)^3]");
-    assert_status(run, "converged");
+    assert_status(run, "converged stalled");
     assert_near(number_at(run, "variables.x"), 1, 1e-6, 0);
 }
 

@@ -75,7 +75,7 @@ TEST(a_peak_that_vanished_on_a_bound_is_a_plateau)
         "problem: {use: fit, data: peak.csv, model: 'y = a*exp(-(t - m)^2/s^2) + c', variables:\n"
         " {a: {start: 1, min: 0}, m: {start: 7, min: 0}, s: {start: 3, min: 0}, c: 1}}");
     const tw_finding found = verdict_at(r, (double[]){1, 20, 0, 2});
-    ck_assert(!found.minimum);
+    ck_assert_int_eq(found.stop, TW_STOP_STALLED);
     assert_contains(found.reason, "plateau");
 }
 

@@ -18,7 +18,7 @@ static const struct {
     {"(x - 1)*(y - 1)", 1, 1, "saddle"},
     {"(x - 1)^2 + exp(-y)", 1, 50, "still"},
     {"(x - 1)^2 + exp(-y)", 1, 900, "plateau"},
-    {"(x - 1)^2 - exp(-y^2)", 1, 100, "plateau"},
+    {"(x - 1)^2 - exp(-y^2)", 1, 100, "this is a"},
     {"(x - 1)^2 - log(y)", 1, 1e15, "still"},
 };
 
@@ -34,7 +34,8 @@ TEST_EACH(units_and_offsets_change_nothing, TW_COUNT(points))
                              points[_i].x * unit[0], points[_i].y * unit[1], unit[0], unit[1],
                              unit[2], trial % 2 * 1000, points[_i].formula);
         const tw_finding found = verdict_at(r, NULL);
-        ck_assert_msg(found.minimum == !points[_i].refusal, "trial %d: %s", trial, found.reason);
+        ck_assert_msg((found.stop == TW_STOP_CONVERGED) == !points[_i].refusal, "trial %d: %s",
+                      trial, found.reason);
         if (points[_i].refusal)
             assert_contains(found.reason, points[_i].refusal);
     }
@@ -52,6 +53,8 @@ static const struct {
     {"{x: 0, y: 0}", "1e12 + (x - 1)^2 + 10*(y + 2)^2", "lbfgs", "converged"},
     {"{x: 0}", "sqrt(x - 2)", "auto", "failed"},
     {"{x: 3}", "x^4", "newton", "converged"},
+    {"{x: 1, y: 2}", "sqrt((x - 1)^2 + (y - 2)^2)", "lbfgs", "converged"},
+    {"{x: 400}", "exp(-x)^2", "lbfgs", "stalled"},
 };
 
 TEST_EACH(runs_end_as_they_should, TW_COUNT(runs))
@@ -83,4 +86,40 @@ TEST_EACH(what_has_no_minimum_never_converges, TW_COUNT(without_minimum))
                 without_minimum[_i].variables, without_minimum[_i].formula);
     for (size_t k = 0; k < 4; k++)
         assert_status(json_array_get(json_at(all, "runs"), k), "stalled limit unbounded");
+}
+
+TEST(a_far_start_does_not_end_the_run_early)
+{
+    const json_t *ended =
+        run_one("problem: {use: formula, variables: {x: 1e30}, minimize: abs(x)^1.5}");
+    ck_assert_double_lt(number_at(ended, "objective"), 1e-6);
+}
+
+TEST(an_undefined_start_names_the_term)
+{
+    const json_t *ended =
+        run_one("problem: {use: formula, variables: {x: 1}, minimize: x^2 + log(x - 2)}");
+    assert_status(ended, "failed");
+    assert_contains(text_at(ended, "message"), "`log(x - 2)` is undefined");
+}
+
+TEST(a_kink_is_named)
+{
+    const json_t *ended = run_one("problem: {use: formula, variables: {x: 3, y: 1},\n"
+                                  "  minimize: 'max(x^2 + y^2, (x - 2)^2 + y)'}");
+    assert_status(ended, "stalled");
+    assert_contains(text_at(ended, "message"), "kink");
+}
+
+/* Hock and Schittkowski's problem 47 lists (1, 1, 1, 1, 1), where f = 0. Its constraints leave x2
+ * and x3 free, and x2 = 1 + 3t, x3 = 1 - 3t gives x1 = x2 to first order, so f = 216 t^3 + O(t^4).
+ */
+TEST(an_inflection_along_curved_constraints_is_refused)
+{
+    tw_run *r = open_run("problem: {use: formula, variables: {x1: 1, x2: 1, x3: 1, x4: 1, x5: 1},\n"
+                         "  minimize: (x1 - x2)^2 + (x2 - x3)^3 + (x3 - x4)^4 + (x4 - x5)^4,\n"
+                         "  subject_to: [x1 + x2^2 + x3^3 == 3, x2 - x3^2 + x4 == 1, x1*x5 == 1]}");
+    const double t = -1e-4, x2 = 1 + 3 * t, x3 = 1 - 3 * t, x1 = 3 - x2 * x2 - pow(x3, 3);
+    ck_assert_double_lt(point_at(r, (double[]){x1, x2, x3, 1 - x2 + x3 * x3, 1 / x1})->f, -1e-10);
+    assert_contains(verdict_at(r, NULL).reason, "inflection");
 }

@@ -1,0 +1,91 @@
+/* The quadratic model under the linearized rows, by a primal-dual active-set method: Hintermueller,
+ * Ito and Kunisch, SIAM J. Optim. 13 (2002). Any multipliers of the right signs bound the model's
+ * decrease, by weak duality, so adding rows may stop early, but dropping them may not. */
+#include "optimality.h"
+
+void held_residuals(const verdict *v, const double *values, double *residual)
+{
+    for (size_t k = 0; k < v->rows; k++) {
+        const bool accepted = v->softness[k] == 0 && excess(v, k, v->value[k]) != 0;
+        residual[k] = !v->side[k] ? 0
+                      : accepted  ? values[k] - v->value[k]
+                                  : values[k] - held_bound(v, k) - v->softness[k] * v->y[k];
+    }
+}
+
+static size_t drop_wrong_signs(verdict *v)
+{
+    size_t dropped = 0;
+    for (size_t k = 0; k < v->rows; k++)
+        if (!is_equality(v, k) && (v->y[k] + v->change[k]) * v->side[k] < 0) {
+            v->side[k] = 0;
+            v->y[k] = v->softness[k] = 0;
+            dropped++;
+        }
+    return dropped;
+}
+
+/* A row farther off than the longest step that can pass is left out, except under a penalty. */
+static size_t add_crossed(verdict *v)
+{
+    size_t added = 0;
+    double *moved = v->trial_value;
+    multiply_jacobian(v, v->step, moved);
+    for (size_t k = 0; k < v->rows; k++) {
+        const double beyond = excess(v, k, v->value[k] + moved[k]);
+        const double gap = fabs(moved[k]) - fabs(beyond), noise = NOISE_FACTOR * v->rounding[k];
+        if (!v->side[k] && beyond * moved[k] > 0 && fmin(fabs(beyond), fabs(moved[k])) > noise &&
+            (!v->g || gap <= SINGULAR_STEP_TOLERANCE * v->row_range[k] + noise)) {
+            v->side[k] = beyond > 0 ? 1 : -1;
+            added++;
+        }
+    }
+    return added;
+}
+
+tw_status solve_model(verdict *v, size_t most_rounds)
+{
+    for (size_t round = 0; round < most_rounds; round++) {
+        update_gradient(v);
+        held_residuals(v, v->value, v->residual);
+        TW_TRY(system_factor(v));
+        TW_TRY(system_solve(v, v->gradient, v->curved ? v->residual : NULL, true, v->step));
+        if (drop_wrong_signs(v) || (v->curved && 2 * round < most_rounds && add_crossed(v)))
+            continue;
+        /* d'Wd / 2, and what closing the gaps to the held bounds gains. */
+        v->decrease =
+            fabs(tw_dot(v->rows, v->residual, v->change) - tw_dot(v->n, v->gradient, v->step)) / 2;
+        tw_axpy(v->rows, 1, v->change, v->y);
+        for (size_t k = 0; k < v->rows; k++)
+            v->decrease += fabs(v->y[k] * v->residual[k]);
+        update_gradient(v);
+        return TW_OK;
+    }
+    update_gradient(v);
+    return TW_STALLED;
+}
+
+tw_status estimate_multipliers(verdict *v, bool from_point, size_t most_rounds)
+{
+    const uint32_t *bounded = v->pattern.columns + v->pattern.count - (v->rows - v->m);
+    for (size_t k = 0; k < v->rows; k++) {
+        const double given = !from_point ? 0 : k < v->m ? v->at->y[k] : v->at->z[bounded[k - v->m]];
+        /* With bounds alone, a multiplier just cancels its entry of the gradient. */
+        const double y = v->m ? given : -v->g[bounded[k]];
+        const int side = near_side(v, k);
+        const bool held = is_equality(v, k) || y * side > 0 || (v->m && !from_point && side);
+        v->side[k] = !held ? 0 : side ? side : 1;
+        v->y[k] = held && isfinite(y) ? y : 0;
+    }
+    update_gradient(v);
+    double with = 0, without = 0;
+    for (size_t i = 0; i < v->n; i++) {
+        with += fabs(v->gradient[i]) * v->unit[i];
+        without += fabs(v->g[i]) * v->unit[i];
+    }
+    if (from_point && without <= with) /* as where f is constant, and y is only rounding */
+        return estimate_multipliers(v, false, most_rounds);
+    TW_TRY(system_set_curvature(v, false));
+    const tw_status status = v->m ? solve_model(v, most_rounds) : TW_OK;
+    return status == TW_STALLED ? TW_OK : status;
+}

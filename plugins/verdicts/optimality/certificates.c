@@ -1,0 +1,148 @@
+/* The evidence for `unbounded` and `infeasible`. */
+#include "optimality.h"
+
+#include <float.h>
+
+enum { LEAST_FALLS = 3, MOST_ROUNDS = 40, MOST_NAMED = 4 };
+
+#define RAY_GROWTH 16.0
+#define RAY_END 1e100
+/* On steps that grow geometrically, a function with a lower bound must fall less and less. */
+#define UNDIMINISHED 0.9
+/* Of the penalty: what its model may still gain at a point of least violation. */
+#define PENALTY_SHARE 1e-4
+
+/* Whether rounding alone moves the value at t by as much as `fall`. */
+static bool is_rounding(verdict *v, const double *d, double t, double change, double fall)
+{
+    double other = change, noise;
+    for (int k = 1; k <= LEAST_FALLS && fabs(other - change) < fall; k++)
+        probe_at(v, t * (1 + k * NOISE_FACTOR * DBL_EPSILON), d, true, &other, &noise);
+    return isfinite(other) && fabs(other - change) >= fall;
+}
+
+/* The falls go on to the end of the ray, or until rounding or overflow hides them. */
+static tw_status follow_ray(verdict *v, const double *d)
+{
+    const double length = relative_length(v, d);
+    double last = 0, fall = v->value_noise, t = 1 / length;
+    for (int falls = 0; length > 0 && t * length < RAY_END; t *= RAY_GROWTH, falls++) {
+        double change, noise = 0;
+        const tw_status status = probe_at(v, t, d, true, &change, &noise);
+        TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
+        if (last - change > UNDIMINISHED * fall) {
+            fall = last - change;
+            last = change;
+        } else if (status == TW_OK
+                       ? falls >= LEAST_FALLS && noise > fall && is_rounding(v, d, t, change, fall)
+                       : v->trial->f == -INFINITY) {
+            break;
+        } else {
+            return TW_OK;
+        }
+    }
+    if (last == 0)
+        return TW_OK;
+    const double sign = v->run->problem->maximize ? -1 : 1;
+    v->finding->stop = TW_STOP_UNBOUNDED;
+    return refuse(v,
+                  "the objective has no %s: from %.3g here it goes on to %.3g and beyond along a "
+                  "feasible ray",
+                  sign > 0 ? "minimum" : "maximum", sign * v->at->f, sign * (v->at->f + last));
+}
+
+/* Newton's step lies along any slope without curvature. So may the way that the run has come. */
+tw_status certify_unbounded(verdict *v)
+{
+    double *d = v->direction;
+    TW_TRY(follow_ray(v, v->step));
+    tw_along(v->n, v->at->x, -1, v->run->start, d);
+    TW_TRY(follow_ray(v, d));
+    for (size_t i = 0; i < v->n; i++)
+        d[i] = d[i] / v->unit[i] / v->unit[i];
+    TW_TRY(system_flattest(v, d, true));
+    return follow_ray(v, d);
+}
+
+/* The optimizer's multipliers show the weights that it gave to the violations. */
+static void hold_violated_rows(verdict *v)
+{
+    const tw_point *at = v->at;
+    bool weighted = at->has_multipliers;
+    for (size_t k = 0; k < v->m; k++) {
+        const double beyond = excess(v, k, v->value[k]);
+        weighted &= fabs(beyond) <= feasibility_tolerance(v, k) || beyond * at->y[k] > 0;
+    }
+    for (size_t k = 0; k < v->rows; k++) {
+        const double beyond = excess(v, k, v->value[k]);
+        const bool violated = fabs(beyond) > feasibility_tolerance(v, k);
+        v->side[k] = near_side(v, k);
+        v->y[k] = !violated  ? 0
+                  : weighted ? at->y[k]
+                             : beyond / pow(fabs(beyond) + v->row_range[k], 2);
+        v->softness[k] = violated ? beyond / v->y[k] : 0;
+    }
+}
+
+/* The rows with the largest multipliers in the certificate. */
+static const char *name_conflict(verdict *v, size_t worst)
+{
+    tw_scope *scope = v->run->scope;
+    const char *names[MOST_NAMED + 2];
+    double *weight = v->trial_value;
+    size_t count = 0, more = 0;
+    bool bounds = false;
+    for (size_t k = 0; k < v->rows; k++)
+        weight[k] = fabs(v->y[k]) * (v->row_unit[k] + fabs(excess(v, k, v->value[k])));
+    for (size_t k = 0; k < v->rows; k++) {
+        if (k == worst || !(weight[k] > STEP_TOLERANCE * weight[worst]))
+            continue;
+        if (k >= v->m)
+            bounds = true;
+        else if (count < MOST_NAMED)
+            names[count++] = tw_constraint_name(scope, v->run->problem, k);
+        else
+            more++;
+    }
+    if (more && (names[count] = tw_format(scope, "%zu more", more)))
+        count++;
+    if (bounds)
+        names[count++] = "the bounds";
+    return tw_join(scope, names, count, "and");
+}
+
+/* Minimizes the model of a quadratic penalty. Its multipliers y have J'y = 0, and by Farkas's lemma
+ * the linearized rows have no solution if y'(value - bound) > 0. For nonlinear rows the point must
+ * also be a local minimum of the penalty. */
+tw_status certify_infeasible(verdict *v, size_t worst)
+{
+    const bool linear = v->run->problem->constraints->linear;
+    double margin = 0, regularization = 0;
+    v->g = NULL;
+    hold_violated_rows(v);
+    for (int pass = 0; pass < 2 - linear;
+         pass++) { /* the second has the held rows' curvature too */
+        TW_TRY(system_set_curvature(v, true));
+        TW_TRY(solve_model(v, MOST_ROUNDS));
+    }
+    for (size_t k = 0; k < v->rows; k++)
+        if (v->side[k])
+            margin += v->y[k] * (v->value[k] - held_bound(v, k)) -
+                      fabs(v->y[k]) * feasibility_tolerance(v, k);
+    for (size_t i = 0; i < v->n; i++)
+        regularization += v->shift * v->metric[i] * v->step[i] * v->step[i];
+    if (!(fmax(regularization, linear ? 0 : v->decrease) < PENALTY_SHARE * margin))
+        return TW_OK;
+    const char *others = name_conflict(v, worst);
+    if (!linear) {
+        v->allowed = PENALTY_SHARE * margin;
+        v->value_noise = v->allowed;
+        v->tolerance = v->floor = 0;
+        TW_TRY(test_curvature(v));
+    }
+    v->finding->stop = TW_STOP_INFEASIBLE;
+    return refuse(v, "no point %sis feasible: %s is violated by %.3g%s%s", linear ? "" : "nearby ",
+                  tw_constraint_name(v->run->scope, v->run->problem, worst),
+                  fabs(excess(v, worst, v->value[worst])), *others ? ", in conflict with " : "",
+                  others);
+}

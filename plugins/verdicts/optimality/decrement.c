@@ -1,0 +1,261 @@
+/* Test 2: Newton's step, and the decrease that it predicts, against rounding and a relative floor.
+ */
+#include "optimality.h"
+
+#include <float.h>
+#include <talweg/kit/scale.h>
+
+enum { NOISE_SAMPLES = 3, NOISE_MOVE = 4 /* roundings of x */ };
+/* A direct solver is there at once, and may then refine its answer beyond the gradient's rounding.
+ */
+enum { REFINING_ITERATES = 8 };
+
+/* The floor on the decrease is this share of the run's. So that a steep start does not raise that,
+ * it is at most what a parabola gives through the value at BACK_SHARE of the way back to the start.
+ */
+#define FLOOR_SHARE 1e-14
+#define BACK_SHARE 1e-2
+/* Where the user's own goal is met, the floor is this share of the run's decrease. */
+#define GOAL_SHARE 1e-6
+/* How far multipliers may magnify rounding. Where none exist, their estimates grow without bound.
+ */
+#define MULTIPLIER_GROWTH 1e3
+/* The run need go no further once the step is this share of x, or for an x near 0 this share of
+ * ZERO_SHARE of its range. */
+#define FINAL_STEP 1e-10
+#define ZERO_SHARE 1e-3
+/* A second step with the same matrix is at least 1/4 of the first at x^p, p >= 3. */
+#define SLOW_RATIO 0.05
+/* The step must reverse within so many of its own lengths, or else this share of the ranges. */
+#define REVERSAL_STEPS 64.0
+#define REVERSAL_RANGE 0.1
+
+static double lagrangian_change(verdict *v, const tw_point *point)
+{
+    double change = v->g ? point->f - v->at->f : 0;
+    for (size_t k = 0; k < v->m; k++)
+        change += v->y[k] * (point->c[k] - v->value[k]);
+    return change;
+}
+
+/* Rounding in x, in f and in the rows, and then what the values and gradients at points a few
+ * roundings away show beyond their Taylor series. */
+tw_status measure_noise(verdict *v)
+{
+    const tw_problem *p = v->run->problem;
+    const double *x = v->at->x;
+    double *move = v->direction, *error = v->work[0], *curved = v->work[1], measured = 0;
+    v->value_noise = v->g ? p->epsilon * fabs(v->at->f) + p->noise : 0;
+    for (size_t k = 0; k < v->m; k++)
+        v->value_noise += fabs(v->y[k]) * v->rounding[k];
+    for (size_t i = 0; i < v->n; i++)
+        v->step_noise[i] = DBL_EPSILON * fabs(x[i]);
+    for (int sample = 0; sample < (v->factored ? NOISE_SAMPLES : 1); sample++) {
+        for (size_t i = 0; i < v->n; i++)
+            move[i] = NOISE_MOVE * p->epsilon * (fabs(x[i]) + fabs(v->run->start[i])) * draw(v);
+        place_trial(v, 1, move);
+        tw_along(v->n, v->trial->x, -1, x, move);
+        const tw_status status = lagrangian_gradient_at(v, v->trial, error);
+        if (status == TW_UNDEFINED)
+            continue;
+        TW_TRY(status);
+        TW_TRY(system_product(v, move, curved));
+        double predicted = tw_dot(v->n, move, v->gradient) + tw_dot(v->n, move, curved) / 2;
+        multiply_jacobian(v, move, v->trial_value);
+        predicted -= tw_dot(v->rows - v->m, v->y + v->m, v->trial_value + v->m);
+        measured = fmax(measured, fabs(lagrangian_change(v, v->trial) - predicted));
+        for (size_t i = 0; i < v->n; i++)
+            error[i] += draw(v) * p->epsilon * (v->terms[i] + v->curvature[i] * fabs(x[i])) -
+                        v->gradient[i] - curved[i];
+        TW_TRY(system_solve(v, error, NULL, true, error));
+        for (size_t i = 0; i < v->n; i++)
+            v->step_noise[i] = fmax(v->step_noise[i], fabs(error[i]));
+    }
+    /* An epsilon above single precision's is no unit of rounding, but a bound on the whole error.
+     */
+    v->value_noise = (p->epsilon > FLT_EPSILON ? 2 : NOISE_FACTOR) * (v->value_noise + measured);
+    tw_scale(v->n, NOISE_FACTOR, v->step_noise, v->step_noise);
+    return TW_OK;
+}
+
+/* The change in f at a share of the way back to the start. Under constraints, a start may have the
+ * value of the solution by chance, so each variable's own first-order part is added. */
+static tw_status change_back(verdict *v, double share, double *change)
+{
+    tw_along(v->n, v->run->start, -1, v->at->x, v->direction);
+    place_trial(v, share, v->direction);
+    const tw_status status = tw_value(v->run, v->trial);
+    *change = status == TW_OK ? fabs(v->trial->f - v->at->f) : NAN;
+    for (size_t i = 0; v->m && i < v->n; i++)
+        *change += fabs(share * v->g[i] * v->direction[i]);
+    return status == TW_UNDEFINED ? TW_OK : status;
+}
+
+static tw_status find_floor(verdict *v)
+{
+    double near, whole;
+    TW_TRY(change_back(v, BACK_SHARE, &near));
+    TW_TRY(change_back(v, 1, &whole));
+    v->floor = FLOOR_SHARE * fmin(whole, near / pow(BACK_SHARE, 2));
+    v->floor = isnan(v->floor) ? 0 : v->floor;
+    bool moved = false;
+    double lost = 0, lost_by_moving = 0; /* in f, by rounding the solution and its gradient */
+    for (size_t i = 0; i < v->n; i++) {
+        const bool rounded = fabs(v->step[i]) <= v->run->problem->epsilon * fabs(v->at->x[i]);
+        lost += rounded ? NOISE_FACTOR * v->curvature[i] * v->step[i] * v->step[i] : 0;
+        lost += pow(NOISE_FACTOR * DBL_EPSILON * v->terms[i], 2) / v->metric[i];
+        moved |= fabs(v->direction[i]) > SINGULAR_STEP_TOLERANCE * fabs(v->at->x[i]);
+        lost_by_moving +=
+            v->curvature[i] * pow(DBL_EPSILON * fmin(fabs(v->direction[i]), fabs(v->at->x[i])), 2);
+    }
+    v->allowed = fmax(v->floor, v->goal_met ? GOAL_SHARE * whole : 0) + v->value_noise + lost;
+    const double plain_noise = MULTIPLIER_GROWTH * tw_point_noise(v->run, v->at);
+    if (moved && v->trial->f > v->at->f && lost_by_moving + v->value_noise > whole + plain_noise)
+        return refuse(v, "the variables have grown so large that their rounding outweighs all that "
+                         "the run has gained");
+    double priced = 0; /* what the rows' rounding and violations are worth in f */
+    for (size_t k = 0; k < v->m; k++)
+        priced += fabs(v->y[k]) * (v->rounding[k] + fabs(excess(v, k, v->value[k])));
+    if (priced > GOAL_SHARE * whole + plain_noise + v->decrease && whole > 0)
+        return refuse(v,
+                      "the multipliers are so large that the constraints' rounding is worth %.2g "
+                      "in the objective, as at a cusp",
+                      priced);
+    return TW_OK;
+}
+
+/* What an entry of a step may be without meaning anything: its error, and for a variable that has
+ * hardly moved, what has a share of the decrease far below the floor. */
+static double insignificant(const verdict *v, size_t i)
+{
+    return v->step_noise[i] + sqrt(DBL_EPSILON * v->floor / v->metric[i]);
+}
+
+/* The step from x + t d by the matrix of x. */
+static tw_status step_from(verdict *v, double t, const double *d, double *step)
+{
+    place_trial(v, t, d);
+    TW_TRY(lagrangian_gradient_at(v, v->trial, step));
+    row_values(v, v->trial, v->trial_value);
+    held_residuals(v, v->trial_value, v->residual);
+    return system_solve(v, step, v->residual, true, step);
+}
+
+/* Where Newton's method contracts, the second step is negligible, and by Kantorovich's theorem a
+ * solution is near. What is left belongs to the directions without curvature. */
+static tw_status find_slow_part(verdict *v)
+{
+    bool any = false;
+    for (size_t i = 0; i < v->n; i++)
+        any |= fabs(v->step[i]) > insignificant(v, i);
+    const tw_status status = any ? step_from(v, 1, v->step, v->slow) : TW_UNDEFINED;
+    TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
+    any = false;
+    for (size_t i = 0; status == TW_OK && i < v->n; i++)
+        any |= fabs(v->slow[i]) > insignificant(v, i) && fabs(v->step[i]) > insignificant(v, i) &&
+               fabs(v->slow[i]) > SLOW_RATIO * fabs(v->step[i]);
+    if (!any)
+        tw_fill(v->n, 0, v->slow);
+    return TW_OK;
+}
+
+static bool meets_a_row(const verdict *v)
+{
+    for (size_t k = 0; k < v->rows; k++) {
+        const bool reached =
+            k < v->m ? excess(v, k, v->trial_value[k]) != 0
+                     : !(v->trial_value[k] > v->lower[k] && v->trial_value[k] < v->upper[k]);
+        if (!v->side[k] && reached && v->trial_value[k] != v->value[k])
+            return true;
+    }
+    return false;
+}
+
+/* Slopes tell this where values cannot, under a large constant. One variable that reverses could
+ * hide another that does not, so those that have not reversed are tried again alone. */
+tw_status test_step_reverses(verdict *v)
+{
+    double *d = v->direction, *far = v->work[0];
+    for (size_t i = 0; i < v->n; i++)
+        d[i] = fabs(v->slow[i]) > insignificant(v, i) ? v->slow[i] : 0;
+    for (int round = 0; round < 2 && relative_length(v, d) > 0; round++) {
+        const double length = relative_length(v, d);
+        for (double t = REVERSAL_STEPS;; t *= REVERSAL_STEPS) {
+            const tw_status status = step_from(v, t, d, far);
+            if (status != TW_OK || meets_a_row(v))
+                return status == TW_UNDEFINED ? TW_OK : status;
+            double along = 0;
+            for (size_t i = 0; i < v->n; i++)
+                along += (far[i] + d[i]) / v->unit[i] / length * (d[i] / v->unit[i] / length);
+            if (along < 0)
+                break;
+            if (t * length > REVERSAL_RANGE)
+                return refuse(v,
+                              "the objective does not rise again along Newton's step, so this is "
+                              "an inflection or a slope that only fades%s",
+                              fading_advice(v));
+        }
+        for (size_t i = 0; i < v->n; i++)
+            d[i] = (far[i] + d[i]) * d[i] < 0 ? 0 : d[i];
+    }
+    return TW_OK;
+}
+
+static tw_status check_step(verdict *v, bool slow_part_known)
+{
+    size_t worst = 0;
+    double most = 0, limit = STEP_TOLERANCE;
+    v->found.step = 0;
+    for (size_t i = 0; i < v->n; i++) {
+        const double beyond = fabs(v->step[i]) - insignificant(v, i);
+        const bool slow = !slow_part_known || fabs(v->slow[i]) > SLOW_RATIO * fabs(v->step[i]);
+        const double tolerance = slow ? SINGULAR_STEP_TOLERANCE : STEP_TOLERANCE;
+        if (beyond > 0 && beyond / v->range[i] / tolerance > most) {
+            most = beyond / v->range[i] / tolerance;
+            v->found.step = beyond / v->range[i];
+            limit = tolerance;
+            worst = i;
+        }
+    }
+    if (most <= 1)
+        return TW_OK;
+    return refuse(v, "Newton's step would still change %s by %.2g, where %.2g is allowed",
+                  tw_variable_name(v->run->scope, v->run->problem, worst), fabs(v->step[worst]),
+                  insignificant(v, worst) + limit * v->range[worst]);
+}
+
+/* A smooth objective falls along the first part of Newton's step. */
+static bool rises_at_once(verdict *v)
+{
+    double change, noise;
+    const double t = fmin(SINGULAR_STEP_TOLERANCE, STEP_TOLERANCE / relative_length(v, v->step));
+    return probe_at(v, t, v->step, false, &change, &noise) == TW_OK && change > noise + v->floor;
+}
+
+tw_status test_decrement(verdict *v)
+{
+    double distance = 0;
+    v->found.decrease = v->decrease;
+    TW_TRY(measure_noise(v));
+    TW_TRY(find_floor(v));
+    for (size_t i = 0; i < v->n; i++) {
+        /* After a start far away, an x near 0 is still refined to the scale of 1. */
+        const double size =
+            fmin(v->range[i], fabs(v->at->x[i]) + fmin(1, ZERO_SHARE * v->range[i]));
+        const double allowed =
+            NOISE_FACTOR * DBL_EPSILON * fabs(v->at->x[i]) +
+            (v->iterates > REFINING_ITERATES ? insignificant(v, i) + FINAL_STEP * size : 0);
+        distance = fmax(distance, fabs(v->step[i]) / allowed);
+    }
+    v->finding->distance = distance;
+    if (!(v->decrease <= v->allowed))
+        return refuse(
+            v, "Newton's step would still improve the objective by %.2g, where %.2g is allowed%s",
+            v->decrease, v->allowed,
+            rises_at_once(v)
+                ? "; the values do not follow it, as at a kink of abs, min, max or relu"
+                : "");
+    TW_TRY(v->goal_met ? TW_OK : check_step(v, false));
+    TW_TRY(find_slow_part(v));
+    return v->goal_met ? TW_OK : check_step(v, true);
+}

@@ -1,0 +1,120 @@
+/* The rows at a point, with their scales, and test 1. */
+#include "optimality.h"
+
+#include <float.h>
+
+/* Of what a row changes by over the variables' ranges. Methods that end by a tolerance reach it. */
+#define FEASIBLE_SHARE 1e-8
+/* People read a violation as they typed it: relative to the larger of 1 and the bound. */
+#define MOST_VIOLATION 1e-6
+
+void row_values(const verdict *v, const tw_point *point, double *values)
+{
+    const uint32_t *bounded = v->pattern.columns + v->pattern.count - (v->rows - v->m);
+    tw_copy(v->m, point->c, values);
+    for (size_t k = v->m; k < v->rows; k++)
+        values[k] = point->x[*bounded++];
+}
+
+tw_status linearize(verdict *v, const tw_point *at)
+{
+    v->at = at;
+    v->g = at->g;
+    for (size_t i = 0; i < v->n; i++) {
+        const double x = at->x[i], low = v->least[i], high = v->greatest[i];
+        v->range[i] = (high > x ? high : x) - (low < x ? low : x);
+        v->unit[i] = v->range[i] > NOISE_FACTOR * DBL_EPSILON * fabs(x) ? v->range[i]
+                     : x != 0                                           ? fabs(x)
+                                                                        : 1;
+    }
+    row_values(v, at, v->value);
+    TW_TRY(v->m ? tw_jacobian(v->run, at, v->jacobian) : TW_OK);
+    for (size_t k = 0; k < v->rows; k++) {
+        v->row_range[k] = v->row_unit[k] = v->softness[k] = 0;
+        v->rounding[k] = (k < v->m ? v->run->problem->epsilon : 0) * fabs(v->value[k]);
+    }
+    for (size_t e = 0; e < v->pattern.count; e++) {
+        const size_t k = v->pattern.rows[e], i = v->pattern.columns[e];
+        const double size = fabs(v->jacobian[e]);
+        v->row_range[k] += size * v->range[i];
+        v->row_unit[k] += size * v->unit[i];
+        v->rounding[k] += size * DBL_EPSILON * fabs(at->x[i]);
+    }
+    return TW_OK;
+}
+
+double feasibility_tolerance(const verdict *v, size_t k)
+{
+    const double bound = v->value[k] > v->upper[k] ? v->upper[k] : v->lower[k];
+    return fmin(NOISE_FACTOR * v->rounding[k] + FEASIBLE_SHARE * v->row_range[k],
+                MOST_VIOLATION * fmax(1, isfinite(bound) ? fabs(bound) : 0));
+}
+
+size_t violated_row(const verdict *v)
+{
+    size_t worst = v->rows;
+    double most = 1;
+    for (size_t k = 0; k < v->m; k++) {
+        const double violation = fabs(excess(v, k, v->value[k]));
+        if (violation > 0 && violation > most * feasibility_tolerance(v, k)) {
+            most = fmin(violation / feasibility_tolerance(v, k), DBL_MAX);
+            worst = k;
+        }
+    }
+    return worst;
+}
+
+int near_side(const verdict *v, size_t k)
+{
+    const double below = v->value[k] - v->lower[k], above = v->upper[k] - v->value[k];
+    const double margin = STEP_TOLERANCE * v->row_range[k] + NOISE_FACTOR * v->rounding[k];
+    return below > margin && above > margin ? 0 : above < below ? 1 : -1;
+}
+
+static void add_multiplied_normals(const verdict *v, const double *jacobian, double *out)
+{
+    for (size_t e = 0; e < v->pattern.count; e++)
+        out[v->pattern.columns[e]] += jacobian[e] * v->y[v->pattern.rows[e]];
+}
+
+void update_gradient(verdict *v)
+{
+    for (size_t i = 0; i < v->n; i++) {
+        v->gradient[i] = v->g ? v->g[i] : 0;
+        v->terms[i] = fabs(v->gradient[i]);
+    }
+    add_multiplied_normals(v, v->jacobian, v->gradient);
+    for (size_t e = 0; e < v->pattern.count; e++)
+        v->terms[v->pattern.columns[e]] += fabs(v->jacobian[e] * v->y[v->pattern.rows[e]]);
+}
+
+tw_status lagrangian_gradient_at(verdict *v, tw_point *point, double *out)
+{
+    double *jacobian = v->jacobian + v->pattern.count;
+    TW_TRY(tw_evaluate(v->run, point));
+    TW_TRY(v->m ? tw_jacobian(v->run, point, jacobian) : TW_OK);
+    tw_scale(v->n, v->g != NULL, point->g, out);
+    add_multiplied_normals(v, jacobian, out);
+    return TW_OK;
+}
+
+void multiply_jacobian(const verdict *v, const double *d, double *out)
+{
+    tw_fill(v->rows, 0, out);
+    for (size_t e = 0; e < v->pattern.count; e++)
+        out[v->pattern.rows[e]] += v->jacobian[e] * d[v->pattern.columns[e]];
+}
+
+double relative_length(const verdict *v, const double *d)
+{
+    double longest = 0;
+    for (size_t i = 0; i < v->n; i++)
+        longest = fabs(d[i]) > longest * v->unit[i] ? fabs(d[i]) / v->unit[i] : longest;
+    return longest;
+}
+
+void place_trial(verdict *v, double t, const double *d)
+{
+    tw_along(v->n, v->at->x, t, d, v->trial->x);
+    tw_clamp(v->run, v->trial->x);
+}

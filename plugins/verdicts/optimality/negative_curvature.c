@@ -1,0 +1,111 @@
+/* Test 3: the feasible directions of least curvature, by inverse iteration or Lanczos. */
+#include "optimality.h"
+
+#include <float.h>
+
+/* Random directions tried, and more once one is flat, as a null space may be wide. */
+enum { DIRECTIONS = 2, FLAT_DIRECTIONS = 6 };
+enum { INWARD_WEIGHT = 4 }; /* outweighs the random part */
+
+/* Scales d to length 1, and gives d'Wd and d'Md. */
+static tw_status normalize(verdict *v, double *d, double *curvature, double *square)
+{
+    const double length = relative_length(v, d);
+    *curvature = *square = 0;
+    if (!(length > 0 && isfinite(length)))
+        return TW_OK;
+    for (size_t i = 0; i < v->n; i++) {
+        d[i] /= length;
+        *square += v->metric[i] * d[i] * d[i];
+    }
+    TW_TRY(system_product(v, d, v->work[0]));
+    *curvature = tw_dot(v->n, d, v->work[0]);
+    return TW_OK;
+}
+
+/* A row may be left inward if its multiplier is no more than the step's tolerance could make it. */
+static size_t release_weak_rows(verdict *v)
+{
+    size_t released = 0;
+    for (size_t k = 0; k < v->rows; k++)
+        if (v->side[k] && !is_equality(v, k) && v->softness[k] == 0 &&
+            fabs(v->y[k]) <= STEP_TOLERANCE * pow(v->scale[v->n + k], 2) * v->row_unit[k]) {
+            v->side[k] = 0;
+            released++;
+        }
+    return released;
+}
+
+/* How many rows that are not held a direction leaves outward; with `hold`, it holds them. */
+static size_t rows_left_outward(verdict *v, double sign, const double *d, bool hold)
+{
+    size_t count = 0;
+    multiply_jacobian(v, d, v->trial_value);
+    for (size_t k = 0; k < v->rows; k++)
+        if (!v->side[k] &&
+            sign * v->trial_value[k] * near_side(v, k) > DBL_EPSILON * v->row_unit[k]) {
+            v->side[k] = hold ? near_side(v, k) : 0;
+            count++;
+        }
+    return count;
+}
+
+/* At random, or for `inward` away from every row that is near a bound and not held. */
+static void draw_right_hand_side(verdict *v, bool by_units, bool inward, double *d)
+{
+    for (size_t i = 0; i < v->n; i++)
+        d[i] = draw(v) / (by_units ? v->unit[i] : v->scale[i]);
+    for (size_t e = 0; inward && e < v->pattern.count; e++) {
+        const size_t k = v->pattern.rows[e];
+        if (!v->side[k] && v->jacobian[e] != 0)
+            d[v->pattern.columns[e]] -=
+                INWARD_WEIGHT * near_side(v, k) * v->jacobian[e] / v->row_unit[k];
+    }
+}
+
+static tw_status probe_flattest(verdict *v, bool refactor)
+{
+    double *d = v->direction;
+    for (int k = 0, count = v->factored ? DIRECTIONS : 1; k < count; k++) {
+        double curvature, square;
+        TW_TRY(refactor ? system_factor(v) : TW_OK);
+        draw_right_hand_side(v, k % 2, k % 4 == 1, d);
+        TW_TRY(system_flattest(v, d, k % 2));
+        TW_TRY(normalize(v, d, &curvature, &square));
+        multiply_jacobian(v, d, v->trial_value);
+        double across = 0;
+        for (size_t r = 0; r < v->rows; r++)
+            across += v->softness[r] > 0 ? 0 : pow(v->trial_value[r] * v->scale[v->n + r], 2);
+        refactor = false;
+        if (!(across < STEP_TOLERANCE * square)) /* the held rows leave no direction free */
+            continue;
+        for (size_t r = 0; r < v->rows; r++)
+            curvature += v->softness[r] > 0 ? pow(v->trial_value[r], 2) / v->softness[r] : 0;
+        const double scaled = curvature / square, flat = sqrt(v->least_shift);
+        const size_t outward[] = {rows_left_outward(v, 1, d, false),
+                                  rows_left_outward(v, -1, d, false)};
+        v->found.curvature = fmin(v->found.curvature, scaled);
+        /* Probes decide where they can, as W depends on the choice among dependent multipliers.
+         * It also changes by about the step's relative length on the way to the solution. */
+        const bool hidden = !v->m && -curvature > v->allowed - v->value_noise &&
+                            -curvature * pow(SINGULAR_STEP_TOLERANCE, 2) < v->value_noise;
+        if (hidden && scaled < -flat - PREDICTION_FACTOR * relative_length(v, v->step) &&
+            !(outward[0] && outward[1]))
+            return refuse(
+                v, "this is a saddle or a maximum: the scaled curvature is %.2g in one direction",
+                scaled);
+        TW_TRY(follow_both_ways(v, d, curvature, scaled < flat));
+        count = scaled < flat && v->factored ? FLAT_DIRECTIONS : count;
+        if (scaled < flat && k > 0 && outward[0] && outward[1])
+            refactor = rows_left_outward(v, outward[0] <= outward[1] ? 1 : -1, d, true);
+    }
+    return TW_OK;
+}
+
+/* On the face of the held rows, and then in the cone that the weak ones leave. */
+tw_status test_curvature(verdict *v)
+{
+    v->found.curvature = INFINITY;
+    TW_TRY(probe_flattest(v, false));
+    return release_weak_rows(v) ? probe_flattest(v, true) : TW_OK;
+}

@@ -1,0 +1,271 @@
+/* The plugin: the iterates' ranges, the KKT residuals, and the order of the tests. */
+#include "optimality.h"
+
+#include <fenv.h>
+
+/* Rounds of the active-set method, each a factorization: for a row of the trace, and for a test. */
+enum { TRACE_ROUNDS = 4, TEST_ROUNDS = 24 };
+
+/* A violation is worth further steps until it is this share of its tolerance. */
+#define FINAL_VIOLATION 1e-3
+
+static bool is_bounded(const tw_run *run, size_t i)
+{
+    return run->lower && (isfinite(run->lower[i]) || isfinite(run->upper[i]));
+}
+
+/* J has the constraints' entries, then a 1 for each bounded variable. */
+static tw_status list_rows(verdict *v, const tw_constraints *c)
+{
+    tw_scope *scope = v->run->scope;
+    const size_t own = c ? c->jacobian_pattern.count : 0, count = own + v->rows - v->m;
+    uint32_t *rows = TW_NEW(scope, uint32_t, 2 * count), *columns = rows + count;
+    v->jacobian = tw_doubles(scope, 2 * count); /* the second half is for another point */
+    TW_TRY(tw_allocated(scope));
+    v->pattern = (tw_pattern){count, rows, columns};
+    if (c) {
+        memcpy(rows, c->jacobian_pattern.rows, own * sizeof *rows);
+        memcpy(columns, c->jacobian_pattern.columns, own * sizeof *columns);
+        tw_copy(v->m, c->lower, v->lower);
+        tw_copy(v->m, c->upper, v->upper);
+    }
+    for (size_t i = 0, k = v->m, e = own; i < v->n; i++)
+        if (is_bounded(v->run, i)) {
+            v->lower[k] = v->run->lower[i];
+            v->upper[k] = v->run->upper[i];
+            v->jacobian[e] = v->jacobian[count + e] = 1;
+            rows[e] = k++;
+            columns[e++] = i;
+        }
+    return TW_OK;
+}
+
+static double *carve(double *block, size_t size, double **const *arrays)
+{
+    for (; *arrays; arrays++, block += size)
+        **arrays = block;
+    return block;
+}
+
+static tw_status init(void *state, tw_run *run)
+{
+    verdict *v = state;
+    *v = (verdict){.run = run, .n = run->n, .m = run->m, .rows = run->m};
+    for (size_t i = 0; i < v->n; i++)
+        v->rows += is_bounded(run, i);
+    double **const by_variable[] = {&v->least,    &v->greatest, &v->range,      &v->unit,
+                                    &v->gradient, &v->terms,    &v->curvature,  &v->metric,
+                                    &v->step,     &v->slow,     &v->step_noise, &v->direction,
+                                    &v->work[0],  &v->work[1],  &v->work[2],    NULL};
+    double **const by_row[] = {&v->lower,     &v->upper,       &v->value,    &v->y,
+                               &v->row_range, &v->row_unit,    &v->rounding, &v->softness,
+                               &v->change,    &v->trial_value, &v->residual, NULL};
+    double **const by_both[] = {&v->scale, &v->diagonal, &v->x, NULL};
+    double *block =
+        tw_doubles(run->scope, TW_COUNT(by_variable) * v->n + TW_COUNT(by_row) * v->rows +
+                                   TW_COUNT(by_both) * (v->n + v->rows));
+    v->side = TW_NEW(run->scope, int, v->rows);
+    TW_TRY(tw_allocated(run->scope));
+    carve(carve(carve(block, v->n, by_variable), v->rows, by_row), v->n + v->rows, by_both);
+    return list_rows(v, run->problem->constraints);
+}
+
+static double observe(void *state, const tw_point *point, const tw_point *before)
+{
+    verdict *v = state;
+    double longest = 0;
+    if (!point || !v->iterates) {
+        tw_copy(v->n, v->run->start, v->least);
+        tw_copy(v->n, v->run->start, v->greatest);
+    }
+    v->iterates++;
+    for (size_t i = 0; point && i < v->n; i++) {
+        const double x = point->x[i], step = before ? fabs(x - before->x[i]) : 0;
+        v->least[i] = x < v->least[i] ? x : v->least[i];
+        v->greatest[i] = x > v->greatest[i] ? x : v->greatest[i];
+        const double range = v->greatest[i] - v->least[i];
+        longest = step > longest * range ? step / range : longest;
+    }
+    return longest;
+}
+
+static void find_residuals(verdict *v, tw_kkt *kkt)
+{
+    kkt->stationarity = tw_largest(v->n, v->gradient);
+    kkt->sign = kkt->complementarity = 0;
+    for (size_t k = 0; k < v->rows; k++) {
+        const double gap = v->y[k] > 0 ? v->upper[k] - v->value[k] : v->value[k] - v->lower[k];
+        if (v->y[k] == 0 || is_equality(v, k))
+            continue;
+        if (isinf(gap))
+            kkt->sign = fmax(kkt->sign, fabs(v->y[k]));
+        else
+            kkt->complementarity = fmax(kkt->complementarity, fabs(v->y[k] * gap));
+    }
+}
+
+static void exchange_multipliers(verdict *v, const tw_point *point, bool into_point)
+{
+    const uint32_t *bounded = v->pattern.columns + v->pattern.count - (v->rows - v->m);
+    for (size_t k = 0; k < v->rows; k++) {
+        double *theirs = k < v->m ? &point->y[k] : &point->z[bounded[k - v->m]];
+        *(into_point ? theirs : &v->y[k]) = into_point ? v->y[k] : *theirs;
+    }
+}
+
+static tw_status measure(void *state, const tw_point *point, tw_kkt *kkt)
+{
+    verdict *v = state;
+    *kkt = (tw_kkt){.stationarity = NAN, .feasible = true};
+    if (!v->rows) {
+        kkt->stationarity = point->has_gradient ? tw_largest(v->n, point->g) : NAN;
+        return TW_OK;
+    }
+    TW_TRY(linearize(v, point));
+    for (size_t k = 0; k < v->m; k++)
+        kkt->violation = fmax(kkt->violation, fabs(excess(v, k, v->value[k])));
+    kkt->feasible = violated_row(v) == v->rows;
+    if (!point->has_gradient)
+        return TW_OK;
+    if (point->has_multipliers) {
+        exchange_multipliers(v, point, false);
+        update_gradient(v);
+    } else {
+        TW_TRY(estimate_multipliers(v, false, TRACE_ROUNDS));
+    }
+    find_residuals(v, kkt);
+    return TW_OK;
+}
+
+static double error_of(const tw_kkt *kkt)
+{
+    return kkt->stationarity + kkt->sign + kkt->complementarity;
+}
+
+static tw_status multipliers(void *state, tw_point *point, tw_kkt *kkt, bool *active)
+{
+    verdict *v = state;
+    TW_TRY(measure(v, point, kkt));
+    for (size_t k = 0; k < v->m; k++)
+        active[k] = near_side(v, k);
+    if (!v->rows || !point->has_gradient || (point->has_multipliers && !kkt->feasible))
+        return TW_OK;
+    tw_kkt estimated = *kkt;
+    TW_TRY(estimate_multipliers(v, point->has_multipliers, TEST_ROUNDS));
+    find_residuals(v, &estimated);
+    if (point->has_multipliers && error_of(kkt) < error_of(&estimated))
+        return TW_OK;
+    *kkt = estimated;
+    exchange_multipliers(v, point, true);
+    point->has_multipliers = true;
+    return TW_OK;
+}
+
+tw_status refuse(verdict *v, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(v->finding->reason, sizeof v->finding->reason, format, arguments);
+    va_end(arguments);
+    return TW_STALLED;
+}
+
+/* Zero by underflow, as of exp(-x)^2, does not count. */
+static bool is_zero(verdict *v)
+{
+    const tw_problem *p = v->run->problem;
+    if (!(p->nonnegative || p->residual_count) || v->at->f != 0)
+        return false;
+    tw_copy(v->n, v->at->x, v->trial->x);
+    feclearexcept(FE_UNDERFLOW);
+    return tw_value(v->run, v->trial) == TW_OK && !fetestexcept(FE_UNDERFLOW);
+}
+
+static tw_status test_feasible_point(verdict *v)
+{
+    if (is_zero(v)) {
+        v->finding->stop = TW_STOP_CONVERGED;
+        v->finding->distance = 0;
+        return refuse(v, "the objective cannot be negative, and is 0");
+    }
+    TW_TRY(estimate_multipliers(v, v->at->has_multipliers, TEST_ROUNDS));
+    TW_TRY(system_set_curvature(v, true));
+    const tw_status status = solve_model(v, TEST_ROUNDS);
+    if (status == TW_STALLED)
+        return refuse(v, "no multipliers of the right signs were found for the active constraints");
+    TW_TRY(status);
+    TW_TRY(test_decrement(v));
+    TW_TRY(test_values(v));
+    TW_TRY(test_curvature(v));
+    for (size_t k = 0; k < v->m; k++)
+        v->finding->distance =
+            fmax(v->finding->distance,
+                 (fabs(excess(v, k, v->value[k])) - NOISE_FACTOR * v->rounding[k]) /
+                     (FINAL_VIOLATION * feasibility_tolerance(v, k)));
+    v->finding->stop = TW_STOP_CONVERGED;
+    return refuse(v,
+                  "Newton's step would improve the objective by %.2g, where %.2g is allowed, and "
+                  "no direction leads lower",
+                  v->decrease, v->allowed);
+}
+
+static tw_status examine(verdict *v, const tw_point *point, bool diagnose)
+{
+    if (v->run->problem->nonsmooth)
+        return refuse(v, "a minimum with a non-smooth part cannot be confirmed");
+    TW_TRY(linearize(v, point));
+    const size_t worst = violated_row(v);
+    v->found.violation = worst < v->rows ? fabs(excess(v, worst, v->value[worst])) : 0;
+    if (worst < v->rows) {
+        const tw_status status = diagnose ? certify_infeasible(v, worst) : TW_OK;
+        if (v->finding->stop == TW_STOP_INFEASIBLE || status == TW_NO_MEMORY ||
+            status == TW_STOPPED)
+            return status;
+        const bool rounded = v->found.violation < NOISE_FACTOR * v->rounding[worst];
+        return refuse(v, "%s is violated by %.3g%s",
+                      tw_constraint_name(v->run->scope, v->run->problem, worst), v->found.violation,
+                      rounded ? ", as the variables have grown too large to resolve it; the "
+                                "objective may be unbounded"
+                              : "");
+    }
+    const tw_status status = test_feasible_point(v);
+    if (status != TW_STALLED || !diagnose || v->finding->stop == TW_STOP_CONVERGED ||
+        !(v->allowed >= 0))
+        return status;
+    const tw_status certified = certify_unbounded(v);
+    return certified == TW_UNDEFINED ? TW_OK : certified;
+}
+
+static tw_status test(void *state, const tw_point *point, unsigned flags, tw_finding *finding)
+{
+    verdict *v = state;
+    v->trial = v->trial ? v->trial : tw_point_new(v->run);
+    v->finding = finding;
+    finding->stop = TW_STOP_STALLED;
+    finding->distance = INFINITY;
+    v->goal_met = flags & TW_GOAL_MET;
+    v->draws = v->edges = 0;
+    v->found.decrease = v->allowed = v->found.step = v->found.curvature = v->found.fall = NAN;
+    v->found.probes = 0;
+    const tw_status status = v->trial ? examine(v, point, flags & TW_DIAGNOSE) : TW_NO_MEMORY;
+    if (status == TW_UNDEFINED)
+        refuse(v, "the derivatives are not finite here, so no minimum can be confirmed");
+    return status == TW_STALLED || status == TW_UNDEFINED ? TW_OK : status;
+}
+
+static void describe(void *state, tw_record *record)
+{
+    const verdict *v = state;
+    tw_record_number(record, "violation", v->found.violation);
+    tw_record_number(record, "predicted_decrease", v->found.decrease);
+    tw_record_number(record, "allowed_decrease", v->allowed);
+    tw_record_number(record, "relative_step", v->found.step);
+    tw_record_number(record, "least_curvature", v->found.curvature);
+    tw_record_number(record, "probes", v->found.probes);
+    tw_record_number(record, "fall", v->found.fall);
+}
+
+TW_VERDICT(verdict, .name = "optimality",
+           .doc = "Tests feasibility, Newton's decrement, the curvature, and values nearby.",
+           .init = init, .observe = observe, .measure = measure, .multipliers = multipliers,
+           .test = test, .describe = describe);
