@@ -210,6 +210,9 @@ tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, 
                          const char **folder)
 {
     *folder = wanted;
+    struct stat found;
+    if (wanted && stat(wanted, &found) == 0 && !S_ISDIR(found.st_mode))
+        return tw_refuse(scope, NULL, "--out: %s is not a folder", wanted);
     if (wanted) {
         TW_TRY(folder_claim(scope, wanted, use));
         return folder_remove_reports(scope, wanted);

@@ -110,3 +110,13 @@ TEST(a_run_whose_files_another_replaced_or_that_lost_one_is_made_again)
     assert_contains(shell("talweg run p.yaml --out out --resume").err, "making 0");
     assert_contains(shell("rm out/h.npy; talweg run p.yaml --out out --resume").err, "making 1");
 }
+
+TEST(a_file_is_not_taken_for_the_folder)
+{
+    write_text("p.yaml", "problem: " BOWL);
+    write_text("a.csv", LINE);
+    const shell_result r = shell("talweg run p.yaml --out a.csv --force");
+    ck_assert_int_eq(r.status, 2);
+    assert_contains(r.err, "a.csv is not a folder");
+    ck_assert_str_eq(read_text("a.csv"), LINE);
+}
