@@ -47,7 +47,8 @@ static tw_status refuse_width(tw_scope *scope, const sheet *s, const char *start
         scope, s, at,
         "this row has %zu cell%s, expected %zu. %s, or put `# ` before a line that is not data.%s",
         shape.cells, shape.cells == 1 ? "" : "s", s->columns,
-        shape.cells > s->columns ? "Quote a cell that holds the delimiter, set `delimiter`"
+        shape.cells > s->columns ? "Quote a cell that holds the delimiter, as a number with a "
+                                   "decimal comma may, set `delimiter`"
                                  : "Write NA for a missing cell",
         stop);
 }

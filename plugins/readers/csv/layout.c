@@ -298,9 +298,13 @@ static tw_status check_titles(tw_scope *scope, sheet *s, const sample *rows, siz
                 ? !row->words && !row[1].words && row->numbers > 1 && row + 1 < rows->rows + first
                 : !row->words || wide)
             return refuse_at(scope, s, row->start,
-                             "this row has %zu cells and those below have %zu. Correct it, or set "
-                             "`skip: %zu` if it is no part of the table.",
+                             "this row has %zu cells and those below have %zu. %s, or set "
+                             "`skip: %zu` if this row is no part of the table.",
                              row->shape.cells, s->columns,
+                             s->delimiter == ',' && row->shape.cells < s->columns
+                                 ? "Decimal commas may have split their numbers: if so, quote "
+                                   "those or put semicolons between the cells. Otherwise correct it"
+                                 : "Correct it",
                              tw_text_place(s->path, s->text, rows->rows[first].start).line - 1);
         if (!header && last && ambiguous_comma && *row->start != '#')
             return refuse_at(scope, s, row->start,

@@ -71,6 +71,8 @@ TEST_EACH(a_table_reads_alike_however_it_is_saved, TW_COUNT(forms))
     ck_assert_pstr_eq(data.names ? data.names[0] : NULL, forms[_i].first_name);
 }
 
+#define ROWS "u,1,3.1\nv,2,4.9\nu,3,7.2\nv,4,8.8\nu,5,11.1\nv,6,13.0\n"
+
 static const struct {
     const char *text, *place, *cause;
 } faults[] = {
@@ -95,6 +97,10 @@ static const struct {
     {"8kg,2\n3,4\n5,6\n", "t.csv:1:1:", "header: false"},
     {"1,2\n3,4,5\n6,7,9\n", "t.csv:1:1:", "skip: 1"},
     {"a,b\n1,3,4\n2,5,6\n", "t.csv:1:1:", "2 cells and those below have 3"},
+    {"t,y\n1,3,1\n2,4,9\n3,7,2\n4,8,8\n", "t.csv:1:1:", "Decimal commas"},
+    {"t,y\n1,3\n2,4,9\n3,7\n4,8\n", "t.csv:3:5:", "decimal comma"},
+    {"k,t,y\nTotal,21,48.1\n" ROWS, "t.csv:2:1:", "Put `# ` before it"},
+    {"t,y\n26,121\n1,100\n20,5\n2,7\n3,9\n", "t.csv:2:1:", "Put `# ` before it"},
     {"a,b\nkg,m\n1,2\n3,4\n", "t.csv:2:1:", "units: true"},
     {"a,b\n1,2\n#3,4\n5,6\n", "t.csv:3:1:", "`#` and a space"},
     {"a,b\n1,2\n3,caf\xE9\n", "t.csv:3:6:", "UTF-8"},
@@ -136,6 +142,16 @@ static const struct {
     {"t,y\n1,3\n2,4\n3,4\n4,5\n,16\n", "missing: drop", 4, 5},
     {"t,y\n1,3\n2,4\n3,4\n4,5\n10,16\n", "rows: 4", 4, 5},
     {"t,y\n1,3\n2,4\n3,4\n4,5\n10,16\n", "rows: 5", 5, 16},
+    {"k,t,y\n" ROWS "Total,21,48.1\nMean,3.5,8.02\n", "rows: 6", 6, 13},
+    {"k,t,y\n" ROWS "Mean,3.5,8.02\nSD,1.87,3.73\n", "rows: 6", 6, 13},
+    {"k,t,y\n" ROWS "Total,21,48.1\nMin,1,3.1\nMax,6,13\n", "rows: 6", 6, 13},
+    {"k,t,y\n" ROWS "Min,1,3.1\nMean,3.5,8.02\nMax,6,13\n", "rows: 6", 6, 13},
+    {"k,t,y\n" ROWS "Avg,3.5,8.02\n", "rows: 6", 6, 13},
+    {"k,t,y\n" ROWS "Mittel,3.5,8.02\n", "rows: 6", 6, 13},
+    {"k,t,y\n" ROWS "Summe,21,48.1\nSpanne,5,9.9\n", "rows: 6", 6, 13},
+    {"k,y\nu,100\nv,5\nu,7\nTotal sales,112\n", "rows: 3", 3, 7},
+    {"t,y\n1,100\n20,5\n2,7\n3,9\n26,121\n", "rows: 4", 4, 9},
+    {"t,y\n1,-3.5\n2,4.9\n3,-7.2\n4,8.1\n10,2.3\n", "rows: 4", 4, 8.1},
     {"t,y\n1,3\n2,4\nEND\n17\n", "rows: 2", 2, 4},
     {"Points,2\n1,3\n2,4\n", "skip: 1", 2, 4},
     {"By,me\nt,y\n1,3\n2,4\n", "skip: 1", 2, 4},
@@ -162,6 +178,15 @@ static const struct {
     {"t;y\n1;1.018\n2;2.345\n", 2, 2},
     {"t;y\n0.5;981\n2;1.018\n", 2, 2},
     {"y\n1\n1\n2\n4\n8\n16\n32\n", 7, 1},
+    {"t,y\n1,3\n1,3\n2,6\n4,12\n8,24\n16,48\n", 6, 2},
+    {"t,y\n1,10\n2,20\n3,30\n", 3, 2},
+    {"t,y\n1,1\n1,2\n2,3\n3,5\n5,8\n8,13\n", 6, 2},
+    {"t,y\n7,2.5\n7,2.5\n7,2.5\n7,2.5\n7,2.5\n", 5, 2},
+    {"t,y\n10,1.2\n20,1.9\n30,2.4\n60,3.1\n", 4, 2},
+    {"p,q,y\n100,0.1,3\n200,0.1,5\n100,0.4,6\n200,0.4,9\n150,0.25,7\n", 5, 3},
+    {"k,y\nND,4\nND,7\nSD,2\n", 3, 3},
+    {"k,y\nPoor,4\nPoor,7\nAverage,2\nGood,9\n", 4, 4},
+    {"# Total,9\n1,2\n3,4\n", 2, 2},
     {"k,y\ntotal,1\nmen,2\ntotal,3\n", 3, 3},
     {"y,k\n1,\"Elm St\nBath, UK\"\n2,\"\"\"\"\n", 2, 3},
     {"item 1\t5\nitem 2\t6\nitem 1\t7\n", 3, 3},
@@ -178,6 +203,27 @@ TEST_EACH(a_sound_table_keeps_all_its_cells, TW_COUNT(sound))
     const tw_dataset data = load("t.csv", &all_inputs);
     ck_assert_uint_eq(data.rows, sound[_i].rows);
     ck_assert_uint_eq(data.columns, sound[_i].columns);
+}
+
+TEST(random_tables_are_read_until_their_totals_are_added)
+{
+    tw_random *random = test_random(5);
+    for (size_t trial = 0; trial < 200; trial++) {
+        const size_t rows = 4 + pick(random, 20);
+        const char *text = "t,y\n";
+        double sums[2] = {0};
+        for (size_t i = 0; i < rows; i++) {
+            const double t = 1 + pick(random, 99), y = round(1000 * tw_normal(random)) / 100;
+            text = tw_format(test_scope(), "%s%g,%g\n", text, t, y);
+            sums[0] += t;
+            sums[1] += y;
+        }
+        write_text("t.csv", "%s", text);
+        ck_assert_uint_eq(load("t.csv", &all_inputs).rows, rows);
+        write_text("t.csv", "%s%g,%g\n", text, sums[0], sums[1]);
+        assert_contains(load_refusal("t.csv", NULL, &all_inputs),
+                        tw_format(test_scope(), "Set `rows: %zu`", rows));
+    }
 }
 
 TEST(text_that_is_left_out_is_reported)
