@@ -13,6 +13,7 @@ typedef struct field {
     size_t column;
     const char *heading, *name; /* before and after the option `names` */
     bool categorical, listed;   /* the second: under the option `categorical` */
+    bool observed;              /* an input that is treated like a target */
     levels levels;
     const tw_node *categories; /* the levels, as a model stores them */
 } field;
@@ -64,6 +65,11 @@ static inline size_t input_column(const selection *s, size_t k)
 static inline bool is_categorical(const tw_dataset_coding *coding, size_t k)
 {
     return coding->fields && coding->fields[k].categorical;
+}
+
+static inline bool is_scaled(const tw_dataset_coding *coding, size_t k)
+{
+    return !coding->fields || !(coding->fields[k].categorical || coding->fields[k].observed);
 }
 
 /* The inputs that field k gives. */

@@ -150,6 +150,8 @@ static tw_status make_fields(tw_scope *scope, const tw_dataset_request *request,
             continue;
         field *f = &coding->fields[coding->field_count];
         TW_TRY(make_field(scope, file, j, f));
+        f->observed = request->wanted &&
+                      is_among(file->names.names[j], request->wanted, request->observed_count);
         f->categorical = f->listed = roles[j] == AS_CATEGORY;
         if (file->table.texts && !f->listed && !request->wanted)
             TW_TRY(detect_categories(file, f));

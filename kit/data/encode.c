@@ -37,7 +37,7 @@ static void fill_and_scale(const tw_dataset_coding *coding, double *x)
             x[j] = (x[j] - coding->center[j]) / coding->deviation[j];
     else if (coding->source.scale != 1)
         for (size_t k = 0; k < coding->field_count; x += field_width(coding, k++))
-            *x *= is_categorical(coding, k) ? 1 : coding->source.scale;
+            *x *= is_scaled(coding, k) ? coding->source.scale : 1;
 }
 
 static tw_status refuse_overflow(const selection *s, size_t row, tw_element element)

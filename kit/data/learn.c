@@ -202,9 +202,9 @@ static tw_status learn_moments(tw_scope *scope, const selection *s, tw_dataset_c
             if (!standardize)
                 continue;
             const double deviation = m[j].range * sqrt(m[j].squares / s->count);
-            const bool category = is_categorical(coding, k);
-            coding->center[j] = category ? 0 : mean[j];
-            coding->deviation[j] = category        ? 1
+            const bool as_read = !is_scaled(coding, k);
+            coding->center[j] = as_read ? 0 : mean[j];
+            coding->deviation[j] = as_read         ? 1
                                    : deviation > 0 ? deviation
                                                    : 1 / coding->source.scale;
         }

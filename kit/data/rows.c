@@ -83,24 +83,24 @@ tw_status twd_select_rows(const tw_dataset_coding *coding, int missing, bool pre
     for (size_t k = 0; k < targets && coding->kind != TW_DATASET_CLASSES; k++)
         twd_read_dates(target_file(s), s->target_columns[k]);
 
-    /* Without targets, as in a fit, an input may be the observed value, which no mean can replace.
-     */
-    const char *const drop = "fill it in, or set `missing: drop`";
-    const char *const for_gap = predicting ? "fill it in, or train with `missing: mean`"
-                                : coding->target_count
-                                    ? "fill it in, or set `missing: drop` or `missing: mean`"
-                                    : drop;
+    const char *const for_text =
+        "remove any unit, write a date as 2024-12-31, or write NA if it is missing";
+    const char *const for_gap = predicting
+                                    ? "fill it in, or train with `missing: mean`"
+                                    : "fill it in, or set `missing: drop` or `missing: mean`";
     size_t first_dropped = rows;
     bool gaps = false;
     for (size_t i = 0; i < rows; i++) {
-        cell_rule input = {
-            missing, "remove any unit, write a date as 2024-12-31, or write NA if it is missing",
-            for_gap, false};
-        cell_rule target = {missing, "remove any unit, or use a loss for classes if it names one",
-                            drop, false};
-        for (size_t k = 0; k < fields; k++)
-            TW_TRY(
-                check_cell(&s->inputs, i, input_column(s, k), is_categorical(coding, k), &input));
+        cell_rule input = {missing, for_text, for_gap, false};
+        cell_rule target = {missing,
+                            targets ? "remove any unit, or use a loss for classes if it names one"
+                                    : for_text,
+                            "fill it in, or set `missing: drop`", false};
+        for (size_t k = 0; k < fields; k++) {
+            const bool observed = !predicting && coding->fields && coding->fields[k].observed;
+            TW_TRY(check_cell(&s->inputs, i, input_column(s, k), is_categorical(coding, k),
+                              observed ? &target : &input));
+        }
         for (size_t k = 0; k < targets; k++)
             TW_TRY(check_cell(target_file(s), i, s->target_columns[k],
                               coding->kind == TW_DATASET_CLASSES, &target));

@@ -18,6 +18,8 @@ static void save_fields(tw_record *record, const char *key, const field *fields,
         if (strcmp(fields[k].heading, fields[k].name) != 0)
             tw_record_text(item, "heading", "%s", fields[k].heading);
         tw_record_number(item, "column", fields[k].column + 1.0);
+        if (fields[k].observed)
+            tw_record_flag(item, "observed", true);
         save_levels(item, "categories", &fields[k].levels);
     }
 }
@@ -66,6 +68,7 @@ static const tw_option field_options[] = {
     TW_OPTION(field, name, TW_TEXT, TW_REQUIRED, NULL, "In the model."),
     TW_OPTION(field, heading, TW_TEXT, TW_UNSET, NULL, "In the file, if another."),
     TW_OPTION(field, column, TW_SIZE, TW_REQUIRED, "[1, inf)", "In the training file."),
+    TW_OPTION(field, observed, TW_BOOL, false, NULL, "It is not scaled."),
     TW_OPTION(field, categories, TW_NODE, TW_UNSET, NULL, "Sorted."),
     {0},
 };

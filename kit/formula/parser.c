@@ -119,6 +119,8 @@ static term unknown_function(parser *p, size_t at)
                       tw_suggest(p->formulas->scope, word, names, TW_COUNT(names)));
 }
 
+enum { LISTED_COLUMNS = 12 }; /* in a message */
+
 static term unknown_name(parser *p, size_t at)
 {
     tw_formulas *fs = p->formulas;
@@ -134,12 +136,22 @@ static term unknown_name(parser *p, size_t at)
     }
     for (size_t k = 0; k < fs->symbol_count; k++)
         GRAPH_APPEND(p->graph, names, fs->symbols[k].name);
-    for (size_t k = 0; k < more_count; k++)
+    const char *list = "";
+    for (size_t k = 0; k < more_count; k++) {
         GRAPH_APPEND(p->graph, names, more[k]);
-    return twf_refuse(p, at, "unknown name `%s`%s", word,
-                      strcmp(word, "e") == 0
-                          ? "; for e^x write exp(x)"
-                          : tw_suggest(fs->scope, word, names.items, names.count));
+        if (list && k <= LISTED_COLUMNS)
+            list = tw_format(fs->scope, k < LISTED_COLUMNS ? "%s, `%s`" : "%s, ...", list, more[k]);
+    }
+    if (strcmp(word, "e") == 0)
+        return twf_refuse(p, at, "unknown name `e`; for e^x write exp(x)");
+    const char *hint = tw_suggest(fs->scope, word, names.items, names.count);
+    /* A guess at a single letter is no help: each is one edit away from all others. */
+    if (!list || !*list || (word[1] && strchr(hint, '?')))
+        return twf_refuse(p, at, "unknown name `%s`%s", word, hint);
+    return twf_refuse(p, at,
+                      "unknown name `%s`. The data's columns are%s; to rename one, set `names: "
+                      "{%s: COLUMN}` in `data`.",
+                      word, list + 1, word);
 }
 
 /* An operation that may be undefined, whose text runs from the token `from` to the latest. */

@@ -296,7 +296,8 @@ TEST(new_rows_are_never_dropped)
 
 TEST(a_fit_gets_advice_that_works)
 {
-    const tw_dataset_request request = {.wanted = (const char *[]){"t", "y"}, .wanted_count = 2};
+    const tw_dataset_request request = {
+        .wanted = (const char *[]){"y", "t"}, .wanted_count = 2, .observed_count = 1};
     write_text("t.csv", "t,y\n01/02/2024,2\n02/02/2024,3\n");
     assert_contains(load_refusal("t.csv", NULL, &request), "a date as 2024-12-31");
     write_text("t.csv", "t,y\n1,2\n2,\n");

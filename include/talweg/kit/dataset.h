@@ -36,6 +36,7 @@ typedef struct tw_dataset_request {
      * x1, x2, ... */
     const char *const *wanted;
     size_t wanted_count;
+    size_t observed_count; /* the first so many, like targets, are neither filled nor scaled */
     bool compact; /* the caller takes bytes, floats, gaps and sparse rows, not just dense doubles */
     bool single;  /* with `compact`: floats in place of doubles */
 } tw_dataset_request;

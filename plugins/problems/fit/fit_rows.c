@@ -39,12 +39,17 @@ static tw_status select_rows(fit *f)
 tw_status fit_load_rows(fit *f)
 {
     tw_formula_names wanted = {0};
-    const tw_node *nodes[] = {f->model, NULL /* all parts */, f->sigma, f->where};
+    TW_TRY(tw_formula_columns(f->formulas, f->model, TW_FORMULA_OBSERVED, &wanted));
+    if (f->sigma) /* it has the units of the left side */
+        TW_TRY(tw_formula_columns(f->formulas, f->sigma, TW_FORMULA_NUMBER, &wanted));
+    const size_t observed = wanted.count;
+    const tw_node *nodes[] = {f->model, NULL /* all parts */, f->where};
     for (size_t k = 0; k < TW_COUNT(nodes); k++)
         TW_TRY(tw_formula_columns(f->formulas, nodes[k], TW_FORMULA_NUMBER, &wanted));
     if (!wanted.count)
         return tw_refuse(f->scope, f->model, "the model names no column of the data");
-    const tw_dataset_request request = {.wanted = wanted.items, .wanted_count = wanted.count};
+    const tw_dataset_request request = {
+        .wanted = wanted.items, .wanted_count = wanted.count, .observed_count = observed};
     TW_TRY(tw_dataset_load(f->scope, &f->data, tw_given(f->scope, "data"), &request, &f->table));
     f->rows = f->table.rows;
     TW_TRY(tw_formulas_use_rows(f->formulas, &f->table, NULL, f->rows));

@@ -202,3 +202,43 @@ TEST(each_mistake_is_named)
                         cases[k][1]);
 }
 END_TEST
+
+#define LINE_FIT "problem: {use: fit, data: {path: table.csv, %s}, variables: {a: 1, b: 0}, %s}"
+
+/* The rows with a y lie on 1 + 2t, once the missing t is their mean, 2. The deviation of t is 1. */
+TEST_EACH(observed_columns_are_neither_filled_nor_scaled, 3)
+{
+    const char *options[] = {"missing: mean", "missing: mean, scale: 4",
+                             "missing: mean, standardize: true"};
+    write_text(
+        "table.csv",
+        "t,y,s\n0,1,2\n2,5,2\n2,5,2\n2,5,2\n7,,2\n2,5,2\n8,NA,2\n,5,2\n4,9,2\n2,5,2\n9,9,\n");
+    json_t *run = run_one(LINE_FIT, options[_i], "model: y = a*t + b, sigma: s");
+    ck_assert_double_eq(number_at(run, "rows"), 8);
+    assert_near(number_at(run, "variables.a"), _i == 1 ? 0.5 : 2, 1e-9, 0);
+    assert_near(number_at(run, "variables.b"), _i == 2 ? 5 : 1, 1e-9, 0);
+    assert_near(number_at(run, "standard_errors.a"), 2 / sqrt(8) / (_i == 1 ? 4 : 1), 1e-9, 0);
+}
+END_TEST
+
+TEST(a_column_on_both_sides_is_not_scaled_in_predictions)
+{
+    write_text("table.csv", "t,y\n1,4\n2,7\n4,13\n");
+    write_text("new.csv", "t\n10\n");
+    write_text("p.yaml", LINE_FIT, "scale: 4", "model: y - t = a*t + b");
+    const shell_result r = shell("talweg run p.yaml --out o >log && talweg predict o new.csv");
+    ck_assert_msg(r.status == 0, "%s", r.err);
+    assert_near(strtod(strchr(r.out, '\n'), NULL), 21, 1e-9, 0);
+}
+END_TEST
+
+TEST(an_unknown_name_lists_the_columns)
+{
+    write_text("table.csv", "t (s),y (m)\n1,3\n2,5\n4,9\n");
+    const char *message = refusal(LINE_FIT, "", "model: y = a*t + b");
+    assert_contains(message, "`y`. The data's columns are `t (s)`, `y (m)`");
+    assert_contains(message, "`names: {y: COLUMN}`");
+    json_t *run = run_one(LINE_FIT, "names: {y: y (m), t: t (s)}", "model: y = a*t + b");
+    assert_near(number_at(run, "variables.a"), 2, 1e-9, 0);
+}
+END_TEST
