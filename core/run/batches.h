@@ -1,6 +1,5 @@
 /* Minibatches: each epoch is the rows in a new order, and its last batch takes what is left. */
-#ifndef CORE_BATCHES_H
-#define CORE_BATCHES_H
+#pragma once
 
 #include "run/random.h"
 
@@ -11,5 +10,3 @@ batches *batches_new(tw_scope *scope, size_t rows, size_t size, tw_random *rando
 /* It stays valid through the whole of the next epoch. */
 tw_batch batches_next(batches *b);
 size_t batches_in_epoch(const batches *b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Joins a problem's own constraints and bounds with those of the pipeline's sets. */
-#ifndef CORE_SETS_H
-#define CORE_SETS_H
+#pragma once
 
 #include "run/task.h"
 
@@ -10,5 +9,3 @@ tw_status constraints_combine(task *t, const tw_node *formulas, const tw_node *l
 
 /* The lower triangle of an n x n matrix, by columns. */
 tw_status pattern_triangle(tw_scope *scope, size_t n, tw_pattern *pattern);
-
-#endif

@@ -1,6 +1,5 @@
 /* Every evaluation of a problem: counted, checked, and derived from others where it is missing. */
-#ifndef CORE_EVALUATE_H
-#define CORE_EVALUATE_H
+#pragma once
 
 #include "run/run.h"
 
@@ -15,5 +14,3 @@ tw_status evaluate_factor(tw_run *public, tw_point *point, double *triangle, dou
 tw_status evaluate_jacobian(tw_run *public, const tw_point *at, double *entries);
 tw_status evaluate_constraint_hessian(tw_run *public, const tw_point *at, const double *y,
                                       double *entries);
-
-#endif

@@ -1,6 +1,5 @@
 /* The one loop that drives every optimizer, nested ones too. */
-#ifndef CORE_LOOP_H
-#define CORE_LOOP_H
+#pragma once
 
 #include "run/run.h"
 
@@ -12,5 +11,3 @@ tw_status loop_minimize(tw_run *public, const tw_nested *given, const tw_point *
                         tw_outcome *outcome);
 tw_status loop_advance(tw_run *public, const tw_point *point);
 tw_status loop_conclude(tw_run *public, const tw_outcome *outcome);
-
-#endif

@@ -1,7 +1,6 @@
 /* Looks at each iterate: fills the trace, tests the goals and the limits, and calls for a verdict
  * at a candidate stop. None of it is charged to the method. */
-#ifndef CORE_WATCH_H
-#define CORE_WATCH_H
+#pragma once
 
 #include "run/run.h"
 
@@ -22,5 +21,3 @@ bool monitor_has_tested(const run *r, const tw_point *point);
 
 /* Whether the first-order error has fallen so far that a full verdict is worth its cost. */
 bool monitor_is_near_stationary(const run *r, const tw_kkt *measured);
-
-#endif

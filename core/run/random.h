@@ -1,6 +1,5 @@
 /* The seeded streams of a run. */
-#ifndef CORE_STREAM_H
-#define CORE_STREAM_H
+#pragma once
 
 #include "base/context.h"
 
@@ -16,5 +15,3 @@ double stream_normal(tw_random *random);
 size_t stream_below(tw_random *random, size_t count);
 /* A seed that depends on the stream and on `index`, without a draw. */
 uint64_t stream_seed(const tw_random *random, uint64_t index);
-
-#endif

@@ -1,7 +1,6 @@
 /* The core's side of a run. Runs nest: all those under one root share a session, and a chain of
  * them on one problem shares its iterations and its verdict. */
-#ifndef CORE_RUN_H
-#define CORE_RUN_H
+#pragma once
 
 #include "run/random.h"
 #include "run/task.h"
@@ -92,5 +91,3 @@ void run_resume(run *r);
 tw_status run_charge(tw_run *public, int counter, double count, double passes);
 /* Keeps the first cause, and returns TW_STOPPED. */
 TW_PRINTF(3, 4) tw_status run_end(run *r, cause why, const char *format, ...);
-
-#endif

@@ -1,6 +1,5 @@
 /* A problem with all its bounds and constraints, ready for any number of runs. */
-#ifndef CORE_TASK_H
-#define CORE_TASK_H
+#pragma once
 
 #include "plugin/instance.h"
 
@@ -30,5 +29,3 @@ bool task_is_differenced(const task *t);
 
 const char *task_variable_name(tw_scope *scope, const tw_problem *problem, size_t index);
 const char *task_constraint_name(tw_scope *scope, const tw_problem *problem, size_t row);
-
-#endif

@@ -1,6 +1,5 @@
 /* From why a run's loop ended to its status and its sentence. */
-#ifndef CORE_ENDING_H
-#define CORE_ENDING_H
+#pragma once
 
 #include "run/run.h"
 
@@ -11,5 +10,3 @@ tw_status termination_finish(run *r, tw_status last);
 bool termination_of_parent(const run *r);
 
 const char *stop_name(tw_stop stop);
-
-#endif

@@ -1,7 +1,6 @@
 /* What a run has done so far. It has a fixed size and no pointers, so that it can lie in memory
  * that a supervisor shares, and outlive a crash. */
-#ifndef CORE_TRACE_H
-#define CORE_TRACE_H
+#pragma once
 
 #include "base/context.h"
 
@@ -35,5 +34,3 @@ trace_row *trace_row_for(trace *t, double iteration);
 tw_status trace_write(const trace *t, tw_record *into);
 
 extern const char *const counter_names[TW_COUNTER_COUNT];
-
-#endif

@@ -7,8 +7,7 @@
  *
  * where `side` is 1 at a lower bound and -1 at an upper one. Constants are empirical unless they
  * have the paper's name. */
-#ifndef KKT_H
-#define KKT_H
+#pragma once
 
 #include "common/filter.h"
 #include "common/program.h"
@@ -155,5 +154,3 @@ static inline double multiplier_step(const bound *b, const direction *d)
 {
     return (b->target - b->z * gap_step(b, d)) / b->gap - b->z;
 }
-
-#endif

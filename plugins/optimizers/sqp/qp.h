@@ -2,8 +2,7 @@
  * Math. Program. 27 (1983):
  *
  *     minimize d'Bd / 2 + g'd    subject to    lower <= (d, A d) <= upper. */
-#ifndef SQP_QP_H
-#define SQP_QP_H
+#pragma once
 
 #include <talweg/run.h>
 
@@ -31,5 +30,3 @@ tw_status qp_open(qp *q, tw_scope *scope, size_t n, size_t m);
 
 /* TW_UNDEFINED where no d meets the constraints. */
 tw_status qp_solve(qp *q, tw_run *run);
-
-#endif

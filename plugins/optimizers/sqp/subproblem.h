@@ -1,6 +1,5 @@
 /* The quadratic program that stands for the problem near a point, in the program's units. */
-#ifndef SQP_SUBPROBLEM_H
-#define SQP_SUBPROBLEM_H
+#pragma once
 
 #include "common/program.h"
 #include "qp.h"
@@ -39,5 +38,3 @@ void model_set_active(model *q, const double *multipliers);
 /* Puts the unit direction of least curvature along the active rows in `step`, and returns that
  * curvature. The model must be built again afterwards. */
 double model_least_curvature(model *q, const tw_point *at);
-
-#endif

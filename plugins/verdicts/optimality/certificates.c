@@ -11,6 +11,8 @@ enum { LEAST_FALLS = 3, MOST_ROUNDS = 40, MOST_NAMED = 4 };
 #define UNDIMINISHED 0.9
 /* Of the penalty: what its model may still gain at a point of least violation. */
 #define PENALTY_SHARE 1e-4
+/* Of the terms of J'y, what may be left for linear rows; more, and they may meet far away. */
+#define CANCELLED_SHARE 1e-10
 
 /* Whether rounding alone moves the value at t by as much as `fall`. */
 static bool is_rounding(verdict *v, const double *d, double t, double change, double fall)
@@ -21,7 +23,19 @@ static bool is_rounding(verdict *v, const double *d, double t, double change, do
     return isfinite(other) && fabs(other - change) >= fall;
 }
 
-/* The falls go on to the end of the ray, or until rounding or overflow hides them. */
+static bool heads_for_a_bound(verdict *v, const double *d)
+{
+    const double length = relative_length(v, d);
+    multiply_jacobian(v, d, v->trial_value);
+    for (size_t k = 0; k < v->rows; k++)
+        if (fabs(v->trial_value[k]) > STEP_TOLERANCE * length * v->row_unit[k] &&
+            isfinite(v->trial_value[k] > 0 ? v->upper[k] : v->lower[k]))
+            return true;
+    return false;
+}
+
+/* The falls go on to the end of the ray, or until rounding or overflow hides them where no
+ * bound lies ahead. */
 static tw_status follow_ray(verdict *v, const double *d)
 {
     const double length = relative_length(v, d);
@@ -36,6 +50,7 @@ static tw_status follow_ray(verdict *v, const double *d)
         } else if (status == TW_OK
                        ? falls >= LEAST_FALLS && noise > fall && is_rounding(v, d, t, change, fall)
                        : v->trial->f == -INFINITY) {
+            last = heads_for_a_bound(v, d) ? 0 : last;
             break;
         } else {
             return TW_OK;
@@ -120,8 +135,8 @@ tw_status certify_infeasible(verdict *v, size_t worst)
     double margin = 0, regularization = 0;
     v->g = NULL;
     hold_violated_rows(v);
-    for (int pass = 0; pass < 2 - linear;
-         pass++) { /* the second has the held rows' curvature too */
+    const int passes = linear ? 1 : 2; /* the second has the held rows' curvature too */
+    for (int pass = 0; pass < passes; pass++) {
         TW_TRY(system_set_curvature(v, true));
         TW_TRY(solve_model(v, MOST_ROUNDS));
     }
@@ -133,11 +148,19 @@ tw_status certify_infeasible(verdict *v, size_t worst)
         regularization += v->shift * v->metric[i] * v->step[i] * v->step[i];
     if (!(fmax(regularization, linear ? 0 : v->decrease) < PENALTY_SHARE * margin))
         return TW_OK;
+    update_gradient(v);
+    double left = 0, terms = 0;
+    for (size_t i = 0; linear && i < v->n; i++) {
+        left += fabs(v->gradient[i]) * v->unit[i];
+        terms += v->terms[i] * v->unit[i];
+    }
+    if (left > CANCELLED_SHARE * terms)
+        return TW_OK;
     const char *others = name_conflict(v, worst);
     if (!linear) {
         v->allowed = PENALTY_SHARE * margin;
         v->value_noise = v->allowed;
-        v->tolerance = v->floor = 0;
+        v->excused_distance = v->floor = 0;
         TW_TRY(test_curvature(v));
     }
     v->finding->stop = TW_STOP_INFEASIBLE;

@@ -15,6 +15,9 @@ enum { REFINING_ITERATES = 8 };
  */
 #define FLOOR_SHARE 1e-14
 #define BACK_SHARE 1e-2
+/* From far enough, (x^2 - 1)^2 looks like x^4. So the floor is never above this times max(1, |f|).
+ */
+#define HIGHEST_FLOOR 1e-10
 /* Where the user's own goal is met, the floor is this share of the run's decrease. */
 #define GOAL_SHARE 1e-6
 /* How far multipliers may magnify rounding. Where none exist, their estimates grow without bound.
@@ -24,8 +27,6 @@ enum { REFINING_ITERATES = 8 };
  * ZERO_SHARE of its range. */
 #define FINAL_STEP 1e-10
 #define ZERO_SHARE 1e-3
-/* A second step with the same matrix is at least 1/4 of the first at x^p, p >= 3. */
-#define SLOW_RATIO 0.05
 /* The step must reverse within so many of its own lengths, or else this share of the ranges. */
 #define REVERSAL_STEPS 64.0
 #define REVERSAL_RANGE 0.1
@@ -97,7 +98,7 @@ static tw_status find_floor(verdict *v)
     TW_TRY(change_back(v, BACK_SHARE, &near));
     TW_TRY(change_back(v, 1, &whole));
     v->floor = FLOOR_SHARE * fmin(whole, near / pow(BACK_SHARE, 2));
-    v->floor = isnan(v->floor) ? 0 : v->floor;
+    v->floor = isnan(v->floor) ? 0 : fmin(v->floor, HIGHEST_FLOOR * fmax(1, fabs(v->at->f)));
     bool moved = false;
     double lost = 0, lost_by_moving = 0; /* in f, by rounding the solution and its gradient */
     for (size_t i = 0; i < v->n; i++) {
@@ -244,7 +245,9 @@ tw_status test_decrement(verdict *v)
             fmin(v->range[i], fabs(v->at->x[i]) + fmin(1, ZERO_SHARE * v->range[i]));
         const double allowed =
             NOISE_FACTOR * DBL_EPSILON * fabs(v->at->x[i]) +
-            (v->iterates > REFINING_ITERATES ? insignificant(v, i) + FINAL_STEP * size : 0);
+            (v->iterates > REFINING_ITERATES
+                 ? fmin(insignificant(v, i), v->step_noise[i] + FINAL_STEP) + FINAL_STEP * size
+                 : 0);
         distance = fmax(distance, fabs(v->step[i]) / allowed);
     }
     v->finding->distance = distance;

@@ -268,9 +268,11 @@ tw_status system_flattest(verdict *v, double *d, bool by_units)
     }
     for (int round = 0; round < INVERSE_ITERATIONS; round++) {
         const double length = round ? relative_length(v, d) : 0;
+        double *right = v->work[1];
+        tw_copy(v->n, d, right);
         for (size_t i = 0; length > 0 && i < v->n; i++)
-            d[i] = d[i] / length * (by_units ? 1 / v->unit[i] / v->unit[i] : v->metric[i]);
-        TW_TRY(apply_factor(v, 1, d, NULL, d));
+            right[i] = d[i] / length * (by_units ? 1 / v->unit[i] / v->unit[i] : v->metric[i]);
+        TW_TRY(apply_factor(v, 1, right, NULL, d));
     }
     return TW_OK;
 }

@@ -4,7 +4,7 @@
 #include <float.h>
 
 /* Of what a row changes by over the variables' ranges. Methods that end by a tolerance reach it. */
-#define FEASIBLE_SHARE 1e-8
+#define FEASIBLE_SHARE 1e-10
 /* People read a violation as they typed it: relative to the larger of 1 and the bound. */
 #define MOST_VIOLATION 1e-6
 

@@ -69,8 +69,9 @@ static tw_status probe_flattest(verdict *v, bool refactor)
     for (int k = 0, count = v->factored ? DIRECTIONS : 1; k < count; k++) {
         double curvature, square;
         TW_TRY(refactor ? system_factor(v) : TW_OK);
-        draw_right_hand_side(v, k % 2, k % 4 == 1, d);
-        TW_TRY(system_flattest(v, d, k % 2));
+        const bool by_units = k % 2, inward = k % 4 == 1; /* else by the Hessian's diagonal */
+        draw_right_hand_side(v, by_units, inward, d);
+        TW_TRY(system_flattest(v, d, by_units));
         TW_TRY(normalize(v, d, &curvature, &square));
         multiply_jacobian(v, d, v->trial_value);
         double across = 0;
@@ -102,10 +103,40 @@ static tw_status probe_flattest(verdict *v, bool refactor)
     return TW_OK;
 }
 
+/* In a mixture of flat directions the lowest power hides the others, as y^4 hides x^5. So variables
+ * without curvature are also probed alone. */
+static tw_status probe_flat_variables(verdict *v)
+{
+    double *d = v->direction;
+    for (size_t i = 0, count = 0; i < v->n && count < FLAT_DIRECTIONS; i++) {
+        const bool lost = !(v->curvature[i] >= DBL_MIN);
+        const double rise = v->curvature[i] * pow(SINGULAR_STEP_TOLERANCE * v->unit[i], 2);
+        if (!lost && rise > v->floor && !(fabs(v->slow[i]) > SLOW_RATIO * fabs(v->step[i])))
+            continue;
+        tw_fill(v->n, 0, d);
+        d[i] = v->unit[i];
+        multiply_jacobian(v, d, v->trial_value);
+        bool held = false;
+        for (size_t k = 0; k < v->rows; k++)
+            held |= v->side[k] && v->trial_value[k] != 0;
+        if (held)
+            continue;
+        count++;
+        const double slope = fabs(v->gradient[i]);
+        if (lost && ((slope > 0 && slope / v->unit[i] < DBL_MIN) || underflows(v, tw_evaluate)))
+            return refuse(
+                v, "this is a plateau, where the effect of %s has underflowed; try another start",
+                tw_variable_name(v->run->scope, v->run->problem, i));
+        TW_TRY(follow_both_ways(v, d, v->curvature[i] * d[i] * d[i], true));
+    }
+    return TW_OK;
+}
+
 /* On the face of the held rows, and then in the cone that the weak ones leave. */
 tw_status test_curvature(verdict *v)
 {
     v->found.curvature = INFINITY;
+    TW_TRY(v->g ? probe_flat_variables(v) : TW_OK);
     TW_TRY(probe_flattest(v, false));
     return release_weak_rows(v) ? probe_flattest(v, true) : TW_OK;
 }

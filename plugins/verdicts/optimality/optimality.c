@@ -170,20 +170,17 @@ tw_status refuse(verdict *v, const char *format, ...)
     return TW_STALLED;
 }
 
-/* Zero by underflow, as of exp(-x)^2, does not count. */
-static bool is_zero(verdict *v)
+bool underflows(verdict *v, tw_status (*evaluate)(tw_run *, tw_point *))
 {
-    const tw_problem *p = v->run->problem;
-    if (!(p->nonnegative || p->residual_count) || v->at->f != 0)
-        return false;
     tw_copy(v->n, v->at->x, v->trial->x);
     feclearexcept(FE_UNDERFLOW);
-    return tw_value(v->run, v->trial) == TW_OK && !fetestexcept(FE_UNDERFLOW);
+    return evaluate(v->run, v->trial) != TW_OK || fetestexcept(FE_UNDERFLOW);
 }
 
 static tw_status test_feasible_point(verdict *v)
 {
-    if (is_zero(v)) {
+    const tw_problem *p = v->run->problem;
+    if ((p->nonnegative || p->residual_count) && v->at->f == 0 && !underflows(v, tw_value)) {
         v->finding->stop = TW_STOP_CONVERGED;
         v->finding->distance = 0;
         return refuse(v, "the objective cannot be negative, and is 0");

@@ -10,8 +10,7 @@
  *
  * The constraints and the variables' bounds are all "rows", lower <= value <= upper, with the
  * Jacobian J and the multipliers y. W is the Hessian of the Lagrangian L = f + y'value. */
-#ifndef OPTIMALITY_H
-#define OPTIMALITY_H
+#pragma once
 
 #include <talweg/kit/krylov.h>
 #include <talweg/kit/sparse.h>
@@ -26,6 +25,8 @@
 /* A change is significant from this many times the predicted decrease; x^p falls by under twice it.
  */
 #define PREDICTION_FACTOR 4.0
+/* A second step with the same matrix is at least 1/4 of the first at x^p, p >= 3. */
+#define SLOW_RATIO 0.05
 
 /* [W + shift M, J'; J, -gamma], on the rows that are held, with M a positive diagonal. */
 typedef struct kkt_matrix {
@@ -65,15 +66,19 @@ typedef struct verdict {
     /* decrement.c */
     double *step, *slow, *step_noise; /* [n] Newton's, its part that does not contract, its error */
     double *change;                   /* [rows] of y, in the latest solve */
-    double decrease, floor, allowed, value_noise;
+    double decrease;                  /* that Newton's step predicts */
+    double value_noise;               /* what rounding can change f by */
+    double floor;                     /* a decrease that is negligible beside the run's */
+    double allowed;                   /* the decrease that passes: chiefly floor + value_noise */
 
     tw_point *trial;
     double *trial_value, *residual; /* [rows] */
     double *direction, *work[3];    /* [n] */
     uint64_t draws;
     bool goal_met;
-    double tolerance; /* a probe may find a fall within the allowed decrease up to this distance */
-    int edges;        /* that the probes have examined */
+    double excused_distance; /* a probe may find a fall within the allowed decrease up to this
+                                distance */
+    int edges;               /* that the probes have examined */
     tw_finding *finding;
     struct {
         double violation, decrease, step, curvature, fall, probes;
@@ -147,7 +152,11 @@ tw_status estimate_multipliers(verdict *v, bool from_point, size_t most_rounds);
  * whose multipliers have the right signs. */
 tw_status solve_model(verdict *v, size_t most_rounds);
 
-/* Each test refuses with this, and then returns TW_STALLED. */
+/* optimality.c */
+/* Whether an evaluation at the point underflows, as exp(-x) does at a large x. */
+bool underflows(verdict *v, tw_status (*evaluate)(tw_run *, tw_point *));
+/* Sets the finding's reason, and returns TW_STALLED, which ends the tests. The finding stays
+ * `stalled` unless the caller has set another status. */
 TW_PRINTF(2, 3) tw_status refuse(verdict *v, const char *format, ...);
 
 /* decrement.c */
@@ -172,5 +181,3 @@ tw_status test_curvature(verdict *v);
 /* certificates.c: each sets the finding if it has the evidence. */
 tw_status certify_unbounded(verdict *v);
 tw_status certify_infeasible(verdict *v, size_t worst);
-
-#endif

@@ -73,6 +73,7 @@ tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double
 {
     int descents = in_valley && v->factored && v->shift == v->least_shift ? MOST_DESCENTS : 0;
     tw_status status = TW_OK;
+    bool on_held_rows = false;
     *change = INFINITY;
     place_trial(v, t, d);
     v->found.probes++;
@@ -94,6 +95,7 @@ tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double
         if (trial_is_feasible(v, &on, &here) && now < best) {
             *change = now;
             *noise = here;
+            on_held_rows = on;
         }
         if (on && (!descents || now <= here || now >= best))
             break;
@@ -101,7 +103,9 @@ tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double
         descents -= descents > 0;
     }
     TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
-    return isfinite(*change) ? TW_OK : TW_UNDEFINED;
+    /* Any feasible fall refutes, but a rise off the held rows says nothing of the way along them.
+     */
+    return isfinite(*change) && (on_held_rows || *change <= 0) ? TW_OK : TW_UNDEFINED;
 }
 
 static double threshold(const verdict *v, double noise)
@@ -117,8 +121,8 @@ static tw_status follow(verdict *v, const double *d, bool flat, double *t, doubl
         double change, noise = 0;
         const tw_status status = probe_at(v, *t, d, flat, &change, &noise);
         TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
-        const bool excused =
-            (v->goal_met || fabs(*t) <= v->tolerance) && -change <= PREDICTION_FACTOR * v->allowed;
+        const bool excused = (v->goal_met || fabs(*t) <= v->excused_distance) &&
+                             -change <= PREDICTION_FACTOR * v->allowed;
         if (status == TW_UNDEFINED || change > threshold(v, noise)) {
             *rise = status == TW_OK ? change : NAN;
             break;
@@ -247,10 +251,12 @@ static tw_status gauss_newton_step(verdict *v, tw_scope *scope, double *d)
 tw_status test_values(verdict *v)
 {
     TW_TRY(test_step_reverses(v));
-    v->tolerance = PREDICTION_FACTOR *
-                   (relative_length(v, v->slow) > 0 ? SINGULAR_STEP_TOLERANCE : STEP_TOLERANCE);
+    v->excused_distance =
+        PREDICTION_FACTOR *
+        (relative_length(v, v->slow) > 0 ? SINGULAR_STEP_TOLERANCE : STEP_TOLERANCE);
     tw_copy(v->n, v->step, v->direction); /* one that passed as rounding must gain nothing */
-    TW_TRY(relative_length(v, v->step) > v->tolerance ? follow_forward(v, v->direction) : TW_OK);
+    TW_TRY(relative_length(v, v->step) > v->excused_distance ? follow_forward(v, v->direction)
+                                                             : TW_OK);
     tw_copy(v->n, v->slow, v->direction);
     TW_TRY(follow_forward(v, v->direction));
     if (!v->run->problem->residual_count || v->n > MOST_QR_VARIABLES)

@@ -54,6 +54,12 @@ static const struct {
     {"{x: 0}", "sqrt(x - 2)", "auto", "failed"},
     {"{x: 3}", "x^4", "newton", "converged"},
     {"{x: 1, y: 2}", "sqrt((x - 1)^2 + (y - 2)^2)", "lbfgs", "converged"},
+    {"{x: 0, y: 0}", "1 - exp(-(x - 100)^2 - (y - 50)^2)", "auto", "stalled"},
+    {"{x: 0, y: 0}", "x^5 + y^4", "auto", "stalled"},
+    {"{x: 1, y: 1}", "x^3 + y^4", "newton", "stalled unbounded"},
+    {"{x: 1}", "1 + 1/x^2", "auto", "stalled limit"},
+    {"{x: {start: 1, min: 0.1}}", "1 + 1/x", "auto", "stalled limit"},
+    {"{x: {start: 0, max: 750}}", "-exp(x)", "auto", "stalled"},
     {"{x: 400}", "exp(-x)^2", "lbfgs", "stalled"},
 };
 
@@ -88,11 +94,34 @@ TEST_EACH(what_has_no_minimum_never_converges, TW_COUNT(without_minimum))
         assert_status(json_array_get(json_at(all, "runs"), k), "stalled limit unbounded");
 }
 
-TEST(a_far_start_does_not_end_the_run_early)
+/* Each has the minimum 0. */
+static const char *const far_starts[] = {
+    "variables: {x: 1e30}, minimize: abs(x)^1.5",
+    "variables: {x: 1.7e9}, minimize: (x^2 - 1)^2",
+    "variables: {x: 0}, minimize: ((x - 1700000000)^2 - 100)^2",
+    "variables: {x: 1e8, y: 1e8}, minimize: (1 - x)^2 + 100*(y - x^2)^2",
+};
+
+TEST_EACH(a_far_start_does_not_end_the_run_early, TW_COUNT(far_starts))
 {
-    const json_t *ended =
-        run_one("problem: {use: formula, variables: {x: 1e30}, minimize: abs(x)^1.5}");
+    const json_t *ended = run_one("problem: {use: formula, %s}", far_starts[_i]);
     ck_assert_double_lt(number_at(ended, "objective"), 1e-6);
+}
+
+static const struct {
+    const char *problem, *status;
+} constrained[] = {
+    {"minimize: x^2 + y^2, subject_to: [x >= 500e-9, x <= 495e-9]", "infeasible"},
+    {"minimize: y^2 - exp(x), subject_to: [x <= 300]", "converged"},
+    {"minimize: x^2 + y^2, subject_to: [x^2 + y^2 >= 1]", "converged"},
+    {"minimize: x^2, subject_to: [x + y >= 1, x + (1 + 1e-8)*y <= 0]", "converged stalled limit"},
+};
+
+TEST_EACH(claims_under_constraints_are_true, TW_COUNT(constrained))
+{
+    const char *problem = constrained[_i].problem;
+    assert_status(run_one("problem: {use: formula, variables: {x: 1, y: 2}, %s}", problem),
+                  constrained[_i].status);
 }
 
 TEST(an_undefined_start_names_the_term)
