@@ -15,6 +15,7 @@ enum {
 };
 
 #define CG_TOLERANCE 1e-3
+#define GOAL_CG_TOLERANCE 1e-2 /* where only the decrease counts, whose error is the square */
 #define SHIFT_GROWTH 100.0
 #define MOST_SHIFT 1e16
 /* gamma in the scaled matrix: just enough to make dependent rows solvable. */
@@ -233,7 +234,7 @@ static tw_status iterate(verdict *v, const double *b, size_t most_products, doub
     v->cg.self = v;
     v->cg.product = shifted_product;
     v->cg.precondition = precondition;
-    v->cg.tolerance = CG_TOLERANCE;
+    v->cg.tolerance = v->goal_met ? GOAL_CG_TOLERANCE : CG_TOLERANCE;
     v->cg.most_products = most_products;
     const tw_status status = tw_cg_solve(&v->cg, b, NULL, x);
     /* Rounding makes r'z negative once nothing of r is left along the held rows. */
@@ -251,7 +252,8 @@ tw_status system_solve(verdict *v, const double *gradient, const double *residua
     TW_TRY(tw_largest(v->n, normal) > 0 ? system_product(v, normal, right) : TW_OK);
     for (size_t i = 0; i < v->n; i++)
         right[i] = -right[i] - gradient[i];
-    TW_TRY(iterate(v, right, SOLVE_PRODUCTS, d));
+    /* Only Newton's own step decides; the others estimate noise or guide probes. */
+    TW_TRY(iterate(v, right, d == v->step ? SOLVE_PRODUCTS : SEARCH_PRODUCTS, d));
     if (v->cg.end == TW_CG_CURVATURE) /* the gradient's own part along it must show in the step */
         tw_cg_advance(&v->cg, v->cg.rz / fmax(-v->cg.pap, v->least_shift * v->cg.pmp));
     tw_axpy(v->n, 1, normal, d);

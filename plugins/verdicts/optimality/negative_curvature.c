@@ -107,27 +107,27 @@ static tw_status probe_flattest(verdict *v, bool refactor)
  * without curvature are also probed alone. */
 static tw_status probe_flat_variables(verdict *v)
 {
-    double *d = v->direction;
+    double *d = v->direction, *held = v->step_noise; /* which test 2 has finished with */
+    tw_fill(v->n, 0, held);
+    for (size_t e = 0; e < v->pattern.count; e++)
+        held[v->pattern.columns[e]] += v->side[v->pattern.rows[e]] && v->jacobian[e] != 0;
     for (size_t i = 0, count = 0; i < v->n && count < FLAT_DIRECTIONS; i++) {
+        if (held[i] > 0)
+            continue;
         const bool lost = !(v->curvature[i] >= DBL_MIN);
         const double rise = v->curvature[i] * pow(SINGULAR_STEP_TOLERANCE * v->unit[i], 2);
-        if (!lost && rise > v->floor && !(fabs(v->slow[i]) > SLOW_RATIO * fabs(v->step[i])))
+        const bool slow = fabs(v->slow[i]) > SLOW_RATIO * fabs(v->step[i]);
+        if (!lost && !(v->factored && (slow || rise <= v->floor))) /* else only an estimate */
             continue;
         tw_fill(v->n, 0, d);
         d[i] = v->unit[i];
-        multiply_jacobian(v, d, v->trial_value);
-        bool held = false;
-        for (size_t k = 0; k < v->rows; k++)
-            held |= v->side[k] && v->trial_value[k] != 0;
-        if (held)
-            continue;
         count++;
         const double slope = fabs(v->gradient[i]);
         if (lost && ((slope > 0 && slope / v->unit[i] < DBL_MIN) || underflows(v, tw_evaluate)))
             return refuse(
                 v, "this is a plateau, where the effect of %s has underflowed; try another start",
                 tw_variable_name(v->run->scope, v->run->problem, i));
-        TW_TRY(follow_both_ways(v, d, v->curvature[i] * d[i] * d[i], true));
+        TW_TRY(follow_both_ways(v, d, v->curvature[i] * d[i] * d[i], lost));
     }
     return TW_OK;
 }
