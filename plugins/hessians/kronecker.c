@@ -168,6 +168,25 @@ static tw_status diagonal(void *state, tw_run *run, const tw_point *at, double *
     return TW_OK;
 }
 
+static tw_status matrix(void *state, tw_run *run, const tw_point *at, double *b)
+{
+    const kronecker *s = state;
+    const size_t n = run->n;
+    (void)at;
+    tw_fill(n * n, 0, b);
+    for (size_t i = 0; s->rest && i < n; i++)
+        b[i + i * n] = s->rest[i];
+    for (const layer *l = s->layers; l < s->layers + s->count; l++)
+        for (size_t k = 0; k < l->in * l->out; k++) {
+            const size_t j = k % l->in, p = k / l->in, column = place(l, j, p);
+            for (size_t o = 0; o < l->out; o++)
+                for (size_t i = 0; i < l->in; i++)
+                    b[place(l, i, o) + column * n] = l->g[o + p * l->out] * l->a[i + j * l->in];
+            b[column + column * n] += s->penalty[column];
+        }
+    return TW_OK;
+}
+
 static double largest_lambda(const layer *l)
 {
     return l->lambda[l->out - 1] > 0 ? l->lambda[l->out - 1] : 1;
@@ -247,5 +266,5 @@ TW_HESSIAN(
     kronecker,
     .doc = "For each dense layer, the Kronecker product of its inputs' and its output gradients' "
            "second moments (K-FAC). It solves without an n x n matrix.",
-    .fits = fits, .init = init, .update = update, .product = product, .diagonal = diagonal,
-    .solve = solve);
+    .fits = fits, .init = init, .update = update, .product = product, .matrix = matrix,
+    .diagonal = diagonal, .solve = solve);
