@@ -40,7 +40,8 @@ static void name_cause(run *r, tw_status last)
     else if (last == TW_STALLED || last == TW_DONE)
         run_end(r, BY_STALL, "%s found no better point", name);
     else if (last == TW_UNDEFINED && !r->at->has_value)
-        run_end(r, BY_FAILURE, "The problem is undefined at the start: %s", why_undefined(r));
+        run_end(r, BY_FAILURE, "%s is undefined at the start: %s",
+                r->parent && !r->outer ? "A subproblem" : "The problem", why_undefined(r));
     else if (last == TW_UNDEFINED)
         run_end(r, BY_FAILURE,
                 "%s stepped to where the problem is not finite, after %.15g iterations; a shorter "
