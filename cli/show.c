@@ -67,7 +67,8 @@ static void add_variables(table *t, const json_t *run)
                              : "[",
                       tw_number_digits(x, NAN, count ? 7 : 10), x);
         }
-        table_add(t, count > MOST_ENTRIES ? ", ... %zu in all]" : count ? "]" : "", count);
+        if (count)
+            table_add(t, count > MOST_ENTRIES ? ", ... %zu in all]" : "]", count);
         const double z = number_of(bounds, name);
         if (fabs(z) > 1e3 * number_of(run, "gradient_norm") + 1e-12)
             table_add(t, "\tat its %s bound, multiplier %.6g", z > 0 ? "upper" : "lower", z);
