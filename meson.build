@@ -41,6 +41,9 @@ shared_folder = get_option('datadir') / 'talweg'
 kit_link_flags = blas_path == '' ? [] : ['-L' + blas_path, '-Wl,-rpath,' + blas_path]
 kit_link_flags += ['-fopenmp', '-lopenblas', '-llapacke', '-lgsl', '-lz', '-lcsv', '-lunistring',
                    '-lamd', '-lldl', '-ljansson', '-lm']
+if get_option('b_sanitize') != 'none'
+  kit_link_flags += '-fsanitize=' + get_option('b_sanitize')
+endif
 
 # Installed files find each other by relative paths, so that a prefix can be moved. The parts are
 # those that `talweg new` needs: the kit, the headers, the templates and the plugins' sources.
