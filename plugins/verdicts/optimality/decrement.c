@@ -18,6 +18,9 @@ enum { REFINING_ITERATES = 8 };
 /* From far enough, (x^2 - 1)^2 looks like x^4. So the floor is never above this times max(1, |f|).
  */
 #define HIGHEST_FLOOR 1e-10
+/* Nor does rounding excuse more than this times max(1, |f|): the point is then too coarse to judge.
+ */
+#define HIGHEST_NOISE 1e-4
 /* Where the user's own goal is met, the floor is this share of the run's decrease. */
 #define GOAL_SHARE 1e-6
 /* How far multipliers may magnify rounding. Where none exist, their estimates grow without bound.
@@ -109,7 +112,11 @@ static tw_status find_floor(verdict *v)
         lost_by_moving +=
             v->curvature[i] * pow(DBL_EPSILON * fmin(fabs(v->direction[i]), fabs(v->at->x[i])), 2);
     }
-    v->allowed = fmax(v->floor, v->goal_met ? GOAL_SHARE * whole : 0) + v->value_noise + lost;
+    const tw_problem *p = v->run->problem;
+    const double highest_noise = HIGHEST_NOISE * fmax(1, fabs(v->at->f)) +
+                                 NOISE_FACTOR * (p->epsilon * fabs(v->at->f) + p->noise);
+    v->allowed = fmax(v->floor, v->goal_met ? GOAL_SHARE * whole : 0) +
+                 fmin(v->value_noise + lost, highest_noise);
     const double plain_noise = MULTIPLIER_GROWTH * tw_point_noise(v->run, v->at);
     if (moved && v->trial->f > v->at->f && lost_by_moving + v->value_noise > whole + plain_noise)
         return refuse(v, "the variables have grown so large that their rounding outweighs all that "
