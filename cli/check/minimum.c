@@ -14,7 +14,7 @@ static tw_status expect(subject *s, const double *x, bool minimum)
     TW_TRY(tw_evaluate(r, at));
     TRY_CALLING(s->scope, "init", plugin->init(s->instance.public.state, r));
     plugin->observe(s->instance.public.state, at, NULL);
-    TRY_CALLING(s->scope, "test", plugin->test(s->instance.public.state, at, 0, &found));
+    TRY_CALLING(s->scope, "test", plugin->test(s->instance.public.state, at, 0, 0, &found));
     trial_remark("%s", found.reason);
     return (found.stop == TW_STOP_CONVERGED) == minimum
                ? TW_OK

@@ -74,7 +74,6 @@ static tw_status prepare(run *r, const tw_node *optimizer, const double *x)
 {
     TW_TRY(instance_create(r->scope, TW_KIND_OPTIMIZER, optimizer, NULL, &r->optimizer));
     TW_TRY(instance_suits(&r->optimizer, &r->task->problem, 0));
-    r->public.scope = r->optimizer.public.scope;
     const limits *own = &r->optimizer.settings.optimizer.stop;
     override(&r->limits.gradient, own->gradient);
     override(&r->limits.objective, own->objective);
@@ -100,6 +99,7 @@ static tw_status prepare(run *r, const tw_node *optimizer, const double *x)
     TW_TRY(open_verdict(r));
     r->active = TW_NEW(r->scope, bool, r->public.m);
     r->monitor = monitor_new(r);
+    r->public.scope = r->optimizer.public.scope;
     return r->monitor && r->active ? TW_OK : TW_NO_MEMORY;
 }
 

@@ -32,17 +32,20 @@ struct monitor {
     double first_error, first_f;
     double next_error, next_test, next_diagnosis, next_decrease; /* the verdict is called at any */
     double earliest;  /* after a test, so that tests are few beside the iterations */
-    double distance;  /* at the last test that passed, or infinity */
-    tw_point *tested; /* or NULL */
+    double distance;  /* at the last test, or infinity */
+    tw_point *tested; /* x[0] is NaN if there is none */
     unsigned flags;
+    double undecided;
     tw_finding finding;
 };
 
 monitor *monitor_new(run *r)
 {
     monitor *w = TW_NEW(r->scope, monitor, 1);
-    if (!w)
+    if (!w || (!r->outer && !(w->tested = point_new(&r->public))))
         return NULL;
+    if (!r->outer)
+        w->tested->x[0] = NAN;
     w->shared = r->outer ? r->outer->monitor->shared : w;
     w->first_error = w->first_f = w->next_decrease = NAN;
     w->least_f = w->least_error = w->shared->distance = INFINITY;
@@ -139,24 +142,22 @@ static void check_limits(run *r)
 
 bool monitor_has_tested(const run *r, const tw_point *point)
 {
-    return r->monitor->shared->tested && same_x(r, r->monitor->shared->tested, point);
+    return same_x(r, r->monitor->shared->tested, point);
 }
 
-tw_status monitor_test(run *r, const tw_point *point, unsigned flags, const tw_finding **finding)
+static tw_status test(run *r, const tw_point *point, unsigned flags, double undecided)
 {
     monitor *w = r->monitor->shared;
-    *finding = &w->finding;
-    if (monitor_has_tested(r, point) &&
-        (w->flags == flags || (w->finding.stop != TW_STOP_STALLED && !(w->flags & TW_GOAL_MET))))
+    const bool claimed = w->finding.stop != TW_STOP_STALLED;
+    if (monitor_has_tested(r, point) && (claimed ? w->flags == flags || !(w->flags & TW_GOAL_MET)
+                                                 : w->flags == flags && w->undecided <= undecided))
         return TW_OK;
-    w->tested = w->tested ? w->tested : point_new((tw_run *)&chain_top(r)->public);
-    if (!w->tested)
-        return TW_NO_MEMORY;
     w->flags = flags;
+    w->undecided = undecided;
     tw_point_copy(&r->public, w->tested, point);
     tw_status status = point->has_gradient ? TW_OK : tw_evaluate(&r->public, w->tested);
     if (status == TW_OK)
-        status = r->verdict->test(r->verdict_state, w->tested, flags, &w->finding);
+        status = r->verdict->test(r->verdict_state, w->tested, flags, undecided, &w->finding);
     if (status != TW_OK)
         w->finding = (tw_finding){.distance = INFINITY};
     if (status == TW_STOPPED && !atomic_load(&r->session->context->interrupted))
@@ -165,6 +166,12 @@ tw_status monitor_test(run *r, const tw_point *point, unsigned flags, const tw_f
     else if (status != TW_OK && status != TW_UNDEFINED)
         w->tested->x[0] = NAN;
     return isnan(w->tested->x[0]) ? status : TW_OK;
+}
+
+tw_status monitor_test(run *r, const tw_point *point, unsigned flags, const tw_finding **finding)
+{
+    *finding = &r->monitor->shared->finding;
+    return test(r, point, flags, 0);
 }
 
 /* Whether the iterates have long been infeasible or growing, or the objective has run away. */
@@ -194,17 +201,17 @@ static tw_status test_candidate(run *r, const tw_point *point, const tw_kkt *mea
     const bool diagnose = needs_diagnosis(r, point, measured->feasible, step);
     if (!diagnose && !(may_end && (due || stationary)))
         return TW_OK;
-    const tw_finding *v;
-    TW_TRY(monitor_test(r, point, diagnose ? TW_DIAGNOSE : 0, &v));
-    const bool minimum = v->stop == TW_STOP_CONVERGED;
-    if (minimum ? may_end && (v->distance <= 1 || (due && v->distance > w->distance / 2))
-                : v->stop != TW_STOP_STALLED) {
+    const tw_finding *v = &w->finding;
+    const double undecided = due ? w->distance / 2 : INFINITY;
+    TW_TRY(test(r, point, diagnose ? TW_DIAGNOSE : 0, undecided));
+    if (v->stop == TW_STOP_CONVERGED ? may_end && (v->distance <= 1 || v->distance > undecided)
+                                     : v->stop != TW_STOP_STALLED) {
         r->outcome.stop = v->stop;
         return run_end(r, BY_VERDICT, "%s", v->reason);
     }
     /* The error that the final distance should have, within a factor that one step can gain. */
     const double least_factor = 1e-3, most_factor = 0.5;
-    w->distance = minimum ? v->distance : INFINITY;
+    w->distance = v->distance;
     w->next_error = error > 0 ? error * fmin(most_factor, fmax(least_factor, 1 / v->distance)) : -1;
     w->earliest = iteration + floor(iteration / 8);
     w->next_test = iteration + fmax(2, iteration / 4);

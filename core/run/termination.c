@@ -214,6 +214,8 @@ tw_status termination_finish(run *r, tw_status last)
     name_cause(r, last);
     r->seconds = run_seconds(r);
     r->finishing = true;
+    tw_scope_close(r->public.scope); /* the optimizer's memory makes room for the verdict's */
+    r->public.scope = r->scope;
     const tw_status status = finish(r);
     r->outcome.iterations = (size_t)r->iterations;
     run_resume(r);

@@ -42,6 +42,9 @@ typedef struct tw_blocks {
 
 /* A positive definite M near the Hessian, scale included, that is cheap to solve with. */
 #define TW_PRECONDITIONER "talweg.preconditioner/1"
+/* The same, but NULL unless this run's latest `update` succeeded. The verdict solves with it, and
+ * never updates it, which would change the optimizer's steps. */
+#define TW_BUILT_PRECONDITIONER "talweg.built-preconditioner/1"
 typedef struct tw_preconditioner {
     /* Builds M at a point, reusing what it can of an earlier one unless `fresh`, which a run's
      * first call must be. Gives the passes over the data that it made, to be charged. */

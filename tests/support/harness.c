@@ -242,7 +242,7 @@ tw_finding verdict_at(tw_run *r, const double *x)
     assert_ok(verdict->init(i.state, r));
     verdict->observe(i.state, point_at(r, NULL), NULL);
     verdict->observe(i.state, point, NULL);
-    assert_ok(verdict->test(i.state, point, 0, &found));
+    assert_ok(verdict->test(i.state, point, 0, 0, &found));
     return found;
 }
 

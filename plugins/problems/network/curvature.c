@@ -279,6 +279,8 @@ const void *curvature_extension(void *self, const char *id)
         return NULL;
     if (strcmp(id, TW_CURVATURE) == 0)
         return &net->curvature;
+    if (strcmp(id, TW_BUILT_PRECONDITIONER) == 0)
+        return net->preconditioned ? &linear_preconditioner : NULL;
     const bool linear = net->depth == 1 && net->stack->plugin->affine && loss->convex;
     return linear && strcmp(id, TW_PRECONDITIONER) == 0 ? &linear_preconditioner : NULL;
 }

@@ -88,7 +88,7 @@ static tw_status product(void *self, const tw_point *at, const double *v, double
 static void forget(void *self)
 {
     network *net = self;
-    net->scored = net->batched = false;
+    net->scored = net->batched = net->preconditioned = false;
     net->arithmetic->forget(net->engine);
     tw_scope_close(net->preconditioner_scope);
     net->preconditioner_scope = NULL;

@@ -65,6 +65,7 @@ struct network {
     void *curvature_engine; /* float64, for matrices and analyses; opened when first needed */
     preconditioner *preconditioner; /* or NULL until it is first updated */
     tw_scope *preconditioner_scope;
+    bool preconditioned; /* the latest update succeeded */
     bool batched; /* the latest evaluation was of a minibatch */
     bool scored;  /* `score` is that of the training rows at `scored_x` */
     double *scored_x, score[2];

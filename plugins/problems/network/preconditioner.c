@@ -227,9 +227,8 @@ static void solve_kronecker(const network *net, const preconditioner *p, const d
     }
 }
 
-static tw_status update(void *self, const tw_point *at, bool fresh, double *passes)
+static tw_status build(network *net, const tw_point *at, bool fresh, double *passes)
 {
-    network *net = self;
     fresh |= !net->preconditioner;
     if (!net->preconditioner)
         TW_TRY(prepare(net));
@@ -248,6 +247,14 @@ static tw_status update(void *self, const tw_point *at, bool fresh, double *pass
     }
     TW_TRY(hessian_outer_product(net, &sampled, p->m));
     return factor(net, net->n, p->m, p->work);
+}
+
+static tw_status update(void *self, const tw_point *at, bool fresh, double *passes)
+{
+    network *net = self;
+    const tw_status status = build(net, at, fresh, passes);
+    net->preconditioned = status == TW_OK;
+    return status;
 }
 
 static void solve(void *self, const double *v, double *out)

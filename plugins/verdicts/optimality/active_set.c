@@ -3,13 +3,13 @@
  * decrease, by weak duality, so adding rows may stop early, but dropping them may not. */
 #include "optimality.h"
 
-void held_residuals(const verdict *v, const double *values, double *residual)
+void working_residuals(const verdict *v, const double *values, double *residual)
 {
     for (size_t k = 0; k < v->rows; k++) {
-        const bool accepted = v->softness[k] == 0 && excess(v, k, v->value[k]) != 0;
+        const bool accepted = v->inverse_weight[k] == 0 && excess(v, k, v->value[k]) != 0;
         residual[k] = !v->side[k] ? 0
                       : accepted  ? values[k] - v->value[k]
-                                  : values[k] - held_bound(v, k) - v->softness[k] * v->y[k];
+                                 : values[k] - working_bound(v, k) - v->inverse_weight[k] * v->y[k];
     }
 }
 
@@ -17,9 +17,9 @@ static size_t drop_wrong_signs(verdict *v)
 {
     size_t dropped = 0;
     for (size_t k = 0; k < v->rows; k++)
-        if (!is_equality(v, k) && (v->y[k] + v->change[k]) * v->side[k] < 0) {
+        if (!is_equality(v, k) && (v->y[k] + v->y_step[k]) * v->side[k] < 0) {
             v->side[k] = 0;
-            v->y[k] = v->softness[k] = 0;
+            v->y[k] = v->inverse_weight[k] = 0;
             dropped++;
         }
     return dropped;
@@ -29,7 +29,7 @@ static size_t drop_wrong_signs(verdict *v)
 static size_t add_crossed(verdict *v)
 {
     size_t added = 0;
-    double *moved = v->trial_value;
+    double *moved = v->row_work;
     multiply_jacobian(v, v->step, moved);
     for (size_t k = 0; k < v->rows; k++) {
         const double beyond = excess(v, k, v->value[k] + moved[k]);
@@ -47,15 +47,18 @@ tw_status solve_model(verdict *v, size_t most_rounds)
 {
     for (size_t round = 0; round < most_rounds; round++) {
         update_gradient(v);
-        held_residuals(v, v->value, v->residual);
+        working_residuals(v, v->value, v->residual);
         TW_TRY(system_factor(v));
-        TW_TRY(system_solve(v, v->gradient, v->curved ? v->residual : NULL, true, v->step));
+        /* Where only the decrease counts, an interior point keeps its gaps, and with them its
+         * multipliers' signs. */
+        const bool close_gaps = v->curved && !v->goal_met;
+        TW_TRY(system_solve(v, v->gradient, close_gaps ? v->residual : NULL, FULLY, v->step));
         if (drop_wrong_signs(v) || (v->curved && 2 * round < most_rounds && add_crossed(v)))
             continue;
-        /* d'Wd / 2, and what closing the gaps to the held bounds gains. */
+        /* d'Wd / 2, and what closing the gaps to the working set's bounds gains. */
         v->decrease =
-            fabs(tw_dot(v->rows, v->residual, v->change) - tw_dot(v->n, v->gradient, v->step)) / 2;
-        tw_axpy(v->rows, 1, v->change, v->y);
+            fabs(tw_dot(v->rows, v->residual, v->y_step) - tw_dot(v->n, v->gradient, v->step)) / 2;
+        tw_axpy(v->rows, 1, v->y_step, v->y);
         for (size_t k = 0; k < v->rows; k++)
             v->decrease += fabs(v->y[k] * v->residual[k]);
         update_gradient(v);
@@ -73,9 +76,9 @@ tw_status estimate_multipliers(verdict *v, bool from_point, size_t most_rounds)
         /* With bounds alone, a multiplier just cancels its entry of the gradient. */
         const double y = v->m ? given : -v->g[bounded[k]];
         const int side = near_side(v, k);
-        const bool held = is_equality(v, k) || y * side > 0 || (v->m && !from_point && side);
-        v->side[k] = !held ? 0 : side ? side : 1;
-        v->y[k] = held && isfinite(y) ? y : 0;
+        const bool active = is_equality(v, k) || y * side > 0 || (v->m && !from_point && side);
+        v->side[k] = !active ? 0 : side ? side : 1;
+        v->y[k] = active && isfinite(y) ? y : 0;
     }
     update_gradient(v);
     double with = 0, without = 0;
@@ -85,7 +88,9 @@ tw_status estimate_multipliers(verdict *v, bool from_point, size_t most_rounds)
     }
     if (from_point && without <= with) /* as where f is constant, and y is only rounding */
         return estimate_multipliers(v, false, most_rounds);
+    if (!v->m || with <= STEP_TOLERANCE * without)
+        return TW_OK;
     TW_TRY(system_set_curvature(v, false));
-    const tw_status status = v->m ? solve_model(v, most_rounds) : TW_OK;
+    const tw_status status = solve_model(v, most_rounds);
     return status == TW_STALLED ? TW_OK : status;
 }

@@ -26,10 +26,10 @@ static bool is_rounding(verdict *v, const double *d, double t, double change, do
 static bool heads_for_a_bound(verdict *v, const double *d)
 {
     const double length = relative_length(v, d);
-    multiply_jacobian(v, d, v->trial_value);
+    multiply_jacobian(v, d, v->row_work);
     for (size_t k = 0; k < v->rows; k++)
-        if (fabs(v->trial_value[k]) > STEP_TOLERANCE * length * v->row_unit[k] &&
-            isfinite(v->trial_value[k] > 0 ? v->upper[k] : v->lower[k]))
+        if (fabs(v->row_work[k]) > STEP_TOLERANCE * length * v->row_unit[k] &&
+            isfinite(v->row_work[k] > 0 ? v->upper[k] : v->lower[k]))
             return true;
     return false;
 }
@@ -59,14 +59,14 @@ static tw_status follow_ray(verdict *v, const double *d)
     if (last == 0)
         return TW_OK;
     const double sign = v->run->problem->maximize ? -1 : 1;
-    v->finding->stop = TW_STOP_UNBOUNDED;
-    return refuse(v,
-                  "the objective has no %s: from %.3g here it goes on to %.3g and beyond along a "
-                  "feasible ray",
-                  sign > 0 ? "minimum" : "maximum", sign * v->at->f, sign * (v->at->f + last));
+    return conclude(v, TW_STOP_UNBOUNDED,
+                    "the objective has no %s: from %.3g here it goes on to %.3g and beyond along a "
+                    "feasible ray",
+                    sign > 0 ? "minimum" : "maximum", sign * v->at->f, sign * (v->at->f + last));
 }
 
-/* Newton's step lies along any slope without curvature. So may the way that the run has come. */
+/* Newton's step lies along any slope without curvature. So may the way that the run has come, or
+ * that of the variables whose slope still leads on, as the others may grow faster. */
 tw_status certify_unbounded(verdict *v)
 {
     double *d = v->direction;
@@ -76,11 +76,16 @@ tw_status certify_unbounded(verdict *v)
     for (size_t i = 0; i < v->n; i++)
         d[i] = d[i] / v->unit[i] / v->unit[i];
     TW_TRY(system_flattest(v, d, true));
+    TW_TRY(follow_ray(v, d));
+    tw_along(v->n, v->at->x, -1, v->run->start, d);
+    const double slope = fabs(tw_dot(v->n, v->g, d));
+    for (size_t i = 0; i < v->n; i++)
+        d[i] = -v->g[i] * d[i] > STEP_TOLERANCE * slope ? d[i] : 0;
     return follow_ray(v, d);
 }
 
 /* The optimizer's multipliers show the weights that it gave to the violations. */
-static void hold_violated_rows(verdict *v)
+static void penalize_violated_rows(verdict *v)
 {
     const tw_point *at = v->at;
     bool weighted = at->has_multipliers;
@@ -95,20 +100,20 @@ static void hold_violated_rows(verdict *v)
         v->y[k] = !violated  ? 0
                   : weighted ? at->y[k]
                              : beyond / pow(fabs(beyond) + v->row_range[k], 2);
-        v->softness[k] = violated ? beyond / v->y[k] : 0;
+        v->inverse_weight[k] = violated ? beyond / v->y[k] : 0;
     }
 }
 
 /* The rows with the largest multipliers in the certificate. */
 static const char *name_conflict(verdict *v, size_t worst)
 {
-    tw_scope *scope = v->run->scope;
+    tw_scope *scope = v->scope;
     const char *names[MOST_NAMED + 2];
-    double *weight = v->trial_value;
+    double *weight = v->row_work;
     size_t count = 0, more = 0;
     bool bounds = false;
     for (size_t k = 0; k < v->rows; k++)
-        weight[k] = fabs(v->y[k]) * (v->row_unit[k] + fabs(excess(v, k, v->value[k])));
+        weight[k] = fabs(v->y[k]) * (v->row_unit[k] + violation(v, k));
     for (size_t k = 0; k < v->rows; k++) {
         if (k == worst || !(weight[k] > STEP_TOLERANCE * weight[worst]))
             continue;
@@ -134,19 +139,20 @@ tw_status certify_infeasible(verdict *v, size_t worst)
     const bool linear = v->run->problem->constraints->linear;
     double margin = 0, regularization = 0;
     v->g = NULL;
-    hold_violated_rows(v);
-    const int passes = linear ? 1 : 2; /* the second has the held rows' curvature too */
+    penalize_violated_rows(v);
+    const int passes = linear ? 1 : 2; /* the second has the active rows' curvature too */
     for (int pass = 0; pass < passes; pass++) {
         TW_TRY(system_set_curvature(v, true));
         TW_TRY(solve_model(v, MOST_ROUNDS));
     }
     for (size_t k = 0; k < v->rows; k++)
         if (v->side[k])
-            margin += v->y[k] * (v->value[k] - held_bound(v, k)) -
+            margin += v->y[k] * (v->value[k] - working_bound(v, k)) -
                       fabs(v->y[k]) * feasibility_tolerance(v, k);
     for (size_t i = 0; i < v->n; i++)
         regularization += v->shift * v->metric[i] * v->step[i] * v->step[i];
-    if (!(fmax(regularization, linear ? 0 : v->decrease) < PENALTY_SHARE * margin))
+    if (v->shift > v->least_shift ||
+        !(fmax(regularization, linear ? 0 : v->decrease) < PENALTY_SHARE * margin))
         return TW_OK;
     update_gradient(v);
     double left = 0, terms = 0;
@@ -158,14 +164,13 @@ tw_status certify_infeasible(verdict *v, size_t worst)
         return TW_OK;
     const char *others = name_conflict(v, worst);
     if (!linear) {
+        tw_fill(v->n, 0, v->second_step);
         v->allowed = PENALTY_SHARE * margin;
         v->value_noise = v->allowed;
         v->excused_distance = v->floor = 0;
         TW_TRY(test_curvature(v));
     }
-    v->finding->stop = TW_STOP_INFEASIBLE;
-    return refuse(v, "no point %sis feasible: %s is violated by %.3g%s%s", linear ? "" : "nearby ",
-                  tw_constraint_name(v->run->scope, v->run->problem, worst),
-                  fabs(excess(v, worst, v->value[worst])), *others ? ", in conflict with " : "",
-                  others);
+    return conclude(v, TW_STOP_INFEASIBLE, "no point %sis feasible: %s is violated by %.3g%s%s",
+                    linear ? "" : "nearby ", tw_constraint_name(v->scope, v->run->problem, worst),
+                    violation(v, worst), *others ? ", in conflict with " : "", others);
 }

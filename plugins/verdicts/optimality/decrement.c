@@ -30,6 +30,8 @@ enum { REFINING_ITERATES = 8 };
  * ZERO_SHARE of its range. */
 #define FINAL_STEP 1e-10
 #define ZERO_SHARE 1e-3
+/* A violation is worth further steps until it is this share of its tolerance. */
+#define FINAL_VIOLATION 1e-3
 /* The step must reverse within so many of its own lengths, or else this share of the ranges. */
 #define REVERSAL_STEPS 64.0
 #define REVERSAL_RANGE 0.1
@@ -44,7 +46,7 @@ static double lagrangian_change(verdict *v, const tw_point *point)
 
 /* Rounding in x, in f and in the rows, and then what the values and gradients at points a few
  * roundings away show beyond their Taylor series. */
-tw_status measure_noise(verdict *v)
+static tw_status measure_noise(verdict *v)
 {
     const tw_problem *p = v->run->problem;
     const double *x = v->at->x;
@@ -54,7 +56,7 @@ tw_status measure_noise(verdict *v)
         v->value_noise += fabs(v->y[k]) * v->rounding[k];
     for (size_t i = 0; i < v->n; i++)
         v->step_noise[i] = DBL_EPSILON * fabs(x[i]);
-    for (int sample = 0; sample < (v->factored ? NOISE_SAMPLES : 1); sample++) {
+    for (int sample = 0; sample < (v->factored && !v->goal_met ? NOISE_SAMPLES : 1); sample++) {
         for (size_t i = 0; i < v->n; i++)
             move[i] = NOISE_MOVE * p->epsilon * (fabs(x[i]) + fabs(v->run->start[i])) * draw(v);
         place_trial(v, 1, move);
@@ -65,13 +67,16 @@ tw_status measure_noise(verdict *v)
         TW_TRY(status);
         TW_TRY(system_product(v, move, curved));
         double predicted = tw_dot(v->n, move, v->gradient) + tw_dot(v->n, move, curved) / 2;
-        multiply_jacobian(v, move, v->trial_value);
-        predicted -= tw_dot(v->rows - v->m, v->y + v->m, v->trial_value + v->m);
+        multiply_jacobian(v, move, v->row_work);
+        predicted -= tw_dot(v->rows - v->m, v->y + v->m, v->row_work + v->m);
         measured = fmax(measured, fabs(lagrangian_change(v, v->trial) - predicted));
         for (size_t i = 0; i < v->n; i++)
             error[i] += draw(v) * p->epsilon * (v->terms[i] + v->curvature[i] * fabs(x[i])) -
                         v->gradient[i] - curved[i];
-        TW_TRY(system_solve(v, error, NULL, true, error));
+        for (size_t k = 0; k < v->m; k++)
+            v->row_work[k] = draw(v) * v->rounding[k];
+        tw_fill(v->rows - v->m, 0, v->row_work + v->m);
+        TW_TRY(system_solve(v, error, v->row_work, LIKE_NEWTONS_STEP, error));
         for (size_t i = 0; i < v->n; i++)
             v->step_noise[i] = fmax(v->step_noise[i], fabs(error[i]));
     }
@@ -95,40 +100,48 @@ static tw_status change_back(verdict *v, double share, double *change)
     return status == TW_UNDEFINED ? TW_OK : status;
 }
 
-static tw_status find_floor(verdict *v)
+/* Sets the floor and the allowed decrease. `gain` is the whole run's, and v->trial the start. */
+static tw_status find_allowed_decrease(verdict *v, double *gain)
 {
-    double near, whole;
-    TW_TRY(change_back(v, BACK_SHARE, &near));
-    TW_TRY(change_back(v, 1, &whole));
-    v->floor = FLOOR_SHARE * fmin(whole, near / pow(BACK_SHARE, 2));
-    v->floor = isnan(v->floor) ? 0 : fmin(v->floor, HIGHEST_FLOOR * fmax(1, fabs(v->at->f)));
-    bool moved = false;
-    double lost = 0, lost_by_moving = 0; /* in f, by rounding the solution and its gradient */
-    for (size_t i = 0; i < v->n; i++) {
-        const bool rounded = fabs(v->step[i]) <= v->run->problem->epsilon * fabs(v->at->x[i]);
-        lost += rounded ? NOISE_FACTOR * v->curvature[i] * v->step[i] * v->step[i] : 0;
-        lost += pow(NOISE_FACTOR * DBL_EPSILON * v->terms[i], 2) / v->metric[i];
-        moved |= fabs(v->direction[i]) > SINGULAR_STEP_TOLERANCE * fabs(v->at->x[i]);
-        lost_by_moving +=
-            v->curvature[i] * pow(DBL_EPSILON * fmin(fabs(v->direction[i]), fabs(v->at->x[i])), 2);
-    }
     const tw_problem *p = v->run->problem;
-    const double highest_noise = HIGHEST_NOISE * fmax(1, fabs(v->at->f)) +
-                                 NOISE_FACTOR * (p->epsilon * fabs(v->at->f) + p->noise);
-    v->allowed = fmax(v->floor, v->goal_met ? GOAL_SHARE * whole : 0) +
-                 fmin(v->value_noise + lost, highest_noise);
-    const double plain_noise = MULTIPLIER_GROWTH * tw_point_noise(v->run, v->at);
-    if (moved && v->trial->f > v->at->f && lost_by_moving + v->value_noise > whole + plain_noise)
+    const double size = fmax(1, fabs(v->at->f));
+    double near, rounding = v->value_noise;
+    TW_TRY(change_back(v, BACK_SHARE, &near));
+    TW_TRY(change_back(v, 1, gain));
+    v->floor = FLOOR_SHARE * fmin(*gain, near / pow(BACK_SHARE, 2));
+    v->floor = isnan(v->floor) ? 0 : fmin(v->floor, HIGHEST_FLOOR * size);
+    for (size_t i = 0; i < v->n; i++) { /* what rounding the solution and its gradient costs */
+        const bool rounded = fabs(v->step[i]) <= p->epsilon * fabs(v->at->x[i]);
+        rounding += rounded ? NOISE_FACTOR * v->curvature[i] * v->step[i] * v->step[i] : 0;
+        rounding += pow(NOISE_FACTOR * DBL_EPSILON * v->terms[i], 2) / v->metric[i];
+    }
+    const double declared = NOISE_FACTOR * (p->epsilon * fabs(v->at->f) + p->noise);
+    v->allowed = fmax(v->floor, v->goal_met ? GOAL_SHARE * *gain : 0) +
+                 fmin(rounding, HIGHEST_NOISE * size + declared);
+    return TW_OK;
+}
+
+/* Rounding excuses a decrease only while it is small beside what the run has gained. */
+static tw_status check_rounding(verdict *v, double gain)
+{
+    const double *x = v->at->x, usual = MULTIPLIER_GROWTH * tw_point_noise(v->run, v->at);
+    double of_variables = v->value_noise, of_rows = 0;
+    bool moved = false;
+    for (size_t i = 0; i < v->n; i++) {
+        const double way = fabs(v->run->start[i] - x[i]);
+        moved |= way > SINGULAR_STEP_TOLERANCE * fabs(x[i]);
+        of_variables += v->curvature[i] * pow(DBL_EPSILON * fmin(way, fabs(x[i])), 2);
+    }
+    if (moved && v->trial->f > v->at->f && of_variables > gain + usual)
         return refuse(v, "the variables have grown so large that their rounding outweighs all that "
                          "the run has gained");
-    double priced = 0; /* what the rows' rounding and violations are worth in f */
     for (size_t k = 0; k < v->m; k++)
-        priced += fabs(v->y[k]) * (v->rounding[k] + fabs(excess(v, k, v->value[k])));
-    if (priced > GOAL_SHARE * whole + plain_noise + v->decrease && whole > 0)
+        of_rows += fabs(v->y[k]) * (v->rounding[k] + violation(v, k));
+    if (of_rows > GOAL_SHARE * gain + usual + v->decrease && gain > 0)
         return refuse(v,
                       "the multipliers are so large that the constraints' rounding is worth %.2g "
                       "in the objective, as at a cusp",
-                      priced);
+                      of_rows);
     return TW_OK;
 }
 
@@ -145,25 +158,25 @@ static tw_status step_from(verdict *v, double t, const double *d, double *step)
     place_trial(v, t, d);
     TW_TRY(lagrangian_gradient_at(v, v->trial, step));
     row_values(v, v->trial, v->trial_value);
-    held_residuals(v, v->trial_value, v->residual);
-    return system_solve(v, step, v->residual, true, step);
+    working_residuals(v, v->trial_value, v->residual);
+    return system_solve(v, step, v->residual, LIKE_NEWTONS_STEP, step);
 }
 
 /* Where Newton's method contracts, the second step is negligible, and by Kantorovich's theorem a
  * solution is near. What is left belongs to the directions without curvature. */
-static tw_status find_slow_part(verdict *v)
+static tw_status find_second_step(verdict *v)
 {
     bool any = false;
     for (size_t i = 0; i < v->n; i++)
         any |= fabs(v->step[i]) > insignificant(v, i);
-    const tw_status status = any ? step_from(v, 1, v->step, v->slow) : TW_UNDEFINED;
+    const tw_status status = any ? step_from(v, 1, v->step, v->second_step) : TW_UNDEFINED;
     TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
     any = false;
     for (size_t i = 0; status == TW_OK && i < v->n; i++)
-        any |= fabs(v->slow[i]) > insignificant(v, i) && fabs(v->step[i]) > insignificant(v, i) &&
-               fabs(v->slow[i]) > SLOW_RATIO * fabs(v->step[i]);
-    if (!any)
-        tw_fill(v->n, 0, v->slow);
+        any |= fabs(v->second_step[i]) > insignificant(v, i) &&
+               fabs(v->step[i]) > insignificant(v, i) && converges_linearly(v, i);
+    if (!any || relative_length(v, v->second_step) < LINEAR_RATE * relative_length(v, v->step))
+        tw_fill(v->n, 0, v->second_step);
     return TW_OK;
 }
 
@@ -185,7 +198,7 @@ tw_status test_step_reverses(verdict *v)
 {
     double *d = v->direction, *far = v->work[0];
     for (size_t i = 0; i < v->n; i++)
-        d[i] = fabs(v->slow[i]) > insignificant(v, i) ? v->slow[i] : 0;
+        d[i] = fabs(v->second_step[i]) > insignificant(v, i) ? v->second_step[i] : 0;
     for (int round = 0; round < 2 && relative_length(v, d) > 0; round++) {
         const double length = relative_length(v, d);
         for (double t = REVERSAL_STEPS;; t *= REVERSAL_STEPS) {
@@ -209,15 +222,15 @@ tw_status test_step_reverses(verdict *v)
     return TW_OK;
 }
 
-static tw_status check_step(verdict *v, bool slow_part_known)
+static tw_status check_step(verdict *v, bool second_step_known)
 {
     size_t worst = 0;
     double most = 0, limit = STEP_TOLERANCE;
     v->found.step = 0;
     for (size_t i = 0; i < v->n; i++) {
         const double beyond = fabs(v->step[i]) - insignificant(v, i);
-        const bool slow = !slow_part_known || fabs(v->slow[i]) > SLOW_RATIO * fabs(v->step[i]);
-        const double tolerance = slow ? SINGULAR_STEP_TOLERANCE : STEP_TOLERANCE;
+        const bool singular = !second_step_known || converges_linearly(v, i);
+        const double tolerance = singular ? SINGULAR_STEP_TOLERANCE : STEP_TOLERANCE;
         if (beyond > 0 && beyond / v->range[i] / tolerance > most) {
             most = beyond / v->range[i] / tolerance;
             v->found.step = beyond / v->range[i];
@@ -228,7 +241,7 @@ static tw_status check_step(verdict *v, bool slow_part_known)
     if (most <= 1)
         return TW_OK;
     return refuse(v, "Newton's step would still change %s by %.2g, where %.2g is allowed",
-                  tw_variable_name(v->run->scope, v->run->problem, worst), fabs(v->step[worst]),
+                  tw_variable_name(v->scope, v->run->problem, worst), fabs(v->step[worst]),
                   insignificant(v, worst) + limit * v->range[worst]);
 }
 
@@ -240,24 +253,34 @@ static bool rises_at_once(verdict *v)
     return probe_at(v, t, v->step, false, &change, &noise) == TW_OK && change > noise + v->floor;
 }
 
-tw_status test_decrement(verdict *v)
+/* The step, and the violations, over what a further iteration could not usefully reduce. */
+static double distance_to_solution(const verdict *v)
 {
+    const bool refining = v->run->problem->quadratic && v->iterates <= REFINING_ITERATES;
     double distance = 0;
-    v->found.decrease = v->decrease;
-    TW_TRY(measure_noise(v));
-    TW_TRY(find_floor(v));
     for (size_t i = 0; i < v->n; i++) {
         /* After a start far away, an x near 0 is still refined to the scale of 1. */
-        const double size =
-            fmin(v->range[i], fabs(v->at->x[i]) + fmin(1, ZERO_SHARE * v->range[i]));
-        const double allowed =
-            NOISE_FACTOR * DBL_EPSILON * fabs(v->at->x[i]) +
-            (v->iterates > REFINING_ITERATES
-                 ? fmin(insignificant(v, i), v->step_noise[i] + FINAL_STEP) + FINAL_STEP * size
-                 : 0);
-        distance = fmax(distance, fabs(v->step[i]) / allowed);
+        const double x = fabs(v->at->x[i]);
+        const double size = fmin(v->range[i], x + fmin(1, ZERO_SHARE * v->range[i]));
+        const double enough =
+            fmin(insignificant(v, i), v->step_noise[i] + FINAL_STEP) + FINAL_STEP * size;
+        distance = fmax(distance, fabs(v->step[i]) /
+                                      (NOISE_FACTOR * DBL_EPSILON * x + (refining ? 0 : enough)));
     }
-    v->finding->distance = distance;
+    for (size_t k = 0; k < v->m; k++)
+        distance = fmax(distance, (violation(v, k) - NOISE_FACTOR * v->rounding[k]) /
+                                      (FINAL_VIOLATION * feasibility_tolerance(v, k)));
+    return distance;
+}
+
+tw_status test_decrement(verdict *v)
+{
+    double gain;
+    v->found.decrease = v->decrease;
+    TW_TRY(measure_noise(v));
+    TW_TRY(find_allowed_decrease(v, &gain));
+    TW_TRY(check_rounding(v, gain));
+    v->finding->distance = distance_to_solution(v);
     if (!(v->decrease <= v->allowed))
         return refuse(
             v, "Newton's step would still improve the objective by %.2g, where %.2g is allowed%s",
@@ -266,6 +289,6 @@ tw_status test_decrement(verdict *v)
                 ? "; the values do not follow it, as at a kink of abs, min, max or relu"
                 : "");
     TW_TRY(v->goal_met ? TW_OK : check_step(v, false));
-    TW_TRY(find_slow_part(v));
+    TW_TRY(find_second_step(v));
     return v->goal_met ? TW_OK : check_step(v, true);
 }

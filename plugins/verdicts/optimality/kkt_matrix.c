@@ -1,6 +1,6 @@
 /* The regularized KKT matrix. Where W's entries are at hand it is factored, and shows its inertia.
- * Otherwise the factor has M in W's place, and preconditions conjugate gradients along the held
- * rows: Gould, Hribar and Nocedal, SIAM J. Sci. Comput. 23 (2001). */
+ * Otherwise the factor has M in W's place, and preconditions conjugate gradients on the working
+ * set: Gould, Hribar and Nocedal, SIAM J. Sci. Comput. 23 (2001). */
 #include "optimality.h"
 
 #include <float.h>
@@ -15,7 +15,7 @@ enum {
 };
 
 #define CG_TOLERANCE 1e-3
-#define GOAL_CG_TOLERANCE 1e-2 /* where only the decrease counts, whose error is the square */
+#define GOAL_CG_TOLERANCE 3e-2 /* where only the decrease counts, whose error is the square */
 #define SHIFT_GROWTH 100.0
 #define MOST_SHIFT 1e16
 /* gamma in the scaled matrix: just enough to make dependent rows solvable. */
@@ -37,8 +37,8 @@ static tw_status open_hessians(verdict *v)
         *own = (tw_pattern){0};
     if (v->m)
         v->hessians[1] = p->constraints->hessian_pattern;
-    v->hessian_entries = tw_doubles(v->run->scope, hessian_count(v));
-    return tw_allocated(v->run->scope);
+    v->hessian_entries = tw_doubles(v->scope, hessian_count(v));
+    return tw_allocated(v->scope);
 }
 
 static bool has_entries(const verdict *v)
@@ -110,18 +110,20 @@ tw_status system_set_curvature(verdict *v, bool curved)
     v->least_shift = pow(p->epsilon, exact                         ? 3.0 / 4
                                      : p->gradient || p->residuals ? 5.0 / 9
                                                                    : 1.0 / 3);
-    for (int sample = 0; !v->factored && sample < SCALING_PRODUCTS; sample++) {
+    v->preconditioner = v->rows ? NULL : tw_extension(p, TW_BUILT_PRECONDITIONER);
+    const int samples = v->factored ? 0 : v->preconditioner ? 1 : SCALING_PRODUCTS;
+    for (int sample = 0; sample < samples; sample++) {
         for (size_t i = 0; i < v->n; i++)
             v->work[0][i] = copysign(v->unit[i], draw(v));
         TW_TRY(tw_product(v->run, v->at, v->work[0], v->work[1]));
         for (size_t i = 0; i < v->n; i++)
-            v->curvature[i] += fabs(v->work[1][i]) / v->unit[i] / SCALING_PRODUCTS;
+            v->curvature[i] += fabs(v->work[1][i]) / v->unit[i] / samples;
     }
     return TW_OK;
 }
 
-/* M is the diagonal of an augmented Lagrangian's Hessian, in which a held row weighs as much as the
- * most influential of its variables. The matrix is scaled to make M and those weights ones. */
+/* M is the diagonal of an augmented Lagrangian's Hessian, in which an active row weighs as much as
+ * the most influential of its variables. The matrix is scaled to make M and those weights ones. */
 static void find_scales(verdict *v)
 {
     double *weight = v->scale + v->n, *influence = v->x, least = INFINITY;
@@ -137,7 +139,7 @@ static void find_scales(verdict *v)
                 fmax(weight[v->pattern.rows[e]], influence[v->pattern.columns[e]]);
     for (size_t k = 0; k < v->rows; k++) {
         const double root = sqrt(weight[k] > 0 ? weight[k] : least) / v->row_unit[k];
-        weight[k] = v->softness[k] > 0 ? 1 / sqrt(v->softness[k]) : root;
+        weight[k] = v->inverse_weight[k] > 0 ? 1 / sqrt(v->inverse_weight[k]) : root;
         weight[k] = v->side[k] && isfinite(weight[k]) ? weight[k] : 0;
     }
     tw_copy(v->n, v->curvature, v->metric);
@@ -174,17 +176,17 @@ tw_status system_factor(verdict *v)
     if (!v->factored && !v->rows)
         return TW_OK;
     if (!k->ldl) {
-        k->entries = tw_doubles(v->run->scope, hessian_count(v) * v->factored + v->pattern.count);
-        TW_TRY(tw_allocated(v->run->scope));
-        TW_TRY(tw_ldl_open(v->run->scope, v->n + v->rows, v->n, parts, TW_COUNT(parts), NULL,
-                           &k->ldl));
+        k->entries = tw_doubles(v->scope, hessian_count(v) * v->factored + v->pattern.count);
+        TW_TRY(tw_allocated(v->scope));
+        TW_TRY(tw_ldl_open(v->scope, v->n + v->rows, v->n, parts, TW_COUNT(parts), NULL, &k->ldl));
     }
     double *next = scale_entries(v, &parts[0], v->hessian_entries, k->entries);
     if (v->factored)
         next = scale_entries(v, &parts[1], v->hessian_entries + parts[0].pattern.count, next);
     scale_entries(v, &parts[2], v->jacobian, next);
     for (size_t r = 0; r < v->rows; r++)
-        v->diagonal[v->n + r] = v->scale[v->n + r] == 0 || v->softness[r] > 0 ? -1 : -DUAL_SHIFT;
+        v->diagonal[v->n + r] =
+            v->scale[v->n + r] == 0 || v->inverse_weight[r] > 0 ? -1 : -DUAL_SHIFT;
     for (tw_inertia inertia; v->shift < MOST_SHIFT; v->shift *= SHIFT_GROWTH) {
         tw_fill(v->n, v->factored ? v->shift : 1, v->diagonal);
         TW_TRY(tw_ldl_factor(k->ldl, v->diagonal, k->entries, &inertia));
@@ -196,7 +198,7 @@ tw_status system_factor(verdict *v)
 
 /* [d; change] = sign * (the factored matrix)^-1 [top; bottom] */
 static tw_status apply_factor(verdict *v, double sign, const double *top, const double *bottom,
-                              double *d)
+                              bool refine, double *d)
 {
     const kkt_matrix *k = &v->matrices[v->factored];
     for (bool accurate = false; !accurate;) {
@@ -204,19 +206,25 @@ static tw_status apply_factor(verdict *v, double sign, const double *top, const 
             v->x[i] = top ? sign * top[i] * v->scale[i] : 0;
         for (size_t r = 0; r < v->rows; r++)
             v->x[v->n + r] = bottom ? sign * bottom[r] * v->scale[v->n + r] : 0;
-        accurate = !k->ldl || tw_ldl_solve_refined(k->ldl, v->x);
+        if (k->ldl && !refine)
+            tw_ldl_solve(k->ldl, v->x);
+        accurate = !k->ldl || !refine || tw_ldl_solve_refined(k->ldl, v->x);
         TW_TRY(accurate ? TW_OK : tw_ldl_factor(k->ldl, v->diagonal, k->entries, &(tw_inertia){0}));
     }
     for (size_t i = 0; i < v->n; i++)
         d[i] = v->x[i] * v->scale[i];
     for (size_t r = 0; r < v->rows; r++)
-        v->change[r] = v->x[v->n + r] * v->scale[v->n + r];
+        v->y_step[r] = v->x[v->n + r] * v->scale[v->n + r];
     return tw_finite(v->n, d) ? TW_OK : TW_UNDEFINED;
 }
 
 static tw_status precondition(void *self, const double *r, double *z)
 {
-    return apply_factor(self, 1, r, NULL, z);
+    verdict *v = self;
+    if (!v->preconditioner)
+        return apply_factor(v, 1, r, NULL, true, z);
+    v->preconditioner->solve(v->run->problem->self, r, z);
+    return TW_OK;
 }
 
 static tw_status shifted_product(void *self, const double *d, double *out)
@@ -228,53 +236,64 @@ static tw_status shifted_product(void *self, const double *d, double *out)
     return TW_OK;
 }
 
-static tw_status iterate(verdict *v, const double *b, size_t most_products, double *x)
+/* Conjugate gradients, until r'z has fallen by the tolerance's square, or to `enough`. */
+static tw_status iterate(verdict *v, const double *b, size_t most_products, double enough,
+                         double *x)
 {
-    TW_TRY(v->cg.n ? TW_OK : tw_cg_init(&v->cg, v->run->scope, v->n));
+    TW_TRY(v->cg.n ? TW_OK : tw_cg_init(&v->cg, v->scope, v->n));
     v->cg.self = v;
     v->cg.product = shifted_product;
     v->cg.precondition = precondition;
-    v->cg.tolerance = v->goal_met ? GOAL_CG_TOLERANCE : CG_TOLERANCE;
     v->cg.most_products = most_products;
-    const tw_status status = tw_cg_solve(&v->cg, b, NULL, x);
-    /* Rounding makes r'z negative once nothing of r is left along the held rows. */
+    TW_TRY(precondition(v, b, v->cg.z));
+    v->first_rz = tw_dot(v->n, b, v->cg.z);
+    v->cg.tolerance =
+        fmax(v->goal_met ? GOAL_CG_TOLERANCE : CG_TOLERANCE, sqrt(enough / v->first_rz));
+    const tw_status status = tw_cg_solve(&v->cg, b, v->cg.z, x);
+    if (v->cg.tolerance >= 1)
+        tw_copy(v->n, v->cg.z, x);
+    /* Rounding makes r'z negative once nothing of r is left along the working set. */
     return status == TW_UNDEFINED && tw_finite(v->n, v->cg.z) && v->cg.rz <= 0 ? TW_OK : status;
 }
 
-tw_status system_solve(verdict *v, const double *gradient, const double *residual, bool exact,
+tw_status system_solve(verdict *v, const double *gradient, const double *residual, accuracy wanted,
                        double *d)
 {
-    if (v->factored || !v->curved || !exact)
-        return apply_factor(v, -1, gradient, residual, d);
-    double *normal = v->work[1], *right = v->work[2];
-    TW_TRY(apply_factor(v, -1, NULL, residual, normal));
-    tw_fill(v->n, 0, right);
-    TW_TRY(tw_largest(v->n, normal) > 0 ? system_product(v, normal, right) : TW_OK);
+    if (v->factored || !v->curved || wanted == WITHOUT_PRODUCTS)
+        return apply_factor(v, -1, gradient, residual, wanted != WITHOUT_PRODUCTS, d);
+    double *normal = v->normal_step, *right = v->reduced_right;
+    const bool violated = residual && tw_largest(v->rows, residual) > 0;
+    if (violated) {
+        TW_TRY(apply_factor(v, -1, NULL, residual, true, normal));
+        TW_TRY(system_product(v, normal, right));
+    }
     for (size_t i = 0; i < v->n; i++)
-        right[i] = -right[i] - gradient[i];
-    /* Only Newton's own step decides; the others estimate noise or guide probes. */
-    TW_TRY(iterate(v, right, d == v->step ? SOLVE_PRODUCTS : SEARCH_PRODUCTS, d));
+        right[i] = -gradient[i] - (violated ? right[i] : 0);
+    TW_TRY(wanted == FULLY ? iterate(v, right, SOLVE_PRODUCTS, 0, d)
+                           : iterate(v, right, SEARCH_PRODUCTS, v->newton_rz, d));
+    if (wanted == FULLY) /* for twice its residual, which the gradient after the step repeats */
+        v->newton_rz = 4 * fmax(v->cg.rz, pow(v->cg.tolerance, 2) * v->first_rz);
     if (v->cg.end == TW_CG_CURVATURE) /* the gradient's own part along it must show in the step */
         tw_cg_advance(&v->cg, v->cg.rz / fmax(-v->cg.pap, v->least_shift * v->cg.pmp));
-    tw_axpy(v->n, 1, normal, d);
-    return apply_factor(v, 1, v->cg.r, NULL, right); /* for the multipliers */
+    if (violated)
+        tw_axpy(v->n, 1, normal, d);
+    return v->rows ? apply_factor(v, 1, v->cg.r, NULL, true, right)
+                   : TW_OK; /* for the multipliers */
 }
 
 tw_status system_flattest(verdict *v, double *d, bool by_units)
 {
     if (!v->factored || v->shift > v->least_shift) {
-        TW_TRY(iterate(v, d, SEARCH_PRODUCTS, d));
+        TW_TRY(iterate(v, d, SEARCH_PRODUCTS, 0, d));
         if (v->cg.end == TW_CG_CURVATURE)
             tw_copy(v->n, v->cg.p, d);
         return TW_OK;
     }
     for (int round = 0; round < INVERSE_ITERATIONS; round++) {
         const double length = round ? relative_length(v, d) : 0;
-        double *right = v->work[1];
-        tw_copy(v->n, d, right);
         for (size_t i = 0; length > 0 && i < v->n; i++)
-            right[i] = d[i] / length * (by_units ? 1 / v->unit[i] / v->unit[i] : v->metric[i]);
-        TW_TRY(apply_factor(v, 1, right, NULL, d));
+            d[i] = d[i] / length * (by_units ? 1 / v->unit[i] / v->unit[i] : v->metric[i]);
+        TW_TRY(apply_factor(v, 1, d, NULL, round + 1 == INVERSE_ITERATIONS, d));
     }
     return TW_OK;
 }

@@ -1,6 +1,7 @@
 /* The rows at a point, with their scales, and test 1. */
 #include "optimality.h"
 
+#include <fenv.h>
 #include <float.h>
 
 /* Of what a row changes by over the variables' ranges. Methods that end by a tolerance reach it. */
@@ -30,7 +31,7 @@ tw_status linearize(verdict *v, const tw_point *at)
     row_values(v, at, v->value);
     TW_TRY(v->m ? tw_jacobian(v->run, at, v->jacobian) : TW_OK);
     for (size_t k = 0; k < v->rows; k++) {
-        v->row_range[k] = v->row_unit[k] = v->softness[k] = 0;
+        v->row_range[k] = v->row_unit[k] = v->inverse_weight[k] = 0;
         v->rounding[k] = (k < v->m ? v->run->problem->epsilon : 0) * fabs(v->value[k]);
     }
     for (size_t e = 0; e < v->pattern.count; e++) {
@@ -55,9 +56,9 @@ size_t violated_row(const verdict *v)
     size_t worst = v->rows;
     double most = 1;
     for (size_t k = 0; k < v->m; k++) {
-        const double violation = fabs(excess(v, k, v->value[k]));
-        if (violation > 0 && violation > most * feasibility_tolerance(v, k)) {
-            most = fmin(violation / feasibility_tolerance(v, k), DBL_MAX);
+        const double beyond = violation(v, k);
+        if (beyond > 0 && beyond > most * feasibility_tolerance(v, k)) {
+            most = fmin(beyond / feasibility_tolerance(v, k), DBL_MAX);
             worst = k;
         }
     }
@@ -111,6 +112,13 @@ double relative_length(const verdict *v, const double *d)
     for (size_t i = 0; i < v->n; i++)
         longest = fabs(d[i]) > longest * v->unit[i] ? fabs(d[i]) / v->unit[i] : longest;
     return longest;
+}
+
+bool underflows(verdict *v, tw_status (*evaluate)(tw_run *, tw_point *))
+{
+    tw_copy(v->n, v->at->x, v->trial->x);
+    feclearexcept(FE_UNDERFLOW);
+    return evaluate(v->run, v->trial) != TW_OK || fetestexcept(FE_UNDERFLOW);
 }
 
 void place_trial(verdict *v, double t, const double *d)

@@ -1,4 +1,5 @@
-/* Test 3: the feasible directions of least curvature, by inverse iteration or Lanczos. */
+/* Test 3: the feasible directions of least curvature, by inverse iteration or conjugate gradients.
+ */
 #include "optimality.h"
 
 #include <float.h>
@@ -24,11 +25,11 @@ static tw_status normalize(verdict *v, double *d, double *curvature, double *squ
 }
 
 /* A row may be left inward if its multiplier is no more than the step's tolerance could make it. */
-static size_t release_weak_rows(verdict *v)
+static size_t release_weakly_active(verdict *v)
 {
     size_t released = 0;
     for (size_t k = 0; k < v->rows; k++)
-        if (v->side[k] && !is_equality(v, k) && v->softness[k] == 0 &&
+        if (v->side[k] && !is_equality(v, k) && v->inverse_weight[k] == 0 &&
             fabs(v->y[k]) <= STEP_TOLERANCE * pow(v->scale[v->n + k], 2) * v->row_unit[k]) {
             v->side[k] = 0;
             released++;
@@ -36,21 +37,21 @@ static size_t release_weak_rows(verdict *v)
     return released;
 }
 
-/* How many rows that are not held a direction leaves outward; with `hold`, it holds them. */
-static size_t rows_left_outward(verdict *v, double sign, const double *d, bool hold)
+/* How many rows outside the working set the direction sign * d violates at once, from J d in
+ * v->row_work. With `add`, they join the set. */
+static size_t blocking_rows(verdict *v, double sign, bool add)
 {
     size_t count = 0;
-    multiply_jacobian(v, d, v->trial_value);
     for (size_t k = 0; k < v->rows; k++)
-        if (!v->side[k] &&
-            sign * v->trial_value[k] * near_side(v, k) > DBL_EPSILON * v->row_unit[k]) {
-            v->side[k] = hold ? near_side(v, k) : 0;
+        if (!v->side[k] && sign * v->row_work[k] * near_side(v, k) > DBL_EPSILON * v->row_unit[k]) {
+            v->side[k] = add ? near_side(v, k) : 0;
             count++;
         }
     return count;
 }
 
-/* At random, or for `inward` away from every row that is near a bound and not held. */
+/* At random, or for `inward` away from every row that is near a bound and outside the working set.
+ */
 static void draw_right_hand_side(verdict *v, bool by_units, bool inward, double *d)
 {
     for (size_t i = 0; i < v->n; i++)
@@ -73,32 +74,35 @@ static tw_status probe_flattest(verdict *v, bool refactor)
         draw_right_hand_side(v, by_units, inward, d);
         TW_TRY(system_flattest(v, d, by_units));
         TW_TRY(normalize(v, d, &curvature, &square));
-        multiply_jacobian(v, d, v->trial_value);
+        multiply_jacobian(v, d, v->row_work);
         double across = 0;
         for (size_t r = 0; r < v->rows; r++)
-            across += v->softness[r] > 0 ? 0 : pow(v->trial_value[r] * v->scale[v->n + r], 2);
+            across += v->inverse_weight[r] > 0 ? 0 : pow(v->row_work[r] * v->scale[v->n + r], 2);
         refactor = false;
-        if (!(across < STEP_TOLERANCE * square)) /* the held rows leave no direction free */
+        if (!(across < STEP_TOLERANCE * square)) /* the working set leaves no direction free */
             continue;
         for (size_t r = 0; r < v->rows; r++)
-            curvature += v->softness[r] > 0 ? pow(v->trial_value[r], 2) / v->softness[r] : 0;
+            curvature +=
+                v->inverse_weight[r] > 0 ? pow(v->row_work[r], 2) / v->inverse_weight[r] : 0;
         const double scaled = curvature / square, flat = sqrt(v->least_shift);
-        const size_t outward[] = {rows_left_outward(v, 1, d, false),
-                                  rows_left_outward(v, -1, d, false)};
+        const size_t forward = blocking_rows(v, 1, false), backward = blocking_rows(v, -1, false);
         v->found.curvature = fmin(v->found.curvature, scaled);
         /* Probes decide where they can, as W depends on the choice among dependent multipliers.
          * It also changes by about the step's relative length on the way to the solution. */
-        const bool hidden = !v->m && -curvature > v->allowed - v->value_noise &&
-                            -curvature * pow(SINGULAR_STEP_TOLERANCE, 2) < v->value_noise;
-        if (hidden && scaled < -flat - PREDICTION_FACTOR * relative_length(v, v->step) &&
-            !(outward[0] && outward[1]))
+        const bool below_noise = !v->m && -curvature > v->allowed - v->value_noise &&
+                                 -curvature * pow(SINGULAR_STEP_TOLERANCE, 2) < v->value_noise;
+        if (below_noise && scaled < -flat - PREDICTION_FACTOR * relative_length(v, v->step) &&
+            !(forward && backward))
             return refuse(
                 v, "this is a saddle or a maximum: the scaled curvature is %.2g in one direction",
                 scaled);
-        TW_TRY(follow_both_ways(v, d, curvature, scaled < flat));
+        TW_TRY(v->convex && scaled >= flat ? TW_OK
+                                           : follow_both_ways(v, d, curvature, scaled < flat));
         count = scaled < flat && v->factored ? FLAT_DIRECTIONS : count;
-        if (scaled < flat && k > 0 && outward[0] && outward[1])
-            refactor = rows_left_outward(v, outward[0] <= outward[1] ? 1 : -1, d, true);
+        if (scaled < flat && k > 0 && forward && backward) {
+            multiply_jacobian(v, d, v->row_work);
+            refactor = blocking_rows(v, forward <= backward ? 1 : -1, true);
+        }
     }
     return TW_OK;
 }
@@ -107,36 +111,46 @@ static tw_status probe_flattest(verdict *v, bool refactor)
  * without curvature are also probed alone. */
 static tw_status probe_flat_variables(verdict *v)
 {
-    double *d = v->direction, *held = v->step_noise; /* which test 2 has finished with */
-    tw_fill(v->n, 0, held);
+    double *d = v->direction, *constrained = v->constrained;
+    bool underflow_checked = false;
+    tw_fill(v->n, 0, constrained);
     for (size_t e = 0; e < v->pattern.count; e++)
-        held[v->pattern.columns[e]] += v->side[v->pattern.rows[e]] && v->jacobian[e] != 0;
+        constrained[v->pattern.columns[e]] += v->side[v->pattern.rows[e]] && v->jacobian[e] != 0;
     for (size_t i = 0, count = 0; i < v->n && count < FLAT_DIRECTIONS; i++) {
-        if (held[i] > 0)
-            continue;
-        const bool lost = !(v->curvature[i] >= DBL_MIN);
+        const bool uncurved = !(v->curvature[i] >= DBL_MIN);
         const double rise = v->curvature[i] * pow(SINGULAR_STEP_TOLERANCE * v->unit[i], 2);
-        const bool slow = fabs(v->slow[i]) > SLOW_RATIO * fabs(v->step[i]);
-        if (!lost && !(v->factored && (slow || rise <= v->floor))) /* else only an estimate */
+        /* Without a factor, the curvature is only an estimate. */
+        const bool flat = v->factored && (converges_linearly(v, i) || rise <= v->floor);
+        if (constrained[i] > 0 || !(uncurved || flat))
             continue;
+        const double slope = fabs(v->gradient[i]);
+        if (uncurved && ((slope > 0 && slope / v->unit[i] < DBL_MIN) ||
+                         (!underflow_checked && underflows(v, tw_evaluate))))
+            return refuse(
+                v, "this is a plateau, where the effect of %s has underflowed; try another start",
+                tw_variable_name(v->scope, v->run->problem, i));
+        underflow_checked |= uncurved;
         tw_fill(v->n, 0, d);
         d[i] = v->unit[i];
         count++;
-        const double slope = fabs(v->gradient[i]);
-        if (lost && ((slope > 0 && slope / v->unit[i] < DBL_MIN) || underflows(v, tw_evaluate)))
-            return refuse(
-                v, "this is a plateau, where the effect of %s has underflowed; try another start",
-                tw_variable_name(v->run->scope, v->run->problem, i));
-        TW_TRY(follow_both_ways(v, d, v->curvature[i] * d[i] * d[i], lost));
+        TW_TRY(follow_both_ways(v, d, v->curvature[i] * d[i] * d[i], true));
     }
     return TW_OK;
 }
 
-/* On the face of the held rows, and then in the cone that the weak ones leave. */
+/* On the working set's face, and then in the cone that its weakly active rows leave. */
 tw_status test_curvature(verdict *v)
 {
     v->found.curvature = INFINITY;
-    TW_TRY(v->g ? probe_flat_variables(v) : TW_OK);
+    TW_TRY(probe_flat_variables(v));
+    if (v->convex) { /* its slope can only fade, and does so along the way that the run has come */
+        double *d = v->direction, curvature, square;
+        tw_along(v->n, v->at->x, -1, v->run->start, d);
+        TW_TRY(normalize(v, d, &curvature, &square));
+        TW_TRY(square > 0 ? follow_both_ways(v, d, curvature, false) : TW_OK);
+        if (!v->factored)
+            return TW_OK;
+    }
     TW_TRY(probe_flattest(v, false));
-    return release_weak_rows(v) ? probe_flattest(v, true) : TW_OK;
+    return release_weakly_active(v) ? probe_flattest(v, true) : TW_OK;
 }

@@ -1,13 +1,10 @@
 /* The plugin: the iterates' ranges, the KKT residuals, and the order of the tests. */
 #include "optimality.h"
 
-#include <fenv.h>
+#include <float.h>
 
 /* Rounds of the active-set method, each a factorization: for a row of the trace, and for a test. */
 enum { TRACE_ROUNDS = 4, TEST_ROUNDS = 24 };
-
-/* A violation is worth further steps until it is this share of its tolerance. */
-#define FINAL_VIOLATION 1e-3
 
 static bool is_bounded(const tw_run *run, size_t i)
 {
@@ -17,7 +14,7 @@ static bool is_bounded(const tw_run *run, size_t i)
 /* J has the constraints' entries, then a 1 for each bounded variable. */
 static tw_status list_rows(verdict *v, const tw_constraints *c)
 {
-    tw_scope *scope = v->run->scope;
+    tw_scope *scope = v->scope;
     const size_t own = c ? c->jacobian_pattern.count : 0, count = own + v->rows - v->m;
     uint32_t *rows = TW_NEW(scope, uint32_t, 2 * count), *columns = rows + count;
     v->jacobian = tw_doubles(scope, 2 * count); /* the second half is for another point */
@@ -50,20 +47,24 @@ static double *carve(double *block, size_t size, double **const *arrays)
 static tw_status init(void *state, tw_run *run)
 {
     verdict *v = state;
-    *v = (verdict){.run = run, .n = run->n, .m = run->m, .rows = run->m};
+    *v = (verdict){.run = run, .scope = run->scope, .n = run->n, .m = run->m, .rows = run->m};
+    v->convex = run->problem->convex && !v->m;
     for (size_t i = 0; i < v->n; i++)
         v->rows += is_bounded(run, i);
-    double **const by_variable[] = {&v->least,    &v->greatest, &v->range,      &v->unit,
-                                    &v->gradient, &v->terms,    &v->curvature,  &v->metric,
-                                    &v->step,     &v->slow,     &v->step_noise, &v->direction,
-                                    &v->work[0],  &v->work[1],  &v->work[2],    NULL};
+    double **const by_variable[] = {
+        &v->least,       &v->greatest,    &v->range,         &v->unit,    &v->gradient,
+        &v->terms,       &v->curvature,   &v->metric,        &v->step,    &v->second_step,
+        &v->step_noise,  &v->direction,   &v->work[0],       &v->work[1], &v->work[2],
+        &v->normal_step, &v->constrained, &v->reduced_right, NULL};
     double **const by_row[] = {&v->lower,     &v->upper,       &v->value,    &v->y,
-                               &v->row_range, &v->row_unit,    &v->rounding, &v->softness,
-                               &v->change,    &v->trial_value, &v->residual, NULL};
+                               &v->row_range, &v->row_unit,    &v->rounding, &v->inverse_weight,
+                               &v->y_step,    &v->trial_value, &v->row_work, &v->residual,
+                               NULL};
     double **const by_both[] = {&v->scale, &v->diagonal, &v->x, NULL};
     double *block =
         tw_doubles(run->scope, TW_COUNT(by_variable) * v->n + TW_COUNT(by_row) * v->rows +
                                    TW_COUNT(by_both) * (v->n + v->rows));
+    v->trial = tw_point_new(run);
     v->side = TW_NEW(run->scope, int, v->rows);
     TW_TRY(tw_allocated(run->scope));
     carve(carve(carve(block, v->n, by_variable), v->rows, by_row), v->n + v->rows, by_both);
@@ -73,18 +74,21 @@ static tw_status init(void *state, tw_run *run)
 static double observe(void *state, const tw_point *point, const tw_point *before)
 {
     verdict *v = state;
-    double longest = 0;
     if (!point || !v->iterates) {
         tw_copy(v->n, v->run->start, v->least);
         tw_copy(v->n, v->run->start, v->greatest);
     }
     v->iterates++;
-    for (size_t i = 0; point && i < v->n; i++) {
-        const double x = point->x[i], step = before ? fabs(x - before->x[i]) : 0;
-        v->least[i] = x < v->least[i] ? x : v->least[i];
-        v->greatest[i] = x > v->greatest[i] ? x : v->greatest[i];
-        const double range = v->greatest[i] - v->least[i];
-        longest = step > longest * range ? step / range : longest;
+    if (!point)
+        return 0;
+    const double *x = point->x, *previous = before ? before->x : x;
+    double *least = v->least, *greatest = v->greatest, longest = 0;
+#pragma omp simd reduction(max : longest)
+    for (size_t i = 0; i < v->n; i++) {
+        least[i] = x[i] < least[i] ? x[i] : least[i];
+        greatest[i] = x[i] > greatest[i] ? x[i] : greatest[i];
+        const double step = fabs(x[i] - previous[i]) / (greatest[i] - least[i] + DBL_MIN);
+        longest = step > longest ? step : longest;
     }
     return longest;
 }
@@ -123,16 +127,15 @@ static tw_status measure(void *state, const tw_point *point, tw_kkt *kkt)
     }
     TW_TRY(linearize(v, point));
     for (size_t k = 0; k < v->m; k++)
-        kkt->violation = fmax(kkt->violation, fabs(excess(v, k, v->value[k])));
+        kkt->violation = fmax(kkt->violation, violation(v, k));
     kkt->feasible = violated_row(v) == v->rows;
     if (!point->has_gradient)
         return TW_OK;
-    if (point->has_multipliers) {
+    if (point->has_multipliers)
         exchange_multipliers(v, point, false);
-        update_gradient(v);
-    } else {
+    else if (kkt->feasible || v->iterates > 1) /* an infeasible start keeps y = 0 */
         TW_TRY(estimate_multipliers(v, false, TRACE_ROUNDS));
-    }
+    update_gradient(v);
     find_residuals(v, kkt);
     return TW_OK;
 }
@@ -161,29 +164,22 @@ static tw_status multipliers(void *state, tw_point *point, tw_kkt *kkt, bool *ac
     return TW_OK;
 }
 
-tw_status refuse(verdict *v, const char *format, ...)
+tw_status conclude(verdict *v, tw_stop stop, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(v->finding->reason, sizeof v->finding->reason, format, arguments);
     va_end(arguments);
-    return TW_STALLED;
-}
-
-bool underflows(verdict *v, tw_status (*evaluate)(tw_run *, tw_point *))
-{
-    tw_copy(v->n, v->at->x, v->trial->x);
-    feclearexcept(FE_UNDERFLOW);
-    return evaluate(v->run, v->trial) != TW_OK || fetestexcept(FE_UNDERFLOW);
+    v->finding->stop = stop;
+    return TW_DONE;
 }
 
 static tw_status test_feasible_point(verdict *v)
 {
     const tw_problem *p = v->run->problem;
     if ((p->nonnegative || p->residual_count) && v->at->f == 0 && !underflows(v, tw_value)) {
-        v->finding->stop = TW_STOP_CONVERGED;
         v->finding->distance = 0;
-        return refuse(v, "the objective cannot be negative, and is 0");
+        return conclude(v, TW_STOP_CONVERGED, "the objective cannot be negative, and is 0");
     }
     TW_TRY(estimate_multipliers(v, v->at->has_multipliers, TEST_ROUNDS));
     TW_TRY(system_set_curvature(v, true));
@@ -192,18 +188,14 @@ static tw_status test_feasible_point(verdict *v)
         return refuse(v, "no multipliers of the right signs were found for the active constraints");
     TW_TRY(status);
     TW_TRY(test_decrement(v));
+    if (v->finding->distance > 1 && v->finding->distance <= v->undecided)
+        return TW_OK;
     TW_TRY(test_values(v));
     TW_TRY(test_curvature(v));
-    for (size_t k = 0; k < v->m; k++)
-        v->finding->distance =
-            fmax(v->finding->distance,
-                 (fabs(excess(v, k, v->value[k])) - NOISE_FACTOR * v->rounding[k]) /
-                     (FINAL_VIOLATION * feasibility_tolerance(v, k)));
-    v->finding->stop = TW_STOP_CONVERGED;
-    return refuse(v,
-                  "Newton's step would improve the objective by %.2g, where %.2g is allowed, and "
-                  "no direction leads lower",
-                  v->decrease, v->allowed);
+    return conclude(v, TW_STOP_CONVERGED,
+                    "Newton's step would improve the objective by %.2g, where %.2g is allowed, and "
+                    "no direction leads lower",
+                    v->decrease, v->allowed);
 }
 
 static tw_status examine(verdict *v, const tw_point *point, bool diagnose)
@@ -212,7 +204,7 @@ static tw_status examine(verdict *v, const tw_point *point, bool diagnose)
         return refuse(v, "a minimum with a non-smooth part cannot be confirmed");
     TW_TRY(linearize(v, point));
     const size_t worst = violated_row(v);
-    v->found.violation = worst < v->rows ? fabs(excess(v, worst, v->value[worst])) : 0;
+    v->found.violation = worst < v->rows ? violation(v, worst) : 0;
     if (worst < v->rows) {
         const tw_status status = diagnose ? certify_infeasible(v, worst) : TW_OK;
         if (v->finding->stop == TW_STOP_INFEASIBLE || status == TW_NO_MEMORY ||
@@ -220,23 +212,22 @@ static tw_status examine(verdict *v, const tw_point *point, bool diagnose)
             return status;
         const bool rounded = v->found.violation < NOISE_FACTOR * v->rounding[worst];
         return refuse(v, "%s is violated by %.3g%s",
-                      tw_constraint_name(v->run->scope, v->run->problem, worst), v->found.violation,
-                      rounded ? ", as the variables have grown too large to resolve it; the "
-                                "objective may be unbounded"
-                              : "");
+                      tw_constraint_name(v->scope, v->run->problem, worst), v->found.violation,
+                      rounded ? ", which is within the rounding of its terms" : "");
     }
     const tw_status status = test_feasible_point(v);
-    if (status != TW_STALLED || !diagnose || v->finding->stop == TW_STOP_CONVERGED ||
+    if (status != TW_DONE || !diagnose || v->finding->stop == TW_STOP_CONVERGED ||
         !(v->allowed >= 0))
         return status;
     const tw_status certified = certify_unbounded(v);
     return certified == TW_UNDEFINED ? TW_OK : certified;
 }
 
-static tw_status test(void *state, const tw_point *point, unsigned flags, tw_finding *finding)
+static tw_status test(void *state, const tw_point *point, unsigned flags, double undecided,
+                      tw_finding *finding)
 {
     verdict *v = state;
-    v->trial = v->trial ? v->trial : tw_point_new(v->run);
+    v->undecided = undecided;
     v->finding = finding;
     finding->stop = TW_STOP_STALLED;
     finding->distance = INFINITY;
@@ -244,10 +235,10 @@ static tw_status test(void *state, const tw_point *point, unsigned flags, tw_fin
     v->draws = v->edges = 0;
     v->found.decrease = v->allowed = v->found.step = v->found.curvature = v->found.fall = NAN;
     v->found.probes = 0;
-    const tw_status status = v->trial ? examine(v, point, flags & TW_DIAGNOSE) : TW_NO_MEMORY;
+    const tw_status status = examine(v, point, flags & TW_DIAGNOSE);
     if (status == TW_UNDEFINED)
         refuse(v, "the derivatives are not finite here, so no minimum can be confirmed");
-    return status == TW_STALLED || status == TW_UNDEFINED ? TW_OK : status;
+    return status == TW_DONE || status == TW_UNDEFINED ? TW_OK : status;
 }
 
 static void describe(void *state, tw_record *record)

@@ -26,9 +26,9 @@
  */
 #define PREDICTION_FACTOR 4.0
 /* A second step with the same matrix is at least 1/4 of the first at x^p, p >= 3. */
-#define SLOW_RATIO 0.05
+#define LINEAR_RATE 0.05
 
-/* [W + shift M, J'; J, -gamma], on the rows that are held, with M a positive diagonal. */
+/* [W + shift M, J'; J, -gamma] on the working set, with M a positive diagonal. */
 typedef struct kkt_matrix {
     tw_ldl *ldl; /* NULL until first needed */
     double *entries;
@@ -36,11 +36,21 @@ typedef struct kkt_matrix {
 
 typedef struct verdict {
     tw_run *run;
+    tw_scope *scope;
     size_t n, m, rows;
+    bool convex;              /* so that no direction curves down, and no valley bends */
     double *lower, *upper;    /* [rows] */
     tw_pattern pattern;       /* of J */
     double *least, *greatest; /* [n] over the iterates */
     size_t iterates;
+
+    /* What the test under way was asked, and what it has found; NaN where it has not looked. */
+    bool goal_met;
+    double undecided;
+    tw_finding *finding;
+    struct {
+        double violation, decrease, step, curvature, fall, probes;
+    } found;
 
     /* At the point under test. */
     const tw_point *at;
@@ -49,8 +59,8 @@ typedef struct verdict {
     double *range, *unit; /* [n]; `unit` stands in for a range of 0, and sets no tolerance */
     double *value, *y;    /* [rows] */
     double *row_range, *row_unit, *rounding; /* [rows] |J| times range, unit and x's rounding */
-    int *side;        /* [rows] -1 or 1 for a row that is held at that bound, else 0 */
-    double *softness; /* [rows] violation over multiplier, for a row in a quadratic penalty; or 0 */
+    int *side; /* [rows] the working set: -1 or 1 for a row that is active at that bound, else 0 */
+    double *inverse_weight;   /* [rows] of a row in a quadratic penalty; or 0 */
     double *gradient, *terms; /* [n] L's, and the sum of the sizes of its terms */
 
     /* kkt_matrix.c */
@@ -59,30 +69,32 @@ typedef struct verdict {
     double *hessian_entries;      /* of both */
     double *curvature, *metric;   /* [n] the size of W's diagonal, and M */
     double *scale, *diagonal, *x; /* [n + rows] */
+    double *y_step;               /* [rows] from the latest solve */
     double least_shift, shift;
     kkt_matrix matrices[2]; /* without and with W */
     tw_cg cg;
+    const tw_preconditioner *preconditioner; /* the problem's own, or NULL */
+    double *normal_step, *reduced_right;     /* [n] */
+    double first_rz, newton_rz; /* r'z where the latest solve began, and Newton's step ended */
 
     /* decrement.c */
-    double *step, *slow, *step_noise; /* [n] Newton's, its part that does not contract, its error */
-    double *change;                   /* [rows] of y, in the latest solve */
-    double decrease;                  /* that Newton's step predicts */
-    double value_noise;               /* what rounding can change f by */
-    double floor;                     /* a decrease that is negligible beside the run's */
-    double allowed;                   /* the decrease that passes: chiefly floor + value_noise */
+    double *step, *step_noise; /* [n] Newton's, and its error */
+    double *second_step;       /* [n] by the same matrix; 0 where Newton's method contracts */
+    double decrease;           /* that Newton's step predicts */
+    double value_noise;        /* what rounding can change f by */
+    double floor;              /* a decrease that is negligible beside the run's */
+    double allowed;            /* the decrease that passes: chiefly floor + value_noise */
 
+    /* probes.c */
     tw_point *trial;
     double *trial_value, *residual; /* [rows] */
-    double *direction, *work[3];    /* [n] */
+    double *direction;              /* [n] */
+    double *constrained;            /* [n] how many active rows a variable is in */
+    double excused_distance;        /* up to which a fall within the allowed decrease passes */
+    int edges;                      /* examined so far */
+
     uint64_t draws;
-    bool goal_met;
-    double excused_distance; /* a probe may find a fall within the allowed decrease up to this
-                                distance */
-    int edges;               /* that the probes have examined */
-    tw_finding *finding;
-    struct {
-        double violation, decrease, step, curvature, fall, probes;
-    } found; /* for the record; NaN where a test was not made */
+    double *work[3], *row_work; /* [n] and [rows]; a solve or a probe may overwrite them */
 } verdict;
 
 /* In (-1, 1), and the same in every test. */
@@ -99,12 +111,22 @@ static inline double excess(const verdict *v, size_t k, double value)
                                  : 0;
 }
 
+static inline double violation(const verdict *v, size_t k)
+{
+    return fabs(excess(v, k, v->value[k]));
+}
+
+static inline bool converges_linearly(const verdict *v, size_t i)
+{
+    return fabs(v->second_step[i]) > LINEAR_RATE * fabs(v->step[i]);
+}
+
 static inline bool is_equality(const verdict *v, size_t k)
 {
     return v->lower[k] == v->upper[k];
 }
 
-static inline double held_bound(const verdict *v, size_t k)
+static inline double working_bound(const verdict *v, size_t k)
 {
     return v->side[k] > 0 ? v->upper[k] : v->lower[k];
 }
@@ -128,6 +150,8 @@ void update_gradient(verdict *v);
 void multiply_jacobian(const verdict *v, const double *d, double *out);
 /* The largest entry, in its variable's unit. */
 double relative_length(const verdict *v, const double *d);
+/* Whether an evaluation at the point underflows, as exp(-x) does at a large x. */
+bool underflows(verdict *v, tw_status (*evaluate)(tw_run *, tw_point *));
 /* trial->x = x + t d, within the bounds. */
 void place_trial(verdict *v, double t, const double *d);
 
@@ -136,16 +160,21 @@ tw_status system_set_curvature(verdict *v, bool curved);
 tw_status system_product(verdict *v, const double *d, double *out);
 /* With the least shift that gives the inertia of a minimum. */
 tw_status system_factor(verdict *v);
-/* The step that removes `gradient` and `residual`, which may be NULL; y's goes to v->change. Unless
- * `exact`, a W that is only a product is replaced by M. `d` may be `gradient`. */
-tw_status system_solve(verdict *v, const double *gradient, const double *residual, bool exact,
+/* How far conjugate gradients go where W is only a product: as far as they can, only until their
+ * residual is that of the last such solve, or nowhere, with M in W's place. */
+typedef enum accuracy { FULLY, LIKE_NEWTONS_STEP, WITHOUT_PRODUCTS } accuracy;
+/* The step that removes `gradient` and `residual`, which may be NULL; y's goes to v->y_step. `d`
+ * may be `gradient`. */
+tw_status system_solve(verdict *v, const double *gradient, const double *residual, accuracy wanted,
                        double *d);
-/* Replaces a right-hand side by a direction along the held rows, of negative curvature if any. */
+/* Replaces a right-hand side by a direction along the working set's face, of negative curvature if
+ * any. */
 tw_status system_flattest(verdict *v, double *d, bool by_units);
 
 /* active_set.c */
-/* What a held row should have: its bound, or its own value if that is feasible only to test 1. */
-void held_residuals(const verdict *v, const double *values, double *residual);
+/* Each active row's distance from its bound, or from its value at x if that is feasible only to
+ * test 1. */
+void working_residuals(const verdict *v, const double *values, double *residual);
 /* Sets y from the point's multipliers, corrected by least squares, or from none. */
 tw_status estimate_multipliers(verdict *v, bool from_point, size_t most_rounds);
 /* Solves the quadratic model for v->step and v->decrease. TW_STALLED if no set of rows was found
@@ -153,20 +182,17 @@ tw_status estimate_multipliers(verdict *v, bool from_point, size_t most_rounds);
 tw_status solve_model(verdict *v, size_t most_rounds);
 
 /* optimality.c */
-/* Whether an evaluation at the point underflows, as exp(-x) does at a large x. */
-bool underflows(verdict *v, tw_status (*evaluate)(tw_run *, tw_point *));
-/* Sets the finding's reason, and returns TW_STALLED, which ends the tests. The finding stays
- * `stalled` unless the caller has set another status. */
-TW_PRINTF(2, 3) tw_status refuse(verdict *v, const char *format, ...);
+/* Sets the finding, and returns TW_DONE, which ends the tests. */
+TW_PRINTF(3, 4) tw_status conclude(verdict *v, tw_stop stop, const char *format, ...);
+#define refuse(v, ...) conclude(v, TW_STOP_STALLED, __VA_ARGS__)
 
 /* decrement.c */
-tw_status measure_noise(verdict *v);
 tw_status test_decrement(verdict *v);
-/* Sets v->slow, and refuses unless Newton's step reverses farther along it. */
+/* For test 4: refuses unless Newton's step reverses farther along v->second_step. */
 tw_status test_step_reverses(verdict *v);
 
 /* probes.c */
-/* f, or the penalty, at x + t d after corrections that follow the held rows: its change, and what
+/* f, or the penalty, at x + t d after corrections that follow the working set: its change, and what
  * rounding could explain of that. TW_UNDEFINED where no feasible point is found there. */
 tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double *change,
                    double *noise);

@@ -12,43 +12,54 @@ enum { MOST_CORRECTIONS = 12, MOST_DESCENTS = 5, MOST_EDGES = 2, MOST_QR_VARIABL
 #define FARTHEST 1e24
 /* A rise that begins only beyond this distance follows a level stretch. */
 #define LEVEL_STRETCH 1e-2
+/* Corrections that change a rise by less than this share will not undo it. */
+#define SETTLED_SHARE 0.1
+/* Of the threshold, so that the model's linear term is under a fifth of its rise. */
+#define CLEAR_RISE 32.0
 #define CROSSING_TOLERANCE 1e-8 /* of the bisection, relative */
+
+static double threshold(const verdict *v, double noise)
+{
+    return PREDICTION_FACTOR * v->decrease + noise;
+}
 
 static double merit(const verdict *v, const tw_point *point)
 {
     double sum = v->g ? point->f : 0;
     for (size_t k = 0; k < v->m; k++)
-        if (v->softness[k] > 0)
-            sum += pow(excess(v, k, point->c[k]), 2) / v->softness[k] / 2;
+        if (v->inverse_weight[k] > 0)
+            sum += pow(excess(v, k, point->c[k]), 2) / v->inverse_weight[k] / 2;
     return sum;
 }
 
-/* Whether the trial is as feasible as x, to rounding, and whether it is `on` the held rows. Adds
- * what that rounding may be worth to `noise`, and leaves the held rows' residuals. */
-static bool trial_is_feasible(verdict *v, bool *on, double *noise)
+/* Whether the trial is as feasible as x, to rounding, and whether it is `on` the working set's
+ * face. Adds what that rounding and the residuals are worth in f to `noise` and `price`. */
+static bool trial_is_feasible(verdict *v, bool *on, double *noise, double *price)
 {
-    double *rounding = v->change;
+    double *rounding = v->row_work;
     bool feasible = *on = true;
     tw_copy(v->rows, v->rounding, rounding);
     for (size_t e = 0; e < v->pattern.count; e++)
         rounding[v->pattern.rows[e]] +=
             DBL_EPSILON * fabs(v->jacobian[e] * v->trial->x[v->pattern.columns[e]]);
     row_values(v, v->trial, v->trial_value);
-    held_residuals(v, v->trial_value, v->residual);
+    working_residuals(v, v->trial_value, v->residual);
     for (size_t k = 0; k < v->m; k++) {
-        const double allowed = fabs(excess(v, k, v->value[k])) + NOISE_FACTOR * rounding[k];
-        if (v->softness[k] > 0)
+        const double allowed = violation(v, k) + NOISE_FACTOR * rounding[k];
+        if (v->inverse_weight[k] > 0)
             continue;
         feasible &= fabs(excess(v, k, v->trial->c[k])) <= allowed;
         *on &= feasible && fabs(v->residual[k]) <= allowed;
         *noise += 2 * fabs(v->y[k]) * allowed;
+        *price += fabs(v->y[k] * v->residual[k]);
     }
     return feasible;
 }
 
-/* A step across d by the matrix of x: back to the held rows, and with `descend` down to the floor
+/* A step across d by the matrix of x: back to the face, and with `descend` down to the floor
  * of a curved valley. It stays short beside the probe, or it could reach another minimum. */
-static tw_status correct_trial(verdict *v, double t, const double *d, bool descend)
+static tw_status correct_trial(verdict *v, double t, const double *d, bool descend,
+                               double *last_length)
 {
     double *step = v->work[0];
     double *normal = v->work[1], *solved = v->work[2];
@@ -57,24 +68,27 @@ static tw_status correct_trial(verdict *v, double t, const double *d, bool desce
     if (descend) { /* the first projection keeps the second from cancelling */
         TW_TRY(lagrangian_gradient_at(v, v->trial, step));
         tw_axpy(v->n, -tw_dot(v->n, d, step) / tw_dot(v->n, d, normal), normal, step);
-        TW_TRY(system_solve(v, normal, NULL, false, solved));
+        TW_TRY(system_solve(v, normal, NULL, WITHOUT_PRODUCTS, solved));
     }
-    TW_TRY(system_solve(v, descend ? step : NULL, v->residual, false, step));
+    TW_TRY(system_solve(v, descend ? step : NULL, v->residual, WITHOUT_PRODUCTS, step));
     if (descend)
         tw_axpy(v->n, -tw_dot(v->n, normal, step) / tw_dot(v->n, normal, solved), solved, step);
     const double length = relative_length(v, step);
     tw_axpy(v->n, fmin(1, fabs(t) * relative_length(v, d) / length), step, v->trial->x);
     tw_clamp(v->run, v->trial->x);
-    return length > 0 ? TW_OK : TW_UNDEFINED;
+    const bool contracts = length > 0 && length < *last_length / 2;
+    *last_length = descend ? INFINITY : length;
+    return contracts ? TW_OK : TW_UNDEFINED;
 }
 
 tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double *change,
                    double *noise)
 {
-    int descents = in_valley && v->factored && v->shift == v->least_shift ? MOST_DESCENTS : 0;
+    int descents =
+        in_valley && !v->convex && v->factored && v->shift == v->least_shift ? MOST_DESCENTS : 0;
     tw_status status = TW_OK;
-    bool on_held_rows = false;
-    *change = INFINITY;
+    bool on_face = false;
+    double correction = INFINITY, previous = *change = INFINITY;
     place_trial(v, t, d);
     v->found.probes++;
     for (int round = 0; round <= MOST_CORRECTIONS && status == TW_OK; round++) {
@@ -91,26 +105,41 @@ tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double
                 NOISE_FACTOR * v->curvature[i] * (d[i] != 0) * pow(DBL_EPSILON * v->at->x[i], 2);
         }
         bool on;
+        double price = 0;
         const double now = merit(v, v->trial) - merit(v, v->at), best = *change;
-        if (trial_is_feasible(v, &on, &here) && now < best) {
+        bool feasible = trial_is_feasible(v, &on, &here, &price);
+        if (!descents && now > threshold(v, here) &&
+            fabs(now - previous) + price < SETTLED_SHARE * now)
+            feasible = on = true;
+        previous = now;
+        if (feasible && now < best) {
             *change = now;
             *noise = here;
-            on_held_rows = on;
+            on_face = on;
         }
         if (on && (!descents || now <= here || now >= best))
             break;
-        status = correct_trial(v, t, d, descents > 0);
+        status = correct_trial(v, t, d, descents > 0, &correction);
         descents -= descents > 0;
     }
     TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
-    /* Any feasible fall refutes, but a rise off the held rows says nothing of the way along them.
+    /* Any feasible fall refutes, but a rise off the face says nothing of the way along it.
      */
-    return isfinite(*change) && (on_held_rows || *change <= 0) ? TW_OK : TW_UNDEFINED;
+    return isfinite(*change) && (on_face || *change <= 0) ? TW_OK : TW_UNDEFINED;
 }
 
-static double threshold(const verdict *v, double noise)
+/* The first fall may be tiny, so the one reported is the deepest on the way on. */
+static tw_status refuse_by_fall(verdict *v, const double *d, bool flat, double t, double change)
 {
-    return PREDICTION_FACTOR * v->decrease + noise + (v->goal_met ? v->allowed : 0);
+    double farther, noise;
+    while (fabs(t *= GROWTH) <= 1 && probe_at(v, t, d, flat, &farther, &noise) == TW_OK &&
+           farther < change)
+        change = farther;
+    v->found.fall = -change;
+    return refuse(v,
+                  "a point nearby is better by %.2g, as at a saddle, an inflection or a kink that "
+                  "points up",
+                  -change);
 }
 
 /* `t` has the sign to follow and the first distance, and then the one at which f has risen by
@@ -128,10 +157,7 @@ static tw_status follow(verdict *v, const double *d, bool flat, double *t, doubl
             break;
         }
         if (change < -noise - sqrt(DBL_EPSILON) * v->floor && !excused) {
-            v->found.fall = -change;
-            return refuse(
-                v, "this is a saddle or an inflection: the objective improves by %.2g nearby",
-                -change);
+            return refuse_by_fall(v, d, flat, *t, change);
         }
     }
     return TW_OK;
@@ -169,6 +195,17 @@ static tw_status check_edge(verdict *v, const double *d, double far)
         TW_TRY(crossing(v, d, &far, lowest * pow(ratio, k), &t[k]));
     if (t[2] == 0 || (fabs(far) < FARTHEST && fabs(t[2] - t[1]) > unequal * fabs(t[1] - t[0])))
         return TW_OK;
+    /* A line that misses a valley's floor meets its wall, where the gradient lies across it. */
+    double *slope = v->work[0], square = 0, across = 0;
+    place_trial(v, t[2], d);
+    TW_TRY(lagrangian_gradient_at(v, v->trial, slope));
+    tw_axpy(v->n, -1, v->gradient, slope);
+    for (size_t i = 0; i < v->n; i++) {
+        square += v->metric[i] * d[i] * d[i];
+        across += slope[i] / v->metric[i] * slope[i];
+    }
+    if (fabs(tw_dot(v->n, slope, d)) < SINGULAR_STEP_TOLERANCE * sqrt(square) * sqrt(across))
+        return TW_OK;
     return refuse(v, "this is a plateau, where the slope has only faded below rounding%s",
                   fading_advice(v));
 }
@@ -194,9 +231,23 @@ static tw_status check_level_line(verdict *v, const double *d)
     return TW_OK;
 }
 
-/* Starts where the model first expects a rise. */
+/* Whether f follows the quadratic model both ways, at a distance where that rises clearly. */
+static bool follows_model(verdict *v, const double *d, double curvature)
+{
+    const double rise = CLEAR_RISE * threshold(v, v->value_noise), t = sqrt(2 * rise / curvature);
+    bool agrees = t >= NEAREST && t <= 1;
+    for (int sign = -1; agrees && sign <= 1; sign += 2) {
+        double change, noise;
+        agrees = probe_at(v, sign * t, d, false, &change, &noise) == TW_OK &&
+                 change > threshold(v, noise) && fabs(change - rise) < rise / 2;
+    }
+    return agrees;
+}
+
 tw_status follow_both_ways(verdict *v, const double *d, double curvature, bool flat)
 {
+    if (!flat && follows_model(v, d, curvature))
+        return TW_OK;
     const double expected = 2 * sqrt(threshold(v, v->value_noise) / fabs(curvature));
     const double first = flat ? NEAREST : fmax(NEAREST, fmin(expected, SINGULAR_STEP_TOLERANCE));
     double t[] = {first, -first}, rise[2];
@@ -240,9 +291,10 @@ static tw_status gauss_newton_step(verdict *v, tw_scope *scope, double *d)
     for (size_t j = 0; j < n; j++)
         tw_scale(n, 1 / norms[j], r + j * n, r + j * n);
     tw_pivoted_qr_factor(&qr, n, n, r, qtr);
-    if (qr.rank)
-        tw_trsv('U', 'N', qr.rank, r, n, qtr);
     tw_fill(n, 0, d);
+    if (tw_dot(qr.rank, qtr, qtr) / 2 <= v->value_noise) /* no probe could show its decrease */
+        return TW_OK;
+    tw_trsv('U', 'N', qr.rank, r, n, qtr);
     for (size_t j = 0; j < qr.rank; j++)
         d[qr.order[j]] = -qtr[j] / norms[qr.order[j]];
     return TW_OK;
@@ -253,15 +305,15 @@ tw_status test_values(verdict *v)
     TW_TRY(test_step_reverses(v));
     v->excused_distance =
         PREDICTION_FACTOR *
-        (relative_length(v, v->slow) > 0 ? SINGULAR_STEP_TOLERANCE : STEP_TOLERANCE);
+        (relative_length(v, v->second_step) > 0 ? SINGULAR_STEP_TOLERANCE : STEP_TOLERANCE);
     tw_copy(v->n, v->step, v->direction); /* one that passed as rounding must gain nothing */
     TW_TRY(relative_length(v, v->step) > v->excused_distance ? follow_forward(v, v->direction)
                                                              : TW_OK);
-    tw_copy(v->n, v->slow, v->direction);
+    tw_copy(v->n, v->second_step, v->direction);
     TW_TRY(follow_forward(v, v->direction));
     if (!v->run->problem->residual_count || v->n > MOST_QR_VARIABLES)
         return TW_OK;
-    tw_scope *scope = tw_scope_open(v->run->scope);
+    tw_scope *scope = tw_scope_open(v->scope);
     const tw_status status = scope ? gauss_newton_step(v, scope, v->direction) : TW_NO_MEMORY;
     tw_scope_close(scope);
     TW_TRY(status);

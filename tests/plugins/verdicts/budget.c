@@ -58,6 +58,31 @@ TEST(the_verdicts_calls_are_counted_apart)
     ck_assert_double_gt(number_at(ended, "evaluations.verdict"), 3);
 }
 
+/* Columns in units from 1e-2 to 1e2, and too many of them for the Hessian's entries. */
+TEST(a_regressions_verdict_costs_no_more_than_twice_its_run)
+{
+    enum { ROWS = 1500, COLUMNS = 600, FILLED = 20 };
+    tw_random *random = test_random(0);
+    FILE *file = fopen("wide.libsvm", "w");
+    ck_assert_ptr_nonnull(file);
+    for (int i = 0; i < ROWS; i++) {
+        fprintf(file, "%d", tw_uniform(random) < 0.5);
+        for (int k = 0; k < FILLED; k++) {
+            const int j = (int)((k + tw_uniform(random)) * COLUMNS / FILLED);
+            fprintf(file, " %d:%g", j + 1, tw_normal(random) * pow(10, j % 5 - 2));
+        }
+        fputc('\n', file);
+    }
+    ck_assert_int_eq(fclose(file), 0);
+    const json_t *ended = run_one("problem: {use: network, data: wide.libsvm, loss: sigmoid,\n"
+                                  "  l2: 1e-3, layers: [{use: dense, units: 1}]}\n"
+                                  "stop: {gradient: 1e-7}");
+    assert_status(ended, "converged");
+    ck_assert_double_le(
+        number_at(ended, "evaluations.verdict"),
+        2 * (number_at(ended, "evaluations.value") + number_at(ended, "evaluations.gradient")));
+}
+
 /* Rosenbrock's valley plus 1, rounded to four digits. */
 static tw_status coarse_valley(void *self, const tw_point *at, double *f)
 {

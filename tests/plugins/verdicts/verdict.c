@@ -60,6 +60,8 @@ static const struct {
     {"{x: 1}", "1 + 1/x^2", "auto", "stalled limit"},
     {"{x: {start: 1, min: 0.1}}", "1 + 1/x", "auto", "stalled limit"},
     {"{x: {start: 0, max: 750}}", "-exp(x)", "auto", "stalled"},
+    {"{x: 0, y: 1}", "(y - x^2)*(y - 1.1*x^2)", "lbfgs", "stalled"},
+    {"{x: 1e6}", "x^4 + x^3", "newton", "stalled"},
     {"{x: 400}", "exp(-x)^2", "lbfgs", "stalled"},
 };
 
@@ -115,6 +117,7 @@ static const struct {
     {"minimize: y^2 - exp(x), subject_to: [x <= 300]", "converged"},
     {"minimize: x^2 + y^2, subject_to: [x^2 + y^2 >= 1]", "converged"},
     {"minimize: x^2, subject_to: [x + y >= 1, x + (1 + 1e-8)*y <= 0]", "converged stalled limit"},
+    {"minimize: y^2, subject_to: [exp(x - 100) >= 1]", "converged stalled"},
 };
 
 TEST_EACH(claims_under_constraints_are_true, TW_COUNT(constrained))
@@ -122,6 +125,28 @@ TEST_EACH(claims_under_constraints_are_true, TW_COUNT(constrained))
     const char *problem = constrained[_i].problem;
     assert_status(run_one("problem: {use: formula, variables: {x: 1, y: 2}, %s}", problem),
                   constrained[_i].status);
+}
+
+/* Its minima are a line through the origin, where it is undefined. The least eigenvalue of
+ * [2, 1/2; 1/2, 3] is (5 - sqrt(2)) / 2. */
+TEST(a_rayleigh_quotient_converges)
+{
+    const json_t *all = run_all("problem: {use: formula, variables: {x: 1, y: 2, z: 3},\n"
+                                "  minimize: (2*x^2 + x*y + 3*y^2 + 5*z^2)/(x^2 + y^2 + z^2)}\n"
+                                "optimizers: [auto, lbfgs, bfgs, cg]");
+    for (size_t k = 0; k < 4; k++) {
+        const json_t *ended = json_array_get(json_at(all, "runs"), k);
+        assert_status(ended, "converged");
+        assert_near(number_at(ended, "objective"), (5 - sqrt(2)) / 2, 1e-12, 0);
+    }
+}
+
+TEST(a_runaway_beside_a_faster_growing_variable_is_unbounded)
+{
+    const json_t *ended = run_one(
+        "problem: {use: formula, variables: {x: 1, y: 1}, minimize: x^3 + y^4}\noptimizer: lbfgs");
+    assert_status(ended, "unbounded");
+    ck_assert_double_lt(number_at(ended, "iterations"), 5000);
 }
 
 TEST(an_undefined_start_names_the_term)
