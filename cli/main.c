@@ -132,7 +132,6 @@ static size_t count_in(const char *text, char end, size_t most)
 static tw_status take_flag(tw_scope *scope, const flag *f, const char *value, arguments *a)
 {
     void *member = (char *)a + f->member;
-    struct stat about;
     switch (f->letter) {
     case 's':
         a->assignments[a->assignment_count++] = value;
@@ -144,7 +143,7 @@ static tw_status take_flag(tw_scope *scope, const flag *f, const char *value, ar
                         : tw_refuse(scope, NULL, "--shard is `%s`, expected I/N with I from 1 to N",
                                     value);
     case 'p':
-        if (stat(value, &about) != 0 || !S_ISDIR(about.st_mode))
+        if (!is_folder(value))
             return tw_refuse(scope, NULL, "--plugin-path: %s is not a folder", value);
         return tw_context_add_path(context_of(scope), value);
     default:
@@ -210,9 +209,6 @@ tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, 
                          const char **folder)
 {
     *folder = wanted;
-    struct stat found;
-    if (wanted && stat(wanted, &found) == 0 && !S_ISDIR(found.st_mode))
-        return tw_refuse(scope, NULL, "--out: %s is not a folder", wanted);
     if (wanted) {
         TW_TRY(folder_claim(scope, wanted, use));
         return folder_remove_reports(scope, wanted);

@@ -6,7 +6,6 @@
 #include "cli/table.h"
 
 #include <omp.h>
-#include <sys/stat.h>
 
 enum { MOST_LISTED = 6 };
 
@@ -67,13 +66,12 @@ static tw_status model_predict(tw_scope *scope, const char *path, const char *da
 int command_predict(tw_scope *scope, const arguments *a)
 {
     const char *path = a->operands[0];
-    struct stat about;
     tw_status status = TW_OK;
     json_t *provenance = provenance_new(scope);
     provenance_begin(scope, provenance);
     if (a->threads)
         omp_set_num_threads((int)a->threads);
-    if (stat(path, &about) == 0 && S_ISDIR(about.st_mode))
+    if (is_folder(path))
         status = only_model(scope, path, &path);
     if (status == TW_OK)
         status = model_predict(scope, path, a->operands[1], stdout);

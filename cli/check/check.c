@@ -10,6 +10,7 @@
 #include "results/job.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -228,11 +229,9 @@ static tw_status check_pipeline(checker *e)
 /* A plugin's file ends in .so, and its name has no dot or slash and is not that of a file. */
 static bool names_plugin(const char *operand)
 {
-    const char *ending = strrchr(operand, '.');
-    struct stat about;
-    if (ending)
-        return strcmp(ending, ".so") == 0;
-    return !strchr(operand, '/') && (stat(operand, &about) != 0 || S_ISDIR(about.st_mode));
+    if (strpbrk(operand, "./"))
+        return fnmatch("*.so", operand, 0) == 0;
+    return access(operand, F_OK) != 0 || is_folder(operand);
 }
 
 int command_check(tw_scope *scope, const arguments *a)

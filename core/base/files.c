@@ -14,32 +14,24 @@
 #include <xxh_x86dispatch.h> /* the same hashes, by the processor's widest instructions */
 #endif
 
-static tw_status read_all(tw_scope *scope, FILE *file, size_t most, char **bytes, size_t *size)
-{
-    *bytes = NULL;
-    *size = 0;
-    size_t room = 1 << 13;
-    do {
-        room *= 2;
-        *bytes = tw_resize(scope, *bytes, room + 1, 1);
-        if (!*bytes)
-            return TW_NO_MEMORY;
-        *size += fread(*bytes + *size, 1, room - *size, file);
-    } while (*size == room && *size <= most);
-    (*bytes)[*size] = 0;
-    return TW_OK;
-}
-
 tw_status file_read_text(tw_scope *scope, const char *path, size_t most, char **bytes, size_t *size)
 {
     const tw_node place = {.file = path};
-    if (!path)
-        return TW_NO_MEMORY;
-    FILE *file = fopen(path, "re");
+    FILE *file = path ? fopen(path, "re") : NULL;
     if (!file)
-        return errno == ENOMEM ? TW_NO_MEMORY
-                               : tw_refuse(scope, &place, "cannot read it: %s", strerror(errno));
-    tw_status status = read_all(scope, file, most, bytes, size);
+        return !path || errno == ENOMEM
+                   ? TW_NO_MEMORY
+                   : tw_refuse(scope, &place, "cannot read it: %s", strerror(errno));
+    *bytes = NULL;
+    *size = 0;
+    for (size_t capacity = 1 << 14; (*bytes = tw_resize(scope, *bytes, capacity + 1, 1));
+         capacity *= 2) {
+        *size += fread(*bytes + *size, 1, capacity - *size, file);
+        (*bytes)[*size] = 0;
+        if (*size < capacity || *size > most)
+            break;
+    }
+    tw_status status = *bytes ? TW_OK : TW_NO_MEMORY;
     if (ferror(file))
         status = tw_refuse(scope, &place, "cannot read it: %s", strerror(errno));
     else if (*size > most)
@@ -64,19 +56,22 @@ tw_status file_read_json(tw_scope *scope, const char *path, json_t **json)
     return tw_refuse(scope, &place, "bad JSON: %s", error.text);
 }
 
+bool is_folder(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
 tw_status folder_make(tw_scope *scope, const char *path)
 {
     if (!path)
         return TW_NO_MEMORY;
-    if (mkdir(path, 0777) == 0 || errno == EEXIST)
-        return TW_OK;
-    if (errno == ENOENT && *path && strchr(path + 1, '/')) {
+    if (access(path, F_OK) != 0 && errno == ENOENT && *path && strchr(path + 1, '/'))
         TW_TRY(folder_make(scope, file_folder(scope, path)));
-        if (mkdir(path, 0777) == 0 || errno == EEXIST)
-            return TW_OK;
-    }
-    return TW_REPORT(TW_FAILED, scope, &(tw_node){.file = path}, "cannot make this folder: %s",
-                     strerror(errno));
+    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+        return TW_REPORT(TW_FAILED, scope, &(tw_node){.file = path}, "cannot make this folder: %s",
+                         strerror(errno));
+    return is_folder(path) ? TW_OK : tw_fail(scope, "%s is not a folder", path);
 }
 
 json_t *folder_names(tw_scope *scope, const char *folder, const char *inside, const char *pattern)
@@ -192,8 +187,7 @@ const char *file_folder(tw_scope *scope, const char *path)
 
 const char *file_stem(tw_scope *scope, const char *path)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    const char *dot = strrchr(name, '.');
+    const char *name = basename(path), *dot = strrchr(name, '.');
     return tw_format(scope, "%.*s", (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)),
                      name);
 }

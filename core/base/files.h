@@ -19,6 +19,7 @@ tw_status file_remove(tw_scope *scope, const char *path);
 tw_status file_write(tw_scope *scope, const char *path, const void *head, size_t head_size,
                      const void *body, size_t body_size);
 tw_status file_write_json(tw_scope *scope, const char *path, const json_t *json);
+bool is_folder(const char *path);
 tw_status folder_make(tw_scope *scope, const char *path);
 /* The names in FOLDER/INSIDE that match a pattern; none if it is absent. */
 json_t *folder_names(tw_scope *scope, const char *folder, const char *inside, const char *pattern);

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static tw_node *node_new(tw_scope *scope, tw_form form, size_t extra, const tw_node *place)
@@ -162,10 +161,9 @@ tw_status node_path(tw_scope *scope, const tw_node *node, const char **path)
                   : node->text;
     if (!*path)
         return TW_NO_MEMORY;
-    struct stat about;
-    if (stat(*path, &about) != 0 || access(*path, R_OK) != 0)
+    if (access(*path, R_OK) != 0)
         return tw_refuse(scope, node, "cannot read %s: %s", *path, strerror(errno));
-    if (S_ISDIR(about.st_mode))
+    if (is_folder(*path))
         return tw_refuse(scope, node, "%s is a folder, not a file", *path);
     const char *whole = file_mark_input(scope, *path);
     provenance_add_input(scope,
