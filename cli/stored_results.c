@@ -7,9 +7,9 @@
 
 json_t *stored_load(tw_scope *scope, const char *folder, const char *prefix, const char *name)
 {
+    json_t *json;
     const char *path = prefix ? tw_format(scope, "%s/%s%s", folder, prefix, name) : NULL;
-    json_t *json = path ? json_load_file(path, 0, NULL) : NULL;
-    return json ? json_keep(scope, json) : NULL;
+    return file_read_json(scope, path, &json) == TW_OK ? json : NULL;
 }
 
 tw_status results_check_format(tw_scope *scope, const char *path, const json_t *stored)
