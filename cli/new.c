@@ -124,6 +124,17 @@ static tw_status add_template(project *p, const char *kind)
                               kind);
 }
 
+/* The sort of problem that an optimizer is made for, which has a pipeline of its own. */
+static const char *speciality(const library *l)
+{
+    const tw_optimizer_plugin *plugin = &l->plugin.optimizer;
+    if (plugin->kind != TW_KIND_OPTIMIZER)
+        return "";
+    return plugin->needs & TW_RESIDUALS                         ? "-residuals"
+           : plugin->honours & (TW_PROJECTION | TW_CONSTRAINTS) ? "-constraints"
+                                                                : "";
+}
+
 static tw_status add_copy(project *p, tw_kind kind)
 {
     tw_scope *scope = p->scope;
@@ -138,8 +149,10 @@ static tw_status add_copy(project *p, tw_kind kind)
     /* The pipeline for this plugin, or else that for its kind, if there is one. */
     const char *copies = existing(scope, p->templates, "copies", "");
     const char *own = tw_format(scope, "%s-%s", kind_names[kind], p->original);
-    const char *pipeline = own ? existing(scope, copies, own, ".yaml") : NULL;
-    if (!pipeline && !(pipeline = existing(scope, copies, kind_names[kind], ".yaml")))
+    const char *general = tw_format(scope, "%s%s", kind_names[kind], speciality(l));
+    TW_TRY(tw_allocated(scope));
+    const char *pipeline = existing(scope, copies, own, ".yaml");
+    if (!pipeline && !(pipeline = existing(scope, copies, general, ".yaml")))
         return tw_allocated(scope);
     TW_TRY(add_file(p, pipeline, "pipeline.yaml"));
     return add_files(p, copies, "", "*.csv");

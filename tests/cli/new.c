@@ -43,6 +43,22 @@ TEST_EACH(an_unchanged_copy_gives_the_numbers_of_the_original, TW_COUNT(copies))
     ck_assert_ptr_null(strstr(checked, "it calls itself"));
 }
 
+static const char *const specialists[][2] = {{"lbfgs", "curved valley"},
+                                             {"levenberg-marquardt", "logistic curve"},
+                                             {"projected-gd", "valley in a disc"},
+                                             {"sqp", "valley in a disc"}};
+
+TEST_EACH(a_copied_optimizer_fits_each_problem_of_its_pipeline, TW_COUNT(specialists))
+{
+    const shell_result r =
+        shell("talweg new optimizer twin --from %s >log && "
+              "talweg check twin/pipeline.yaml --set optimizers.0=%s --set optimizers.1=auto",
+              specialists[_i][0], specialists[_i][0]);
+    ck_assert_msg(r.status == 0, "%s", r.err);
+    assert_contains(r.out, specialists[_i][1]);
+    ck_assert_ptr_null(strstr(r.out, "  skipped"));
+}
+
 TEST(an_edited_header_is_compiled_again)
 {
     ck_assert_int_eq(shell("talweg new reader mine --from idx && make -C mine CFLAGS=-O0").status,

@@ -1,4 +1,4 @@
-# The copy beside the original, from five starts. A problem that they do not fit is skipped.
+# The copy beside the original, from five starts.
 name: "@NAME@"
 problems:
   - use: formula
@@ -11,11 +11,6 @@ problems:
     data: rows.csv
     variables: {p: 1, q: 1, r: 0}
     model: y = 1/(1 + exp(-p*a - q*b - r))
-  - use: formula
-    label: valley in a disc
-    variables: {x: -0.5, y: 0.5}
-    minimize: (1 - x)^2 + 10*(y - x^2)^2
-    constraints: {use: ball, radius: 1}
 optimizers: [./@NAME@.so, @ORIGINAL@]
 repeats: 5
 scatter: 0.2

@@ -1,0 +1,13 @@
+# The copy beside the original, from five starts.
+name: "@NAME@"
+problem:
+  use: fit
+  label: logistic curve
+  data: rows.csv
+  variables: {p: 1, q: 1, r: 0}
+  model: y = 1/(1 + exp(-p*a - q*b - r))
+optimizers: [./@NAME@.so, @ORIGINAL@]
+repeats: 5
+scatter: 0.2
+stop: {gradient: 1e-6, evaluations: 20000}
+rank_by: evaluations
