@@ -1,7 +1,6 @@
 /* A term as a problem's objective. The Hessian is compiled when it is first needed. */
 #include "parser.h"
 #include "sparse.h"
-#include <talweg/kit/sparse.h>
 #include <talweg/vector.h>
 
 /* Up to these sizes the Hessian is compiled at once, so that a short run is not timed with it. */
@@ -13,7 +12,6 @@ typedef struct objective {
     size_t n;
     tape *value, *gradient, *product;
     sparse_derivative hessian;
-    double *scratch; /* for a dense Hessian */
 } objective;
 
 static objective *objective_of(void *self)
@@ -66,34 +64,6 @@ static tw_status hessian_entries(void *self, const tw_point *at, double *entries
     return TW_OK;
 }
 
-static tw_status prepare_dense(objective *o)
-{
-    if (prepare_hessian(o) == TW_NO_MEMORY)
-        return TW_NO_MEMORY;
-    if (!o->scratch)
-        o->scratch = tw_doubles(o->graph->scope, o->hessian.tape ? o->hessian.pattern.count : o->n);
-    return o->scratch ? TW_OK : TW_NO_MEMORY;
-}
-
-static tw_status hessian(void *self, const tw_point *at, double *h)
-{
-    objective *o = objective_of(self);
-    const size_t n = o->n;
-    TW_TRY(prepare_dense(o));
-    if (!o->hessian.tape) {
-        for (size_t j = 0; j < n; j++) {
-            o->scratch[j] = 1;
-            product(self, at, o->scratch, h + j * n);
-            o->scratch[j] = 0;
-        }
-        return TW_OK;
-    }
-    twf_sparse_run(&o->hessian, at->x, NULL, o->scratch);
-    tw_fill(n * n, 0, h);
-    tw_symmetric_add_dense(&o->hessian.pattern, o->scratch, n, h);
-    return TW_OK;
-}
-
 static bool is_nonnegative(const graph *g, term t)
 {
     for (; node_of(g, t)->op == OP_ADD || node_of(g, t)->op == OP_SUM; t = node_of(g, t)->a)
@@ -135,8 +105,7 @@ tw_status tw_formula_objective(tw_formulas **self, term t, tw_problem *problem)
     problem->value = value;
     problem->gradient = gradient;
     problem->product = product;
-    problem->hessian = hessian;
     problem->hessian_pattern = hessian_pattern;
     problem->hessian_entries = hessian_entries;
-    return small ? prepare_dense(o) : TW_OK;
+    return small && prepare_hessian(o) == TW_NO_MEMORY ? TW_NO_MEMORY : TW_OK;
 }

@@ -12,7 +12,7 @@ static const tw_variable variables[] = {{"x", 0}, {"y", 0}, {"z", 4}};
 
 static void evaluate(tw_formulas *formulas, tw_term t)
 {
-    double x[N] = {0.5, -1, 0, 1, 2, 3}, f, out[N * N];
+    double x[N] = {0.5, -1, 0, 1, 2, 3}, f, out[N];
     const tw_point at = {.x = x};
     tw_problem problem = {.n = N};
     if (tw_formula_objective(&formulas, t, &problem) != TW_OK)
@@ -20,7 +20,9 @@ static void evaluate(tw_formulas *formulas, tw_term t)
     problem.value(problem.self, &at, &f);
     problem.gradient(problem.self, &at, &f, out);
     problem.product(problem.self, &at, x, out);
-    problem.hessian(problem.self, &at, out);
+    tw_pattern pattern;
+    if (problem.hessian_pattern(problem.self, &pattern) == TW_OK)
+        problem.hessian_entries(problem.self, &at, tw_doubles(formulas->scope, pattern.count));
 }
 
 static void try_reading(tw_scope *scope, const tw_node *text, const tw_node *define, int reading)

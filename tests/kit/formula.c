@@ -2,6 +2,7 @@
 #include "kit/formula/parser.h"
 #include "support/harness.h"
 #include <omp.h>
+#include <talweg/kit/sparse.h>
 
 typedef struct compiled {
     tw_formulas *formulas;
@@ -35,7 +36,11 @@ static derivatives derivatives_at(const tw_problem *p, const double *x)
     double value;
     assert_ok(p->value(p->self, &at, &value));
     assert_ok(p->gradient(p->self, &at, &d.f, d.g));
-    assert_ok(p->hessian(p->self, &at, d.h));
+    tw_pattern pattern;
+    assert_ok(p->hessian_pattern(p->self, &pattern));
+    double *entries = tw_doubles(test_scope(), pattern.count);
+    assert_ok(p->hessian_entries(p->self, &at, entries));
+    tw_symmetric_add_dense(&pattern, entries, p->n, d.h);
     ck_assert(value == d.f || (isnan(value) && isnan(d.f)));
     return d;
 }
