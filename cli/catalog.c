@@ -2,16 +2,6 @@
 
 #include "cli/table.h"
 
-option_table catalog_options(const library *l)
-{
-    return (option_table){l->plugin.common.options, l->plugin.common.option_size, NULL};
-}
-
-option_table catalog_core_options(const tw_option *rows)
-{
-    return (option_table){rows, sizeof *rows, NULL};
-}
-
 tw_status catalog_find(tw_scope *scope, const char *name, catalog *c)
 {
     const char **all = NULL, **names;

@@ -12,8 +12,5 @@ typedef struct catalog {
  * NULL, all of them, and a warning on standard error for each that does not load. */
 tw_status catalog_find(tw_scope *scope, const char *name, catalog *c);
 
-option_table catalog_options(const library *l);
-option_table catalog_core_options(const tw_option *rows);
-
 /* The JSON Schema of pipelines that use these plugins; NULL without memory. */
 json_t *catalog_schema(tw_scope *scope, const catalog *c);

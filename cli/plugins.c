@@ -14,59 +14,16 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
-static const char *number_in_words(tw_scope *scope, const char *noun, const char *range)
-{
-    return range && strchr("([", *range)
-               ? tw_format(scope, "%s in %.*s", noun, (int)strcspn(range, "|"), range)
-               : noun;
-}
-
-static const char *values_in_words(tw_scope *scope, const tw_option *row)
-{
-    const char **words;
-    size_t count;
-    switch (row->type) {
-    case TW_DOUBLE:
-        return number_in_words(scope, "number", row->range);
-    case TW_SIZE:
-        return number_in_words(scope, "whole number", row->range);
-    case TW_BOOL:
-        return "true or false";
-    case TW_TEXT:
-        return "text";
-    case TW_PATH:
-        return "file";
-    case TW_CHOICE:
-    case TW_DOUBLE_OR_CHOICE:
-        if (option_words(scope, row, &words, &count) != TW_OK)
-            return NULL;
-        if (row->type == TW_CHOICE)
-            return tw_join(scope, words, count, "or");
-        return tw_format(scope, "%s%s%s", or_empty(number_in_words(scope, "number", row->range)),
-                         count > 1 ? ", " : " or ", tw_join(scope, words, count, "or"));
-    case TW_PLUGIN:
-        return tw_format(scope, "%s plugin", or_empty(row->range));
-    case TW_PLUGINS:
-        return tw_format(scope, "%s plugins", or_empty(row->range));
-    case TW_GROUP:
-        return "mapping";
-    default:
-        return row->range ? row->range : "YAML";
-    }
-}
-
 /* Leaves out the options that `hiding` has too. A group's members follow it, as `group.member`. */
-static void describe(tw_scope *scope, const option_table *options, const option_table *hiding,
+static void describe(tw_scope *scope, const tw_option *options, const tw_option *hiding,
                      const char *prefix, printer *print)
 {
-    tw_option row, other;
-    for (size_t i = 0; option_row(options, i, &row); i++) {
-        if (hiding && option_find(hiding, row.name, &other))
+    each_option (row, options) {
+        if (option_find(hiding, row->name))
             continue;
-        const char *name = or_empty(tw_format(scope, "%s%s", prefix, row.name));
-        print(name, or_empty(values_in_words(scope, &row)), option_default(scope, &row), &row);
-        describe(scope, &(option_table){row.group, options->row_size, NULL}, NULL,
-                 or_empty(tw_format(scope, "%s.", name)), print);
+        const char *name = or_empty(tw_format(scope, "%s%s", prefix, row->name));
+        print(name, option_values(scope, row), option_default(scope, row), row);
+        describe(scope, row->group, NULL, or_empty(tw_format(scope, "%s.", name)), print);
     }
 }
 
@@ -130,16 +87,14 @@ static void print_list(const catalog *c)
 static void print_plugin(tw_scope *scope, const library *l)
 {
     const tw_plugin *plugin = &l->plugin.common;
-    const option_table own = catalog_options(l);
-    const option_table common = catalog_core_options(common_options(plugin->kind));
-    tw_option first;
+    const tw_option *own = plugin->options;
     print_text(stdout, or_empty(tw_format(scope, "%s (%s), in %s\n", l->name,
                                           kind_names[plugin->kind], l->path)));
     print_wrapped(0, 2, or_empty(plugin->doc));
-    puts(option_row(&own, 0, &first) ? "\nOptions" : "\nIt has no options of its own.");
-    describe(scope, &own, NULL, "", print_option);
+    puts(own && own->name ? "\nOptions" : "\nIt has no options of its own.");
+    describe(scope, own, NULL, "", print_option);
     printf("\nOptions of every %s\n", kind_names[plugin->kind]);
-    describe(scope, &common, &own, "", print_option);
+    describe(scope, common_options(plugin->kind), own, "", print_option);
 }
 
 /* Keeps Markdown's marks as text, but for code spans. */
@@ -165,12 +120,11 @@ static void print_markdown_option(const char *name, const char *values, const ch
     puts(" |");
 }
 
-static void print_markdown_table(tw_scope *scope, option_table options)
+static void print_markdown_table(tw_scope *scope, const tw_option *options)
 {
-    tw_option first;
-    if (option_row(&options, 0, &first))
+    if (options && options->name)
         puts("\n| option | values | default | meaning |\n| --- | --- | --- | --- |");
-    describe(scope, &options, NULL, "", print_markdown_option);
+    describe(scope, options, NULL, "", print_markdown_option);
 }
 
 static void print_markdown(tw_scope *scope, const catalog *c)
@@ -179,21 +133,21 @@ static void print_markdown(tw_scope *scope, const catalog *c)
          "Every key of a pipeline and every option of every plugin. `talweg plugins --markdown`\n"
          "writes this page from the option tables, so change those and not the page.\n"
          "`talweg plugins NAME` shows one plugin.\n\n## Pipelines");
-    print_markdown_table(scope, catalog_core_options(pipeline_options));
+    print_markdown_table(scope, pipeline_options);
     puts("\nA plugin's option may be `{sweep: [a, b, c]}`, or `{sweep: RANGE}` with these keys.");
-    print_markdown_table(scope, catalog_core_options(sweep_range_options));
+    print_markdown_table(scope, sweep_range_options);
     for (size_t i = 0; i < c->count; i++) {
         const tw_plugin *plugin = &c->items[i]->plugin.common;
         if (starts_kind(c, i)) {
             const char *title = kind_folders[plugin->kind];
             printf("\n## %c%s\n\nEvery %s takes these, beside its own options.\n",
                    title[0] - 'a' + 'A', title + 1, kind_names[plugin->kind]);
-            print_markdown_table(scope, catalog_core_options(common_options(plugin->kind)));
+            print_markdown_table(scope, common_options(plugin->kind));
         }
         printf("\n### %s\n\n", c->items[i]->name);
         print_markdown_text(or_empty(plugin->doc), false);
         putchar('\n');
-        print_markdown_table(scope, catalog_options(c->items[i]));
+        print_markdown_table(scope, plugin->options);
     }
 }
 

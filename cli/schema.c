@@ -8,7 +8,7 @@
 #define FLAG_TEXT "^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$"
 #define PLUGIN_FILE "/|[.]so$"
 
-static json_t *mapping(tw_scope *scope, const option_table *tables, size_t count, bool swept);
+static json_t *mapping(tw_scope *scope, const tw_option *own, const tw_option *common, bool swept);
 
 static json_t *reference(const char *name)
 {
@@ -34,8 +34,8 @@ static json_t *number(const tw_scope *scope, const tw_option *row)
 static json_t *choice(tw_scope *scope, const tw_option *row)
 {
     const char **words;
-    size_t count;
-    json_t *list = option_words(scope, row, &words, &count) == TW_OK ? json_array() : NULL;
+    const size_t count = option_words(scope, row, &words);
+    json_t *list = count ? json_array() : NULL;
     for (size_t i = 0; list && i < count; i++) {
         /* Unquoted, a word such as `true` or `32` is not text to other YAML readers. */
         json_t *value = json_loads(words[i], JSON_DECODE_ANY, NULL);
@@ -59,10 +59,9 @@ static json_t *plugins_or_anything(const char *range, bool several)
     return json_object();
 }
 
-static json_t *value(tw_scope *scope, const tw_option *row, size_t row_size, bool swept)
+static json_t *value(tw_scope *scope, const tw_option *row, bool swept)
 {
-    const option_table group = {row->group, row_size, NULL};
-    tw_option first;
+    const tw_option *first = row->group;
     switch (row->type) {
     case TW_DOUBLE:
     case TW_SIZE:
@@ -77,9 +76,9 @@ static json_t *value(tw_scope *scope, const tw_option *row, size_t row_size, boo
     case TW_DOUBLE_OR_CHOICE:
         return either(number(scope, row), choice(scope, row));
     case TW_GROUP:
-        if (!option_row(&group, 0, &first) || first.type == TW_DOUBLE)
-            return mapping(scope, &group, 1, swept);
-        return either(mapping(scope, &group, 1, swept), value(scope, &first, row_size, swept));
+        if (!first || !first->name || first->type == TW_DOUBLE)
+            return mapping(scope, first, NULL, swept);
+        return either(mapping(scope, first, NULL, swept), value(scope, first, swept));
     default:
         return plugins_or_anything(row->range, row->type == TW_PLUGINS);
     }
@@ -92,10 +91,10 @@ static json_t *sweep_of(json_t *each)
         json_pack("{s:[o, o, {s:s}]}", "anyOf", each, reference("include"), "type", "null"));
 }
 
-static json_t *property(tw_scope *scope, const tw_option *row, size_t row_size, bool swept)
+static json_t *property(tw_scope *scope, const tw_option *row, bool swept)
 {
     const char *initial = option_default(scope, row), *doc = row->doc ? row->doc : "";
-    json_t *plain = value(scope, row, row_size, swept), *forms = json_pack("[o]", plain);
+    json_t *plain = value(scope, row, swept), *forms = json_pack("[o]", plain);
     if (!option_required(row))
         json_add(scope, forms, json_pack("{s:s}", "type", "null"));
     if (swept && forms)
@@ -106,17 +105,16 @@ static json_t *property(tw_scope *scope, const tw_option *row, size_t row_size, 
 }
 
 /* As in options_read, a key belongs to the first table that has it. */
-static json_t *mapping(tw_scope *scope, const option_table *tables, size_t count, bool swept)
+static json_t *mapping(tw_scope *scope, const tw_option *own, const tw_option *common, bool swept)
 {
     json_t *properties = json_object(), *required = json_array();
-    tw_option row;
-    for (const option_table *t = tables; t < tables + count; t++)
-        for (size_t i = 0; option_row(t, i, &row); i++) {
-            if (json_object_get(properties, row.name))
+    for (size_t k = 0; k < 2; k++)
+        each_option (row, k ? common : own) {
+            if (json_object_get(properties, row->name))
                 continue;
-            json_put(scope, properties, row.name, property(scope, &row, t->row_size, swept));
-            if (option_required(&row))
-                json_add(scope, required, json_text(row.name));
+            json_put(scope, properties, row->name, property(scope, row, swept));
+            if (option_required(row))
+                json_add(scope, required, json_text(row->name));
         }
     return json_pack("{s:s, s:o, s:o, s:b}", "type", "object", "properties", properties, "required",
                      required, "additionalProperties", false);
@@ -131,15 +129,13 @@ static json_t *plugin_of_kind(tw_scope *scope, const catalog *c, tw_kind kind)
         const library *l = c->items[i];
         if (l->plugin.common.kind != kind)
             continue;
-        const option_table tables[] = {catalog_options(l),
-                                       catalog_core_options(common_options(kind))};
         json_add(scope, names,
                  json_pack("{s:o, s:o*}", "const", json_text(l->name), "description",
                            json_text(l->plugin.common.doc)));
         json_add(scope, rules,
                  json_pack("{s:{s:{s:{s:o}}, s:[s]}, s:o}", "if", "properties", "use", "const",
                            json_text(l->name), "required", "use", "then",
-                           mapping(scope, tables, 2, true)));
+                           mapping(scope, l->plugin.common.options, common_options(kind), true)));
     }
     json_t *name = json_keep(scope, json_pack("{s:o}", "anyOf", names));
     json_t *whole =
@@ -156,11 +152,10 @@ static json_t *only_key(const char *key, json_t *schema)
 
 static json_t *definitions(tw_scope *scope, const catalog *c)
 {
-    const option_table range = catalog_core_options(sweep_range_options);
     json_t *list = json_pack("{s:s, s:i}", "type", "array", "minItems", 1);
-    json_t *all = json_pack("{s:o, s:o}", "include",
-                            only_key("include", json_pack("{s:s}", "type", "string")), "sweep",
-                            only_key("sweep", either(list, mapping(scope, &range, 1, false))));
+    json_t *all = json_pack(
+        "{s:o, s:o}", "include", only_key("include", json_pack("{s:s}", "type", "string")), "sweep",
+        only_key("sweep", either(list, mapping(scope, sweep_range_options, NULL, false))));
     for (tw_kind kind = 0; kind < TW_KIND_COUNT; kind++) {
         const char *one = kind_names[kind];
         json_t *several = json_pack("{s:s, s:o}", "type", "array", "items",
@@ -179,15 +174,12 @@ static json_t *given(const char *key)
 
 json_t *catalog_schema(tw_scope *scope, const catalog *c)
 {
-    const option_table keys = catalog_core_options(pipeline_options);
     json_t *schema =
         json_pack("{s:s, s:s, s:{s:{}}, s:[o, o], s:{s:[o, o]}}", "$schema",
                   "http://json-schema.org/draft-07/schema#", "title", "A talweg pipeline",
                   "patternProperties", "^x-", "oneOf", given("problem"), given("problems"), "not",
                   "allOf", given("optimizer"), given("optimizers"));
     json_put(scope, schema, "definitions", definitions(scope, c));
-    json_keep(scope, schema);
-    const bool failed =
-        json_object_update(schema, json_keep(scope, mapping(scope, &keys, 1, false))) != 0;
-    return failed || json_intact(scope) != TW_OK ? NULL : schema;
+    json_t *keys = json_keep(scope, mapping(scope, pipeline_options, NULL, false));
+    return json_object_update(json_keep(scope, schema), keys) || json_intact(scope) ? NULL : schema;
 }

@@ -68,16 +68,14 @@ static tw_status find_kinds(void *argument)
     return TW_OK;
 }
 
-static tw_status check_options(tw_scope *scope, const option_table *options, size_t state_size)
+static tw_status check_options(tw_scope *scope, const tw_option *options, size_t state_size)
 {
-    tw_option row;
-    for (size_t i = 0; option_row(options, i, &row); i++) {
-        if (!row.doc || !*row.doc)
-            return tw_fail(scope, "the option `%s` has no doc", row.name);
-        if (row.offset >= state_size)
-            return tw_fail(scope, "the option `%s` lies outside the descriptor's state", row.name);
-        TW_TRY(check_options(scope, &(option_table){row.group, options->row_size, NULL},
-                             state_size - row.offset));
+    each_option (row, options) {
+        if (!row->doc || !*row->doc)
+            return tw_fail(scope, "the option `%s` has no doc", row->name);
+        if (row->offset >= state_size)
+            return tw_fail(scope, "the option `%s` lies outside the descriptor's state", row->name);
+        TW_TRY(check_options(scope, row->group, state_size - row->offset));
     }
     return TW_OK;
 }
@@ -85,11 +83,10 @@ static tw_status check_options(tw_scope *scope, const option_table *options, siz
 static tw_status try_descriptor(subject *s)
 {
     const library *l = s->instance.library;
-    const option_table options = catalog_options(l);
     const char *stem = file_stem(s->scope, l->path);
     if (!l->plugin.common.doc || !*l->plugin.common.doc)
         return tw_fail(s->scope, "the descriptor has no `doc`");
-    TW_TRY(check_options(s->scope, &options, l->plugin.common.state_size));
+    TW_TRY(check_options(s->scope, l->plugin.common.options, l->plugin.common.state_size));
     trial_remark("ABI %u.%u", l->plugin.common.abi_major, l->plugin.common.abi_minor);
     if (stem && strcmp(stem, l->name) != 0)
         trial_remark("; it calls itself `%s`, and its file is %s.so", l->name, stem);

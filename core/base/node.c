@@ -124,16 +124,16 @@ json_t *node_to_json(const tw_node *node)
     return json;
 }
 
-bool text_number(const tw_scope *scope, const char *text, double *value)
+double node_value(const tw_scope *scope, const tw_node *node)
 {
+    const char *text = node->text ? node->text : "";
     const char *unsigned_text = text + (*text == '-' || *text == '+');
-    if (strcasecmp(unsigned_text + (*unsigned_text == '.'), "inf") == 0) {
-        *value = *text == '-' ? -INFINITY : INFINITY;
-        return true;
-    }
+    if (strcasecmp(unsigned_text + (*unsigned_text == '.'), "inf") == 0)
+        return *text == '-' ? -INFINITY : INFINITY;
     char *end; /* strtod alone would take nan, 0x10 and the start of "info" */
-    *value = strtod_l(text, &end, context_of(scope)->locale);
-    return end != text && !*end && !text[strspn(text, "0123456789+-.eE")] && isfinite(*value);
+    const double value = strtod_l(text, &end, context_of(scope)->locale);
+    return end != text && !*end && !text[strspn(text, "0123456789+-.eE")] && isfinite(value) ? value
+                                                                                             : NAN;
 }
 
 const char *node_show(tw_scope *scope, const tw_node *node)
@@ -146,7 +146,7 @@ const char *node_show(tw_scope *scope, const tw_node *node)
 
 tw_status node_number(tw_scope *scope, const tw_node *node, double *value)
 {
-    if (node->form == TW_SCALAR && text_number(scope, node->text, value))
+    if (!isnan(*value = node_value(scope, node)))
         return TW_OK;
     return tw_refuse(scope, node, "expected a number, but this is %s", node_show(scope, node));
 }

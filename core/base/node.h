@@ -25,8 +25,8 @@ const tw_node *node_empty(tw_scope *scope, tw_form form, const tw_node *place);
 const tw_node *node_from_json(tw_scope *scope, const json_t *json, const tw_node *place);
 json_t *node_to_json(const tw_node *node);
 
-/* Whether all of `text` is a decimal number or an infinity. */
-bool text_number(const tw_scope *scope, const char *text, double *value);
+/* NaN unless all of its text is a decimal number or an infinity. */
+double node_value(const tw_scope *scope, const tw_node *node);
 tw_status node_number(tw_scope *scope, const tw_node *node, double *value);
 tw_status node_path(tw_scope *scope, const tw_node *node, const char **path);
 /* "`text`", "a list" or "a mapping", for messages. */

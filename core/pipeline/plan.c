@@ -210,7 +210,7 @@ tw_status plan_parse(tw_scope *scope, const char *path, const char *text, plan *
 
 tw_status plan_expand(tw_scope *scope, const char *path, plan *p)
 {
-    TW_TRY(read_keys(scope, &(option_table){pipeline_options, sizeof(tw_option), p}, 1, p));
+    TW_TRY(read_keys(scope, &(option_table){pipeline_options, p}, 1, p));
     if (!p->name)
         p->name = file_stem(scope, path);
     const tw_node *problems;
@@ -225,8 +225,8 @@ tw_status plan_for_callbacks(tw_scope *scope, const tw_node *root, plan *p,
                              problem_settings *settings)
 {
     *p = (plan){.root = root};
-    const option_table tables[] = {{pipeline_options, sizeof(tw_option), p},
-                                   {common_options(TW_KIND_PROBLEM), sizeof(tw_option), settings}};
+    const option_table tables[] = {{pipeline_options, p},
+                                   {common_options(TW_KIND_PROBLEM), settings}};
     TW_TRY(read_keys(scope, tables, TW_COUNT(tables), p));
     variant *problem = TW_NEW(scope, variant, 1);
     if (!problem)

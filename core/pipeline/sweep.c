@@ -65,11 +65,9 @@ static tw_status add_sweep(tw_scope *scope, grid *g, const tw_node *node, const 
         return tw_refuse(scope, node, "a plugin may have %d sweeps and %d settings at most",
                          MOST_SWEEPS, MOST_RUNS);
     for (size_t i = 0; i < s.values->count && !isnan(s.least); i++) {
-        const char *text = s.values->items[i]->text;
-        double value = NAN;
-        const bool numeric = text && text_number(scope, text, &value);
-        s.least = numeric ? fmin(s.least, value) : NAN;
-        s.greatest = numeric ? fmax(s.greatest, value) : NAN;
+        const double value = node_value(scope, s.values->items[i]);
+        s.least = isnan(value) ? NAN : fmin(s.least, value);
+        s.greatest = isnan(value) ? NAN : fmax(s.greatest, value);
     }
     for (size_t k = 0; k < g->count; k++)
         if (strcmp(g->sweeps[k].name, name) == 0)
@@ -115,32 +113,27 @@ static const tw_node *replace(tw_scope *scope, const tw_node *node, const tw_nod
 /* Whether six digits tell a number from its neighbours in the sweep. */
 static bool is_distinct(tw_scope *scope, const tw_node *values, size_t index, double number)
 {
-    for (size_t i = index ? index - 1 : 1; i <= index + 1 && i < values->count; i += 2) {
-        const char *text = values->items[i]->text;
-        double other;
-        if (text && text_number(scope, text, &other) && fabs(other - number) < 2e-5 * fabs(number))
+    for (size_t i = index ? index - 1 : 1; i <= index + 1 && i < values->count; i += 2)
+        if (fabs(node_value(scope, values->items[i]) - number) < 2e-5 * fabs(number))
             return false;
-    }
     return true;
 }
 
 static tw_status choose(tw_scope *scope, const sweep *s, size_t index, variant *v)
 {
     const tw_node *value = s->values->items[index];
-    double number = NAN;
-    const bool numeric = value->text && text_number(scope, value->text, &number);
+    const double number = node_value(scope, value);
     const char *text = tw_node_is_null(value) ? "null"
                        : value->text          ? value->text
                                               : tw_format(scope, "#%zu", index + 1);
-    if (numeric && strlen(text) > 11 && is_distinct(scope, s->values, index, number))
+    if (!isnan(number) && strlen(text) > 11 && is_distinct(scope, s->values, index, number))
         text = tw_format(scope, "%.6g", number);
     v->spec = replace(scope, v->spec, s->node, value);
     v->label = text ? tw_format(scope, "%s %s=%s", v->label, s->name, text) : NULL;
     TW_TRY(tw_allocated(scope));
     if (number == s->least || number == s->greatest)
         json_add(scope, v->edges, json_text(s->name));
-    json_t *json = numeric && isfinite(number) ? json_real(number) : json_text(text);
-    json_put(scope, v->setting, s->name, json);
+    json_put(scope, v->setting, s->name, isfinite(number) ? json_real(number) : json_text(text));
     return json_intact(scope);
 }
 

@@ -66,20 +66,12 @@ const tw_option *common_options(tw_kind kind)
                                        : plugin_options;
 }
 
-static option_table own_options(const instance *i)
-{
-    const tw_plugin *plugin = &i->library->plugin.common;
-    return (option_table){plugin->options, plugin->option_size, i->public.state};
-}
-
 double *instance_step(const instance *i)
 {
-    tw_option row;
-    const option_table table = own_options(i);
-    if (!option_find(&table, "step", &row) ||
-        (row.type != TW_DOUBLE && row.type != TW_DOUBLE_OR_CHOICE))
+    const tw_option *row = option_find(i->library->plugin.common.options, "step");
+    if (!row || (row->type != TW_DOUBLE && row->type != TW_DOUBLE_OR_CHOICE))
         return NULL;
-    double *step = (double *)((char *)i->public.state + row.offset);
+    double *step = (double *)((char *)i->public.state + row->offset);
     return isnan(*step) ? NULL : step;
 }
 
@@ -103,8 +95,8 @@ static tw_status read_options(const tw_node *spec, json_t *resolved, instance *i
     i->public.state = tw_alloc(scope, 1, plugin->state_size);
     if (!i->public.state)
         return TW_NO_MEMORY;
-    const option_table tables[] = {own_options(i),
-                                   {common_options(plugin->kind), sizeof(tw_option), &i->settings}};
+    const option_table tables[] = {{plugin->options, i->public.state},
+                                   {common_options(plugin->kind), &i->settings}};
     TW_TRY(options_read(scope, i->library->name, spec->form == TW_MAPPING ? spec : NULL, tables,
                         TW_COUNT(tables), resolved));
     if (resolved && spec->text && json_object_set_new(resolved, "use", json_text(spec->text)))

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/node.h"
+#include "plugin/options.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -158,6 +159,8 @@ static tw_status adopt(tw_scope *scope, const tw_plugin *plugin, const char *sho
     memcpy(&l->plugin, plugin, tw_smaller(plugin->size, sizeof l->plugin));
     if (missing_function(l))
         return tw_refuse(scope, where, "%s has no %s function", shown, missing_function(l));
+    l->plugin.common.options = options_padded(lasting, plugin->options, plugin->option_size);
+    l->plugin.common.option_size = sizeof(tw_option);
     if (plugin->kind == TW_KIND_LAYER) {
         l->plugin.layer.f64 = padded(lasting, l->plugin.layer.f64, sizeof(tw_layer_functions_f64));
         l->plugin.layer.f32 = padded(lasting, l->plugin.layer.f32, sizeof(tw_layer_functions_f32));

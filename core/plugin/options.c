@@ -6,21 +6,27 @@
 #include <stdlib.h>
 #include <strings.h>
 
-bool option_row(const option_table *table, size_t index, tw_option *row)
+const tw_option *options_padded(tw_scope *scope, const tw_option *rows, size_t row_size)
 {
-    *row = (tw_option){0};
-    if (table->rows)
-        memcpy(row, (const char *)table->rows + index * table->row_size,
-               tw_smaller(table->row_size, sizeof *row));
-    return row->name != NULL;
+    if (!rows || row_size == sizeof *rows)
+        return rows;
+    size_t count = 0;
+    while (*(const char *const *)((const char *)rows + count * row_size)) /* its name */
+        count++;
+    tw_option *copy = TW_NEW(scope, tw_option, count + 1);
+    for (size_t i = 0; copy && i < count; i++) {
+        memcpy(&copy[i], (const char *)rows + i * row_size, tw_smaller(row_size, sizeof *copy));
+        copy[i].group = options_padded(scope, copy[i].group, row_size);
+    }
+    return copy;
 }
 
-bool option_find(const option_table *table, const char *name, tw_option *row)
+const tw_option *option_find(const tw_option *rows, const char *name)
 {
-    for (size_t i = 0; option_row(table, i, row); i++)
+    each_option (row, rows)
         if (strcmp(row->name, name) == 0)
-            return true;
-    return false;
+            return row;
+    return NULL;
 }
 
 bool option_required(const tw_option *row)
@@ -55,17 +61,44 @@ interval option_interval(const tw_scope *scope, const tw_option *row)
     return range;
 }
 
-tw_status option_words(tw_scope *scope, const tw_option *row, const char ***words, size_t *count)
+size_t option_words(tw_scope *scope, const tw_option *row, const char ***words)
 {
     char *rest = tw_format(scope, "%s", row->range ? row->range : "");
+    size_t count = 0;
     *words = rest ? TW_NEW(scope, const char *, strlen(rest) + 1) : NULL;
-    if (!*words)
-        return TW_NO_MEMORY;
     if (has_interval(row))
         strsep(&rest, "|");
-    for (*count = 0; rest; ++*count)
-        (*words)[*count] = strsep(&rest, "|");
-    return TW_OK;
+    while (*words && rest)
+        (*words)[count++] = strsep(&rest, "|");
+    return count;
+}
+
+const char *option_values(tw_scope *scope, const tw_option *row)
+{
+    static const char *const nouns[TW_GROUP + 1] = {[TW_DOUBLE] = "number",
+                                                    [TW_SIZE] = "whole number",
+                                                    [TW_BOOL] = "true or false",
+                                                    [TW_TEXT] = "text",
+                                                    [TW_PATH] = "file",
+                                                    [TW_CHOICE] = "",
+                                                    [TW_DOUBLE_OR_CHOICE] = "number",
+                                                    [TW_GROUP] = "mapping"};
+    const char *text = row->type < TW_COUNT(nouns) ? nouns[row->type] : NULL, **words;
+    if (row->range && (row->type == TW_PLUGIN || row->type == TW_PLUGINS))
+        text = tw_format(scope, "%s plugin%s", row->range, row->type == TW_PLUGINS ? "s" : "");
+    else if (!text)
+        text = row->range ? row->range : "YAML";
+    else if (has_interval(row))
+        text = tw_format(scope, "%s in %.*s", text, (int)strcspn(row->range, "|"), row->range);
+    if (text && (row->type == TW_CHOICE || row->type == TW_DOUBLE_OR_CHOICE)) {
+        const size_t count = option_words(scope, row, &words);
+        text = tw_format(scope, "%s%s%s", text,
+                         !*text      ? ""
+                         : count > 1 ? ", "
+                                     : " or ",
+                         tw_join(scope, words, count, "or"));
+    }
+    return text ? text : "";
 }
 
 int option_flag(const char *text)
@@ -82,7 +115,6 @@ typedef struct assignment {
     tw_scope *scope;
     const char *prefix; /* "adam: " */
     const tw_option *row;
-    size_t row_size;
     const tw_node *node;
     void *member;
     json_t *resolved; /* the object that takes the value, or NULL */
@@ -111,25 +143,21 @@ static tw_status read_number(const assignment *a, double *value)
 {
     const bool whole = a->row->type == TW_SIZE;
     const interval range = option_interval(a->scope, a->row);
-    if (a->node->text && text_number(a->scope, a->node->text, value) &&
-        (range.low_open ? *value > range.low : *value >= range.low) &&
+    *value = node_value(a->scope, a->node);
+    if ((range.low_open ? *value > range.low : *value >= range.low) &&
         (range.high_open ? *value < range.high : *value <= range.high) &&
         (!whole || (*value == floor(*value) && *value >= 0 && *value < 0x1p53)))
         return resolve(a, whole              ? json_integer((json_int_t)*value)
                           : isfinite(*value) ? json_real(*value)
                                              : json_string(a->node->text));
-    char within[80] = "";
-    if (has_interval(a->row))
-        snprintf(within, sizeof within, " in %.*s", (int)strcspn(a->row->range, "|"),
-                 a->row->range);
-    return expected(a, whole ? "a whole number" : "a number", within);
+    return expected(a, "a ", option_values(a->scope, a->row));
 }
 
 static tw_status read_choice(const assignment *a, int *choice)
 {
     const char **words;
-    size_t count;
-    TW_TRY(option_words(a->scope, a->row, &words, &count));
+    const size_t count = option_words(a->scope, a->row, &words);
+    TW_TRY(tw_allocated(a->scope));
     for (size_t i = 0; a->node->text && i < count; i++)
         if (strcmp(words[i], a->node->text) == 0 ||
             (option_flag(words[i]) >= 0 && option_flag(words[i]) == option_flag(a->node->text))) {
@@ -170,17 +198,15 @@ static tw_status read_plugins(const assignment *a)
 
 static tw_status read_group(const assignment *a)
 {
-    const option_table table = {a->row->group, a->row_size, a->member};
+    const tw_option *first = a->row->group;
     const tw_node *node = a->node;
-    tw_option first;
-    option_row(&table, 0, &first);
-    if (node->form == TW_LIST || (node->text && first.type == TW_DOUBLE))
-        return expected(a, "a mapping with keys such as ", first.name);
+    if (node->form == TW_LIST || (node->text && first->type == TW_DOUBLE))
+        return expected(a, "a mapping with keys such as ", first->name);
     if (node->form == TW_SCALAR)
-        node = node_with(a->scope, node_empty(a->scope, TW_MAPPING, node), first.name, node);
+        node = node_with(a->scope, node_empty(a->scope, TW_MAPPING, node), first->name, node);
     json_t *group = a->resolved ? json_keep(a->scope, json_object()) : NULL;
     TW_TRY(tw_allocated(a->scope));
-    TW_TRY(options_read(a->scope, a->row->name, node, &table, 1, group));
+    TW_TRY(options_read(a->scope, a->row->name, node, &(option_table){first, a->member}, 1, group));
     return resolve(a, json_incref(group));
 }
 
@@ -212,9 +238,8 @@ static tw_status read_value(const assignment *a)
     case TW_DOUBLE_OR_CHOICE: {
         tw_double_or_choice *either = a->member;
         *either = (tw_double_or_choice){NAN, -1};
-        return a->node->text && text_number(a->scope, a->node->text, &number)
-                   ? read_number(a, &either->number)
-                   : read_choice(a, &either->choice);
+        return isnan(node_value(a->scope, a->node)) ? read_choice(a, &either->choice)
+                                                    : read_number(a, &either->number);
     }
     case TW_PLUGIN:
     case TW_PLUGINS:
@@ -239,11 +264,9 @@ static tw_status read_default(assignment a)
     if (a.node)
         return read_value(&a);
 
-    tw_option row;
-    const option_table group = {a.row->group, a.row_size, a.member};
-    for (size_t i = 0; option_row(&group, i, &row); i++)
-        TW_TRY(read_default((assignment){a.scope, a.prefix, &row, a.row_size, NULL,
-                                         (char *)a.member + row.offset, NULL}));
+    each_option (row, a.row->group)
+        TW_TRY(read_default(
+            (assignment){a.scope, a.prefix, row, .member = (char *)a.member + row->offset}));
     if (a.row->type == TW_DOUBLE)
         *(double *)a.member = NAN;
     else if (a.row->type == TW_CHOICE)
@@ -256,9 +279,8 @@ static tw_status read_default(assignment a)
 /* The first table with this option, or `count`. */
 static size_t table_with(const option_table *tables, size_t count, const char *name)
 {
-    tw_option row;
     size_t t = 0;
-    while (t < count && !option_find(&tables[t], name, &row))
+    while (t < count && !option_find(tables[t].rows, name))
         t++;
     return t;
 }
@@ -268,11 +290,10 @@ static tw_status refuse_key(tw_scope *scope, const char *prefix, const tw_node *
 {
     const char *names[128];
     size_t count = 0;
-    tw_option row;
     for (size_t t = 0; t < table_count; t++)
-        for (size_t i = 0; count < TW_COUNT(names) && option_row(&tables[t], i, &row); i++)
-            if (table_with(tables, table_count, row.name) == t)
-                names[count++] = row.name;
+        each_option (row, tables[t].rows)
+            if (count < TW_COUNT(names) && table_with(tables, table_count, row->name) == t)
+                names[count++] = row->name;
     return tw_refuse(scope, key, "%sunknown key `%s`%s", prefix, key->text,
                      strchr(key->text, ':') ? "; put a space after the colon"
                                             : tw_suggest(scope, key->text, names, count));
@@ -291,19 +312,14 @@ tw_status options_read(tw_scope *scope, const char *owner, const tw_node *node,
         if (table_with(tables, table_count, node->keys[i]->text) == table_count)
             return refuse_key(scope, prefix, node->keys[i], tables, table_count);
 
-    tw_option row;
     for (size_t t = 0; t < table_count; t++)
-        for (size_t i = 0; option_row(&tables[t], i, &row); i++) {
-            const bool first = table_with(tables, t, row.name) == t;
-            const assignment a = {scope,
-                                  prefix,
-                                  &row,
-                                  tables[t].row_size,
-                                  first ? tw_node_get(node, row.name) : NULL,
-                                  (char *)tables[t].into + row.offset,
-                                  first ? resolved : NULL};
-            if (!a.node && first && option_required(&row))
-                return tw_refuse(scope, node, "%s`%s` is missing. %s", prefix, row.name, row.doc);
+        each_option (row, tables[t].rows) {
+            const bool first = table_with(tables, t, row->name) == t;
+            const tw_node *value = first ? tw_node_get(node, row->name) : NULL;
+            void *member = (char *)tables[t].into + row->offset;
+            const assignment a = {scope, prefix, row, value, member, first ? resolved : NULL};
+            if (!value && first && option_required(row))
+                return tw_refuse(scope, node, "%s`%s` is missing. %s", prefix, row->name, row->doc);
             TW_TRY(a.node ? read_value(&a) : read_default(a));
         }
     return TW_OK;
@@ -312,5 +328,7 @@ tw_status options_read(tw_scope *scope, const char *owner, const tw_node *node,
 tw_status options_read_table(tw_scope *scope, const tw_node *node, const tw_option *options,
                              size_t option_size, void *into)
 {
-    return options_read(scope, NULL, node, &(option_table){options, option_size, into}, 1, NULL);
+    const option_table table = {options_padded(scope, options, option_size), into};
+    TW_TRY(tw_allocated(scope));
+    return options_read(scope, NULL, node, &table, 1, NULL);
 }

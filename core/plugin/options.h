@@ -3,15 +3,13 @@
 
 #include "base/context.h"
 
-typedef struct option_table {
-    const tw_option *rows; /* or NULL */
-    size_t row_size;       /* in the headers that the table was built with */
-    void *into;
-} option_table;
+/* Loops over a table, which may be NULL. */
+#define each_option(row, rows) for (const tw_option *row = (rows); row && row->name; row++)
 
-/* Copies row `index`, and tells whether there is one. */
-bool option_row(const option_table *table, size_t index, tw_option *row);
-bool option_find(const option_table *table, const char *name, tw_option *row);
+/* A plugin's table with rows of the core's size, where its headers gave them another. */
+const tw_option *options_padded(tw_scope *scope, const tw_option *rows, size_t row_size);
+/* NULL if the table lacks it. */
+const tw_option *option_find(const tw_option *rows, const char *name);
 
 /* The default as a user would type it; NULL where the option is required or unset. */
 const char *option_default(tw_scope *scope, const tw_option *row);
@@ -22,12 +20,19 @@ typedef struct interval {
     bool low_open, high_open;
 } interval;
 
-/* What `range` allows: its interval, and its words. */
+/* What `range` allows: its interval, and its words, which give their count. */
 interval option_interval(const tw_scope *scope, const tw_option *row);
-tw_status option_words(tw_scope *scope, const tw_option *row, const char ***words, size_t *count);
+size_t option_words(tw_scope *scope, const tw_option *row, const char ***words);
+/* The values that it takes, as "whole number in [1, 9]" or "a, b or c". Never NULL. */
+const char *option_values(tw_scope *scope, const tw_option *row);
 
 /* 1 for a word that means true in YAML 1.1, 0 for false, and otherwise -1. */
 int option_flag(const char *text);
+
+typedef struct option_table {
+    const tw_option *rows;
+    void *into;
+} option_table;
 
 /* A key goes to the first table that has it. `node` is a mapping, or NULL for all defaults.
  * `owner` starts each message, and `resolved` gets every value; either may be NULL. */

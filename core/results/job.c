@@ -26,13 +26,12 @@ json_t *job_options(tw_scope *scope, const job *j)
 {
     const plan *p = j->plan;
     json_t *analyses = json_array(), *stop = json_object();
-    tw_option row;
     for (size_t i = 0; i < p->analysis_list.count; i++)
         json_add(scope, analyses, json_incref(p->analysis_list.items[i].options));
-    for (size_t i = 0; option_row(&(option_table){limit_options, sizeof row, NULL}, i, &row); i++) {
-        const double limit = *(const double *)((const char *)&p->stop + row.offset);
+    each_option (row, limit_options) {
+        const double limit = *(const double *)((const char *)&p->stop + row->offset);
         if (!isnan(limit))
-            json_put(scope, stop, row.name, json_number(limit));
+            json_put(scope, stop, row->name, json_number(limit));
     }
     const tw_node *verdict = tw_node_get(p->root, "verdict");
     return json_pack("{s:O?, s:O, s:o, s:o, s:o, s:o*}", "problem", j->problem->options,
