@@ -24,16 +24,6 @@ json_t *channel_receive(FILE *channel)
     return message;
 }
 
-json_t *channel_pack(tw_scope *scope, const char *bytes)
-{
-    return json_string(bytes_escape(scope, bytes));
-}
-
-const char *channel_unpack(tw_scope *scope, const json_t *packed)
-{
-    return bytes_unescape(scope, json_string_value(packed));
-}
-
 static tw_context *listener;
 static volatile sig_atomic_t caught;
 

@@ -6,7 +6,8 @@
  *   {"run": NUMBER, "folder"}               leaves the run's record in the folder
  *   {"draw": PROBLEM, "folder", "box"}      gives {"problem": its entry, with the landscape}
  *
- * An answer with "status", "place" and "error" ends the command. */
+ * An answer with "status", "place" and "error" ends the command. Paths and messages, which may not
+ * be UTF-8, go through bytes_escape. */
 #pragma once
 
 #include "base/context.h"
@@ -20,10 +21,6 @@ enum { WORKER_NO_MEMORY = 112 };
 bool channel_send(int channel, json_t *message);
 /* NULL at the channel's end. */
 json_t *channel_receive(FILE *channel);
-
-/* For paths and messages, which may not be UTF-8. */
-json_t *channel_pack(tw_scope *scope, const char *bytes);
-const char *channel_unpack(tw_scope *scope, const json_t *packed);
 
 /* Makes SIGINT and SIGTERM interrupt the context, and counts them. */
 void interrupts_catch(tw_context *context);

@@ -6,16 +6,6 @@
 
 enum { EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
 
-/* Loops over a JSON list and a JSON object, either of which may be NULL, that declare their
- * variables. An item's place is ITEM_index. */
-#define each_item(item, list)                                                                      \
-    for (size_t item##_index = 0; item##_index != SIZE_MAX; item##_index = SIZE_MAX)               \
-        for (json_t * item; (item = json_array_get(list, item##_index)); item##_index++)
-#define each_member(key, value, object)                                                            \
-    for (const char *key = ""; key; key = NULL)                                                    \
-        for (json_t *value = json_null(); value; value = NULL)                                     \
-            json_object_foreach ((json_t *)(object), key, value)
-
 /* Every option of every command; see main.c for which a command takes. */
 typedef struct arguments {
     char **argv; /* main's, for the workers */

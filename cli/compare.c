@@ -45,7 +45,7 @@ TW_PRINTF(2, 3) static void warn(merger *m, const char *format, ...)
     va_end(values);
     json_t *warnings = json_object_get(m->results, "warnings");
     bool repeated = false;
-    each_item (earlier, warnings)
+    tw_each_item (earlier, warnings)
         repeated |= json_equal(earlier, warning);
     if (!repeated)
         json_add(m->scope, warnings, json_incref(warning));
@@ -55,7 +55,7 @@ TW_PRINTF(2, 3) static void warn(merger *m, const char *format, ...)
 /* Copies the file under `key` into the new folder, which then needs none of the old ones. */
 static tw_status copy_file(merger *m, size_t source, json_t *owner, const char *key)
 {
-    const char *name = text_of(owner, key), *from = m->arguments->operands[source];
+    const char *name = tw_text_of(owner, key), *from = m->arguments->operands[source];
     char *bytes;
     size_t size;
     if (!*name)
@@ -89,7 +89,7 @@ static json_t *identity_of(merger *m, const json_t *stored)
     json_t *identity = json_keep(m->scope, json_copy(option_of(stored, "problem")));
     json_object_del(identity, "label");
     json_object_del(identity, "optimum");
-    each_member (path, hash, inputs)
+    tw_each_member (path, hash, inputs)
         if (json_is_string(hash) && fnmatch("*.so", path, 0) != 0)
             json_put(m->scope, identity, json_string_value(hash), json_true());
     return identity;
@@ -99,8 +99,8 @@ static tw_status add_problem(merger *m, merged_problem p)
 {
     json_t *entry = NULL;
     m->problems[m->problem_count++] = p;
-    each_item (each, json_object_get(m->sources[p.source], "problems"))
-        entry = strcmp(text_of(each, "name"), p.name) == 0 ? each : entry;
+    tw_each_item (each, json_object_get(m->sources[p.source], "problems"))
+        entry = strcmp(tw_text_of(each, "name"), p.name) == 0 ? each : entry;
     json_add(m->scope, json_object_get(m->results, "problems"),
              entry ? json_incref(entry) : json_pack("{s:s}", "name", p.name));
     TW_TRY(copy_file(m, p.source, json_object_get(entry, "landscape"), "f"));
@@ -110,7 +110,7 @@ static tw_status add_problem(merger *m, merged_problem p)
 /* The same problem under another name, from another folder, takes the first name. */
 static tw_status place_problem(merger *m, merged_run *r)
 {
-    const merged_problem own = {text_of(r->json, "problem"), r->source, identity_of(m, r->json)};
+    const merged_problem own = {tw_text_of(r->json, "problem"), r->source, identity_of(m, r->json)};
     const merged_problem *p = m->problems, *end = p + m->problem_count;
     while (p < end && strcmp(p->name, own.name) != 0)
         p++;
@@ -134,14 +134,14 @@ static json_t *find_clashes(merger *m)
            *seen = json_keep(m->scope, json_object());
     json_t *options = json_keep(m->scope, json_object());
     for (const merged_run *r = m->runs; r < m->runs + m->count; r++) {
-        const char *label = text_of(r->json, "optimizer");
+        const char *label = tw_text_of(r->json, "optimizer");
         const char *key =
             tw_format(m->scope, "%zu %lld %s", r->problem,
                       (long long)json_integer_value(json_object_get(r->json, "seed")), label);
         const json_t *earlier = json_object_get(options, label);
         if (json_object_get(seen, key) ||
             (earlier && !same(earlier, option_of(r->json, "optimizer"))))
-            json_put(m->scope, clashes, text_of(r->json, "method"), json_true());
+            json_put(m->scope, clashes, tw_text_of(r->json, "method"), json_true());
         json_put(m->scope, seen, key, json_true());
         if (option_of(r->json, "optimizer"))
             json_put(m->scope, options, label, json_incref(option_of(r->json, "optimizer")));
@@ -155,12 +155,12 @@ static tw_status name_optimizers(merger *m)
     json_t *numbers = json_keep(m->scope, json_object());
     for (merged_run *r = m->runs; r < m->runs + m->count; r++) {
         static const char *const keys[] = {"optimizer", "method"};
-        const bool clashing = json_object_get(clashes, text_of(r->json, "method")) != NULL;
+        const bool clashing = json_object_get(clashes, tw_text_of(r->json, "method")) != NULL;
         for (size_t k = 0; clashing && k < TW_COUNT(keys); k++)
             json_put(m->scope, r->json, keys[k],
-                     json_text(tw_format(m->scope, "%s [%s]", text_of(r->json, keys[k]),
+                     json_text(tw_format(m->scope, "%s [%s]", tw_text_of(r->json, keys[k]),
                                          m->arguments->operands[r->source])));
-        const char *label = text_of(r->json, "optimizer");
+        const char *label = tw_text_of(r->json, "optimizer");
         if (!json_object_get(numbers, label))
             json_put(m->scope, numbers, label, json_integer((json_int_t)json_object_size(numbers)));
         r->optimizer = (size_t)json_integer_value(json_object_get(numbers, label));
@@ -190,8 +190,8 @@ static void warn_of_differences(merger *m)
                  b);
     }
     for (size_t k = 1; k < m->arguments->operand_count; k++)
-        if (!overlap &&
-            strcmp(text_of(m->sources[k], "pipeline"), text_of(m->sources[0], "pipeline")) != 0)
+        if (!overlap && strcmp(tw_text_of(m->sources[k], "pipeline"),
+                               tw_text_of(m->sources[0], "pipeline")) != 0)
             warn(m, "The problems differ: no two of the folders have one in common.");
 }
 
@@ -222,7 +222,7 @@ static tw_status read_sources(merger *m)
             return tw_refuse(m->scope, &(tw_node){.file = a->operands[k]},
                              "this folder is named twice");
         json_put(m->scope, seen, whole, json_true());
-        each_item (stored, json_object_get(m->sources[k], "runs")) {
+        tw_each_item (stored, json_object_get(m->sources[k], "runs")) {
             if (!json_object_get(stored, "source")) /* where its other files' paths start */
                 json_put(m->scope, stored, "source", json_string(whole));
             total++;
@@ -230,10 +230,10 @@ static tw_status read_sources(merger *m)
     }
     m->runs = TW_NEW(m->scope, merged_run, total);
     m->problems = TW_NEW(m->scope, merged_problem, total);
-    const char *rank_by = text_of(m->sources[0], "rank_by");
+    const char *rank_by = tw_text_of(m->sources[0], "rank_by");
     const plan p = {.name = "comparison",
                     .rank_by = *rank_by ? rank_by : "seconds",
-                    .text = text_of(m->sources[0], "pipeline")};
+                    .text = tw_text_of(m->sources[0], "pipeline")};
     m->results = results_new(m->scope, &p);
     TW_TRY(tw_allocated(m->scope));
     if (json_object_get(m->sources[0], "machine"))
@@ -249,7 +249,7 @@ static tw_status merge(merger *m)
     TW_TRY(command_folder(m->scope, a->out, "comparison", a->force ? FOLDER_FORCE : FOLDER_EMPTY,
                           &m->folder));
     for (size_t k = 0; k < a->operand_count; k++)
-        each_item (stored, json_object_get(m->sources[k], "runs")) {
+        tw_each_item (stored, json_object_get(m->sources[k], "runs")) {
             merged_run *r = &m->runs[m->count++];
             *r = (merged_run){.json = stored, .source = k};
             if (!json_is_string(json_object_get(stored, "method")))
@@ -263,14 +263,11 @@ static tw_status merge(merger *m)
     qsort(m->runs, m->count, sizeof *m->runs, by_problem_optimizer_seed);
     for (size_t i = 0; i < m->count; i++)
         json_add(m->scope, json_object_get(m->results, "runs"), json_incref(m->runs[i].json));
-    return results_finish(m->scope, m->results, m->folder, NULL);
+    TW_TRY(results_finish(m->scope, m->results, m->folder, NULL));
+    return show_results(m->scope, m->results, m->folder, a);
 }
 
 int command_compare(tw_scope *scope, const arguments *a)
 {
-    merger m = {.scope = scope, .arguments = a};
-    const tw_status status = merge(&m);
-    if (status == TW_OK)
-        show_results(m.results, m.folder, a);
-    return command_exit(scope, status);
+    return command_exit(scope, merge(&(merger){.scope = scope, .arguments = a}));
 }

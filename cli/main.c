@@ -68,22 +68,25 @@ static const command commands[] = {
     {"predict", "MODEL DATA", "tph", "apply a stored model to new rows", 2, 2, command_predict},
 };
 
-static void print_usage(FILE *out, const command *only)
+static tw_status print_usage(tw_scope *scope, FILE *out, const command *only)
 {
-    table *t = table_new(out, "  ");
+    tw_document *lines = tw_document_open(scope);
+    if (!lines)
+        return TW_NO_MEMORY;
     if (only)
         fprintf(out, "Usage: talweg %s %s [OPTION...]\n\nTo %s.\n\n", only->name, only->operands,
                 only->doc);
     else
         fputs("Usage: talweg COMMAND ...\n\n", out);
     for (const command *c = commands; !only && c < commands + TW_COUNT(commands); c++)
-        table_line(t, "%s %s\t%s", c->name, c->operands, c->doc);
+        fprintf(lines->out, "%s %s\t%s\n", c->name, c->operands, c->doc);
     for (const flag *f = flags; only && f < flags + TW_COUNT(flags); f++)
         if (strchr(only->flags, f->letter))
-            table_line(t, "--%s %s\t%s", f->name, f->value ? f->value : "", f->doc);
-    table_close(t);
+            fprintf(lines->out, "--%s %s\t%s\n", f->name, f->value ? f->value : "", f->doc);
+    TW_TRY(table_print(out, "  ", lines));
     if (!only)
         fputs("\n`talweg COMMAND --help` lists a command's options.\n", out);
+    return TW_OK;
 }
 
 static void print_roff(const char *before, const char *text, const char *after)
@@ -250,8 +253,8 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
         return 0;
     }
     if (!*name || !strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help")) {
-        print_usage(*name ? stdout : stderr, NULL);
-        return *name ? 0 : EXIT_BAD_INPUT;
+        const int status = command_exit(scope, print_usage(scope, *name ? stdout : stderr, NULL));
+        return *name ? status : EXIT_BAD_INPUT;
     }
     for (size_t i = 0; i < TW_COUNT(commands); i++) {
         names[i] = commands[i].name;
@@ -259,9 +262,8 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
             continue;
         const tw_status status = read_arguments(scope, &commands[i], argc - 1, argv + 1, &a);
         if (status == TW_DONE)
-            print_usage(stdout, &commands[i]);
-        return status == TW_OK ? commands[i].perform(scope, &a)
-                               : command_exit(scope, status == TW_DONE ? TW_OK : status);
+            return command_exit(scope, print_usage(scope, stdout, &commands[i]));
+        return status == TW_OK ? commands[i].perform(scope, &a) : command_exit(scope, status);
     }
     return command_exit(scope, tw_refuse(scope, NULL, "there is no command `%s`%s", name,
                                          tw_suggest(scope, name, names, TW_COUNT(names))));

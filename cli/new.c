@@ -105,8 +105,8 @@ static tw_status add_file(project *p, const char *path, const char *file)
 static tw_status add_files(project *p, const char *folder, const char *inside, const char *pattern)
 {
     const json_t *names = pattern ? folder_names(p->scope, folder, inside, pattern) : NULL;
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
+    tw_each_item (item, names) {
+        const char *name = json_string_value(item);
         const char *file = strcmp(name, "mine.c") == 0 ? tw_format(p->scope, "%s.c", p->name)
                                                        : tw_format(p->scope, "%s%s", inside, name);
         TW_TRY(add_file(p, tw_format(p->scope, "%s/%s%s", folder, inside, name), file));
@@ -192,7 +192,7 @@ static tw_status create(project *p, const char *word)
         return errno == EEXIST
                    ? tw_refuse(scope, NULL, "%s exists already; choose another name", name)
                    : tw_fail(scope, "cannot make %s: %s", name, strerror(errno));
-    each_member (file, text, p->files)
+    tw_each_member (file, text, p->files)
         TW_TRY(file_write(scope, tw_format(scope, "%s/%s", name, file), "", 0,
                           json_string_value(text), json_string_length(text)));
     printf("Wrote the %s's sources and a Makefile to %s/. Next:\n\n", word, name);

@@ -168,26 +168,26 @@ static void stop_overdue_workers(pool *p)
 }
 
 /* A lost worker is an error unless a plugin caused it. */
-static tw_status explain_loss(const pool *p, worker *w, reply *r)
+static tw_status explain_loss(const pool *p, worker *w, tw_outcome *loss)
 {
-    const bool hung = w->hung;
     const int status = stop_worker(w);
-    r->stop = p->interrupts && !hung ? TW_STOP_INTERRUPTED : TW_STOP_CRASHED;
-    if (r->stop == TW_STOP_INTERRUPTED)
-        snprintf(r->cause, sizeof r->cause, "It was interrupted, and killed as it did not stop.");
+    const size_t size = sizeof loss->message;
+    loss->stop = p->interrupts && !w->hung ? TW_STOP_INTERRUPTED : TW_STOP_CRASHED;
+    if (loss->stop == TW_STOP_INTERRUPTED)
+        snprintf(loss->message, size, "It was interrupted, and killed as it did not stop.");
     else if (WIFEXITED(status) && WEXITSTATUS(status) == WORKER_NO_MEMORY)
         return TW_NO_MEMORY;
     else if (!w->trace->attached)
         return tw_fail(p->scope, "a worker ended as it started, perhaps for lack of memory");
-    else if (hung)
-        snprintf(r->cause, sizeof r->cause,
+    else if (w->hung)
+        snprintf(loss->message, size,
                  "It hung: it overran stop.seconds by more than the grace, and was killed.");
     else if (WIFSIGNALED(status))
-        snprintf(r->cause, sizeof r->cause, "Its process died of signal %d (%s)%s.",
-                 WTERMSIG(status), strsignal(WTERMSIG(status)),
+        snprintf(loss->message, size, "Its process died of signal %d (%s)%s.", WTERMSIG(status),
+                 strsignal(WTERMSIG(status)),
                  WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory" : "");
     else
-        snprintf(r->cause, sizeof r->cause, "A plugin ended its process, with exit status %d.",
+        snprintf(loss->message, size, "A plugin ended its process, with exit status %d.",
                  WEXITSTATUS(status));
     return TW_OK;
 }
@@ -197,20 +197,16 @@ static tw_status take_answer(pool *p, worker *w, reply *r)
     r->worker = w;
     r->answer = channel_receive(w->channel);
     if (!r->answer)
-        return errno == ENOMEM ? TW_NO_MEMORY : explain_loss(p, w, r);
+        return errno == ENOMEM ? TW_NO_MEMORY : explain_loss(p, w, &r->loss);
     w->busy = false;
-    const json_t *error = json_object_get(r->answer, "error");
-    if (!error)
-        return TW_OK;
-
     const tw_status status = (tw_status)json_integer_value(json_object_get(r->answer, "status"));
-    const char *place = channel_unpack(p->scope, json_object_get(r->answer, "place"));
-    const char *message = channel_unpack(p->scope, error);
-    if (place && message)
-        tw_report(p->scope, status, *place ? &(tw_node){.file = place} : NULL, "%s", message);
+    if (status == TW_OK)
+        return TW_OK;
+    const char *place = bytes_unescape(p->scope, tw_text_of(r->answer, "place"));
+    const char *message = bytes_unescape(p->scope, tw_text_of(r->answer, "error"));
     json_decref(r->answer);
-    r->answer = NULL;
-    return status;
+    TW_TRY(tw_allocated(p->scope));
+    return TW_REPORT(status, p->scope, *place ? &(tw_node){.file = place} : NULL, "%s", message);
 }
 
 tw_status pool_wait(pool *p, reply *r)

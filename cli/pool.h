@@ -34,10 +34,9 @@ tw_status pool_open(tw_scope *scope, char **argv, json_t *first_message, size_t 
 tw_status pool_ask(pool *p, worker *w, size_t job_number, json_t *request);
 
 typedef struct reply {
-    worker *worker; /* NULL when nothing came in a tenth of a second */
-    json_t *answer; /* the caller's; NULL if the worker was lost */
-    tw_stop stop;   /* then: crashed or interrupted */
-    char cause[200];
+    worker *worker;  /* NULL when nothing came in a tenth of a second */
+    json_t *answer;  /* the caller's; NULL if the worker was lost */
+    tw_outcome loss; /* then: crashed or interrupted */
 } reply;
 
 /* An error that a worker reports is returned, with its message. */

@@ -16,7 +16,7 @@ static void add_models(tw_scope *scope, const char *folder, const json_t *owner,
     const char *path = json_string_value(json_object_get(owner, "model"));
     if (path && (*count)++ < MOST_LISTED)
         paths[*count - 1] = tw_format(scope, "%s/%s", folder, path);
-    each_item (analysis, json_object_get(owner, "analyses"))
+    tw_each_item (analysis, json_object_get(owner, "analyses"))
         add_models(scope, folder, analysis, paths, count);
 }
 
@@ -26,10 +26,9 @@ static tw_status only_model(tw_scope *scope, const char *folder, const char **pa
     const char *paths[MOST_LISTED];
     size_t count = 0;
     TW_TRY(results_read(scope, folder, &results));
-    each_item (stored, json_object_get(results, "runs")) {
-        const char *source =
-            bytes_unescape(scope, json_string_value(json_object_get(stored, "source")));
-        add_models(scope, source ? source : folder, stored, paths, &count);
+    tw_each_item (stored, json_object_get(results, "runs")) {
+        const char *source = bytes_unescape(scope, tw_text_of(stored, "source"));
+        add_models(scope, source && *source ? source : folder, stored, paths, &count);
     }
     TW_TRY(tw_allocated(scope));
     const tw_node place = {.file = folder};
@@ -75,7 +74,7 @@ int command_predict(tw_scope *scope, const arguments *a)
         status = only_model(scope, path, &path);
     if (status == TW_OK)
         status = model_predict(scope, path, a->operands[1], stdout);
-    each_item (note, json_object_get(provenance, "notes"))
+    tw_each_item (note, json_object_get(provenance, "notes"))
         print_line(stderr, "", json_string_value(note));
     return command_exit(scope, status);
 }

@@ -62,9 +62,9 @@ void progress_draw(progress *p, const pool *c, const plan *pipeline)
     p->last_drawn = clock_seconds();
 }
 
-void progress_clear(progress *p)
+void progress_end(progress *p)
 {
     if (p->drawn)
         fputs("\r\033[K", stderr);
-    p->drawn = false;
+    p->wanted = p->drawn = false;
 }

@@ -13,4 +13,5 @@ typedef struct progress {
 progress progress_begin(bool quiet, size_t total);
 /* The workers' job numbers are those of runs; with no plan, the data is being read. */
 void progress_draw(progress *p, const pool *c, const plan *pipeline);
-void progress_clear(progress *p);
+/* Clears the line, and draws no more. */
+void progress_end(progress *p);

@@ -1,7 +1,6 @@
 #include "cli/resume.h"
 
 #include "base/files.h"
-#include "cli/command.h"
 #include "results/job.h"
 
 #include <unistd.h>
@@ -9,11 +8,11 @@
 /* Whether each file is among `stored`, by its contents if it has moved. Removes it from `left`. */
 static bool match_inputs(tw_scope *scope, const json_t *files, const json_t *stored, json_t *left)
 {
-    each_member (path, value, files) {
+    tw_each_member (path, value, files) {
         const char *hash = file_hash(scope, path);
         const bool in_place = json_object_get(stored, path) != NULL;
         bool found = false;
-        each_member (old_path, old_hash, stored)
+        tw_each_member (old_path, old_hash, stored)
             if (hash && json_is_string(old_hash) &&
                 strcmp(hash, json_string_value(old_hash)) == 0 &&
                 (!in_place || strcmp(path, old_path) == 0)) {
@@ -43,7 +42,7 @@ static bool inputs_unchanged(tw_scope *scope, const job *j, const json_t *stored
 
 static bool files_exist(tw_scope *scope, const char *folder, const json_t *files)
 {
-    each_item (file, files) {
+    tw_each_item (file, files) {
         const char *name = json_string_value(file);
         const char *path = name ? tw_format(scope, "%s/%s", folder, name) : NULL;
         if (!path || access(path, R_OK) != 0)
@@ -60,7 +59,7 @@ bool resume_is_current(tw_scope *scope, const char *folder, const job *j, const 
     if (json_unpack((json_t *)stored, "{s:{s:s}, s:o, s:o}", "machine", "version", &version,
                     "options", &options, "inputs", &inputs))
         return false;
-    return !job_is_unfinished(stored) && strcmp(version, tw_version()) == 0 &&
+    return !tw_flag_of(stored, "unfinished") && strcmp(version, tw_version()) == 0 &&
            files_exist(scope, folder, json_object_get(stored, "files")) &&
            json_equal(options, json_keep(scope, job_options(scope, j))) &&
            inputs_unchanged(scope, j, inputs, problem_inputs);

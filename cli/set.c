@@ -92,8 +92,7 @@ tw_status tree_assign(tw_scope *scope, const char *assignment, const tw_node **r
         tw_format(scope, "%s (--set %.*s)", (*root)->file, (int)strcspn(path, "/"), path);
     const tw_node *value;
     TW_TRY(tw_allocated(scope));
-    TW_TRY(tree_parse(scope, file, value_text, strlen(value_text), &value));
-    TW_TRY(tree_include(scope, &value));
+    TW_TRY(tree_read(scope, file, value_text, strlen(value_text), &value));
     TW_TRY(drop_other_form(scope, root, path, value));
     return assign(scope, root, (position){"", "the pipeline", 0}, path, value);
 }

@@ -1,13 +1,12 @@
 #include "cli/stale.h"
 
 #include "base/files.h"
-#include "cli/command.h"
 #include "cli/stored_results.h"
 
 static tw_status remove_files(tw_scope *scope, const char *folder, const char *prefix,
                               const json_t *names)
 {
-    each_item (name, names)
+    tw_each_item (name, names)
         if (json_is_string(name) && !file_leaves_folder(json_string_value(name)))
             TW_TRY(file_remove(
                 scope, tw_format(scope, "%s/%s%s", folder, prefix, json_string_value(name))));
@@ -19,9 +18,9 @@ tw_status folder_remove_reports(tw_scope *scope, const char *folder)
     json_t *results = stored_load(scope, folder, "", "results.json");
     if (!json_object_get(results, "format") || !json_object_get(results, "runs"))
         return TW_OK;
-    each_member (name, part, json_object_get(results, "reports"))
+    tw_each_member (name, part, json_object_get(results, "reports"))
         TW_TRY(remove_files(scope, folder, "", json_object_get(part, "files")));
-    each_item (part, json_object_get(results, "problems"))
+    tw_each_item (part, json_object_get(results, "problems"))
         TW_TRY(remove_files(scope, folder, "", json_object_get(part, "files")));
     return file_remove(scope, tw_format(scope, "%s/results.json", folder));
 }
@@ -38,13 +37,13 @@ tw_status folder_remove_run(tw_scope *scope, const char *folder, const char *pre
 tw_status folder_clear_top(tw_scope *scope, const char *folder, const char *only_prefix)
 {
     const json_t *runs = folder_names(scope, folder, "runs", RUN_NAME);
-    each_item (name, runs) {
+    tw_each_item (name, runs) {
         const char *prefix = tw_format(scope, "runs/%s/", json_string_value(name));
         json_t *own = json_keep(scope, json_array()), *top = json_keep(scope, json_array());
         TW_TRY(tw_allocated(scope));
         json_t *stored =
             strcmp(prefix, only_prefix) ? stored_load(scope, folder, prefix, "run.json") : NULL;
-        each_item (file, json_object_get(stored, "files")) {
+        tw_each_item (file, json_object_get(stored, "files")) {
             const char *path = json_is_string(file) ? json_string_value(file) : "";
             json_add(scope, strncmp(path, prefix, strlen(prefix)) ? top : own, json_incref(file));
         }

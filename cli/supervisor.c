@@ -27,6 +27,7 @@ typedef struct supervisor {
     json_t *inputs;  /* a list: for each problem, the files that it read */
     json_t *records; /* a list: for each run, its record or null */
     size_t kept;     /* by --resume */
+    progress progress;
 } supervisor;
 
 static tw_status open_pool(supervisor *s)
@@ -45,24 +46,24 @@ static tw_status open_pool(supervisor *s)
 }
 
 /* Asks the first worker. The answer, which the scope keeps, is NULL if the worker is lost. */
-static tw_status ask_first_worker(supervisor *s, json_t *request, progress *shown, json_t **answer)
+static tw_status ask_first_worker(supervisor *s, json_t *request, json_t **answer)
 {
     reply r = {0};
     TW_TRY(pool_ask(s->pool, s->pool->workers, 0, request));
     while (!r.worker) {
         TW_TRY(pool_wait(s->pool, &r));
-        progress_draw(shown, s->pool, NULL);
+        progress_draw(&s->progress, s->pool, NULL);
     }
     *answer = r.answer ? json_keep(s->scope, r.answer) : NULL;
     return tw_allocated(s->scope);
 }
 
 /* A problem that crashes as it loads is not refused: its runs will each be a row that says so. */
-static tw_status check_problems(supervisor *s, progress *shown)
+static tw_status check_problems(supervisor *s)
 {
     for (size_t k = 0; k < s->plan.problem_list.count; k++) {
         json_t *answer;
-        TW_TRY(ask_first_worker(s, json_pack("{s:I}", "check", (json_int_t)k), shown, &answer));
+        TW_TRY(ask_first_worker(s, json_pack("{s:I}", "check", (json_int_t)k), &answer));
         if (interrupts_caught())
             return tw_fail(s->scope, "interrupted before any run had started");
         json_t *entry =
@@ -71,7 +72,7 @@ static tw_status check_problems(supervisor *s, progress *shown)
         json_t *inputs = answer ? json_object_get(answer, "inputs") : json_null();
         json_add(s->scope, json_object_get(s->results, "problems"), entry);
         json_add(s->scope, s->inputs, json_incref(inputs));
-        each_member (key, value, inputs) {
+        tw_each_member (key, value, inputs) {
             const char *path = bytes_unescape(s->scope, key);
             TW_TRY(tw_allocated(s->scope));
             file_mark_input(s->scope, path);
@@ -99,10 +100,8 @@ static tw_status prepare(supervisor *s)
     for (size_t i = 0; i < s->plan.run_count; i++)
         json_add(s->scope, s->records, json_null());
     TW_TRY(open_pool(s));
-    progress shown = progress_begin(a->quiet || s->ranks.rank, 0);
-    const tw_status status = check_problems(s, &shown);
-    progress_clear(&shown);
-    return status;
+    s->progress = progress_begin(a->quiet || s->ranks.rank, 0);
+    return check_problems(s);
 }
 
 static tw_status claim_folder(supervisor *s)
@@ -177,8 +176,8 @@ static tw_status start_run(supervisor *s, worker *w, size_t number)
         tw_scope_close(scope);
     }
     return pool_ask(s->pool, w, number,
-                    json_pack("{s:I, s:o}", "run", (json_int_t)number, "folder",
-                              channel_pack(s->scope, s->folder)));
+                    json_pack("{s:I, s:s}", "run", (json_int_t)number, "folder",
+                              bytes_escape(s->scope, s->folder)));
 }
 
 static tw_status finish_run(supervisor *s, const reply *r)
@@ -189,8 +188,8 @@ static tw_status finish_run(supervisor *s, const reply *r)
     if (!r->answer) {
         trace_repair(t);
         json_t *left = stored_load(s->scope, s->folder, job_prefix(s->scope, &j), "run.json");
-        TW_TRY(job_record_lost(s->scope, &j, &(job_setup){s->folder, t, s->shared}, r->stop,
-                               r->cause, left));
+        TW_TRY(
+            job_record_lost(s->scope, &j, &(job_setup){s->folder, t, s->shared}, &r->loss, left));
     }
     json_decref(r->answer);
     TW_TRY(collect(s, number, false));
@@ -199,7 +198,7 @@ static tw_status finish_run(supervisor *s, const reply *r)
                : TW_OK;
 }
 
-static tw_status make_runs(supervisor *s, progress *shown)
+static tw_status make_runs(supervisor *s)
 {
     for (size_t next = 0, busy = 0;;) {
         for (worker *w = s->pool->workers; w < s->pool->workers + s->pool->count; w++) {
@@ -213,11 +212,11 @@ static tw_status make_runs(supervisor *s, progress *shown)
         if (!busy)
             return TW_OK;
         reply r;
-        progress_draw(shown, s->pool, &s->plan);
+        progress_draw(&s->progress, s->pool, &s->plan);
         TW_TRY(pool_wait(s->pool, &r));
         if (r.worker) {
             TW_TRY(finish_run(s, &r));
-            shown->finished++;
+            s->progress.finished++;
             busy--;
         }
     }
@@ -234,23 +233,20 @@ static tw_status work(supervisor *s)
     if (s->arguments->resume && !s->arguments->quiet && s->ranks.count == 1)
         fprintf(stderr, "Keeping %zu finished run%s, and making %zu.\n", s->kept,
                 s->kept == 1 ? "" : "s", total);
-    progress shown = progress_begin(s->arguments->quiet || s->ranks.rank, total);
-    const tw_status status = make_runs(s, &shown);
-    progress_clear(&shown);
-    return status;
+    s->progress = progress_begin(s->arguments->quiet || s->ranks.rank, total);
+    return make_runs(s);
 }
 
 static tw_status draw_landscape(supervisor *s, size_t problem, const double box[4])
 {
     json_t *answer;
-    progress hidden = progress_begin(true, 0);
     if (!tw_finite(4, box) || interrupts_caught())
         return TW_OK;
     TW_TRY(ask_first_worker(s,
-                            json_pack("{s:I, s:o, s:[f, f, f, f]}", "draw", (json_int_t)problem,
-                                      "folder", channel_pack(s->scope, s->folder), "box", box[0],
+                            json_pack("{s:I, s:s, s:[f, f, f, f]}", "draw", (json_int_t)problem,
+                                      "folder", bytes_escape(s->scope, s->folder), "box", box[0],
                                       box[1], box[2], box[3]),
-                            &hidden, &answer));
+                            &answer));
     json_t *problems = json_object_get(s->results, "problems"),
            *entry = json_object_get(answer, "problem");
     return answer && json_array_set(problems, problem, entry) ? TW_NO_MEMORY : TW_OK;
@@ -267,7 +263,7 @@ static tw_status gather(supervisor *s, bool *succeeded)
                 TW_TRY(collect(s, i, false));
             json_t *stored = json_array_get(s->records, i);
             unstarted += is_in_shard(s, i) && is_missing(s, i);
-            *succeeded &= !is_in_shard(s, i) || job_succeeded(stored);
+            *succeeded &= !is_in_shard(s, i) || tw_flag_of(stored, "succeeded");
             if (!is_missing(s, i))
                 json_add(s->scope, json_object_get(s->results, "runs"), json_incref(stored));
             landscape_widen_box(stored, box);
@@ -277,12 +273,14 @@ static tw_status gather(supervisor *s, bool *succeeded)
     if (unstarted)
         json_add(s->scope, json_object_get(s->results, "warnings"),
                  json_sprintf("%zu of the runs did not start; --resume makes them.", unstarted));
-    return results_finish(s->scope, s->results, s->folder, s->plan.reports);
+    TW_TRY(results_finish(s->scope, s->results, s->folder, s->plan.reports));
+    return show_results(s->scope, s->results, s->folder, s->arguments);
 }
 
 /* Whether all ranks go on. If not, rank 0 says why, or else each rank that failed. */
 static bool all_go_on(supervisor *s, tw_status status, int *exit_status)
 {
+    progress_end(&s->progress);
     const bool first_failed = s->ranks.agree(s->ranks.rank == 0 && status != TW_OK);
     const int own = s->ranks.rank && first_failed ? 0 : command_exit(s->scope, status);
     *exit_status = s->ranks.agree(own);
@@ -297,10 +295,7 @@ static int supervise(supervisor *s)
         !all_go_on(s, work(s), &exit_status) || s->ranks.rank)
         return exit_status;
     const tw_status status = gather(s, &succeeded);
-    if (status != TW_OK)
-        return command_exit(s->scope, status);
-    show_results(s->results, s->folder, s->arguments);
-    return succeeded ? 0 : EXIT_RUN_FAILED;
+    return status == TW_OK && !succeeded ? EXIT_RUN_FAILED : command_exit(s->scope, status);
 }
 
 int command_run(tw_scope *scope, const arguments *a)

@@ -1,17 +1,10 @@
 #include "cli/table.h"
 
 #include <ctype.h>
-#include <stdlib.h>
+#include <string.h>
 #include <uniwidth.h>
 
 enum { MOST_COLUMNS = 32 };
-
-struct table {
-    FILE *out, *lines;
-    const char *indent;
-    char *text;
-    size_t size;
-};
 
 static void print_bytes(FILE *out, const char *text, size_t count)
 {
@@ -31,30 +24,10 @@ void print_line(FILE *out, const char *prefix, const char *text)
     putc('\n', out);
 }
 
-table *table_new(FILE *out, const char *indent)
+void print_cell(FILE *lines, const char *text)
 {
-    table *t = calloc(1, sizeof *t);
-    if (t)
-        *t = (table){.out = out, .indent = indent};
-    if (t && (t->lines = open_memstream(&t->text, &t->size)))
-        return t;
-    free(t);
-    return NULL;
-}
-
-void table_add(table *t, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    if (t)
-        vfprintf(t->lines, format, arguments);
-    va_end(arguments);
-}
-
-void table_add_text(table *t, const char *text)
-{
-    for (; t && text && *text; text++)
-        putc(*text == '\t' || *text == '\n' ? ' ' : *text, t->lines);
+    for (; *text; text++)
+        putc(*text == '\t' || *text == '\n' ? ' ' : *text, lines);
 }
 
 static size_t cell_length(const char *cell)
@@ -91,7 +64,7 @@ static bool is_number(const char *cell)
 }
 
 /* Prints the lines with cells from `first` on, and returns the line after them. */
-static const char *print_block(const table *t, const char *first)
+static const char *print_block(FILE *out, const char *indent, const char *first)
 {
     int widths[MOST_COLUMNS] = {0};
     bool left[MOST_COLUMNS] = {true};
@@ -106,36 +79,34 @@ static const char *print_block(const table *t, const char *first)
     for (const char *line = first; line != end; line = next_line(line)) {
         int gap = 0;
         size_t k = 0;
-        fputs(t->indent, t->out);
+        fputs(indent, out);
         for (const char *cell = line; cell && k < MOST_COLUMNS; cell = next_cell(cell), k++) {
             const int padding = widths[k] - cell_width(cell);
             gap += left[k] ? 0 : padding;
             if (cell_length(cell)) {
-                fprintf(t->out, "%*s", gap, "");
+                fprintf(out, "%*s", gap, "");
                 gap = 0;
             }
-            print_bytes(t->out, cell, cell_length(cell));
+            print_bytes(out, cell, cell_length(cell));
             gap += 2 + (left[k] ? padding : 0);
         }
-        putc('\n', t->out);
+        putc('\n', out);
     }
     return end;
 }
 
-void table_close(table *t)
+tw_status table_print(FILE *out, const char *indent, tw_document *lines)
 {
-    if (!t)
-        return;
-    const bool whole = fclose(t->lines) == 0 && t->text;
-    for (const char *line = whole ? t->text : ""; *line;) {
+    if (fflush(lines->out) != 0 || ferror(lines->out))
+        return TW_NO_MEMORY;
+    for (const char *line = lines->text; *line;) {
         if (has_cells(line)) {
-            line = print_block(t, line);
+            line = print_block(out, indent, line);
             continue;
         }
-        fputs(*line == '\n' ? "" : t->indent, t->out);
-        print_bytes(t->out, line, (size_t)(next_line(line) - line));
+        fputs(*line == '\n' ? "" : indent, out);
+        print_bytes(out, line, (size_t)(next_line(line) - line));
         line = next_line(line);
     }
-    free(t->text);
-    free(t);
+    return TW_OK;
 }

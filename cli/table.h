@@ -1,20 +1,13 @@
 /* Aligned text for a terminal. */
 #pragma once
 
-#include "base/context.h"
+#include <talweg/kit/io.h>
 
-typedef struct table table;
-
-/* Without memory it gives NULL, which the others take, printing nothing. */
-table *table_new(FILE *out, const char *indent);
-/* Adds to the current line; a tab starts a cell. */
-TW_PRINTF(2, 3) void table_add(table *t, const char *format, ...);
-/* Adds text that stays in its cell, whatever it holds. */
-void table_add_text(table *t, const char *text);
-/* Adds, and ends the line. */
-#define table_line(t, ...) (table_add(t, __VA_ARGS__), table_add(t, "\n"))
-/* Prints and frees it. Neighbouring lines with cells are aligned, and numbers to the right. */
-void table_close(table *t);
+/* Prints lines in which a tab starts a cell. Neighbouring lines with cells are aligned, and numbers
+ * to the right. */
+tw_status table_print(FILE *out, const char *indent, tw_document *lines);
+/* Writes text that stays in its cell, whatever it holds. */
+void print_cell(FILE *lines, const char *text);
 
 /* With `?` for the control characters by which text could control the terminal. */
 void print_text(FILE *out, const char *text);

@@ -27,19 +27,18 @@ typedef struct worker_state {
 /* Now, as by the end of a long run a file may no longer be the one that was read. */
 static void hash_inputs(tw_scope *scope, const json_t *provenance)
 {
-    each_member (path, value, json_object_get(provenance, "inputs"))
+    tw_each_member (path, value, json_object_get(provenance, "inputs"))
         file_hash(scope, path);
 }
 
 static tw_status set_up(worker_state *w, const arguments *a, const json_t *message)
 {
-    w->setup.shared = json_is_true(json_object_get(message, "shared"));
+    w->setup.shared = tw_flag_of(message, "shared");
     w->setup.trace = mmap(NULL, sizeof(trace), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_TRACE, 0);
     if (w->setup.trace == MAP_FAILED)
         return TW_NO_MEMORY;
     w->setup.trace->attached = true;
-    TW_TRY(plan_read_with(w->scope, a->operands[0],
-                          json_string_value(json_object_get(message, "text")), a->assignments,
+    TW_TRY(plan_read_with(w->scope, a->operands[0], tw_text_of(message, "text"), a->assignments,
                           a->assignment_count, &w->plan));
     for (size_t i = 0; i < w->plan.optimizer_list.count; i++)
         hash_inputs(w->scope, w->plan.optimizer_list.items[i].provenance);
@@ -90,7 +89,7 @@ static tw_status describe(worker_state *w, tw_scope *scope, const json_t *messag
 static tw_status serve(worker_state *w, tw_scope *scope, const json_t *message, json_t *answer)
 {
     const json_t *number = json_object_get(message, "run");
-    w->setup.results = channel_unpack(scope, json_object_get(message, "folder"));
+    w->setup.results = bytes_unescape(scope, tw_text_of(message, "folder"));
     TW_TRY(tw_allocated(scope));
     if (!number)
         return describe(w, scope, message, answer);
@@ -123,8 +122,8 @@ int command_worker(tw_scope *scope, const arguments *a)
             const int placed = (int)(context->cause - context->error); /* with ": " */
             const char *place = tw_format(scope, "%.*s", placed ? placed - 2 : 0, context->error);
             json_put(scope, answer, "status", json_integer(status));
-            json_put(scope, answer, "place", channel_pack(scope, place));
-            json_put(scope, answer, "error", channel_pack(scope, context->cause));
+            json_put(scope, answer, "place", json_string(bytes_escape(scope, place)));
+            json_put(scope, answer, "error", json_string(bytes_escape(scope, context->cause)));
             if (!json_object_get(answer, "error") || !place)
                 _exit(WORKER_NO_MEMORY);
         }

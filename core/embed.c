@@ -66,7 +66,7 @@ static tw_status solve_recorded(tw_scope *scope, const job *j, const task *t, ru
     TW_TRY(job_check_task(scope, j->plan, t));
     TW_TRY(w.trace ? job_run(scope, j, t, &w, &json, r) : TW_NO_MEMORY);
     if (!*r)
-        return tw_fail(scope, "%s", json_string_value(json_object_get(json, "message")));
+        return tw_fail(scope, "%s", tw_text_of(json, "message"));
     *notes = json_object_get(json, "notes");
     return json_write(scope, json, JSON_COMPACT, text);
 }
@@ -82,8 +82,8 @@ static tw_status solve_plainly(tw_scope *scope, const job *j, const task *t, run
 static const char *join_lines(tw_scope *scope, const json_t *lines)
 {
     const char *text = "";
-    for (size_t i = 0; text && i < json_array_size(lines); i++)
-        text = tw_format(scope, "%s%s\n", text, json_string_value(json_array_get(lines, i)));
+    tw_each_item (line, lines)
+        text = text ? tw_format(scope, "%s%s\n", text, json_string_value(line)) : NULL;
     return text;
 }
 

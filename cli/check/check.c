@@ -170,22 +170,22 @@ static tw_status check_plugin(checker *e)
     return TW_OK;
 }
 
-static void list_runs(tw_scope *scope, const plan *p, const task *t)
+static tw_status list_runs(tw_scope *scope, const plan *p, const task *t)
 {
-    table *lines = table_new(stdout, "  ");
+    tw_document *lines = tw_document_open(scope);
     trial_calling("fits");
-    for (size_t i = 0; i < p->optimizer_list.count; i++) {
+    for (size_t i = 0; lines && i < p->optimizer_list.count; i++) {
         const variant *v = &p->optimizer_list.items[i];
         const bool fits = instance_fits(scope, TW_KIND_OPTIMIZER, v->spec, &t->problem, 0) == TW_OK;
-        table_add(lines, "%s\t", fits ? "run    " : "skipped");
-        table_add_text(lines, v->label);
-        table_add(lines, p->repeats > 1 ? "\tseeds %zu to %zu" : "\tseed %zu", p->seed,
-                  p->seed + p->repeats - 1);
-        table_add(lines, fits ? "" : ": ");
-        table_add_text(lines, fits ? "" : tw_error(scope));
-        table_add(lines, "\n");
+        fputs(fits ? "run    \t" : "skipped\t", lines->out);
+        print_cell(lines->out, v->label);
+        fprintf(lines->out, p->repeats > 1 ? "\tseeds %zu to %zu" : "\tseed %zu", p->seed,
+                p->seed + p->repeats - 1);
+        fputs(fits ? "" : ": ", lines->out);
+        print_cell(lines->out, fits ? "" : tw_error(scope));
+        putc('\n', lines->out);
     }
-    table_close(lines);
+    return lines ? table_print(stdout, "  ", lines) : TW_NO_MEMORY;
 }
 
 static tw_status check_problem(void *argument)
@@ -203,7 +203,7 @@ static tw_status check_problem(void *argument)
     print_text(stdout, v->label);
     printf(" (variables: %zu, constraints: %zu)\n", p->n,
            p->constraints ? p->constraints->count : 0);
-    list_runs(scope, &e->plan, t);
+    TW_TRY(list_runs(scope, &e->plan, t));
     fflush(stdout);
     context_of(scope)->reported = false;
     return derivatives_check(scope, t, e->plan.seed, true);

@@ -13,9 +13,9 @@ static void drop_times(json_t *json)
 {
     json_object_del(json, "seconds");
     json_object_del(json, "summary"); /* which may quote them */
-    each_member (key, inner, json)
+    tw_each_member (key, inner, json)
         drop_times(inner);
-    each_item (inner, json)
+    tw_each_item (inner, json)
         drop_times(inner);
 }
 
@@ -33,7 +33,7 @@ static tw_status write_twice(subject *s, const char *function, writer *write, vo
         TRY_CALLING(s->scope, function, write(s, &i, input, &into.public));
         drop_times(records[k]);
     }
-    each_member (key, value, records[0])
+    tw_each_member (key, value, records[0])
         if (!json_equal(value, json_object_get(records[1], key)))
             return tw_fail(s->scope, "`%s` is not deterministic: `%s` differs between two calls",
                            function, key);

@@ -1,7 +1,7 @@
 /* Building JSON with Jansson, so that no failure can leave a result with a part missing. */
 #pragma once
 
-#include <jansson.h>
+#include <talweg/kit/json.h>
 #include <talweg/scope.h>
 
 /* These take over `value`. A failure, also a NULL argument, stays with the context. */

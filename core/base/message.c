@@ -59,8 +59,8 @@ void message_note(tw_scope *scope, const char *format, va_list arguments)
         return;
     char text[1024];
     vsnprintf(text, sizeof text, format, arguments);
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        if (strcmp(json_string_value(json_array_get(notes, i)), text) == 0)
+    tw_each_item (note, notes)
+        if (strcmp(json_string_value(note), text) == 0)
             return;
     json_add(scope, notes, json_text(text));
 }

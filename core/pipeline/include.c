@@ -106,8 +106,3 @@ tw_status tree_read(tw_scope *scope, const char *path, const char *text, size_t 
 {
     return read_tree(&(reading){.scope = scope}, path, text, size, root);
 }
-
-tw_status tree_include(tw_scope *scope, const tw_node **tree)
-{
-    return splice_includes(&(reading){.scope = scope}, tree);
-}

@@ -6,4 +6,3 @@
 /* Parses a file's text, and reads the files that it includes. */
 tw_status tree_read(tw_scope *scope, const char *path, const char *text, size_t size,
                     const tw_node **root);
-tw_status tree_include(tw_scope *scope, const tw_node **tree);

@@ -217,8 +217,8 @@ static int compare_names(const void *a, const void *b)
 static void add_names(tw_scope *scope, const char *folder, tw_kind kind, bool mixed, json_t *names)
 {
     const json_t *files = folder_names(scope, folder, mixed ? "" : kind_folders[kind], "*.so");
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        const char *file = json_string_value(json_array_get(files, i));
+    tw_each_item (item, files) {
+        const char *file = json_string_value(item);
         const char *path = tw_format(scope, "%s/%s", folder, file);
         library *l;
         if (!mixed ||

@@ -17,9 +17,9 @@ const char *const folder_own_files[] = {"results.json", "summary.csv", "report.h
 static bool holds_runs(tw_scope *scope, const char *folder, bool had_lock)
 {
     const json_t *names = folder_names(scope, folder, "runs", RUN_NAME);
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *record = tw_format(scope, "%s/runs/%s/run.json", folder,
-                                       json_string_value(json_array_get(names, i)));
+    tw_each_item (name, names) {
+        const char *record =
+            tw_format(scope, "%s/runs/%s/run.json", folder, json_string_value(name));
         if (had_lock || (record && access(record, F_OK) == 0))
             return true;
     }

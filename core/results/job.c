@@ -120,13 +120,10 @@ static void record_provenance(record *into, const json_t *provenance)
 {
     tw_scope *scope = into->destination->scope;
     record *inputs = (record *)tw_record_group(&into->public, "inputs");
-    const json_t *notes = json_object_get(provenance, "notes"), *value;
-    const char *path;
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        tw_record_add_text(&into->public, "notes", "%s",
-                           json_string_value(json_array_get(notes, i)));
+    tw_each_item (note, json_object_get(provenance, "notes"))
+        tw_record_add_text(&into->public, "notes", "%s", json_string_value(note));
     if (into->destination->results)
-        json_object_foreach (json_object_get(provenance, "inputs"), path, value) {
+        tw_each_member (path, value, json_object_get(provenance, "inputs")) {
             const char *hash = file_hash(scope, path);
             record_set(inputs, path, hash ? json_string(hash) : json_null());
         }
@@ -302,7 +299,8 @@ static tw_status perform(record *into, const job *j, const task *t, const job_se
         TW_TRY(record_analyses(into, j, r));
         record_provenances(into, j, t);
     }
-    if (!job_succeeded(into->json) &&
+    /* What an interrupt or a lack of memory cut short is worth remaking. */
+    if (!tw_flag_of(into->json, "succeeded") &&
         (context->out_of_memory || atomic_load(&context->interrupted)))
         tw_record_flag(&into->public, "unfinished", true);
     return store(into);
@@ -325,31 +323,19 @@ tw_status job_run(tw_scope *scope, const job *j, const task *t, const job_setup 
     return status;
 }
 
-tw_status job_record_lost(tw_scope *scope, const job *j, const job_setup *w, tw_stop stop,
-                          const char *message, json_t *left)
+tw_status job_record_lost(tw_scope *scope, const job *j, const job_setup *w,
+                          const tw_outcome *outcome, json_t *left)
 {
     destination s;
     record into;
-    tw_outcome outcome = {.stop = stop};
-    snprintf(outcome.message, sizeof outcome.message, "%s", message);
     TW_TRY(begin_record(scope, j, w, &s, &into));
-    if (job_is_unfinished(left) && w->trace->analysing) {
+    if (tw_flag_of(left, "unfinished") && w->trace->analysing) {
         into.json = left;
-        tw_record_text(&into.public, "error", "its analyses did not finish. %s", message);
+        tw_record_text(&into.public, "error", "its analyses did not finish. %s", outcome->message);
         return store(&into);
     }
-    record_ending(&into, &outcome, last_row(w->trace));
+    record_ending(&into, outcome, last_row(w->trace));
     tw_record_flag(&into.public, "unfinished", true);
     TW_TRY(record_origin(&into, j, w));
     return store(&into);
-}
-
-bool job_is_unfinished(const json_t *json)
-{
-    return json_is_true(json_object_get(json, "unfinished"));
-}
-
-bool job_succeeded(const json_t *json)
-{
-    return json_is_true(json_object_get(json, "succeeded"));
 }

@@ -30,11 +30,5 @@ tw_status job_run(tw_scope *scope, const job *j, const task *t, const job_setup 
 
 /* Stores the record of a run whose process ended. That `left` its trace and, if it came as far as
  * the analyses, a record. */
-tw_status job_record_lost(tw_scope *scope, const job *j, const job_setup *w, tw_stop stop,
-                          const char *message, json_t *left);
-
-/* Whether a crash, an interrupt or a lack of memory cut it short, so that it is worth remaking. */
-bool job_is_unfinished(const json_t *json);
-
-/* Whether a record lets the command exit with 0. */
-bool job_succeeded(const json_t *json);
+tw_status job_record_lost(tw_scope *scope, const job *j, const job_setup *w,
+                          const tw_outcome *outcome, json_t *left);

@@ -73,22 +73,18 @@ tw_record *record_group(tw_record *r, const char *key, bool append)
 
 static bool lists_file(const json_t *owner, const char *path)
 {
-    const json_t *files = json_object_get(owner, "files");
-    for (size_t i = 0; i < json_array_size(files); i++)
-        if (json_is_string(json_array_get(files, i)) &&
-            strcmp(path, json_string_value(json_array_get(files, i))) == 0)
+    tw_each_item (file, json_object_get(owner, "files"))
+        if (json_is_string(file) && strcmp(path, json_string_value(file)) == 0)
             return true;
     return false;
 }
 
 static bool is_taken(const destination *s, const char *name, const char *path)
 {
-    const char *label;
-    const json_t *report;
     bool taken = strcmp(name, "run.json") == 0 || lists_file(s->owner, path);
     for (const char *const *own = folder_own_files; *own && !s->reports; own++)
         taken |= strcmp(path, *own) == 0;
-    json_object_foreach ((json_t *)s->earlier, label, report)
+    tw_each_member (label, report, s->earlier)
         taken |= lists_file(report, path);
     return taken;
 }
@@ -146,10 +142,7 @@ tw_status record_array(tw_record *r, const char *key, const char *name, const do
 {
     enum { HEADER = 128, PREAMBLE = 10 };
     char shape[48], dictionary[HEADER - PREAMBLE], header[HEADER + 1] = "\x93NUMPY\x01\x00\x76\x00";
-    if (columns)
-        snprintf(shape, sizeof shape, "%zu, %zu", rows, columns);
-    else
-        snprintf(shape, sizeof shape, "%zu,", rows);
+    snprintf(shape, sizeof shape, columns ? "%zu, %zu" : "%zu,", rows, columns);
     snprintf(dictionary, sizeof dictionary,
              "{'descr': '%cf8', 'fortran_order': False, 'shape': (%s), }",
              __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>', shape);

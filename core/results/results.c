@@ -38,22 +38,17 @@ json_t *results_problem(const variant *v, const task *t)
 static json_t *without_large_parts(tw_scope *scope, const json_t *json)
 {
     enum { LONGEST_LIST = 2000 };
-    const char *key;
-    json_t *value, *copy = json_object();
-    json_object_foreach ((json_t *)json, key, value) {
+    json_t *copy = json_is_array(json) ? json_array() : json_object();
+    tw_each_item (item, json)
+        json_add(scope, copy, without_large_parts(scope, item));
+    tw_each_member (key, value, json) {
         if (json_array_size(value) > LONGEST_LIST || !strcmp(key, "options") ||
             !strcmp(key, "inputs") || !strcmp(key, "files") || !strcmp(key, "machine"))
             continue;
-        if (strcmp(key, "constraints") == 0) {
-            json_t *list = json_array();
-            for (size_t i = 0; i < json_array_size(value); i++)
-                json_add(scope, list, without_large_parts(scope, json_array_get(value, i)));
-            json_put(scope, copy, key, list);
-        } else {
-            json_put(scope, copy, key,
-                     json_is_object(value) ? without_large_parts(scope, value)
-                                           : json_incref(value));
-        }
+        json_put(scope, copy, key,
+                 json_is_object(value) || !strcmp(key, "constraints")
+                     ? without_large_parts(scope, value)
+                     : json_incref(value));
     }
     return copy;
 }
@@ -83,12 +78,9 @@ static tw_status write_reports(tw_scope *scope, json_t *results, const char *fol
                                const tw_node *more)
 {
     const json_t *runs = json_object_get(results, "runs");
-    json_t *brief_runs = json_array();
     json_put(scope, results, "reports", json_object());
     json_t *brief = json_keep(scope, json_copy(results));
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        json_add(scope, brief_runs, without_large_parts(scope, json_array_get(runs, i)));
-    json_put(scope, brief, "runs", brief_runs);
+    json_put(scope, brief, "runs", without_large_parts(scope, runs));
     for (size_t i = 0; i < TW_COUNT(default_plugins.reports) && json_array_size(runs); i++)
         TW_TRY(write_report(scope, node_scalar(scope, default_plugins.reports[i], NULL), true,
                             folder, brief));

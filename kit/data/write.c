@@ -1,7 +1,8 @@
-/* Writing numbers, and the cells of CSV files. */
+/* Writing numbers, the cells of CSV files, and whole documents. */
 #include <talweg/kit/io.h>
 
 #include <math.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,4 +73,27 @@ int tw_number_digits(double value, double error, int least)
 void tw_csv_write_number(FILE *out, double value)
 {
     fputs(tw_number_format(value, TW_ROUND_TRIP).text, out);
+}
+
+static void close_document(void *argument)
+{
+    tw_document *d = argument;
+    fclose(d->out);
+    free(d->text);
+}
+
+tw_document *tw_document_open(tw_scope *scope)
+{
+    tw_document *d = TW_NEW(scope, tw_document, 1);
+    if (!d || !(d->out = open_memstream(&d->text, &d->size)))
+        return NULL;
+    __fsetlocking(d->out, FSETLOCKING_BYCALLER); /* one thread writes, a character at a time */
+    return tw_defer(scope, close_document, d) == TW_OK ? d : NULL;
+}
+
+tw_status tw_document_save(tw_document *d, tw_record *record, const char *key, const char *name)
+{
+    if (fflush(d->out) != 0 || ferror(d->out))
+        return TW_NO_MEMORY;
+    return tw_record_file(record, key, name, d->text, d->size);
 }

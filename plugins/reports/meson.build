@@ -1,5 +1,5 @@
 common_of_reports = static_library('common',
-  'common/document.c', 'common/history.c', 'common/measure.c', 'common/study.c',
+  'common/history.c', 'common/measure.c', 'common/study.c',
   kwargs: library_settings)
 # The page's style sheet and script, as lists of bytes for page.c to include.
 embedded = []

@@ -1,5 +1,4 @@
 /* summary.csv: a row for each run, with a column for each swept option and each metric. */
-#include "common/document.h"
 #include "common/study.h"
 
 /* Members of a run, or else of its "evaluations". */
@@ -17,11 +16,11 @@ static void write_cell(FILE *out, const json_t *run, const char *group, const ch
 {
     const json_t *value = json_object_get(group ? json_object_get(run, group) : run, key);
     if (json_is_string(value))
-        tw_csv_write_text(out, text_in(value));
+        tw_csv_write_text(out, tw_text_in(value));
     else if (json_is_boolean(value))
         fputs(json_is_true(value) ? "true" : "false", out);
     else
-        tw_csv_write_number(out, number_in(value));
+        tw_csv_write_number(out, tw_number_in(value));
     putc(',', out);
 }
 
@@ -31,12 +30,12 @@ static tw_status write_header(tw_scope *scope, FILE *out, const study *s, json_t
         fprintf(out, "%s,", fixed[c]);
     for (size_t g = 0; g < TW_COUNT(varying); g++) {
         keys[g] = json_owned(scope, json_object());
-        each_item (item, s->runs) {
+        tw_each_item (item, s->runs) {
             json_t *group = json_object_get(item, varying[g].group);
             if (json_is_object(group) && json_object_update(keys[g], group))
                 return TW_NO_MEMORY;
         }
-        each_member (key, item, keys[g]) {
+        tw_each_member (key, item, keys[g]) {
             const char *name = tw_format(scope, "%s%s", varying[g].prefix, key);
             if (!name)
                 return TW_NO_MEMORY;
@@ -53,10 +52,10 @@ static void write_row(FILE *out, const json_t *run, json_t **keys)
     for (size_t c = 0; c < TW_COUNT(fixed); c++)
         write_cell(out, run, json_object_get(run, fixed[c]) ? NULL : "evaluations", fixed[c]);
     for (size_t g = 0; g < TW_COUNT(varying); g++)
-        each_member (key, item, keys[g])
+        tw_each_member (key, item, keys[g])
             write_cell(out, run, varying[g].group, key);
     write_cell(out, run, NULL, "trace");
-    tw_csv_write_text(out, text_of(run, "message"));
+    tw_csv_write_text(out, tw_text_of(run, "message"));
     putc('\n', out);
 }
 
@@ -66,14 +65,14 @@ static tw_status write_summary(void *state, tw_scope *scope, const tw_results *r
     (void)state;
     study s;
     TW_TRY(study_open(scope, results, &s));
-    document *table = document_open(scope);
+    tw_document *table = tw_document_open(scope);
     if (!table)
         return TW_NO_MEMORY;
     json_t *keys[TW_COUNT(varying)];
     TW_TRY(write_header(scope, table->out, &s, keys));
-    each_item (run, s.runs)
+    tw_each_item (run, s.runs)
         write_row(table->out, run, keys);
-    return document_save(table, record, "file", "summary.csv");
+    return tw_document_save(table, record, "file", "summary.csv");
 }
 
 TW_REPORTER(tw_stateless, .name = "summary", .doc = "Writes summary.csv, a row for each run.",

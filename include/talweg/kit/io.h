@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <talweg/reader.h>
+#include <talweg/record.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -46,6 +47,18 @@ int tw_number_digits(double value, double error, int least);
  * gets an apostrophe before what a spreadsheet would run as a formula. */
 void tw_csv_write_number(FILE *out, double value);
 void tw_csv_write_text(FILE *out, const char *text);
+
+/* Text that one thread composes in memory. */
+typedef struct tw_document {
+    FILE *out;
+    char *text; /* with `size`, current once `out` is flushed */
+    size_t size;
+} tw_document;
+
+/* Empty, and freed with the scope. NULL without memory. */
+tw_document *tw_document_open(tw_scope *scope);
+/* Flushes it, and passes it to tw_record_file. */
+tw_status tw_document_save(tw_document *d, tw_record *record, const char *key, const char *name);
 
 /* In C, a place in a file for tw_refuse; a line of 0 names the file alone. */
 #define TW_IN_FILE(path, its_line, its_column)                                                     \

@@ -6,7 +6,7 @@ tw_status history_read(history *h, const study *s, const json_t *run)
 {
     struct stat about;
     h->rows = 0;
-    FILE *file = study_file(s, text_of(run, "trace"));
+    FILE *file = study_file(s, tw_text_of(run, "trace"));
     if (!file)
         return TW_OK;
     const size_t size = fstat(fileno(file), &about) == 0 ? (size_t)about.st_size : 0;

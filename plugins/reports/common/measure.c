@@ -14,7 +14,7 @@ measure measure_of(const study *s)
         {"evaluations", "evaluations", HISTORY_EVALUATIONS, true, TARGET_COUNT},
         {"passes", "passes over the data", HISTORY_PASSES, true, TARGET_COUNT},
     };
-    const char *name = text_of(s->json, "rank_by");
+    const char *name = tw_text_of(s->json, "rank_by");
     for (size_t i = 0; i < TW_COUNT(costs); i++)
         if (!*name || strcmp(name, costs[i].name) == 0)
             return costs[i];

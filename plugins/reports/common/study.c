@@ -2,47 +2,17 @@
 
 #include <limits.h>
 
-double number_in(const json_t *json)
-{
-    return json_is_number(json) ? json_number_value(json) : NAN;
-}
-
-double number_of(const json_t *object, const char *key)
-{
-    return number_in(json_object_get(object, key));
-}
-
-double item_of(const json_t *object, const char *key, size_t i)
-{
-    return number_in(json_array_get(json_object_get(object, key), i));
-}
-
-const char *text_in(const json_t *json)
-{
-    return json_is_string(json) ? json_string_value(json) : "";
-}
-
-const char *text_of(const json_t *object, const char *key)
-{
-    return text_in(json_object_get(object, key));
-}
-
-bool flag_of(const json_t *object, const char *key)
-{
-    return json_is_true(json_object_get(object, key));
-}
-
 double *numbers_of(tw_scope *scope, const json_t *object, const char *key, size_t count)
 {
     double *numbers = json_object_get(object, key) ? tw_doubles(scope, count) : NULL;
     for (size_t i = 0; numbers && i < count; i++)
-        numbers[i] = item_of(object, key, i);
+        numbers[i] = tw_item_of(object, key, i);
     return numbers;
 }
 
 bool run_ended(const json_t *run, const char *status)
 {
-    return strcmp(text_of(run, "status"), status) == 0;
+    return strcmp(tw_text_of(run, "status"), status) == 0;
 }
 
 FILE *study_file(const study *s, const char *path)
@@ -107,14 +77,15 @@ size_t method_named(const study *s, const char *name)
 static void fill_entry(study *s, json_t *runs, study_entry *entry)
 {
     const json_t *first = json_array_get(runs, 0);
-    *entry = (study_entry){.optimizer = text_of(first, "optimizer"),
+    *entry = (study_entry){.optimizer = tw_text_of(first, "optimizer"),
                            .setting = json_object_get(first, "setting"),
                            .runs = runs,
                            .identical = true};
-    each_item (run, runs)
-        entry->identical &= flag_of(run, "deterministic") || run_ended(run, "skipped");
+    tw_each_item (run, runs)
+        entry->identical &= tw_flag_of(run, "deterministic") || run_ended(run, "skipped");
 
-    const char *method = *text_of(first, "method") ? text_of(first, "method") : entry->optimizer;
+    const char *method =
+        *tw_text_of(first, "method") ? tw_text_of(first, "method") : entry->optimizer;
     entry->method = method_named(s, method);
     if (entry->method == s->method_count)
         s->methods[s->method_count++] = method;
@@ -128,18 +99,18 @@ static tw_status fill_problems(tw_scope *scope, study *s, json_t *groups)
     if (!facts || !s->problems || !s->methods)
         return TW_NO_MEMORY;
 
-    each_item (item, json_object_get(s->json, "problems"))
-        if (json_object_set(facts, text_of(item, "name"), item))
+    tw_each_item (item, json_object_get(s->json, "problems"))
+        if (json_object_set(facts, tw_text_of(item, "name"), item))
             return TW_NO_MEMORY;
-    each_member (name, item, groups) {
+    tw_each_member (name, item, groups) {
         study_problem *problem = &s->problems[s->problem_count++];
         problem->name = name;
         problem->facts = json_object_get(facts, name);
-        problem->sign = flag_of(problem->facts, "maximize") ? -1 : 1;
+        problem->sign = tw_flag_of(problem->facts, "maximize") ? -1 : 1;
         problem->entries = TW_NEW(scope, study_entry, json_object_size(item));
         if (!problem->entries)
             return TW_NO_MEMORY;
-        each_member (label, runs, item)
+        tw_each_member (label, runs, item)
             fill_entry(s, runs, &problem->entries[problem->entry_count++]);
     }
     return TW_OK;
@@ -155,9 +126,9 @@ tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
     s->runs = json_object_get(s->json, "runs");
 
     json_t *groups = json_owned(scope, json_object()); /* Jansson's objects keep their order */
-    each_item (run, s->runs) {
-        json_t *problem = json_member(groups, text_of(run, "problem"), json_object);
-        if (json_array_append(json_member(problem, text_of(run, "optimizer"), json_array), run))
+    tw_each_item (run, s->runs) {
+        json_t *problem = json_member(groups, tw_text_of(run, "problem"), json_object);
+        if (json_array_append(json_member(problem, tw_text_of(run, "optimizer"), json_array), run))
             return TW_NO_MEMORY;
     }
     return fill_problems(scope, s, groups);

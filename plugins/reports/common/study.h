@@ -1,9 +1,9 @@
 /* Stored results as the reports see them: runs grouped by problem and optimizer. */
 #pragma once
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <talweg/kit/io.h>
+#include <talweg/kit/json.h>
 #include <talweg/plugin.h>
 
 /* One optimizer, at one setting, on one problem. */
@@ -45,24 +45,6 @@ json_t *json_owned(tw_scope *scope, json_t *json);
 
 /* The member `key`, made by `make` if need be; NULL without memory. */
 json_t *json_member(json_t *object, const char *key, json_t *(*make)(void));
-
-/* Loops over a JSON list and a JSON object, either of which may be NULL, that declare their
- * variables. An item's place is ITEM_index. */
-#define each_item(item, list)                                                                      \
-    for (size_t item##_index = 0; item##_index != SIZE_MAX; item##_index = SIZE_MAX)               \
-        for (json_t * item; (item = json_array_get(list, item##_index)); item##_index++)
-#define each_member(key, value, object)                                                            \
-    for (const char *key = ""; key; key = NULL)                                                    \
-        for (json_t *value = json_null(); value; value = NULL)                                     \
-            json_object_foreach ((json_t *)(object), key, value)
-
-/* Readers that accept NULL, and give NaN, "" or false for what is absent or of another type. */
-double number_in(const json_t *json);
-double number_of(const json_t *object, const char *key);
-double item_of(const json_t *object, const char *key, size_t i); /* of a list */
-const char *text_in(const json_t *json);
-const char *text_of(const json_t *object, const char *key);
-bool flag_of(const json_t *object, const char *key);
 
 /* The first `count` items of a list, in the scope; NULL where there is no list, or no memory. */
 double *numbers_of(tw_scope *scope, const json_t *object, const char *key, size_t count);

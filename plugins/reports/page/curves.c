@@ -28,7 +28,7 @@ static double *read_grid(const section *s, const json_t *stored, const landscape
 {
     const size_t count = surface->width * surface->height;
     double *values = tw_doubles(s->scope, count);
-    FILE *file = values ? study_file(&s->page->study, text_in(stored)) : NULL;
+    FILE *file = values ? study_file(&s->page->study, tw_text_in(stored)) : NULL;
     if (!file)
         return NULL;
     const bool whole = fseek(file, -(long)(count * sizeof(double)), SEEK_END) == 0 &&
@@ -64,8 +64,8 @@ static void add_paths(const section *s, view *views, size_t *count)
     view *v = add_view(views, count, s->selected_count > 1 ? "Paths" : "Path", 0, 0);
     v->path = true;
     v->chart.x_log = false;
-    v->chart.x_label = text_in(json_array_get(axes, 0));
-    v->chart.y_label = text_in(json_array_get(axes, 1));
+    v->chart.x_label = tw_text_in(json_array_get(axes, 0));
+    v->chart.y_label = tw_text_in(json_array_get(axes, 1));
     v->chart.landscape = surface;
     v->chart.note =
         surface->violation
@@ -78,7 +78,7 @@ static int work_column(const section *s)
 {
     for (size_t i = 0; i < s->selected_count; i++) {
         const json_t *run = json_array_get(s->selected[i].entry->runs, 0);
-        if (number_of(run, "passes") > 0 && json_object_size(json_object_get(run, "metrics")))
+        if (tw_number_of(run, "passes") > 0 && json_object_size(json_object_get(run, "metrics")))
             return HISTORY_PASSES;
     }
     return HISTORY_EVALUATIONS;
@@ -89,7 +89,7 @@ static void add_metrics(const section *s, view *views, size_t *count)
     json_t *metrics = NULL;
     for (size_t i = 0; i < s->selected_count && !json_object_size(metrics); i++)
         metrics = json_object_get(json_array_get(s->selected[i].entry->runs, 0), "metrics");
-    each_member (name, value, metrics)
+    tw_each_member (name, value, metrics)
         if (*count < MOST_VIEWS) {
             view *v = add_view(views, count, name, work_column(s), 0);
             v->metric = v->chart.y_label = name;

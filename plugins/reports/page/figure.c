@@ -1,8 +1,6 @@
 /* A chart as a figure on the page, an SVG file and a CSV file. */
 #include "page.h"
 
-#include "common/document.h"
-
 /* Empirical: a browser opens a page of this size without delay. */
 enum { FULL_BYTES = 4000000, MOST_CHARTS = 400, LONGEST_NAME = 80 };
 
@@ -83,7 +81,7 @@ tw_status add_figure(page *s, tw_scope *parent, const char *prefix, const chart 
     if (!scope)
         return TW_NO_MEMORY;
     const char *name = file_name(s, scope, prefix, c->title);
-    document *picture = document_open(scope), *numbers = document_open(scope);
+    tw_document *picture = tw_document_open(scope), *numbers = tw_document_open(scope);
     if (!name || !picture || !numbers)
         return TW_NO_MEMORY;
     const char *svg = tw_format(scope, "charts/%s.svg", name);
@@ -94,8 +92,8 @@ tw_status add_figure(page *s, tw_scope *parent, const char *prefix, const chart 
 
     tw_record *item = tw_record_add_group(s->record, "figures");
     tw_record_text(item, "title", "%s", c->title);
-    TW_TRY(document_save(picture, item, "svg", svg));
-    TW_TRY(document_save(numbers, item, "csv", csv));
+    TW_TRY(tw_document_save(picture, item, "svg", svg));
+    TW_TRY(tw_document_save(numbers, item, "csv", csv));
     put(s->out,
         "<figure><figcaption><b>%t</b><span class=\"files\"><a href=\"%s\" download>SVG</a>"
         "<a href=\"%s\">CSV</a></span><small>%t</small></figcaption>%s</figure>\n",
@@ -106,7 +104,7 @@ tw_status add_figure(page *s, tw_scope *parent, const char *prefix, const chart 
 
 static series stored_series(const page *s, tw_scope *scope, const json_t *stored, size_t place)
 {
-    const char *label = text_of(stored, "label"), *shape = text_of(stored, "style");
+    const char *label = tw_text_of(stored, "label"), *shape = tw_text_of(stored, "style");
     const size_t method = method_named(&s->study, label);
     const size_t count =
         json_object_get(stored, "y") ? json_array_size(json_object_get(stored, "x")) : 0;
@@ -125,16 +123,16 @@ static series stored_series(const page *s, tw_scope *scope, const json_t *stored
 tw_status add_stored_charts(page *s, tw_scope *scope, const char *prefix, const json_t *record,
                             bool detail)
 {
-    each_item (stored, json_object_get(record, "charts")) {
-        if (flag_of(stored, "detail") != detail)
+    tw_each_item (stored, json_object_get(record, "charts")) {
+        if (tw_flag_of(stored, "detail") != detail)
             continue;
         const json_t *list = json_object_get(stored, "series");
-        const chart c = {.title = text_of(stored, "title"),
-                         .note = text_of(stored, "note"),
-                         .x_label = text_of(stored, "x_label"),
-                         .y_label = text_of(stored, "y_label"),
-                         .x_log = flag_of(stored, "x_log"),
-                         .y_log = flag_of(stored, "y_log"),
+        const chart c = {.title = tw_text_of(stored, "title"),
+                         .note = tw_text_of(stored, "note"),
+                         .x_label = tw_text_of(stored, "x_label"),
+                         .y_label = tw_text_of(stored, "y_label"),
+                         .x_log = tw_flag_of(stored, "x_log"),
+                         .y_log = tw_flag_of(stored, "y_log"),
                          .series = TW_NEW(scope, series, json_array_size(list)),
                          .count = json_array_size(list)};
         for (size_t k = 0; c.series && k < c.count; k++)

@@ -1,8 +1,6 @@
 /* report.html: one file that works offline. Its charts are also written to charts/. */
 #include "page.h"
 
-#include "common/document.h"
-
 enum { LONGEST_PIPELINE = 100000, MOST_LINKS = 60 };
 
 static const unsigned char style_sheet[] = {
@@ -17,15 +15,15 @@ static void put_tiles(const page *s)
 {
     const size_t runs = json_array_size(s->study.runs);
     double converged = 0, seconds = 0, evaluations = 0;
-    each_item (run, s->study.runs) {
+    tw_each_item (run, s->study.runs) {
         converged += run_ended(run, "converged");
-        seconds += fmax(number_of(run, "seconds"), 0);
+        seconds += fmax(tw_number_of(run, "seconds"), 0);
         evaluations += evaluation_count(run);
     }
     put(s->out, "<dl class=\"tiles\">");
     if (runs == 1) {
         put_value(s->out, "iterations", 0,
-                  format_count(number_of(json_array_get(s->study.runs, 0), "iterations")));
+                  format_count(tw_number_of(json_array_get(s->study.runs, 0), "iterations")));
         put_value(s->out, "evaluations", 0, format_count(evaluations));
     } else {
         if (s->study.problem_count > 1)
@@ -43,7 +41,7 @@ static void put_tiles(const page *s)
 static void put_head(const page *s)
 {
     const json_t *json = s->study.json;
-    const char *name = *text_of(json, "name") ? text_of(json, "name") : "Results";
+    const char *name = *tw_text_of(json, "name") ? tw_text_of(json, "name") : "Results";
     put(s->out,
         "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
@@ -53,15 +51,15 @@ static void put_head(const page *s)
         "</head>\n<body><main><header><div>"
         "<p class=\"brand\">talweg report<span>%t</span>"
         "<button id=\"theme\" hidden>light / dark</button></p><h1>%t</h1></div>",
-        name, (const char *)style_sheet, (const char *)script, text_of(json, "created"), name);
+        name, (const char *)style_sheet, (const char *)script, tw_text_of(json, "created"), name);
     put_tiles(s);
     put(s->out, "</header>\n");
 }
 
 static void put_warnings(FILE *out, const json_t *record)
 {
-    each_item (warning, json_object_get(record, "warnings"))
-        put(out, "<p class=\"warning\">%m</p>\n", text_in(warning));
+    tw_each_item (warning, json_object_get(record, "warnings"))
+        put(out, "<p class=\"warning\">%m</p>\n", tw_text_in(warning));
 }
 
 static tw_status add_overview(page *s, tw_scope *scope)
@@ -115,21 +113,21 @@ static void put_provenance(const page *s)
 {
     FILE *out = s->out;
     put(out, "<section id=\"pipeline\"><h2>Pipeline and machine</h2><div class=\"figures\"><pre>");
-    put_short_text(out, text_of(s->study.json, "pipeline"), LONGEST_PIPELINE);
+    put_short_text(out, tw_text_of(s->study.json, "pipeline"), LONGEST_PIPELINE);
     put(out, "</pre><dl class=\"machine\">");
-    each_member (name, value, json_object_get(s->study.json, "machine"))
+    tw_each_member (name, value, json_object_get(s->study.json, "machine"))
         put(out, "<dt>%t</dt><dd>%t</dd>", name,
-            json_is_number(value) ? format_count(number_in(value)).text : text_in(value));
+            json_is_number(value) ? format_count(tw_number_in(value)).text : tw_text_in(value));
     put(out, "<dt>threads</dt><dd>%s</dd><dt>talweg</dt><dd>%t</dd></dl></div></section>\n",
-        format_count(number_of(json_array_get(s->study.runs, 0), "threads")).text,
-        text_of(s->study.json, "version"));
+        format_count(tw_number_of(json_array_get(s->study.runs, 0), "threads")).text,
+        tw_text_of(s->study.json, "version"));
 }
 
 static tw_status write_page(void *state, tw_scope *scope, const tw_results *results,
                             tw_record *record)
 {
     (void)state;
-    document *html = document_open(scope);
+    tw_document *html = tw_document_open(scope);
     page s = {.record = record, .file_names = json_owned(scope, json_object())};
     if (!html || !s.file_names)
         return TW_NO_MEMORY;
@@ -143,7 +141,7 @@ static tw_status write_page(void *state, tw_scope *scope, const tw_results *resu
     TW_TRY(add_sections(&s, scope));
     put_provenance(&s);
     put(s.out, "</main></body></html>\n");
-    return document_save(html, record, "file", "report.html");
+    return tw_document_save(html, record, "file", "report.html");
 }
 
 TW_REPORTER(tw_stateless, .name = "page",

@@ -8,13 +8,13 @@ void put_status(FILE *out, const json_t *run)
     const char *class = run_ended(run, "converged")                            ? "good"
                         : run_ended(run, "limit") || run_ended(run, "skipped") ? "plain"
                                                                                : "bad";
-    put(out, "<span class=\"tag %s\">%t</span>", class, text_of(run, "status"));
+    put(out, "<span class=\"tag %s\">%t</span>", class, tw_text_of(run, "status"));
 }
 
 double evaluation_count(const json_t *run)
 {
     double sum = 0;
-    each_member (counter, count, json_object_get(run, "evaluations"))
+    tw_each_member (counter, count, json_object_get(run, "evaluations"))
         sum += json_number_value(count);
     return sum;
 }
@@ -39,7 +39,7 @@ static void put_summary(FILE *out, const json_t *record)
     const json_t *lines = json_object_get(record, "summary");
     bool in_table = false;
     for (size_t i = 0; i < json_array_size(lines) && i < MOST_LINES; i++) {
-        const char *line = text_in(json_array_get(lines, i));
+        const char *line = tw_text_in(json_array_get(lines, i));
         const bool tabbed = strchr(line, '\t');
         if (tabbed != in_table)
             put(out, tabbed ? "<table class=\"compact\">" : "</table>");
@@ -62,12 +62,12 @@ void put_value(FILE *out, const char *name, size_t index, number_text value)
 static void put_values(FILE *out, json_t *object, const json_t *errors, int digits)
 {
     size_t shown = 0, total = 0;
-    each_member (name, value, object) {
+    tw_each_member (name, value, object) {
         const bool list = json_is_array(value);
         const size_t count = list ? json_array_size(value) : 1;
         for (size_t i = 0; i < count && shown < MOST_VALUES; i++, shown++) {
-            const double x = list ? item_of(object, name, i) : number_in(value);
-            const double error = list ? item_of(errors, name, i) : number_of(errors, name);
+            const double x = list ? tw_item_of(object, name, i) : tw_number_in(value);
+            const double error = list ? tw_item_of(errors, name, i) : tw_number_of(errors, name);
             put_value(out, name, list ? i + 1 : 0,
                       format_number(x, tw_number_digits(x, error, digits)));
         }
@@ -80,21 +80,21 @@ static void put_values(FILE *out, json_t *object, const json_t *errors, int digi
 static void put_answer(FILE *out, const json_t *run)
 {
     put(out, "<dl class=\"values\">");
-    put_value(out, "objective", 0, format_number(number_of(run, "objective"), 10));
-    if (number_of(run, "violation") > 0)
-        put_value(out, "violation", 0, format_number(number_of(run, "violation"), 3));
+    put_value(out, "objective", 0, format_number(tw_number_of(run, "objective"), 10));
+    if (tw_number_of(run, "violation") > 0)
+        put_value(out, "violation", 0, format_number(tw_number_of(run, "violation"), 3));
     put_values(out, json_object_get(run, "metrics"), NULL, 4);
     put_values(out, json_object_get(run, "variables"), json_object_get(run, "standard_errors"), 8);
     const size_t multipliers = json_array_size(json_object_get(run, "multipliers"));
     for (size_t i = 0; multipliers <= MOST_VALUES && i < multipliers; i++)
-        put_value(out, "multiplier", i + 1, format_number(item_of(run, "multipliers", i), 6));
+        put_value(out, "multiplier", i + 1, format_number(tw_item_of(run, "multipliers", i), 6));
     put(out, "</dl>");
 }
 
 static tw_status add_charts(const section *s, const json_t *run, const json_t *record)
 {
     const char *prefix = s->selected_count > 1 && record != run
-                             ? tw_format(s->scope, "%s %s", s->prefix, text_of(run, "optimizer"))
+                             ? tw_format(s->scope, "%s %s", s->prefix, tw_text_of(run, "optimizer"))
                              : s->prefix;
     TW_TRY(tw_allocated(s->scope));
     if (!json_array_size(json_object_get(record, "charts")))
@@ -113,21 +113,21 @@ tw_status add_run(const section *s, const json_t *run, bool featured)
                                    s->problem->entry_count == 1 || json_object_get(run, "charts") ||
                                    json_array_size(json_object_get(run, "analyses")));
     put(out, "<details class=\"run\"%s><summary><b>%t</b> ", open ? " open" : "",
-        text_of(run, "optimizer"));
+        tw_text_of(run, "optimizer"));
     put_status(out, run);
-    put(out, " <span class=\"quiet\">%m</span></summary>", text_of(run, "message"));
+    put(out, " <span class=\"quiet\">%m</span></summary>", tw_text_of(run, "message"));
     put_answer(out, run);
 
     put_summary(out, run);
-    each_item (item, json_object_get(run, "notes"))
-        put(out, "<p class=\"quiet\">%m</p>", text_in(item));
+    tw_each_item (item, json_object_get(run, "notes"))
+        put(out, "<p class=\"quiet\">%m</p>", tw_text_in(item));
     if (json_array_size(json_object_get(s->ranking, "seeds")) > 1)
         put(out, "<p class=\"quiet\">This is the run with seed %s.</p>",
-            format_number(number_of(run, "seed"), 17).text);
+            format_number(tw_number_of(run, "seed"), 17).text);
     if (featured)
         TW_TRY(add_charts(s, run, run));
-    each_item (item, json_object_get(run, "analyses")) {
-        put(out, "<h3>%t</h3>", text_of(item, *text_of(item, "label") ? "label" : "use"));
+    tw_each_item (item, json_object_get(run, "analyses")) {
+        put(out, "<h3>%t</h3>", tw_text_of(item, *tw_text_of(item, "label") ? "label" : "use"));
         put_summary(out, item);
         TW_TRY(add_charts(s, run, item));
     }

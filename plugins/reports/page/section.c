@@ -24,8 +24,8 @@ static tw_status find_reported_runs(section *s)
         json_t *runs = json_array();
         if (json_array_append_new(s->reported, runs))
             return TW_NO_MEMORY;
-        each_item (run, entry->runs) {
-            const double seed = number_of(run, "seed");
+        tw_each_item (run, entry->runs) {
+            const double seed = tw_number_of(run, "seed");
             const bool shown = entry->identical ? run_index == 0
                                                 : !seeds || bsearch(&seed, seeds, count,
                                                                     sizeof seed, ascending_doubles);
@@ -54,13 +54,13 @@ void section_objective_axis(const section *s, chart *c)
  * zero at the end of whichever run happened to be lowest. Six digits of agreement are empirical. */
 static double find_optimum(const section *s)
 {
-    const double optimum = number_of(s->ranking, "optimum");
-    if (strcmp(text_of(s->ranking, "source"), "stated") == 0)
+    const double optimum = tw_number_of(s->ranking, "optimum");
+    if (strcmp(tw_text_of(s->ranking, "source"), "stated") == 0)
         return optimum;
     for (size_t e = 0; e < s->problem->entry_count; e++)
-        each_item (run, s->problem->entries[e].runs)
+        tw_each_item (run, s->problem->entries[e].runs)
             if (run_ended(run, "converged") &&
-                fabs(number_of(run, "objective") - optimum) <= 1e-6 * fmax(fabs(optimum), 1e-6))
+                fabs(tw_number_of(run, "objective") - optimum) <= 1e-6 * fmax(fabs(optimum), 1e-6))
                 return optimum;
     return NAN;
 }
@@ -71,15 +71,15 @@ static void select_entries(section *s)
     const study *all = &s->page->study;
     const study_entry *entries = s->problem->entries, *end = entries + s->problem->entry_count;
     size_t spare_appearance = all->method_count;
-    each_item (row, json_object_get(s->page->ranking, "methods")) {
-        const size_t method = method_named(all, text_of(row, "method"));
+    tw_each_item (row, json_object_get(s->page->ranking, "methods")) {
+        const size_t method = method_named(all, tw_text_of(row, "method"));
         for (const study_entry *e = entries; e < end && s->selected_count < MOST_CURVES; e++)
-            if (e->method == method && flag_of(section_ranking(s, e), "chosen"))
+            if (e->method == method && tw_flag_of(section_ranking(s, e), "chosen"))
                 s->selected[s->selected_count++] = (selection){e, method};
     }
     const bool all_fit = s->problem->entry_count <= (all->method_count == 1 ? MOST_CURVES : 8);
     for (const study_entry *e = entries; e < end && s->selected_count < MOST_CURVES; e++)
-        if ((all_fit || !s->ranking) && !flag_of(section_ranking(s, e), "chosen"))
+        if ((all_fit || !s->ranking) && !tw_flag_of(section_ranking(s, e), "chosen"))
             s->selected[s->selected_count++] = (selection){e, spare_appearance++};
 }
 
@@ -109,16 +109,17 @@ static tw_status add_runs(const section *s)
 static void put_heading(const section *s, size_t problem)
 {
     FILE *out = s->page->out;
-    const double variables = number_of(s->problem->facts, "variables");
-    const double optimum = number_of(s->ranking, "optimum");
+    const double variables = tw_number_of(s->problem->facts, "variables");
+    const double optimum = tw_number_of(s->ranking, "optimum");
     const bool titled = s->page->study.problem_count == 1 &&
-                        strcmp(s->problem->name, text_of(s->page->study.json, "name")) == 0;
+                        strcmp(s->problem->name, tw_text_of(s->page->study.json, "name")) == 0;
     put(out, "<section id=\"problem%z\"><h2>%t</h2><p class=\"lede\">%s", problem,
         titled ? "Results" : s->problem->name, s->problem->sign < 0 ? "Maximized" : "Minimized");
     if (isfinite(variables))
         put(out, " over %s variable%s", format_count(variables).text, variables == 1 ? "" : "s");
     if (isfinite(optimum))
-        put(out, "; f* = %s (%t)", format_number(optimum, 10).text, text_of(s->ranking, "source"));
+        put(out, "; f* = %s (%t)", format_number(optimum, 10).text,
+            tw_text_of(s->ranking, "source"));
     put(out, ".</p>\n");
 }
 

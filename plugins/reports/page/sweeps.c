@@ -16,7 +16,7 @@ typedef struct slice {
 
 static bool differs_only_in(const json_t *setting, const json_t *best, const char *option)
 {
-    each_member (key, value, best)
+    tw_each_member (key, value, best)
         if (strcmp(key, option) != 0 && !json_equal(value, json_object_get(setting, key)))
             return false;
     return json_object_get(setting, option) != NULL;
@@ -35,10 +35,10 @@ static tw_status make_slice(slice *sweep, const study_entry *best, const char *o
         if (entry->method != best->method ||
             !differs_only_in(entry->setting, best->setting, option))
             continue;
-        const double x = number_of(entry->setting, option);
+        const double x = tw_number_of(entry->setting, option);
         numeric &= isfinite(x);
         names[sweep->count] =
-            isfinite(x) ? tw_format(s->scope, "%g", x) : text_of(entry->setting, option);
+            isfinite(x) ? tw_format(s->scope, "%g", x) : tw_text_of(entry->setting, option);
         sweep->points[sweep->count++] = (sweep_point){x, entry};
     }
     sweep->chart = (chart){.x_label = option};
@@ -90,9 +90,9 @@ static tw_status add_amounts(const slice *sweep)
         TW_TRY(open_curve(sweep, label, m->is_cost ? t : sweep->points->entry->method, curve));
         for (size_t i = 0; i < sweep->count; i++) {
             const json_t *ranked = section_ranking(s, sweep->points[i].entry);
-            curve->low[i] = item_of(ranked, "lower", t);
-            curve->y[i] = item_of(ranked, "median", t);
-            curve->high[i] = item_of(ranked, "upper", t);
+            curve->low[i] = tw_item_of(ranked, "lower", t);
+            curve->y[i] = tw_item_of(ranked, "median", t);
+            curve->high[i] = tw_item_of(ranked, "upper", t);
             c.y_log &= curve->y[i] != 0;
         }
     }
@@ -113,8 +113,8 @@ static tw_status add_objectives(const slice *sweep)
         const json_t *runs = section_runs(s, sweep->points[i].entry);
         double *values = tw_doubles(s->scope, json_array_size(runs));
         TW_TRY(tw_allocated(s->scope));
-        each_item (run, runs)
-            values[run_index] = fmin(section_height(s, number_of(run, "objective")), INFINITY);
+        tw_each_item (run, runs)
+            values[run_index] = fmin(section_height(s, tw_number_of(run, "objective")), INFINITY);
         set_quartiles(&curve, i, values, json_array_size(runs));
         c.y_log &= isfinite(s->optimum) || !(curve.low[i] <= 0);
     }
@@ -125,9 +125,9 @@ tw_status add_sweeps(section *s)
 {
     for (size_t e = 0; e < s->problem->entry_count; e++) {
         const study_entry *best = &s->problem->entries[e];
-        if (!flag_of(section_ranking(s, best), "chosen"))
+        if (!tw_flag_of(section_ranking(s, best), "chosen"))
             continue;
-        each_member (option, value, best->setting) {
+        tw_each_member (option, value, best->setting) {
             slice sweep = {.section = s, .method = s->page->study.methods[best->method]};
             TW_TRY(make_slice(&sweep, best, option));
             if (sweep.count > 1 && strcmp(s->page->measure.name, "objective") != 0)

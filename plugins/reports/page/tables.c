@@ -10,8 +10,8 @@ static void put_amount_headers(FILE *out, const measure *m, size_t count)
 
 static void put_score(FILE *out, const json_t *row, size_t appearance)
 {
-    const double score = number_of(row, "score");
-    const double low = item_of(row, "interval", 0), high = item_of(row, "interval", 1);
+    const double score = tw_number_of(row, "score");
+    const double low = tw_item_of(row, "interval", 0), high = tw_item_of(row, "interval", 1);
     put(out, "<td class=\"score\"><svg class=\"bar\" viewBox=\"-1 0 102 10\" "
              "preserveAspectRatio=\"none\" aria-hidden=\"true\"><path class=\"track\" d=\"M0 "
              "1H100V9H0z\"/>");
@@ -26,20 +26,20 @@ static void put_score(FILE *out, const json_t *row, size_t appearance)
 static void put_ranking_row(const page *s, const json_t *row)
 {
     FILE *out = s->out;
-    const size_t appearance = method_named(&s->study, text_of(row, "method"));
+    const size_t appearance = method_named(&s->study, tw_text_of(row, "method"));
     put(out, "<tr><td class=\"rank\">%s</td><td class=\"name\">",
-        format_count(number_of(row, "rank")).text);
+        format_count(tw_number_of(row, "rank")).text);
     appearance_swatch(out, appearance);
-    put(out, "<b>%t</b>", text_of(row, "label"));
+    put(out, "<b>%t</b>", tw_text_of(row, "label"));
     if (json_is_false(json_object_get(row, "separated")))
         put(out, "<small>not separated from the one above</small>");
     put(out, "</td>");
     put_score(out, row, appearance);
-    put(out, "<td>%f%%</td>", floor(100 * number_of(row, "reached") + 1e-9));
+    put(out, "<td>%f%%</td>", floor(100 * tw_number_of(row, "reached") + 1e-9));
     for (size_t t = 0; t < json_array_size(json_object_get(row, "medians")); t++)
         put(out, "<td>%s</td>",
-            format_median(&s->study, &s->measure, item_of(row, "medians", t)).text);
-    put(out, "<td class=\"name quiet\">%t</td></tr>\n", text_of(row, "runs"));
+            format_median(&s->study, &s->measure, tw_item_of(row, "medians", t)).text);
+    put(out, "<td class=\"name quiet\">%t</td></tr>\n", tw_text_of(row, "runs"));
 }
 
 void put_ranking(const page *s)
@@ -49,10 +49,10 @@ void put_ranking(const page *s)
         "<h2>Ranking</h2><p class=\"lede\">%t</p><div class=\"card\"><table "
         "id=\"standings\"><tr><th></th>"
         "<th class=\"name\">optimizer</th><th class=\"name\">score</th><th>%s</th>",
-        text_of(s->ranking, "description"), s->measure.is_cost ? "reached" : "finished");
+        tw_text_of(s->ranking, "description"), s->measure.is_cost ? "reached" : "finished");
     put_amount_headers(s->out, &s->measure, json_array_size(json_object_get(first, "medians")));
     put(s->out, "<th class=\"name\">runs</th></tr>\n");
-    each_item (row, rows)
+    tw_each_item (row, rows)
         put_ranking_row(s, row);
     put(s->out, "</table></div><p class=\"footnote\">%s%s</p>\n",
         s->measure.is_cost ? "On each target, the cheapest method scores 1, one that pays 10 times "
@@ -76,7 +76,7 @@ static metric_list shown_metrics(const page *s, const study_problem *problem)
     for (size_t e = 0; e < problem->entry_count && !json_object_size(metrics); e++)
         metrics = json_object_get(json_array_get(problem->entries[e].runs, 0), "metrics");
     for (int any = 0; any < 2 && !list.count; any++)
-        each_member (name, value, metrics)
+        tw_each_member (name, value, metrics)
             if ((any || strncmp(name, "test_", 5) == 0) && list.count < TW_COUNT(list.names) &&
                 (strcmp(name, s->measure.name) != 0 || problem->entry_count == 1))
                 list.names[list.count++] = name;
@@ -99,23 +99,23 @@ static tw_status put_final_cells(tw_scope *scope, FILE *out, const json_t *runs,
 {
     json_t *by_status = json_owned(scope, json_object());
     double *values = tw_doubles(scope, json_array_size(runs));
-    each_item (run, runs)
+    tw_each_item (run, runs)
         if (!values ||
-            json_array_append(json_member(by_status, text_of(run, "status"), json_array), run))
+            json_array_append(json_member(by_status, tw_text_of(run, "status"), json_array), run))
             return TW_NO_MEMORY;
     put(out, "</td><td class=\"name\">");
-    each_member (status, group, by_status) {
+    tw_each_member (status, group, by_status) {
         put(out, json_object_size(by_status) > 1 ? " %z&nbsp;" : "", json_array_size(group));
         put_status(out, json_array_get(group, 0));
     }
     for (size_t k = 0, last = metrics->count + 2; k <= last; k++) {
         size_t count = 0;
-        each_item (run, runs) {
-            values[count] = k == 0      ? number_of(run, "objective")
-                            : k == last ? number_of(run, "seconds")
-                            : k == last - 1
-                                ? evaluation_count(run)
-                                : number_of(json_object_get(run, "metrics"), metrics->names[k - 1]);
+        tw_each_item (run, runs) {
+            values[count] = k == 0          ? tw_number_of(run, "objective")
+                            : k == last     ? tw_number_of(run, "seconds")
+                            : k == last - 1 ? evaluation_count(run)
+                                            : tw_number_of(json_object_get(run, "metrics"),
+                                                           metrics->names[k - 1]);
             count += !run_ended(run, "skipped") && !isnan(values[count]);
         }
         const double median = median_of(values, count);
@@ -149,12 +149,12 @@ static void put_amounts(const section *s, const json_t *ranked)
 {
     FILE *out = s->page->out;
     const measure *m = &s->page->measure;
-    const double count = number_of(ranked, "count");
+    const double count = tw_number_of(ranked, "count");
     for (size_t t = 0; t < m->cases; t++) {
-        const double reached = item_of(ranked, "reached", t);
-        const double low = item_of(ranked, "lower", t), high = item_of(ranked, "upper", t);
+        const double reached = tw_item_of(ranked, "reached", t);
+        const double low = tw_item_of(ranked, "lower", t), high = tw_item_of(ranked, "upper", t);
         const double spread = fabs(high - low);
-        put(out, "<td>%s", format_amount(m, item_of(ranked, "median", t), spread).text);
+        put(out, "<td>%s", format_amount(m, tw_item_of(ranked, "median", t), spread).text);
         if (count > 1 && reached == count)
             put(out, "<small>%s to %s</small>", format_amount(m, low, spread).text,
                 format_amount(m, high, spread).text);
@@ -168,7 +168,7 @@ static tw_status put_entry(const section *s, const study_entry *entry, const met
 {
     FILE *out = s->page->out;
     const json_t *ranked = section_ranking(s, entry);
-    const bool chosen = flag_of(ranked, "chosen");
+    const bool chosen = tw_flag_of(ranked, "chosen");
     put(out, "<tr><td class=\"name\">");
     size_t i = 0;
     while (i < s->selected_count && s->selected[i].entry != entry)
@@ -200,7 +200,7 @@ tw_status put_entries(const section *s)
     size_t shown = 0;
     for (size_t e = 0; e < s->problem->entry_count; e++) {
         const study_entry *entry = &s->problem->entries[e];
-        if (e < MOST_ROWS || flag_of(section_ranking(s, entry), "chosen")) {
+        if (e < MOST_ROWS || tw_flag_of(section_ranking(s, entry), "chosen")) {
             TW_TRY(put_entry(s, entry, &metrics));
             shown++;
         }

@@ -15,7 +15,7 @@ static tw_status find_seeds(const ranking *l, comparison *c)
         const study_entry *entry = &c->problem->entries[e];
         seeded += !entry->identical;
         for (size_t r = 0; !entry->identical && r < json_array_size(entry->runs); r++)
-            all[count++] = number_of(json_array_get(entry->runs, r), "seed");
+            all[count++] = tw_number_of(json_array_get(entry->runs, r), "seed");
     }
     qsort(all, count, sizeof *all, ascending_doubles);
     c->seeds = tw_doubles(l->scope, count + 1);
@@ -31,21 +31,21 @@ static tw_status find_seeds(const ranking *l, comparison *c)
         }
     if (!count)
         c->seeds[c->seed_count++] =
-            number_of(json_array_get(c->problem->entries[0].runs, 0), "seed");
+            tw_number_of(json_array_get(c->problem->entries[0].runs, 0), "seed");
     return TW_OK;
 }
 
 /* Whether the run ended at a feasible point. Its trace's last row is that point. */
 static bool ended_feasible(const json_t *run, const history *h)
 {
-    if (run_ended(run, "converged") || !(number_of(run, "violation") > 0))
+    if (run_ended(run, "converged") || !(tw_number_of(run, "violation") > 0))
         return true;
     return h && h->rows && history_at(h, h->rows - 1, HISTORY_FEASIBLE) == 1;
 }
 
 static double final_objective(const comparison *c, const json_t *run, const history *h)
 {
-    const double f = c->problem->sign * number_of(run, "objective");
+    const double f = c->problem->sign * tw_number_of(run, "objective");
     return isfinite(f) && ended_feasible(run, h) ? f : INFINITY;
 }
 
@@ -54,7 +54,7 @@ static double final_objective(const comparison *c, const json_t *run, const hist
 static double multiplier_norm(const json_t *run)
 {
     double norm = 0;
-    each_item (multiplier, json_object_get(run, "multipliers"))
+    tw_each_item (multiplier, json_object_get(run, "multipliers"))
         norm += fabs(json_number_value(multiplier));
     return norm;
 }
@@ -98,14 +98,14 @@ static tw_status read_outcome(const ranking *l, comparison *c, const json_t *run
     if (h->rows) {
         find_costs(l, c, run, h, o);
         o->gap = f == c->best ? 0 : fmin((f - c->best) / initial_gap(c, h), INFINITY);
-    } else if (*text_of(run, "trace") && isfinite(f)) {
+    } else if (*tw_text_of(run, "trace") && isfinite(f)) {
         c->lost_traces++;
     }
     if (l->measure.is_cost || !isfinite(f))
         return TW_OK;
     const json_t *values =
         strcmp(l->measure.name, "objective") == 0 ? run : json_object_get(run, "metrics");
-    o->amounts[0] = fmin(c->value_sign * number_of(values, l->measure.name), INFINITY);
+    o->amounts[0] = fmin(c->value_sign * tw_number_of(values, l->measure.name), INFINITY);
     return TW_OK;
 }
 
@@ -142,8 +142,8 @@ static tw_status read_entries(const ranking *l, comparison *c, history *h)
         }
         for (size_t s = 0; s < c->seed_count; s++)
             row[s] = failure;
-        each_item (run, entry->runs) {
-            const double seed = number_of(run, "seed");
+        tw_each_item (run, entry->runs) {
+            const double seed = tw_number_of(run, "seed");
             const double *at =
                 bsearch(&seed, c->seeds, c->seed_count, sizeof seed, ascending_doubles);
             if (at)
@@ -157,8 +157,9 @@ static double best_final(const comparison *c)
 {
     double best = INFINITY;
     for (size_t e = 0; e < c->problem->entry_count; e++)
-        each_item (run, c->problem->entries[e].runs) {
-            const double correction = multiplier_norm(run) * fmax(number_of(run, "violation"), 0);
+        tw_each_item (run, c->problem->entries[e].runs) {
+            const double correction =
+                multiplier_norm(run) * fmax(tw_number_of(run, "violation"), 0);
             best = fmin(best, final_objective(c, run, NULL) + correction);
         }
     return best;
@@ -175,7 +176,7 @@ tw_status comparison_read(const ranking *l, comparison *c, history *h)
     else
         c->value_sign = fnmatch(MORE_IS_BETTER, l->measure.name, FNM_EXTMATCH) == 0 ? -1 : 1;
 
-    c->best = c->problem->sign * number_of(c->problem->facts, "optimum");
+    c->best = c->problem->sign * tw_number_of(c->problem->facts, "optimum");
     c->stated = isfinite(c->best);
     if (!c->stated)
         c->best = best_final(c);

@@ -27,7 +27,7 @@ static size_t gather(const ranking *l, const profile *p, size_t method)
     size_t count = 0;
     for (const comparison *c = l->comparisons; c < l->comparisons + l->study.problem_count; c++) {
         const double weight = 1.0 / (l->study.problem_count * c->reported * targets);
-        const double n = fmax(number_of(c->problem->facts, "variables"), 0);
+        const double n = fmax(tw_number_of(c->problem->facts, "variables"), 0);
         const double unit = per_variable(&l->measure) ? n + 1 : 1;
         for (size_t s = 0; s < c->reported; s++)
             for (size_t t = first; t < first + targets; t++) {

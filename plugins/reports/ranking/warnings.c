@@ -125,7 +125,7 @@ static tw_status warn_of_tuning(const ranking *l, tw_record *record)
 static const char *option_at_edge(const comparison *c, size_t method)
 {
     const json_t *run = json_array_get(c->problem->entries[c->chosen[method]].runs, 0);
-    return text_in(json_array_get(json_object_get(run, "sweep_edges"), 0));
+    return tw_text_in(json_array_get(json_object_get(run, "sweep_edges"), 0));
 }
 
 static bool is_at_edge(const ranking *l, const comparison *c, size_t method)
@@ -158,7 +158,7 @@ static tw_status warn_of_method(const ranking *l, tw_record *record, size_t meth
         TW_TRY(warn(l, record, at,
                     "The best %s of %s, %s, is at the edge of its sweep; a wider one may do better",
                     option, l->study.methods[method],
-                    format_number(number_of(setting, option), 4).text));
+                    format_number(tw_number_of(setting, option), 4).text));
     }
     at = where(l, loses_a_target, method);
     return at.count ? warn(l, record, at,
@@ -169,13 +169,13 @@ static tw_status warn_of_method(const ranking *l, tw_record *record, size_t meth
 
 static tw_status warn_of_measure(const ranking *l, tw_record *record)
 {
-    each_item (run, l->study.runs) {
+    tw_each_item (run, l->study.runs) {
         if (l->measure.column == HISTORY_EVALUATIONS && l->study.method_count > 1 &&
-            number_of(json_object_get(run, "evaluations"), "hessian") > 0)
+            tw_number_of(json_object_get(run, "evaluations"), "hessian") > 0)
             return warn(l, record, (places){0},
                         "A Hessian counts as one evaluation whatever its size, which favours %s",
-                        text_of(run, "optimizer"));
-        if (l->measure.column == HISTORY_SECONDS && flag_of(run, "shared"))
+                        tw_text_of(run, "optimizer"));
+        if (l->measure.column == HISTORY_SECONDS && tw_flag_of(run, "shared"))
             return warn(
                 l, record, (places){0},
                 "The runs were timed side by side; rank by a counter, or run one at a time");
