@@ -86,7 +86,7 @@ static json_t *identity_of(merger *m, const json_t *stored)
     json_t *inputs = json_object_get(stored, "inputs");
     if (!inputs || !option_of(stored, "problem"))
         return NULL;
-    json_t *identity = json_keep(m->scope, json_copy(option_of(stored, "problem")));
+    json_t *identity = tw_json_keep(m->scope, json_copy(option_of(stored, "problem")));
     json_object_del(identity, "label");
     json_object_del(identity, "optimum");
     tw_each_member (path, hash, inputs)
@@ -130,9 +130,9 @@ static tw_status place_problem(merger *m, merged_run *r)
 /* The methods that two folders both ran on one problem and seed, or with other options. */
 static json_t *find_clashes(merger *m)
 {
-    json_t *clashes = json_keep(m->scope, json_object()),
-           *seen = json_keep(m->scope, json_object());
-    json_t *options = json_keep(m->scope, json_object());
+    json_t *clashes = tw_json_keep(m->scope, json_object()),
+           *seen = tw_json_keep(m->scope, json_object());
+    json_t *options = tw_json_keep(m->scope, json_object());
     for (const merged_run *r = m->runs; r < m->runs + m->count; r++) {
         const char *label = tw_text_of(r->json, "optimizer");
         const char *key =
@@ -152,7 +152,7 @@ static json_t *find_clashes(merger *m)
 static tw_status name_optimizers(merger *m)
 {
     const json_t *clashes = find_clashes(m);
-    json_t *numbers = json_keep(m->scope, json_object());
+    json_t *numbers = tw_json_keep(m->scope, json_object());
     for (merged_run *r = m->runs; r < m->runs + m->count; r++) {
         static const char *const keys[] = {"optimizer", "method"};
         const bool clashing = json_object_get(clashes, tw_text_of(r->json, "method")) != NULL;
@@ -211,7 +211,7 @@ static tw_status read_sources(merger *m)
 {
     const arguments *a = m->arguments;
     const char *out = a->out ? bytes_escape(m->scope, file_real_path(m->scope, a->out)) : NULL;
-    json_t *seen = json_keep(m->scope, json_object());
+    json_t *seen = tw_json_keep(m->scope, json_object());
     size_t total = 0;
     m->sources = TW_NEW(m->scope, json_t *, a->operand_count);
     TW_TRY(tw_allocated(m->scope));

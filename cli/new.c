@@ -204,6 +204,6 @@ static tw_status create(project *p, const char *word)
 
 int command_new(tw_scope *scope, const arguments *a)
 {
-    project p = {scope, a->operands[1], a->from, .files = json_keep(scope, json_object())};
+    project p = {scope, a->operands[1], a->from, .files = tw_json_keep(scope, json_object())};
     return command_exit(scope, create(&p, a->operands[0]));
 }

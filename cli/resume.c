@@ -28,7 +28,7 @@ static bool match_inputs(tw_scope *scope, const json_t *files, const json_t *sto
 static bool inputs_unchanged(tw_scope *scope, const job *j, const json_t *stored,
                              const json_t *problem_inputs)
 {
-    json_t *left = json_keep(scope, json_copy((json_t *)stored));
+    json_t *left = tw_json_keep(scope, json_copy((json_t *)stored));
     bool same =
         left && match_inputs(scope, problem_inputs, stored, left) &&
         match_inputs(scope, json_object_get(j->optimizer->provenance, "inputs"), stored, left);
@@ -37,7 +37,7 @@ static bool inputs_unchanged(tw_scope *scope, const job *j, const json_t *stored
                             json_object_get(j->plan->analysis_list.items[i].provenance, "inputs"),
                             stored, left);
     /* What is left was loaded on the way, such as the methods that `auto` chose. */
-    return same && match_inputs(scope, json_keep(scope, json_copy(left)), stored, left);
+    return same && match_inputs(scope, tw_json_keep(scope, json_copy(left)), stored, left);
 }
 
 static bool files_exist(tw_scope *scope, const char *folder, const json_t *files)
@@ -61,6 +61,6 @@ bool resume_is_current(tw_scope *scope, const char *folder, const job *j, const 
         return false;
     return !tw_flag_of(stored, "unfinished") && strcmp(version, tw_version()) == 0 &&
            files_exist(scope, folder, json_object_get(stored, "files")) &&
-           json_equal(options, json_keep(scope, job_options(scope, j))) &&
+           json_equal(options, tw_json_keep(scope, job_options(scope, j))) &&
            inputs_unchanged(scope, j, inputs, problem_inputs);
 }

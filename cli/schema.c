@@ -137,7 +137,7 @@ static json_t *plugin_of_kind(tw_scope *scope, const catalog *c, tw_kind kind)
                            json_text(l->name), "required", "use", "then",
                            mapping(scope, l->plugin.common.options, common_options(kind), true)));
     }
-    json_t *name = json_keep(scope, json_pack("{s:o}", "anyOf", names));
+    json_t *name = tw_json_keep(scope, json_pack("{s:o}", "anyOf", names));
     json_t *whole =
         json_pack("{s:{s:o}, s:o}", "properties", "use",
                   either(json_incref(name), sweep_of(json_incref(name))), "allOf", rules);
@@ -180,6 +180,7 @@ json_t *catalog_schema(tw_scope *scope, const catalog *c)
                   "patternProperties", "^x-", "oneOf", given("problem"), given("problems"), "not",
                   "allOf", given("optimizer"), given("optimizers"));
     json_put(scope, schema, "definitions", definitions(scope, c));
-    json_t *keys = json_keep(scope, mapping(scope, pipeline_options, NULL, false));
-    return json_object_update(json_keep(scope, schema), keys) || json_intact(scope) ? NULL : schema;
+    json_t *keys = tw_json_keep(scope, mapping(scope, pipeline_options, NULL, false));
+    return json_object_update(tw_json_keep(scope, schema), keys) || json_intact(scope) ? NULL
+                                                                                       : schema;
 }

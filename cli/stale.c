@@ -39,7 +39,7 @@ tw_status folder_clear_top(tw_scope *scope, const char *folder, const char *only
     const json_t *runs = folder_names(scope, folder, "runs", RUN_NAME);
     tw_each_item (name, runs) {
         const char *prefix = tw_format(scope, "runs/%s/", json_string_value(name));
-        json_t *own = json_keep(scope, json_array()), *top = json_keep(scope, json_array());
+        json_t *own = tw_json_keep(scope, json_array()), *top = tw_json_keep(scope, json_array());
         TW_TRY(tw_allocated(scope));
         json_t *stored =
             strcmp(prefix, only_prefix) ? stored_load(scope, folder, prefix, "run.json") : NULL;

@@ -42,7 +42,7 @@ static tw_status open_pool(supervisor *s)
     a->argv[1] = "--worker";
     TW_TRY(threads_set_for_workers(threads, jobs * s->ranks.on_these_cores > 1));
     TW_TRY(json_intact(s->scope));
-    return pool_open(s->scope, a->argv, json_keep(s->scope, first_message), jobs, &s->pool);
+    return pool_open(s->scope, a->argv, tw_json_keep(s->scope, first_message), jobs, &s->pool);
 }
 
 /* Asks the first worker. The answer, which the scope keeps, is NULL if the worker is lost. */
@@ -54,7 +54,7 @@ static tw_status ask_first_worker(supervisor *s, json_t *request, json_t **answe
         TW_TRY(pool_wait(s->pool, &r));
         progress_draw(&s->progress, s->pool, NULL);
     }
-    *answer = r.answer ? json_keep(s->scope, r.answer) : NULL;
+    *answer = r.answer ? tw_json_keep(s->scope, r.answer) : NULL;
     return tw_allocated(s->scope);
 }
 
@@ -91,8 +91,8 @@ static tw_status prepare(supervisor *s)
     TW_TRY(plan_read_with(s->scope, a->operands[0], NULL, a->assignments, a->assignment_count,
                           &s->plan));
     s->results = results_new(s->scope, &s->plan);
-    s->inputs = json_keep(s->scope, json_array());
-    s->records = json_keep(s->scope, json_array());
+    s->inputs = tw_json_keep(s->scope, json_array());
+    s->records = tw_json_keep(s->scope, json_array());
     TW_TRY(tw_allocated(s->scope));
     json_put(s->scope, s->results, "set", json_array());
     for (size_t i = 0; i < a->assignment_count; i++)

@@ -109,7 +109,7 @@ int command_worker(tw_scope *scope, const arguments *a)
     interrupts_catch(context);
     threads_throttle_under_contention();
     FILE *channel = fdopen(WORKER_CHANNEL, "r");
-    json_t *message = channel ? json_keep(scope, channel_receive(channel)) : NULL;
+    json_t *message = channel ? tw_json_keep(scope, channel_receive(channel)) : NULL;
     if (!message)
         return errno == ENOMEM ? WORKER_NO_MEMORY : EXIT_BAD_INPUT;
     tw_status status = set_up(&w, a, message);

@@ -14,8 +14,8 @@ tw_context *tw_context_new(void)
     context->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     context->scope = scope_new(context);
     if (context->scope) {
-        context->folders = json_keep(context->scope, json_array());
-        context->hashes = json_keep(context->scope, json_object());
+        context->folders = tw_json_keep(context->scope, json_array());
+        context->hashes = tw_json_keep(context->scope, json_object());
     }
     if (context->locale && context->folders && context->hashes)
         return context;

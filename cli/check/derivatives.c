@@ -332,7 +332,7 @@ tw_status derivatives_check(tw_scope *scope, const task *t, size_t seed, bool ob
     test_point s = {scope, t, p, &r->public, .objective = objective};
     s.at = point_new(s.run);
     s.moved = point_new(s.run);
-    s.compared = json_keep(scope, json_object());
+    s.compared = tw_json_keep(scope, json_object());
     s.y = draw_normals(scope, r->public.random, r->public.m, 1);
     s.scratch = tw_doubles(scope, p->constraints ? p->constraints->jacobian_pattern.count : 0);
     if (!random || !s.at || !s.moved || !s.y || !s.scratch || !s.compared)

@@ -3,6 +3,8 @@
 #include "cli/check/comparison.h"
 #include "cli/check/test_problem.h"
 
+#include <talweg/kit/dense.h>
+
 #define TOLERANCE 1e-4 /* differences give some forms */
 
 enum {
@@ -45,8 +47,7 @@ static tw_status open_fixture(subject *s, fixture *b)
     TRY_CALLING(s->scope, "update", tw_estimator_update(b->estimator, b->at));
     tw_fill(n * n, NAN, b->b);
     TRY_CALLING(s->scope, b->source, tw_estimator_matrix(b->estimator, b->b));
-    for (size_t i = 0; i < n; i++)
-        b->bv[i] = tw_dot(n, b->b + i * n, b->v);
+    tw_gemv('T', n, n, 1, b->b, n, b->v, 0, b->bv);
     return TW_OK;
 }
 
@@ -65,8 +66,7 @@ static tw_status expect(const fixture *b, const char *function, const double *wa
 static tw_status expect_solution(const fixture *b, const char *function)
 {
     const size_t n = b->run->n;
-    for (size_t i = 0; i < n; i++)
-        b->other[i] = tw_dot(n, b->b + i * n, b->result);
+    tw_gemv('T', n, n, 1, b->b, n, b->result, 0, b->other);
     const size_t i = first_difference(n, b->other, b->bv, TOLERANCE);
     if (i == n)
         return TW_OK;
@@ -123,8 +123,7 @@ static tw_status try_forms(subject *s)
     if (b.has->inverse) {
         tw_fill(n * n, NAN, b.other);
         TRY_CALLING(s->scope, "inverse", tw_estimator_inverse(b.estimator, b.other));
-        for (size_t i = 0; i < n; i++)
-            b.result[i] = tw_dot(n, b.other + i * n, b.bv);
+        tw_gemv('T', n, n, 1, b.other, n, b.bv, 0, b.result);
         TW_TRY(expect_solution(&b, "inverse"));
     }
     trial_remark("products, diagonal and inverse belong to that matrix");

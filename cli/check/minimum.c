@@ -1,8 +1,9 @@
 /* The trials of a verdict, on a problem whose only stationary point is its minimum. */
 #include "cli/check/test_problem.h"
 
-static tw_status expect(subject *s, const double *x, bool minimum)
+static tw_status try_point(subject *s)
 {
+    const bool minimum = s->data == test_problem_center;
     const tw_verdict_plugin *plugin = s->instance.public.plugin;
     test_problem p = {.linear = 0.5, .quadratic = 0.3};
     tw_finding found = {0};
@@ -10,7 +11,7 @@ static tw_status expect(subject *s, const double *x, bool minimum)
     tw_run *r = &p.run->public;
     tw_point *at = tw_point_new(r);
     TW_TRY(tw_allocated(r->scope));
-    tw_copy(r->n, x, at->x);
+    tw_copy(r->n, s->data, at->x);
     TW_TRY(tw_evaluate(r, at));
     TRY_CALLING(s->scope, "init", plugin->init(s->instance.public.state, r));
     plugin->observe(s->instance.public.state, at, NULL);
@@ -22,14 +23,5 @@ static tw_status expect(subject *s, const double *x, bool minimum)
                          found.reason);
 }
 
-static tw_status try_minimum(subject *s)
-{
-    return expect(s, test_problem_center, true);
-}
-
-static tw_status try_slope(subject *s)
-{
-    return expect(s, test_problem_start, false);
-}
-
-const trial verdict_suite[] = {{"a minimum", try_minimum, NULL}, {"a slope", try_slope, NULL}, {0}};
+const trial verdict_suite[] = {
+    {"a minimum", try_point, test_problem_center}, {"a slope", try_point, test_problem_start}, {0}};

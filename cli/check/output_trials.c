@@ -7,8 +7,6 @@
 #include "results/record.h"
 #include "results/results.h"
 
-typedef tw_status writer(subject *s, const tw_instance *i, void *input, tw_record *into);
-
 static void drop_times(json_t *json)
 {
     json_object_del(json, "seconds");
@@ -19,33 +17,10 @@ static void drop_times(json_t *json)
         drop_times(inner);
 }
 
-/* Two new instances must write the same record. */
-static tw_status write_twice(subject *s, const char *function, writer *write, void *input)
-{
-    json_t *records[2];
-    for (size_t k = 0; k < 2; k++) {
-        tw_instance i;
-        destination on = {.scope = s->scope, .prefix = "", .reports = true};
-        records[k] = json_keep(s->scope, json_object());
-        TW_TRY(tw_create(s->scope, s->instance.library->plugin.common.kind, s->spec, &i));
-        TW_TRY(tw_allocated(s->scope));
-        record into = record_on(&on, records[k]);
-        TRY_CALLING(s->scope, function, write(s, &i, input, &into.public));
-        drop_times(records[k]);
-    }
-    tw_each_member (key, value, records[0])
-        if (!json_equal(value, json_object_get(records[1], key)))
-            return tw_fail(s->scope, "`%s` is not deterministic: `%s` differs between two calls",
-                           function, key);
-    trial_remark("it succeeds, and writes the same twice");
-    return TW_OK;
-}
-
-static tw_status analyse(subject *s, const tw_instance *i, void *input, tw_record *into)
+static tw_status analyse(subject *s, const tw_instance *i, tw_record *into)
 {
     tw_run *r;
     tw_point *at;
-    (void)input;
     TW_TRY(test_problem_for(s, 0, &r, &at));
     r->scope = i->scope;
     r->analysing = true;
@@ -59,18 +34,38 @@ static tw_status analyse(subject *s, const tw_instance *i, void *input, tw_recor
     return j < r->n ? tw_fail(s->scope, "it wrote to at->x[%zu]", j) : TW_OK;
 }
 
+/* Two new instances must write the same record: a report on `results`, or with NULL an analysis. */
+static tw_status write_twice(subject *s, const tw_results *results)
+{
+    const char *function = results ? "write" : "analyse";
+    json_t *records[2];
+    for (size_t k = 0; k < 2; k++) {
+        tw_instance i;
+        destination on = {.scope = s->scope, .prefix = "", .reports = true};
+        records[k] = tw_json_keep(s->scope, json_object());
+        TW_TRY(tw_create(s->scope, s->instance.library->plugin.common.kind, s->spec, &i));
+        TW_TRY(tw_allocated(s->scope));
+        record into = record_on(&on, records[k]);
+        TRY_CALLING(s->scope, function,
+                    results ? s->instance.library->plugin.report.write(i.state, i.scope, results,
+                                                                       &into.public)
+                            : analyse(s, &i, &into.public));
+        drop_times(records[k]);
+    }
+    tw_each_member (key, value, records[0])
+        if (!json_equal(value, json_object_get(records[1], key)))
+            return tw_fail(s->scope, "`%s` is not deterministic: `%s` differs between two calls",
+                           function, key);
+    trial_remark("it succeeds, and writes the same twice");
+    return TW_OK;
+}
+
 static tw_status try_analysis(subject *s)
 {
-    return write_twice(s, "analyse", analyse, NULL);
+    return write_twice(s, NULL);
 }
 
 const trial analysis_suite[] = {{"near a minimum", try_analysis, NULL}, {0}};
-
-static tw_status report(subject *s, const tw_instance *i, void *results, tw_record *into)
-{
-    (void)s;
-    return ((const tw_report_plugin *)i->plugin)->write(i->state, i->scope, results, into);
-}
 
 static tw_status try_report(subject *s)
 {
@@ -84,7 +79,7 @@ static tw_status try_report(subject *s)
         json_array_clear(json_object_get(results, "runs"));
     TW_TRY(results_finish(s->scope, results, folder, NULL));
     char *json = json_dumps(results, 0); /* freed with the process */
-    return json ? write_twice(s, "write", report, &(tw_results){folder, json}) : TW_NO_MEMORY;
+    return json ? write_twice(s, &(tw_results){folder, json}) : TW_NO_MEMORY;
 }
 
 const trial report_suite[] = {

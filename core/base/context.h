@@ -50,7 +50,6 @@ void scope_release(tw_scope *scope, void *bytes);
 double scope_bytes(const tw_scope *scope);
 tw_status scope_allocated(tw_scope *scope);
 tw_status scope_defer(tw_scope *scope, void (*call)(void *), void *argument);
-void scope_fail_allocation(tw_scope *scope);
 /* The nearest plugin that the user wrote, from this scope outwards, or NULL. */
 const tw_node *scope_place(const tw_scope *scope);
 

@@ -49,7 +49,7 @@ tw_status file_read_json(tw_scope *scope, const char *path, json_t **json)
     *json = json_loadb(bytes, size, JSON_REJECT_DUPLICATES, &error);
     tw_release(scope, bytes);
     if (*json)
-        return json_keep(scope, *json) ? TW_OK : TW_NO_MEMORY;
+        return tw_json_keep(scope, *json) ? TW_OK : TW_NO_MEMORY;
     const tw_node place = {.file = path,
                            .line = error.line > 0 ? (size_t)error.line : 0,
                            .column = error.column > 0 ? (size_t)error.column : 0};
@@ -76,7 +76,7 @@ tw_status folder_make(tw_scope *scope, const char *path)
 
 json_t *folder_names(tw_scope *scope, const char *folder, const char *inside, const char *pattern)
 {
-    json_t *names = json_keep(scope, json_array());
+    json_t *names = tw_json_keep(scope, json_array());
     const char *path = tw_format(scope, "%s/%s", folder, inside);
     DIR *files = path ? opendir(path) : NULL;
     for (const struct dirent *file; files && (file = readdir(files));)

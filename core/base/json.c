@@ -25,18 +25,6 @@ tw_status json_intact(tw_scope *scope)
     return context_of(scope)->json_failed ? TW_NO_MEMORY : TW_OK;
 }
 
-static void drop(void *json)
-{
-    json_decref(json);
-}
-
-json_t *json_keep(tw_scope *scope, json_t *json)
-{
-    if (!json)
-        scope_fail_allocation(scope);
-    return json && tw_defer(scope, drop, json) == TW_OK ? json : NULL;
-}
-
 tw_status json_write(tw_scope *scope, const json_t *json, size_t flags, const char **text)
 {
     TW_TRY(json_intact(scope));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <talweg/kit/json.h>
-#include <talweg/scope.h>
 
 /* These take over `value`. A failure, also a NULL argument, stays with the context. */
 void json_put(tw_scope *scope, json_t *object, const char *key, json_t *value);
@@ -10,8 +9,6 @@ void json_add(tw_scope *scope, json_t *list, json_t *value);
 /* TW_NO_MEMORY after any such failure. Everything that hands JSON on asks this first. */
 tw_status json_intact(tw_scope *scope);
 
-/* Keeps a value until the scope closes. NULL, and a failed allocation in the scope, for NULL. */
-json_t *json_keep(tw_scope *scope, json_t *json);
 /* The text of intact JSON, in the scope. */
 tw_status json_write(tw_scope *scope, const json_t *json, size_t flags, const char **text);
 

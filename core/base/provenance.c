@@ -2,7 +2,7 @@
 
 json_t *provenance_new(tw_scope *scope)
 {
-    return json_keep(scope, json_pack("{s:[], s:{}}", "notes", "inputs"));
+    return tw_json_keep(scope, json_pack("{s:[], s:{}}", "notes", "inputs"));
 }
 
 json_t *provenance_begin(tw_scope *scope, json_t *provenance)

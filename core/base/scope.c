@@ -183,8 +183,3 @@ tw_status scope_defer(tw_scope *scope, void (*call)(void *), void *argument)
     o->cleanups = c;
     return TW_OK;
 }
-
-void scope_fail_allocation(tw_scope *scope)
-{
-    ((owner *)scope)->out_of_memory = true;
-}

@@ -19,7 +19,7 @@ typedef struct parser {
     subtree *anchors;
     size_t anchor_count;
     const tw_node **stack; /* the items of the collections that are open */
-    size_t top, room, nodes;
+    size_t top, capacity, nodes;
     bool at_key; /* the next node is a mapping's key, which is always a name */
 } parser;
 
@@ -64,9 +64,9 @@ static tw_status advance(parser *p)
 
 static tw_status push(parser *p, const tw_node *node)
 {
-    if (p->top == p->room) {
-        p->room = 2 * p->room + 64;
-        p->stack = tw_resize(p->scratch, p->stack, p->room, sizeof *p->stack);
+    if (p->top == p->capacity) {
+        p->capacity = 2 * p->capacity + 64;
+        p->stack = tw_resize(p->scratch, p->stack, p->capacity, sizeof *p->stack);
     }
     if (!p->stack)
         return TW_NO_MEMORY;
@@ -283,7 +283,7 @@ tw_status tree_parse(tw_scope *scope, const char *file, const char *text, size_t
                      const tw_node **root)
 {
     parser p = {.scope = scope, .scratch = tw_scope_open(scope), .file = file, .text = text};
-    p.anchor_numbers = p.scratch ? json_keep(p.scratch, json_object()) : NULL;
+    p.anchor_numbers = p.scratch ? tw_json_keep(p.scratch, json_object()) : NULL;
     tw_status status = TW_NO_MEMORY;
     if (p.anchor_numbers && yaml_parser_initialize(&p.yaml)) {
         yaml_parser_set_input_string(&p.yaml, (const unsigned char *)text, size);

@@ -65,7 +65,8 @@ static size_t tally(json_t *counts, const char *name)
 static tw_status name_methods(tw_scope *scope, const tw_node *const *specs, size_t count,
                               const char *otherwise, const char **names)
 {
-    json_t *written = json_keep(scope, json_object()), *taken = json_keep(scope, json_object());
+    json_t *written = tw_json_keep(scope, json_object()),
+           *taken = tw_json_keep(scope, json_object());
     for (size_t i = 0; i < count; i++) {
         names[i] = written_name(scope, specs[i], otherwise);
         if (!tally(written, names[i]))
@@ -88,7 +89,7 @@ static tw_status name_methods(tw_scope *scope, const tw_node *const *specs, size
 
 static tw_status check_variants(tw_scope *scope, tw_kind kind, variants *list)
 {
-    json_t *labels = json_keep(scope, json_object());
+    json_t *labels = tw_json_keep(scope, json_object());
     for (size_t i = 0; i < list->count; i++) {
         variant *v = &list->items[i];
         const size_t times = tally(labels, v->label);
@@ -97,7 +98,7 @@ static tw_status check_variants(tw_scope *scope, tw_kind kind, variants *list)
         if (times > 1)
             return tw_refuse(scope, v->spec, "`%s` comes twice; does a sweep repeat a value?",
                              v->label);
-        v->options = json_keep(scope, json_object());
+        v->options = tw_json_keep(scope, json_object());
         v->provenance = provenance_new(scope);
         TW_TRY(tw_allocated(scope));
         json_t *outer = provenance_begin(scope, v->provenance);
@@ -112,7 +113,7 @@ static tw_status count_variants(tw_scope *scope, const tw_node *node, variants *
 {
     const bool several = node->form == TW_LIST;
     for (size_t i = 0, settings; i < (several ? node->count : 1); i++) {
-        TW_TRY(sweep_count(scope, several ? node->items[i] : node, &settings));
+        TW_TRY(sweep_expand(scope, several ? node->items[i] : node, NULL, NULL, &settings));
         list->count += settings;
         if (list->count > MOST_RUNS)
             return tw_refuse(scope, node, "this makes more than %d runs", MOST_RUNS);

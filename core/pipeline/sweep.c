@@ -89,14 +89,6 @@ static tw_status find_sweeps(tw_scope *scope, grid *g, const tw_node *node, cons
     return TW_OK;
 }
 
-tw_status sweep_count(tw_scope *scope, const tw_node *spec, size_t *count)
-{
-    grid g = {.settings = 1};
-    TW_TRY(find_sweeps(scope, &g, spec, "use"));
-    *count = g.settings;
-    return TW_OK;
-}
-
 static const tw_node *replace(tw_scope *scope, const tw_node *node, const tw_node *old,
                               const tw_node *value)
 {
@@ -143,12 +135,12 @@ tw_status sweep_expand(tw_scope *scope, const tw_node *spec, const char *method,
     grid g = {.settings = 1};
     TW_TRY(find_sweeps(scope, &g, spec, "use"));
     *made = g.settings;
-    for (size_t i = 0; i < g.settings; i++) {
+    for (size_t i = 0; settings && i < g.settings; i++) {
         variant *v = &settings[i];
         *v = (variant){.spec = spec, .method = method, .label = method};
         if (g.count) {
-            v->setting = json_keep(scope, json_object());
-            v->edges = json_keep(scope, json_array());
+            v->setting = tw_json_keep(scope, json_object());
+            v->edges = tw_json_keep(scope, json_array());
             TW_TRY(tw_allocated(scope));
         }
         for (size_t k = 0, stride = g.settings; k < g.count; k++) {

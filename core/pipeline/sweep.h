@@ -22,9 +22,7 @@ typedef struct variants {
 
 extern const tw_option sweep_range_options[];
 
-/* The number of settings, at most MOST_RUNS. */
-tw_status sweep_count(tw_scope *scope, const tw_node *spec, size_t *count);
-
-/* Fills each setting up to its `options`. The last sweep varies fastest. */
+/* Fills each setting up to its `options`. The last sweep varies fastest. With NULL for `settings`,
+ * it only counts them; there are at most MOST_RUNS. */
 tw_status sweep_expand(tw_scope *scope, const tw_node *spec, const char *method, variant *settings,
                        size_t *made);

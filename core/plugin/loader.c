@@ -231,7 +231,7 @@ tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size
 {
     const char **folders, *name;
     size_t folder_count;
-    json_t *set = json_keep(scope, json_object()), *value;
+    json_t *set = tw_json_keep(scope, json_object()), *value;
     TW_TRY(search_path(scope, &folders, &folder_count));
     for (size_t i = 0; i < folder_count; i++) {
         add_names(scope, folders[i], kind, false, set);

@@ -187,7 +187,7 @@ static tw_status read_plugins(const assignment *a)
     *(const tw_node **)a->member = several ? node : a->node;
     if (!a->resolved) /* a plan checks all the way down; later, each is checked when created */
         return TW_OK;
-    json_t *list = json_keep(a->scope, json_array());
+    json_t *list = tw_json_keep(a->scope, json_array());
     for (size_t i = 0; i < node->count; i++) {
         if (json_array_append_new(list, json_object()))
             return TW_NO_MEMORY;
@@ -204,7 +204,7 @@ static tw_status read_group(const assignment *a)
         return expected(a, "a mapping with keys such as ", first->name);
     if (node->form == TW_SCALAR)
         node = node_with(a->scope, node_empty(a->scope, TW_MAPPING, node), first->name, node);
-    json_t *group = a->resolved ? json_keep(a->scope, json_object()) : NULL;
+    json_t *group = a->resolved ? tw_json_keep(a->scope, json_object()) : NULL;
     TW_TRY(tw_allocated(a->scope));
     TW_TRY(options_read(a->scope, a->row->name, node, &(option_table){first, a->member}, 1, group));
     return resolve(a, json_incref(group));

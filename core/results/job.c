@@ -210,8 +210,8 @@ static tw_status record_failure(record *whole, record *part, tw_status status)
 /* The record as it stands if the process ends during the analyses. */
 static tw_status store_unanalysed(const record *whole)
 {
-    record draft =
-        record_on(whole->destination, json_keep(whole->destination->scope, json_copy(whole->json)));
+    record draft = record_on(whole->destination,
+                             tw_json_keep(whole->destination->scope, json_copy(whole->json)));
     tw_record_flag(&draft.public, "succeeded", false);
     tw_record_flag(&draft.public, "unfinished", true);
     return store(&draft);
@@ -276,7 +276,7 @@ static tw_status begin_record(tw_scope *scope, const job *j, const job_setup *w,
                               record *into)
 {
     *s = (destination){.scope = scope, .results = w->results, .prefix = job_prefix(scope, j)};
-    *into = record_on(s, json_keep(scope, json_object()));
+    *into = record_on(s, tw_json_keep(scope, json_object()));
     record_set(into, "problem", json_text(j->problem->label));
     record_set(into, "optimizer", json_text(j->optimizer->label));
     tw_record_number(&into->public, "seed", (double)j->seed);

@@ -31,7 +31,7 @@ json_t *machine_describe(tw_scope *scope)
     uname(&system);
 #pragma omp critical(talweg_machine) /* OpenBLAS builds the text in one static buffer */
     sscanf(openblas_get_config(), "%31s %31s", library, release);
-    context->machine = json_keep(
+    context->machine = tw_json_keep(
         context->scope,
         json_pack("{s:o, s:i, s:o, s:s, s:o, s:s}", "cpu", cpu_name(system.machine), "cores",
                   omp_get_num_procs(), "blas",

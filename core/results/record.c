@@ -59,7 +59,7 @@ tw_record *record_group(tw_record *r, const char *key, bool append)
     record *parent = (record *)r, *group = TW_NEW(parent->destination->scope, record, 1);
     json_t *json = json_object_get(parent->json, key);
     if (append || !json_is_object(json)) {
-        json = json_keep(parent->destination->scope, json_object());
+        json = tw_json_keep(parent->destination->scope, json_object());
         (append ? record_append : record_set)(parent, key, json_incref(json));
     }
     if (!group || !json) {
@@ -163,7 +163,7 @@ tw_status record_model(tw_record *r, tw_run *public, const char *name, const dou
     file = file ? take_name(s, file) : NULL;
     name = file ? tw_format(s->scope, "%.*s", (int)(strlen(file) - strlen(".json")), file) : NULL;
     record model =
-        record_on(s, json_keep(s->scope, json_pack("{s:i}", "format", (int)RESULTS_FORMAT)));
+        record_on(s, tw_json_keep(s->scope, json_pack("{s:i}", "format", (int)RESULTS_FORMAT)));
     TW_TRY(tw_allocated(s->scope));
     model.local_paths = true;
     record_set(&model, "use", json_text(t->use));

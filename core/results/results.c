@@ -12,12 +12,12 @@ json_t *results_new(tw_scope *scope, const plan *p)
     char created[32];
     struct tm utc;
     strftime(created, sizeof created, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
-    return json_keep(scope,
-                     json_pack("{s:i, s:o, s:s, s:s, s:o, s:O, s:o, s:[], s:[], s:[]}", "format",
-                               (int)RESULTS_FORMAT, "name", json_text(p->name), "version",
-                               tw_version(), "created", created, "rank_by", json_text(p->rank_by),
-                               "machine", machine_describe(scope), "pipeline",
-                               json_text(p->text ? p->text : ""), "warnings", "problems", "runs"));
+    return tw_json_keep(scope, json_pack("{s:i, s:o, s:s, s:s, s:o, s:O, s:o, s:[], s:[], s:[]}",
+                                         "format", (int)RESULTS_FORMAT, "name", json_text(p->name),
+                                         "version", tw_version(), "created", created, "rank_by",
+                                         json_text(p->rank_by), "machine", machine_describe(scope),
+                                         "pipeline", json_text(p->text ? p->text : ""), "warnings",
+                                         "problems", "runs"));
 }
 
 json_t *results_problem(const variant *v, const task *t)
@@ -64,7 +64,7 @@ static tw_status write_report(tw_scope *scope, const tw_node *spec, bool built_i
         return tw_refuse(scope, spec, "two reports are called `%s`; give one a `label`", i.label);
     destination s = {.scope = scope, .results = folder, .prefix = "", .reports = built_in};
     s.earlier = json_object_get(results, "reports");
-    record into = record_on(&s, json_keep(scope, json_object()));
+    record into = record_on(&s, tw_json_keep(scope, json_object()));
     TW_TRY(tw_allocated(scope));
     const tw_report_plugin *plugin = i.plugin;
     context_of(scope)->reported = false;
@@ -79,7 +79,7 @@ static tw_status write_reports(tw_scope *scope, json_t *results, const char *fol
 {
     const json_t *runs = json_object_get(results, "runs");
     json_put(scope, results, "reports", json_object());
-    json_t *brief = json_keep(scope, json_copy(results));
+    json_t *brief = tw_json_keep(scope, json_copy(results));
     json_put(scope, brief, "runs", without_large_parts(scope, runs));
     for (size_t i = 0; i < TW_COUNT(default_plugins.reports) && json_array_size(runs); i++)
         TW_TRY(write_report(scope, node_scalar(scope, default_plugins.reports[i], NULL), true,

@@ -277,7 +277,7 @@ void twf_reachable(graph *g, term_list *list, graph_filter *enter, uint32_t argu
         add_unmarked(g, list, list->items[k]);
     for (size_t k = 0; k < list->count; k++) {
         const graph_node *node = node_of(g, list->items[k]);
-        const int operands = enter(node, argument) ? operand_count(node->op) : 0;
+        const int operands = !enter || enter(node, argument) ? operand_count(node->op) : 0;
         for (int side = 0; side < operands; side++)
             add_unmarked(g, list, side ? node->b : node->a);
     }

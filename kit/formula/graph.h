@@ -163,8 +163,8 @@ graph_index twf_index_of(graph *g, term t);
 /* Where an OP_LOAD reads. */
 graph_map twf_load_map(graph *g, term load);
 
-/* Extends a list of terms to all that they reach through nodes that `enter` accepts, oldest first
- * and each once. */
+/* Extends a list of terms to all that they reach through nodes that `enter` accepts, or with NULL
+ * through all; oldest first and each once. */
 typedef bool graph_filter(const graph_node *node, uint32_t argument);
 void twf_reachable(graph *g, term_list *list, graph_filter *enter, uint32_t argument);
 

@@ -4,12 +4,6 @@
 
 typedef enum fault { NOT_A_NUMBER, INFINITE, NO_DERIVATIVE } fault;
 
-static bool enter_all(const graph_node *node, uint32_t unused)
-{
-    (void)node, (void)unused;
-    return true;
-}
-
 static double value_at(graph *g, term t, uint32_t loop, const double *x, size_t point)
 {
     double *values = twf_tabulate(g, t, loop, x);
@@ -69,7 +63,7 @@ static const char *undefined(void *self, tw_scope *scope, const double *x)
     const bool finite = isfinite(value_at(g, fs->f, 0, x, 0));
     term_list used = {0}; /* `define` may have parts that f does not use */
     GRAPH_APPEND(g, used, fs->f);
-    twf_reachable(g, &used, enter_all, 0);
+    twf_reachable(g, &used, NULL, 0);
     for (fault kind = finite ? NO_DERIVATIVE : NOT_A_NUMBER;
          kind <= (finite ? NO_DERIVATIVE : INFINITE); kind++)
         for (size_t k = 0, u = 0; k < fs->typed.count && !text; k++) {

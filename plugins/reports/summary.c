@@ -29,7 +29,7 @@ static tw_status write_header(tw_scope *scope, FILE *out, const study *s, json_t
     for (size_t c = 0; c < TW_COUNT(fixed); c++)
         fprintf(out, "%s,", fixed[c]);
     for (size_t g = 0; g < TW_COUNT(varying); g++) {
-        keys[g] = json_owned(scope, json_object());
+        keys[g] = tw_json_keep(scope, json_object());
         tw_each_item (item, s->runs) {
             json_t *group = json_object_get(item, varying[g].group);
             if (json_is_object(group) && json_object_update(keys[g], group))

@@ -169,7 +169,7 @@ json_t *json_at(const json_t *json, const char *path)
 
 json_t *keep_json(json_t *json)
 {
-    return json_keep(test_scope(), json);
+    return tw_json_keep(test_scope(), json);
 }
 
 const char *json_shown(const json_t *json)

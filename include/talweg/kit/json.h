@@ -5,7 +5,20 @@
 
 #include <jansson.h>
 #include <math.h>
-#include <talweg/base.h>
+#include <talweg/scope.h>
+
+static inline void tw_json_drop(void *json)
+{
+    json_decref((json_t *)json);
+}
+
+/* Keeps a new value until the scope closes. NULL counts as an allocation that has failed there. */
+static inline json_t *tw_json_keep(tw_scope *scope, json_t *json)
+{
+    if (!json)
+        tw_alloc(scope, SIZE_MAX, 1);
+    return json && tw_defer(scope, tw_json_drop, json) == TW_OK ? json : NULL;
+}
 
 static inline double tw_number_in(const json_t *json)
 {

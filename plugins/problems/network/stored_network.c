@@ -2,16 +2,11 @@
  * file beside it. */
 #include "engine.h"
 #include <talweg/kit/io.h>
+#include <talweg/kit/json.h>
 
-#include <jansson.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
-
-static bool ends_with(const char *text, const char *ending)
-{
-    const size_t length = strlen(text), tail = strlen(ending);
-    return length >= tail && strcmp(text + length - tail, ending) == 0;
-}
 
 static tw_status read_parameters(const network *net, const tw_node *where, const char *path,
                                  const double **x)
@@ -22,8 +17,6 @@ static tw_status read_parameters(const network *net, const tw_node *where, const
         return tw_refuse(net->scope, where,
                          "%s holds %zu numbers, but these layers on %zu inputs have %zu parameters",
                          path, count, net->stack->shape.inputs, net->n);
-    if (!tw_finite(count, *x))
-        return tw_refuse(net->scope, where, "%s holds a number that is not finite", path);
     return TW_OK;
 }
 
@@ -32,12 +25,10 @@ static tw_status find_weights(tw_scope *scope, const tw_node *where, const char 
                               const char **path)
 {
     json_t *json = json_load_file(model, 0, NULL);
-    const char *stored = json_string_value(json_object_get(json, "weights"));
-    const char *slash = stored ? strrchr(stored, '/') : NULL;
-    const char *name = stored ? tw_format(scope, "%s", slash ? slash + 1 : stored) : NULL;
+    const char *name = tw_format(scope, "%s", basename(tw_text_of(json, "weights")));
     json_decref(json);
     TW_TRY(tw_allocated(scope));
-    if (!name)
+    if (!*name)
         return tw_refuse(scope, where,
                          "%s is not a stored network; name the file under a run's `model`", model);
     return tw_node_path(scope, &(tw_node){.form = TW_SCALAR, .text = name, .file = model}, path);
@@ -47,7 +38,7 @@ tw_status model_read_start(const network *net, const double **x)
 {
     const tw_node *where = tw_given(net->scope, "start");
     const char *path = net->start;
-    if (ends_with(path, ".json"))
+    if (fnmatch("*.json", path, 0) == 0)
         TW_TRY(find_weights(net->scope, where, net->start, &path));
     return read_parameters(net, where, path, x);
 }
@@ -69,7 +60,7 @@ static tw_status copy_with_absolute_paths(tw_scope *scope, const tw_node *node,
         if (node->form == TW_LIST || items[i] == tw_node_get(node, "use"))
             TW_TRY(copy_with_absolute_paths(scope, items[i], &items[i]));
     }
-    if (!node->text || !(strchr(node->text, '/') || ends_with(node->text, ".so")))
+    if (!node->text || !(strchr(node->text, '/') || fnmatch("*.so", node->text, 0) == 0))
         return TW_OK;
     TW_TRY(tw_node_path(scope, node, &copy->text));
     char absolute[PATH_MAX];

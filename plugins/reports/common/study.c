@@ -22,16 +22,6 @@ FILE *study_file(const study *s, const char *path)
     return *path && length < PATH_MAX ? fopen(full, "re") : NULL;
 }
 
-static void drop_json(void *json)
-{
-    json_decref(json);
-}
-
-json_t *json_owned(tw_scope *scope, json_t *json)
-{
-    return json && tw_defer(scope, drop_json, json) == TW_OK ? json : NULL;
-}
-
 int ascending_doubles(const void *a, const void *b)
 {
     const double x = *(const double *)a, y = *(const double *)b;
@@ -93,11 +83,10 @@ static void fill_entry(study *s, json_t *runs, study_entry *entry)
 
 static tw_status fill_problems(tw_scope *scope, study *s, json_t *groups)
 {
-    json_t *facts = json_owned(scope, json_object());
+    json_t *facts = tw_json_keep(scope, json_object());
     s->problems = TW_NEW(scope, study_problem, json_object_size(groups));
     s->methods = TW_NEW(scope, const char *, json_array_size(s->runs));
-    if (!facts || !s->problems || !s->methods)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
 
     tw_each_item (item, json_object_get(s->json, "problems"))
         if (json_object_set(facts, tw_text_of(item, "name"), item))
@@ -120,12 +109,12 @@ tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
 {
     json_error_t error;
     *s = (study){.folder = results->folder};
-    s->json = json_owned(scope, json_loads(results->json, JSON_ALLOW_NUL, &error));
+    s->json = tw_json_keep(scope, json_loads(results->json, JSON_ALLOW_NUL, &error));
     if (!s->json)
         return tw_fail(scope, "cannot read the results: %s", error.text);
     s->runs = json_object_get(s->json, "runs");
 
-    json_t *groups = json_owned(scope, json_object()); /* Jansson's objects keep their order */
+    json_t *groups = tw_json_keep(scope, json_object()); /* Jansson's objects keep their order */
     tw_each_item (run, s->runs) {
         json_t *problem = json_member(groups, tw_text_of(run, "problem"), json_object);
         if (json_array_append(json_member(problem, tw_text_of(run, "optimizer"), json_array), run))

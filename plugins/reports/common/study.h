@@ -40,9 +40,6 @@ size_t method_named(const study *s, const char *name);
 /* Opens a file that the results name, for reading; NULL if that cannot be done. */
 FILE *study_file(const study *s, const char *path);
 
-/* Gives a new JSON value to the scope. NULL without memory. */
-json_t *json_owned(tw_scope *scope, json_t *json);
-
 /* The member `key`, made by `make` if need be; NULL without memory. */
 json_t *json_member(json_t *object, const char *key, json_t *(*make)(void));
 

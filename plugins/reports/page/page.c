@@ -128,7 +128,7 @@ static tw_status write_page(void *state, tw_scope *scope, const tw_results *resu
 {
     (void)state;
     tw_document *html = tw_document_open(scope);
-    page s = {.record = record, .file_names = json_owned(scope, json_object())};
+    page s = {.record = record, .file_names = tw_json_keep(scope, json_object())};
     if (!html || !s.file_names)
         return TW_NO_MEMORY;
     s.out = html->out;

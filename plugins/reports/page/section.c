@@ -18,7 +18,7 @@ static tw_status find_reported_runs(section *s)
 {
     const size_t count = json_array_size(json_object_get(s->ranking, "seeds"));
     const double *seeds = numbers_of(s->scope, s->ranking, "seeds", count);
-    s->reported = json_owned(s->scope, json_array());
+    s->reported = tw_json_keep(s->scope, json_array());
     for (size_t e = 0; e < s->problem->entry_count; e++) {
         const study_entry *entry = &s->problem->entries[e];
         json_t *runs = json_array();

@@ -97,7 +97,7 @@ static void put_final_headers(FILE *out, const char *first, const metric_list *m
 static tw_status put_final_cells(tw_scope *scope, FILE *out, const json_t *runs,
                                  const metric_list *metrics)
 {
-    json_t *by_status = json_owned(scope, json_object());
+    json_t *by_status = tw_json_keep(scope, json_object());
     double *values = tw_doubles(scope, json_array_size(runs));
     tw_each_item (run, runs)
         if (!values ||
