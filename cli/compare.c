@@ -136,8 +136,7 @@ static json_t *find_clashes(merger *m)
     for (const merged_run *r = m->runs; r < m->runs + m->count; r++) {
         const char *label = tw_text_of(r->json, "optimizer");
         const char *key =
-            tw_format(m->scope, "%zu %lld %s", r->problem,
-                      (long long)json_integer_value(json_object_get(r->json, "seed")), label);
+            tw_format(m->scope, "%zu %.0f %s", r->problem, tw_number_of(r->json, "seed"), label);
         const json_t *earlier = json_object_get(options, label);
         if (json_object_get(seen, key) ||
             (earlier && !same(earlier, option_of(r->json, "optimizer"))))
@@ -198,8 +197,7 @@ static void warn_of_differences(merger *m)
 static int by_problem_optimizer_seed(const void *left, const void *right)
 {
     const merged_run *a = left, *b = right;
-    const json_int_t s = json_integer_value(json_object_get(a->json, "seed"));
-    const json_int_t t = json_integer_value(json_object_get(b->json, "seed"));
+    const double s = tw_number_of(a->json, "seed"), t = tw_number_of(b->json, "seed");
     if (a->problem != b->problem)
         return a->problem < b->problem ? -1 : 1;
     if (a->optimizer != b->optimizer)

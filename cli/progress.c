@@ -1,7 +1,6 @@
 #include "cli/progress.h"
 
 #include "cli/show.h"
-#include "cli/table.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -21,15 +20,13 @@ static void describe(FILE *line, const progress *p, const pool *c, const plan *p
             done += w->trace->analysing ? 0 : fmin(w->trace->done, 1);
             shown = shown ? shown : w;
         }
-    char time[32];
     const double spent = clock_seconds() - p->began;
     if (p->total > 1)
         fprintf(line, "[%zu/%zu] ", p->finished + 1, p->total);
     if (done > 0)
-        fprintf(line, "%s left  ",
-                show_duration(ceil(spent * ((double)p->total / done - 1)), time));
+        fprintf(line, "%s left  ", show_duration(ceil(spent * ((double)p->total / done - 1))).text);
     else
-        fprintf(line, "%s so far  ", show_duration(ceil(spent), time));
+        fprintf(line, "%s so far  ", show_duration(ceil(spent)).text);
     const size_t rows = shown ? shown->trace->count : 0;
     if (shown)
         fprintf(line, "%.30s", plan_job(pipeline, shown->job_number).optimizer->label);

@@ -13,8 +13,7 @@ static bool match_inputs(tw_scope *scope, const json_t *files, const json_t *sto
         const bool in_place = json_object_get(stored, path) != NULL;
         bool found = false;
         tw_each_member (old_path, old_hash, stored)
-            if (hash && json_is_string(old_hash) &&
-                strcmp(hash, json_string_value(old_hash)) == 0 &&
+            if (hash && strcmp(hash, tw_text_in(old_hash)) == 0 &&
                 (!in_place || strcmp(path, old_path) == 0)) {
                 json_object_del(left, old_path);
                 found = true;

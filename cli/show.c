@@ -1,19 +1,20 @@
 #include "cli/show.h"
 
-#include "cli/table.h"
 #include "run/trace.h"
 
 /* Longer lists are left to the ranking and the files. */
 enum { MOST_ROWS = 24, MOST_VARIABLES = 30, MOST_ENTRIES = 6 };
 
-const char *show_duration(double seconds, char text[static 32])
+tw_number_text show_duration(double seconds)
 {
+    tw_number_text t;
     if (seconds >= 100)
-        snprintf(text, 32, "%.0f min %02.0f s", floor(seconds / 60), floor(fmod(seconds, 60)));
+        snprintf(t.text, sizeof t.text, "%.0f min %02.0f s", floor(seconds / 60),
+                 floor(fmod(seconds, 60)));
     else
-        snprintf(text, 32, seconds < 0.9995 ? "%.3g ms" : "%.3g s",
+        snprintf(t.text, sizeof t.text, seconds < 0.9995 ? "%.3g ms" : "%.3g s",
                  seconds < 0.9995 ? 1e3 * seconds : seconds);
-    return text;
+    return t;
 }
 
 static void add_number(FILE *out, const json_t *value, int digits)
@@ -46,7 +47,7 @@ static void add_variables(FILE *out, const json_t *run)
         const size_t count = json_array_size(value); /* 0 for a scalar */
         for (size_t i = 0; i < tw_larger(count, 1) && i < MOST_ENTRIES; i++) {
             const double x =
-                count ? json_number_value(json_array_get(value, i)) : tw_number_of(variables, name);
+                count ? json_number_value(json_array_get(value, i)) : tw_number_in(value);
             fputs(i ? ", " : count ? "[" : "", out);
             fprintf(out, "%.*g", tw_number_digits(x, NAN, count ? 7 : 10), x);
         }
@@ -89,12 +90,11 @@ static void add_constraints(FILE *out, const json_t *constraints)
 static void add_analyses(FILE *out, const json_t *run, bool named)
 {
     tw_each_item (analysis, json_object_get(run, "analyses")) {
-        char time[32];
         fprintf(out, "\n");
         print_cell(out, tw_text_of(analysis, "label"));
         fprintf(out, named ? " after " : "");
         print_cell(out, named ? tw_text_of(run, "optimizer") : "");
-        fprintf(out, " (%s)\n", show_duration(tw_number_of(analysis, "seconds"), time));
+        fprintf(out, " (%s)\n", show_duration(tw_number_of(analysis, "seconds")).text);
         add_lines(out, json_object_get(analysis, "summary"), "  ");
         if (*tw_text_of(analysis, "error"))
             fprintf(out, "  It failed: %s\n", tw_text_of(analysis, "error"));
@@ -105,9 +105,8 @@ static void add_cost(FILE *out, const json_t *run)
 {
     static const char *const nouns[TW_COUNTER_COUNT] = {"value", "gradient", "Hessian", "product"};
     const double iterations = tw_number_of(run, "iterations");
-    char time[32];
     fprintf(out, "\n%.0f iteration%s in %s", iterations, iterations == 1 ? "" : "s",
-            show_duration(tw_number_of(run, "seconds"), time));
+            show_duration(tw_number_of(run, "seconds")).text);
     const char *joint = ": ";
     for (size_t k = 0; k < TW_COUNTER_COUNT; k++) {
         const double count = tw_number_of(json_object_get(run, "evaluations"), counter_names[k]);
@@ -184,7 +183,6 @@ static void add_names(FILE *out, const json_t *run, const columns *c, const char
 static void add_row(FILE *out, const json_t *run, const columns *c)
 {
     double evaluations = 0;
-    char time[32];
     for (size_t k = 0; k < TW_COUNTER_COUNT; k++)
         evaluations += tw_number_of(json_object_get(run, "evaluations"), counter_names[k]);
     add_names(out, run, c, "\t", "");
@@ -196,7 +194,7 @@ static void add_row(FILE *out, const json_t *run, const columns *c)
     for (size_t k = 0; k < TW_COUNT(c->metrics) && c->metrics[k]; k++)
         add_number(out, json_object_get(json_object_get(run, "metrics"), c->metrics[k]), 4);
     fprintf(out, "\t%.0f\t%.0f\t%s\n", tw_number_of(run, "iterations"), evaluations,
-            show_duration(tw_number_of(run, "seconds"), time));
+            show_duration(tw_number_of(run, "seconds")).text);
 }
 
 /* Leaves out the notes that an earlier run of the same problem has. */

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/table.h"
 
 /* On standard output, as --json and --quiet ask. */
 tw_status show_results(tw_scope *scope, const json_t *results, const char *folder,
                        const arguments *a);
 
-/* Three digits and a unit, into `text`. */
-const char *show_duration(double seconds, char text[static 32]);
+/* Three digits and a unit. */
+tw_number_text show_duration(double seconds);

@@ -7,9 +7,9 @@ static tw_status remove_files(tw_scope *scope, const char *folder, const char *p
                               const json_t *names)
 {
     tw_each_item (name, names)
-        if (json_is_string(name) && !file_leaves_folder(json_string_value(name)))
-            TW_TRY(file_remove(
-                scope, tw_format(scope, "%s/%s%s", folder, prefix, json_string_value(name))));
+        if (!file_leaves_folder(tw_text_in(name)))
+            TW_TRY(
+                file_remove(scope, tw_format(scope, "%s/%s%s", folder, prefix, tw_text_in(name))));
     return TW_OK;
 }
 
@@ -38,14 +38,14 @@ tw_status folder_clear_top(tw_scope *scope, const char *folder, const char *only
 {
     const json_t *runs = folder_names(scope, folder, "runs", RUN_NAME);
     tw_each_item (name, runs) {
-        const char *prefix = tw_format(scope, "runs/%s/", json_string_value(name));
+        const char *prefix = tw_format(scope, "runs/%s/", tw_text_in(name));
         json_t *own = tw_json_keep(scope, json_array()), *top = tw_json_keep(scope, json_array());
         TW_TRY(tw_allocated(scope));
         json_t *stored =
             strcmp(prefix, only_prefix) ? stored_load(scope, folder, prefix, "run.json") : NULL;
         tw_each_item (file, json_object_get(stored, "files")) {
-            const char *path = json_is_string(file) ? json_string_value(file) : "";
-            json_add(scope, strncmp(path, prefix, strlen(prefix)) ? top : own, json_incref(file));
+            json_add(scope, strncmp(tw_text_in(file), prefix, strlen(prefix)) ? top : own,
+                     json_incref(file));
         }
         if (!json_array_size(top))
             continue;

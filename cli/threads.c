@@ -67,11 +67,7 @@ static void wait_until_contended(bool contended)
 {
     const double interval = 0.01, contended_share = 0.15; /* seconds, and of those; empirical */
     for (double before = NAN, waited;; before = waited) {
-        FILE *file = fopen("/proc/self/schedstat", "re");
-        if (!file || fscanf(file, "%*f %lf", &waited) != 1)
-            waited = 0;
-        if (file)
-            fclose(file);
+        waited = fmax(kernel_number("/proc/self", "schedstat", "", 1), 0);
         if (!isnan(before) && (1e-9 * (waited - before) > contended_share * interval) == contended)
             return;
         usleep(1e6 * interval);

@@ -16,7 +16,7 @@ kit_sources = files(
   'formula/tape.c', 'formula/tokens.c', 'formula/typed_constraints.c', 'formula/undefined.c',
   'formula/variables.c',
 )
-kit_dependencies = [libm, openmp, blas, lapacke, gsl, zlib, libcsv, unistring, suitesparse]
+kit_dependencies = [libm, openmp, blas, lapacke, gsl, zlib, libcsv, unistring, suitesparse, jansson]
 # Static, so that a plugin keeps the kit that it was built with, and takes only what it uses.
 kit_library = static_library('talweg-kit', kit_sources, dependencies: kit_dependencies,
   include_directories: [public, include_directories('..')], gnu_symbol_visibility: 'hidden',

@@ -1,6 +1,6 @@
 # A plugin sees the public headers, the kit, and its kind's folder common/; never the core. The
 # linker drops what it leaves unused.
-plugin_dependencies = [kit, jansson]
+plugin_dependencies = [kit]
 library_settings = {'dependencies': plugin_dependencies, 'gnu_symbol_visibility': 'hidden', 'pic': true}
 plugin_settings = {
   'name_prefix': '', 'gnu_symbol_visibility': 'hidden', 'build_rpath': blas_path,

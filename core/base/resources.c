@@ -11,9 +11,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-/* Number `skip` + 1 after `label` in a file of the kernel's. NaN for none, as where it says "max".
- */
-static double kernel_number(const char *folder, const char *name, const char *label, int skip)
+double kernel_number(const char *folder, const char *name, const char *label, int skip)
 {
     char path[2 * PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, name);

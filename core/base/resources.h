@@ -8,6 +8,9 @@
 double cgroup_cores(const char *root);
 double cgroup_free_bytes(const char *root);
 
+/* The first or second number after `label` in a file of the kernel's; else NaN, as for "max". */
+double kernel_number(const char *folder, const char *name, const char *label, int skip);
+
 double clock_seconds(void);
 
 /* For tw_room. */

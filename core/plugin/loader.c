@@ -229,9 +229,9 @@ static void add_names(tw_scope *scope, const char *folder, tw_kind kind, bool mi
 
 tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size_t *count)
 {
-    const char **folders, *name;
+    const char **folders;
     size_t folder_count;
-    json_t *set = tw_json_keep(scope, json_object()), *value;
+    json_t *set = tw_json_keep(scope, json_object());
     TW_TRY(search_path(scope, &folders, &folder_count));
     for (size_t i = 0; i < folder_count; i++) {
         add_names(scope, folders[i], kind, false, set);
@@ -243,7 +243,7 @@ tw_status library_names(tw_scope *scope, tw_kind kind, const char ***names, size
     *names = TW_NEW(scope, const char *, json_object_size(set));
     TW_TRY(tw_allocated(scope));
     *count = 0;
-    json_object_foreach (set, name, value)
+    tw_each_member (name, value, set)
         (*names)[(*count)++] = name;
     qsort(*names, *count, sizeof **names, compare_names);
     return TW_OK;

@@ -25,10 +25,8 @@ void landscape_record_box(const trace *path, bool maximize, tw_record *into)
 
 void landscape_widen_box(const json_t *run_record, double box[4])
 {
-    const json_t *own = json_object_get(run_record, "box");
-    for (size_t k = 0; k < 4; k++)
-        if (json_is_number(json_array_get(own, k)))
-            widen(box, k / 2, json_number_value(json_array_get(own, k)));
+    for (size_t k = 0; k < 4; k++) /* fmin and fmax ignore a NaN */
+        widen(box, k / 2, tw_item_of(run_record, "box", k));
 }
 
 static void fill_axis(const tw_problem *p, size_t k, const double box[4], size_t size, double *axis)

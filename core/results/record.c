@@ -74,7 +74,7 @@ tw_record *record_group(tw_record *r, const char *key, bool append)
 static bool lists_file(const json_t *owner, const char *path)
 {
     tw_each_item (file, json_object_get(owner, "files"))
-        if (json_is_string(file) && strcmp(path, json_string_value(file)) == 0)
+        if (strcmp(path, tw_text_in(file)) == 0)
             return true;
     return false;
 }

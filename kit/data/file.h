@@ -3,6 +3,7 @@
 
 #include <talweg/kit/dataset.h>
 #include <talweg/kit/io.h>
+#include <talweg/kit/json.h>
 
 #define NO_COLUMN SIZE_MAX
 
@@ -28,14 +29,9 @@ size_t twd_levels_find(const levels *set, level cell);
 const char *twd_level_name(tw_scope *scope, level cell);
 level twd_level_parse(const char *name);
 
-typedef struct name_entry {
-    const char *folded; /* without letter case */
-    size_t column;
-} name_entry;
-
 typedef struct name_index {
-    const char **names;  /* [columns] */
-    name_entry *entries; /* [columns], sorted */
+    const char **names; /* [columns] */
+    json_t *columns;    /* by a name without its letter case: a list of those that have it */
 } name_index;
 
 typedef struct data_file {

@@ -17,44 +17,29 @@ char *twd_fold_case(tw_scope *scope, const char *name)
     return kept;
 }
 
-static int compare_entries(const void *first, const void *second)
-{
-    const name_entry *a = first, *b = second;
-    const int order = strcmp(a->folded, b->folded);
-    return order ? order : (a->column > b->column) - (a->column < b->column);
-}
-
 static tw_status index_names(const data_file *file, const char **names, name_index *index)
 {
-    const size_t columns = file->table.columns;
-    *index = (name_index){names, TW_NEW(file->scope, name_entry, columns)};
-    TW_TRY(tw_allocated(file->scope));
-    for (size_t j = 0; j < columns; j++)
-        index->entries[j] = (name_entry){twd_fold_case(file->scope, names[j]), j};
-    TW_TRY(tw_allocated(file->scope));
-    qsort(index->entries, columns, sizeof *index->entries, compare_entries);
+    *index = (name_index){names, tw_json_keep(file->scope, json_object())};
+    for (size_t j = 0; j < file->table.columns; j++) {
+        char *folded = twd_fold_case(file->scope, names[j]);
+        if (json_array_append_new(tw_json_member(index->columns, folded, json_array),
+                                  json_integer((json_int_t)j)))
+            return TW_NO_MEMORY;
+        tw_release(file->scope, folded);
+    }
     return TW_OK;
 }
 
 tw_status twd_look_up(const data_file *file, const name_index *index, const char *name,
                       size_t *column)
 {
-    const char *folded = twd_fold_case(file->scope, name);
+    const json_t *alike = json_object_get(index->columns, twd_fold_case(file->scope, name));
     TW_TRY(tw_allocated(file->scope));
-    const name_entry *from = index->entries, *end = from + file->table.columns;
-    for (const name_entry *to = end; from < to;) {
-        const name_entry *middle = from + (to - from) / 2;
-        if (strcmp(middle->folded, folded) < 0)
-            from = middle + 1;
-        else
-            to = middle;
-    }
-
     size_t found[2] = {NO_COLUMN, NO_COLUMN}, count = 0;
     for (int exact = 1; exact >= 0 && !count; exact--)
-        for (const name_entry *e = from; e < end && count < 2 && !strcmp(e->folded, folded); e++)
-            if (!exact || strcmp(index->names[e->column], name) == 0)
-                found[count++] = e->column;
+        tw_each_item (item, alike)
+            if (count < 2 && (!exact || strcmp(index->names[json_integer_value(item)], name) == 0))
+                found[count++] = (size_t)json_integer_value(item);
     *column = found[0];
     if (count < 2)
         return TW_OK;

@@ -1,5 +1,5 @@
-/* Reading JSON that Jansson has parsed, such as the results that a report gets. Everything here
- * accepts NULL, and gives NaN, "" or false for what is absent or of another type. */
+/* Jansson's values, such as the results that a report gets. Everything here accepts NULL, and the
+ * readers give NaN, "" or false for what is absent or of another type. */
 #ifndef TALWEG_KIT_JSON_H
 #define TALWEG_KIT_JSON_H
 
@@ -18,6 +18,14 @@ static inline json_t *tw_json_keep(tw_scope *scope, json_t *json)
     if (!json)
         tw_alloc(scope, SIZE_MAX, 1);
     return json && tw_defer(scope, tw_json_drop, json) == TW_OK ? json : NULL;
+}
+
+/* The member `key`, made by `make` if need be; NULL without memory. */
+static inline json_t *tw_json_member(json_t *object, const char *key, json_t *(*make)(void))
+{
+    if (!json_object_get(object, key) && json_object_set_new_nocheck(object, key, make()) != 0)
+        return NULL;
+    return json_object_get(object, key);
 }
 
 static inline double tw_number_in(const json_t *json)

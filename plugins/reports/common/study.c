@@ -49,13 +49,6 @@ double median_of(double *values, size_t count)
     return quartiles[1];
 }
 
-json_t *json_member(json_t *object, const char *key, json_t *(*make)(void))
-{
-    if (!json_object_get(object, key) && json_object_set_new(object, key, make()) != 0)
-        return NULL;
-    return json_object_get(object, key);
-}
-
 size_t method_named(const study *s, const char *name)
 {
     size_t m = 0;
@@ -116,8 +109,9 @@ tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
 
     json_t *groups = tw_json_keep(scope, json_object()); /* Jansson's objects keep their order */
     tw_each_item (run, s->runs) {
-        json_t *problem = json_member(groups, tw_text_of(run, "problem"), json_object);
-        if (json_array_append(json_member(problem, tw_text_of(run, "optimizer"), json_array), run))
+        json_t *problem = tw_json_member(groups, tw_text_of(run, "problem"), json_object);
+        if (json_array_append(tw_json_member(problem, tw_text_of(run, "optimizer"), json_array),
+                              run))
             return TW_NO_MEMORY;
     }
     return fill_problems(scope, s, groups);

@@ -40,9 +40,6 @@ size_t method_named(const study *s, const char *name);
 /* Opens a file that the results name, for reading; NULL if that cannot be done. */
 FILE *study_file(const study *s, const char *path);
 
-/* The member `key`, made by `make` if need be; NULL without memory. */
-json_t *json_member(json_t *object, const char *key, json_t *(*make)(void));
-
 /* The first `count` items of a list, in the scope; NULL where there is no list, or no memory. */
 double *numbers_of(tw_scope *scope, const json_t *object, const char *key, size_t count);
 

@@ -100,8 +100,8 @@ static tw_status put_final_cells(tw_scope *scope, FILE *out, const json_t *runs,
     json_t *by_status = tw_json_keep(scope, json_object());
     double *values = tw_doubles(scope, json_array_size(runs));
     tw_each_item (run, runs)
-        if (!values ||
-            json_array_append(json_member(by_status, tw_text_of(run, "status"), json_array), run))
+        if (!values || json_array_append(
+                           tw_json_member(by_status, tw_text_of(run, "status"), json_array), run))
             return TW_NO_MEMORY;
     put(out, "</td><td class=\"name\">");
     tw_each_member (status, group, by_status) {
