@@ -1,6 +1,6 @@
 #include "cli/set.h"
 
-#include "pipeline/include.h"
+#include "base/node.h"
 
 #include <stdlib.h>
 
@@ -92,7 +92,7 @@ tw_status tree_assign(tw_scope *scope, const char *assignment, const tw_node **r
         tw_format(scope, "%s (--set %.*s)", (*root)->file, (int)strcspn(path, "/"), path);
     const tw_node *value;
     TW_TRY(tw_allocated(scope));
-    TW_TRY(tree_read(scope, file, value_text, strlen(value_text), &value));
+    TW_TRY(tree_parse(scope, file, value_text, strlen(value_text), true, &value));
     TW_TRY(drop_other_form(scope, root, path, value));
     return assign(scope, root, (position){"", "the pipeline", 0}, path, value);
 }

@@ -44,8 +44,9 @@ static tw_status read_settings(tw_context *context, const char *yaml)
     known_settings *known = scope ? TW_NEW(scope, known_settings, 1) : NULL;
     const char *kept = scope ? tw_format(scope, "%s", yaml) : NULL;
     const tw_node *root;
-    tw_status status =
-        known && kept ? tree_parse(scope, "settings", kept, strlen(kept), &root) : TW_NO_MEMORY;
+    tw_status status = known && kept
+                           ? tree_parse(scope, "settings", kept, strlen(kept), false, &root)
+                           : TW_NO_MEMORY;
     if (status == TW_OK) {
         *known = (known_settings){.scope = scope, .yaml = kept};
         status = plan_for_callbacks(scope, root, &known->plan, &known->problem);

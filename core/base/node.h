@@ -5,9 +5,10 @@
 
 enum { TREE_MAX_BYTES = 32 << 20, TREE_MAX_DEPTH = 64, TREE_MAX_NODES = 4000000 };
 
-/* One YAML document; `file` names it in messages, and may be NULL. */
+/* One YAML document; `file` names it in messages, and may be NULL. In a list, `{include: FILE}` may
+ * stand for the list in that file. */
 tw_status tree_parse(tw_scope *scope, const char *file, const char *text, size_t size,
-                     const tw_node **root);
+                     bool with_includes, const tw_node **root);
 tw_status tree_parse_composed(tw_scope *scope, const char *yaml, const tw_node **root);
 
 /* These return NULL without memory, or when given NULL. `place` may be NULL. */

@@ -1,18 +1,28 @@
 /* From YAML to nodes, on libyaml's events: its own loader keeps repeated keys, merges nothing, and
  * bounds neither nesting nor what aliases expand to. */
+#include "base/files.h"
 #include "base/node.h"
 
 #include <yaml.h>
 
-/* A node, and the size of its tree with every alias written out. */
+enum { MOST_INCLUDES = 1000, DEEPEST_INCLUDE = 8 };
+
+/* A node, and the size of its tree with every alias and include written out. */
 typedef struct subtree {
     const tw_node *node;
     size_t nodes, depth;
 } subtree;
 
+/* What the files of one pipeline add up to. */
+typedef struct includes {
+    bool allowed; /* else `include` is an ordinary key */
+    size_t files, depth, bytes, nodes;
+} includes;
+
 typedef struct parser {
     tw_scope *scope, *scratch;
     const char *file, *text;
+    includes *included;
     yaml_parser_t yaml;
     yaml_event_t event;
     json_t *anchor_numbers; /* by name, into `anchors` */
@@ -120,6 +130,32 @@ static tw_status resolve_pairs(parser *p, size_t base, json_t *seen)
 }
 
 static tw_status parse_node(parser *p, size_t level, subtree *tree);
+static tw_status parse_file(tw_scope *scope, const char *file, const char *text, size_t size,
+                            includes *included, subtree *root);
+
+/* Pushes the items of the list in a file, and counts their nodes. */
+static tw_status include(parser *p, const tw_node *name, size_t *nodes)
+{
+    const char *path;
+    TW_TRY(node_path(p->scope, name, &path));
+    if (++p->included->files > MOST_INCLUDES || p->included->depth > DEEPEST_INCLUDE)
+        return tw_refuse(p->scope, name,
+                         "includes go more than %d deep or number more than %d; does %s include "
+                         "itself?",
+                         DEEPEST_INCLUDE, MOST_INCLUDES, path);
+    char *text;
+    size_t size;
+    subtree list;
+    TW_TRY(file_read_text(p->scope, path, TREE_MAX_BYTES, &text, &size));
+    TW_TRY(parse_file(p->scope, path, text, size, p->included, &list));
+    if (list.node->form != TW_LIST)
+        return tw_refuse(p->scope, list.node, "an included file must hold a list, not %s",
+                         node_show(p->scope, list.node));
+    for (size_t i = 0; i < list.node->count; i++)
+        TW_TRY(push(p, list.node->items[i]));
+    *nodes = list.nodes;
+    return TW_OK;
+}
 
 static tw_status parse_collection(parser *p, size_t level, const tw_node *place, subtree *tree)
 {
@@ -130,7 +166,10 @@ static tw_status parse_collection(parser *p, size_t level, const tw_node *place,
         subtree item;
         p->at_key = !list && (p->top - base) % 2 == 0;
         TW_TRY(parse_node(p, level + 1, &item));
-        TW_TRY(push(p, item.node));
+        const tw_node *name = list && p->included->allowed && item.node->count == 1
+                                  ? tw_node_get(item.node, "include")
+                                  : NULL;
+        TW_TRY(name ? include(p, name, &item.nodes) : push(p, item.node));
         tree->nodes += item.nodes;
         tree->depth = item.depth >= tree->depth ? item.depth + 1 : tree->depth;
     }
@@ -257,9 +296,9 @@ static tw_status parse_node(parser *p, size_t level, subtree *tree)
     return advance(p);
 }
 
-static tw_status parse_stream(parser *p, const tw_node **root)
+static tw_status parse_stream(parser *p, subtree *root)
 {
-    *root = NULL;
+    root->node = NULL;
     TW_TRY(advance(p));
     TW_TRY(advance(p));
     while (p->event.type == YAML_DOCUMENT_START_EVENT) {
@@ -267,35 +306,57 @@ static tw_status parse_stream(parser *p, const tw_node **root)
         p->at_key = false;
         TW_TRY(advance(p));
         TW_TRY(parse_node(p, 0, &document));
-        const bool first = !*root || tw_node_is_null(*root);
-        if (!first && !tw_node_is_null(document.node))
+        if (!root->node || tw_node_is_null(root->node))
+            *root = document;
+        else if (!tw_node_is_null(document.node))
             return tw_refuse(
                 p->scope, document.node,
                 "a second document starts here; a file holds one, so remove the `---`");
-        *root = first ? document.node : *root;
         TW_TRY(advance(p));
     }
     const tw_node start = {.file = p->file, .line = 1, .column = 1};
-    return *root ? TW_OK : tw_refuse(p->scope, &start, "this is empty");
+    return root->node ? TW_OK : tw_refuse(p->scope, &start, "this is empty");
 }
 
-tw_status tree_parse(tw_scope *scope, const char *file, const char *text, size_t size,
-                     const tw_node **root)
+static tw_status parse_file(tw_scope *scope, const char *file, const char *text, size_t size,
+                            includes *included, subtree *root)
 {
-    parser p = {.scope = scope, .scratch = tw_scope_open(scope), .file = file, .text = text};
+    if (size >= 2 && (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0))
+        return tw_refuse(scope, (&(tw_node){.file = file, .line = 1, .column = 1}),
+                         "this is UTF-16 text; save the file as UTF-8");
+    parser p = {scope, tw_scope_open(scope), file, text, .included = included};
+    const size_t nodes_before = included->nodes;
     p.anchor_numbers = p.scratch ? tw_json_keep(p.scratch, json_object()) : NULL;
     tw_status status = TW_NO_MEMORY;
     if (p.anchor_numbers && yaml_parser_initialize(&p.yaml)) {
         yaml_parser_set_input_string(&p.yaml, (const unsigned char *)text, size);
+        included->depth++;
         status = parse_stream(&p, root);
+        included->depth--;
         yaml_event_delete(&p.event);
         yaml_parser_delete(&p.yaml);
     }
     tw_scope_close(p.scratch);
-    return status;
+    TW_TRY(status);
+    included->bytes += size;
+    included->nodes = nodes_before + root->nodes;
+    if (included->bytes > TREE_MAX_BYTES || included->nodes > TREE_MAX_NODES)
+        return tw_refuse(scope, root->node,
+                         "with this file, the pipeline has more than %d MB or %d values",
+                         TREE_MAX_BYTES >> 20, TREE_MAX_NODES);
+    return TW_OK;
+}
+
+tw_status tree_parse(tw_scope *scope, const char *file, const char *text, size_t size,
+                     bool with_includes, const tw_node **root)
+{
+    subtree tree;
+    TW_TRY(parse_file(scope, file, text, size, &(includes){.allowed = with_includes}, &tree));
+    *root = tree.node;
+    return TW_OK;
 }
 
 tw_status tree_parse_composed(tw_scope *scope, const char *yaml, const tw_node **root)
 {
-    return yaml ? tree_parse(scope, NULL, yaml, strlen(yaml), root) : TW_NO_MEMORY;
+    return yaml ? tree_parse(scope, NULL, yaml, strlen(yaml), false, root) : TW_NO_MEMORY;
 }

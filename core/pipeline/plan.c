@@ -1,7 +1,7 @@
 #include "pipeline/plan.h"
 
 #include "base/files.h"
-#include "pipeline/include.h"
+#include "base/node.h"
 
 /* The range of a TW_NODE here tells the schema which plugins it holds. */
 const tw_option pipeline_options[] = {
@@ -206,7 +206,7 @@ tw_status plan_parse(tw_scope *scope, const char *path, const char *text, plan *
         TW_TRY(file_read_text(scope, path, TREE_MAX_BYTES, (char **)&text, &size));
     file_mark_input(scope, path);
     *p = (plan){.text = text};
-    return tree_read(scope, path, text, size, &p->root);
+    return tree_parse(scope, path, text, size, true, &p->root);
 }
 
 tw_status plan_expand(tw_scope *scope, const char *path, plan *p)
