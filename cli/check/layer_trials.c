@@ -189,23 +189,6 @@ static tw_status check_affine(fixture *b)
     return TW_OK;
 }
 
-static tw_status check_shape(tw_scope *scope, const tw_layer_plugin *plugin, const tw_shape *shape,
-                             size_t inputs)
-{
-    const size_t weights = shape->outputs * inputs;
-    if (shape->inputs != inputs || !shape->outputs || shape->weights > shape->parameters)
-        return tw_fail(scope, "`init` must keep the inputs, give an output, and give no more "
-                              "weights than parameters");
-    if (plugin->f64->activate && (shape->outputs != inputs || shape->parameters))
-        return tw_fail(scope, "`init` adds parameters or changes the width, so the layer needs "
-                              "`forward` and `backward` in place of `activate`");
-    if (plugin->affine &&
-        (shape->weights != weights || shape->parameters != weights + shape->outputs))
-        return tw_fail(scope, "`init` must give an affine layer %zu weights and %zu biases",
-                       weights, shape->outputs);
-    return TW_OK;
-}
-
 /* The first width from `inputs` on that the layer takes. */
 static tw_status open_layer(subject *s, size_t inputs, tw_instance *layer, tw_shape *shape)
 {
@@ -218,7 +201,7 @@ static tw_status open_layer(subject *s, size_t inputs, tw_instance *layer, tw_sh
         trial_calling("init");
         status = plugin->init ? plugin->init(layer->state, layer->scope, shape) : TW_OK;
         if (status == TW_OK)
-            return check_shape(s->scope, plugin, shape, inputs);
+            return trial_blame(s->scope, "init", tw_shape_check(layer, inputs, shape));
     }
     return trial_blame(s->scope, "init", status);
 }
@@ -264,8 +247,6 @@ static tw_status try_tiles(subject *s)
     const tw_layer_functions_f64 *f = plugin->f64;
     if (p == &precision_f32 && !plugin->f32)
         return tw_unfit(s->scope, "it has no float32 functions, so networks convert for it");
-    if (!f || !(f->activate || (f->forward && f->backward)))
-        return tw_fail(s->scope, "a layer needs `activate`, or `forward` and `backward`");
     TW_TRY(check_tile(s, p, 3, 5, 1));
     TW_TRY(check_tile(s, p, 1, 1, 1));
     TW_TRY(check_tile(s, p, 4, 19, 3));

@@ -172,8 +172,6 @@ static tw_status try_tiles(subject *s)
     const tw_loss_plugin *plugin = s->instance.public.plugin;
     if (p == &precision_f32 && !plugin->f32)
         return tw_unfit(s->scope, "it has no float32 functions, so networks convert for it");
-    if (!plugin->f64 || !plugin->f64->evaluate)
-        return tw_fail(s->scope, "a loss needs `evaluate`");
     TW_TRY(check_tile(s, p, 2, 5, 1));
     TW_TRY(check_tile(s, p, 1, 1, 1));
     TW_TRY(check_tile(s, p, 3, 19, 3));

@@ -108,8 +108,6 @@ static tw_status read_bytes(subject *s, const void *bytes, size_t size, size_t *
     TW_TRY(reading.path ? file_write(s->scope, reading.path, "", 0, bytes, size) : TW_NO_MEMORY);
     TW_TRY(tw_create(s->scope, TW_KIND_READER, s->spec, &i));
     const tw_reader_plugin *plugin = i.plugin;
-    if (!plugin->read)
-        return tw_fail(s->scope, "a reader needs `read`");
     context_of(s->scope)->reported = false;
     trial_calling("read");
     const tw_status status = plugin->read(i.state, i.scope, &reading, &table);

@@ -23,12 +23,12 @@ tw_status message_fail(tw_scope *scope, tw_status status, const tw_node *where, 
     vsnprintf(cause, sizeof cause, format, arguments);
     if (!where || !where->file)
         where = scope_place(scope);
-    if (where && where->line && where->column)
-        snprintf(place, sizeof place, "%s:%zu:%zu: ", where->file, where->line, where->column);
-    else if (where && where->line)
-        snprintf(place, sizeof place, "%s:%zu: ", where->file, where->line);
-    else if (where)
-        snprintf(place, sizeof place, "%s: ", where->file);
+    if (where)
+        snprintf(place, sizeof place,
+                 !where->line     ? "%s: "
+                 : !where->column ? "%s:%zu: "
+                                  : "%s:%zu:%zu: ",
+                 where->file, where->line, where->column);
     snprintf(context->error, sizeof context->error, "%s%s", place, cause);
     context->cause = context->error + strlen(place);
     context->reported = true;

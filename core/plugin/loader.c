@@ -72,16 +72,12 @@ static tw_status search_path(tw_scope *scope, const char ***folders, size_t *cou
     return TW_OK;
 }
 
-static void unload(void *handle)
-{
-    dlclose(handle);
-}
-
 /* The function that a plugin of its kind must have and this one lacks, or NULL. */
 static const char *missing_function(const library *l)
 {
     const tw_hessian_plugin *h = &l->plugin.hessian;
     const tw_verdict_plugin *v = &l->plugin.verdict;
+    const tw_layer_functions_f64 *f = l->plugin.layer.f64;
     switch (l->plugin.common.kind) {
     case TW_KIND_PROBLEM:
         return l->plugin.problem.init ? NULL : "init";
@@ -97,12 +93,20 @@ static const char *missing_function(const library *l)
         return l->plugin.analysis.analyse ? NULL : "analyse";
     case TW_KIND_REPORT:
         return l->plugin.report.write ? NULL : "write";
+    case TW_KIND_READER:
+        return l->plugin.reader.read ? NULL : "read";
+    case TW_KIND_LOSS:
+        return l->plugin.loss.f64 && l->plugin.loss.f64->evaluate ? NULL : "evaluate";
+    case TW_KIND_LAYER:
+        return f && (f->activate || (f->forward && f->backward))
+                   ? NULL
+                   : "activate, or forward and backward";
     case TW_KIND_VERDICT:
         return v->init && v->observe && v->measure && v->multipliers && v->test
                    ? NULL
                    : "init, observe, measure, multipliers or test";
     default:
-        return NULL; /* the plugin that nests a layer, a loss or a reader checks it */
+        return NULL;
     }
 }
 
@@ -157,8 +161,6 @@ static tw_status adopt(tw_scope *scope, const tw_plugin *plugin, const char *sho
     if (!l)
         return TW_NO_MEMORY;
     memcpy(&l->plugin, plugin, tw_smaller(plugin->size, sizeof l->plugin));
-    if (missing_function(l))
-        return tw_refuse(scope, where, "%s has no %s function", shown, missing_function(l));
     l->plugin.common.options = options_padded(lasting, plugin->options, plugin->option_size);
     l->plugin.common.option_size = sizeof(tw_option);
     if (plugin->kind == TW_KIND_LAYER) {
@@ -168,9 +170,12 @@ static tw_status adopt(tw_scope *scope, const tw_plugin *plugin, const char *sho
         l->plugin.loss.f64 = padded(lasting, l->plugin.loss.f64, sizeof(tw_loss_functions_f64));
         l->plugin.loss.f32 = padded(lasting, l->plugin.loss.f32, sizeof(tw_loss_functions_f32));
     }
+    TW_TRY(tw_allocated(lasting));
+    if (missing_function(l))
+        return tw_refuse(scope, where, "%s has no %s function", shown, missing_function(l));
     l->name = plugin->name ? plugin->name : plugin->state_name;
     l->next = context_of(scope)->libraries;
-    return tw_allocated(lasting);
+    return TW_OK;
 }
 
 tw_status library_open(tw_scope *scope, const char *path, const tw_node *where, library **found)
@@ -186,15 +191,14 @@ tw_status library_open(tw_scope *scope, const char *path, const tw_node *where, 
 
     if (is_cut_short(whole))
         return tw_refuse(scope, where, "%s is cut short; copy or build it again", path);
-    /* Never unmapped: a library that it brought in may have left threads running. */
+    /* Never closed: a library that it brought in may have left threads running. */
     errno = 0;
-    void *handle = dlopen(whole, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    void *handle = dlopen(whole, RTLD_NOW | RTLD_LOCAL);
     if (!handle && errno == ENOMEM)
         return TW_NO_MEMORY;
     if (!handle)
         return tw_refuse(scope, where, "%s is not a library that can be loaded: %s", path,
                          dlerror());
-    TW_TRY(tw_defer(context->scope, unload, handle));
     whole = tw_format(context->scope, "%s", whole);
     TW_TRY(adopt(scope, dlsym(handle, "talweg_plugin"), path, where, found));
     (*found)->path = whole;

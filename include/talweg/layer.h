@@ -94,6 +94,30 @@ typedef struct tw_layer_plugin {
     const tw_layer_functions_f32 *f32; /* or NULL */
 } tw_layer_plugin;
 
+/* For code that runs a layer: refuses a shape that its `init` may not give for so many inputs. */
+static inline tw_status tw_shape_check(const tw_instance *layer, size_t inputs,
+                                       const tw_shape *shape)
+{
+    const tw_layer_plugin *plugin = (const tw_layer_plugin *)layer->plugin;
+    const size_t weights = shape->outputs * inputs;
+    if (shape->inputs != inputs || !shape->outputs || shape->weights > shape->parameters)
+        return tw_refuse(layer->scope, NULL,
+                         "the layer `%s` must keep its inputs, have an output, and have no more "
+                         "weights than parameters",
+                         layer->name);
+    if (plugin->f64->activate && (shape->outputs != inputs || shape->parameters))
+        return tw_refuse(layer->scope, NULL,
+                         "the layer `%s` has parameters or changes the width, so it needs "
+                         "`forward` and `backward` in place of `activate`",
+                         layer->name);
+    if (plugin->affine &&
+        (shape->weights != weights || shape->parameters != weights + shape->outputs))
+        return tw_refuse(layer->scope, NULL,
+                         "the layer `%s` is affine, so it needs %zu weights and %zu biases",
+                         layer->name, weights, shape->outputs);
+    return TW_OK;
+}
+
 /* The state of a layer or a loss that has no options; its descriptor then needs a `name`. */
 typedef char tw_stateless;
 

@@ -7,9 +7,6 @@ tw_status stack_open_loss(network *net, tw_dataset_request *request)
     net->kernels = tw_kernels_get(net->scope);
     TW_TRY(tw_create(net->scope, TW_KIND_LOSS, net->loss, &net->loss_instance));
     const tw_loss_plugin *loss = net->loss_plugin = net->loss_instance.plugin;
-    if (!loss->f64 || !loss->f64->evaluate)
-        return tw_refuse(net->scope, net->loss, "the loss `%s` has no `evaluate` function",
-                         net->loss_instance.name);
     *request = (tw_dataset_request){
         .target = loss->target == TW_TARGET_NUMBERS ? TW_DATASET_NUMBERS : TW_DATASET_CLASSES,
         .compact = true,
@@ -23,33 +20,10 @@ static tw_status open_layer(tw_scope *scope, const tw_node *spec, layer *l)
 {
     TW_TRY(tw_create(scope, TW_KIND_LAYER, spec, &l->instance));
     l->plugin = l->instance.plugin;
-    const tw_layer_functions_f64 *run = l->plugin->f64;
-    const char *name = l->instance.name;
-    if (!run || !(run->activate || (run->forward && run->backward)))
-        return tw_refuse(scope, spec,
-                         "the layer `%s` needs `activate`, or `forward` and `backward`", name);
-
-    const tw_shape *shape = &l->shape;
-    const size_t inputs = shape->inputs;
+    const size_t inputs = l->shape.inputs;
     if (l->plugin->init)
         TW_TRY(l->plugin->init(l->instance.state, l->instance.scope, &l->shape));
-    if (shape->inputs != inputs || !shape->outputs || shape->weights > shape->parameters)
-        return tw_refuse(scope, spec,
-                         "the layer `%s` must keep its inputs, have an output, and have no more "
-                         "weights than parameters",
-                         name);
-    if (run->activate && (shape->outputs != inputs || shape->parameters))
-        return tw_refuse(scope, spec,
-                         "the layer `%s` has parameters or changes the width, so it needs "
-                         "`forward` and `backward` in place of `activate`",
-                         name);
-    const size_t weights = shape->outputs * inputs;
-    if (l->plugin->affine &&
-        (shape->weights != weights || shape->parameters != weights + shape->outputs))
-        return tw_refuse(scope, spec,
-                         "the layer `%s` is affine, so it needs %zu weights and %zu biases", name,
-                         weights, shape->outputs);
-    return TW_OK;
+    return tw_shape_check(&l->instance, inputs, &l->shape);
 }
 
 static const char *plural(size_t count)

@@ -55,6 +55,16 @@ TEST_EACH(a_bad_descriptor_is_refused, TW_COUNT(faults))
     assert_contains(r.err, faults[_i][1]);
 }
 
+TEST(a_layer_or_a_loss_without_its_functions_is_refused)
+{
+    build_edited("loss", "s/.evaluate = evaluate/.evaluate = NULL/");
+    assert_contains(shell("talweg check mine/mine.so").err, "has no evaluate function");
+    shell("rm -r mine");
+    build_edited("layer",
+                 "s/TW_LAYER_FUNCTIONS(.[a-z]* = [a-z]*/TW_LAYER_FUNCTIONS(.activate = NULL/");
+    assert_contains(shell("talweg check mine/mine.so").err, "has no activate, or forward and");
+}
+
 TEST(two_plugins_of_one_name_are_refused)
 {
     shell("mkdir extra && cp '%s/plugins/optimizers/gd.so' extra", BUILD_FOLDER);
