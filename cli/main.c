@@ -3,10 +3,9 @@
 
 #include "base/files.h"
 #include "cli/channel.h"
-#include "cli/stale.h"
+#include "cli/stored_results.h"
 #include "cli/table.h"
 #include "cli/threads.h"
-#include "results/results.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,7 +1,7 @@
-#include "cli/resume.h"
+/* Which of a folder's stored runs are still current. */
+#include "cli/stored_results.h"
 
 #include "base/files.h"
-#include "results/job.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
-#include "cli/stale.h"
+/* Removes from a results folder what new runs make stale. */
+#include "cli/stored_results.h"
 
 #include "base/files.h"
-#include "cli/stored_results.h"
 
 static tw_status remove_files(tw_scope *scope, const char *folder, const char *prefix,
                               const json_t *names)

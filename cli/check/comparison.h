@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/check/trial.h"
+#include "run/task.h"
 
 typedef struct comparison {
     const char *derivative, *function; /* the plugin's names for the two */
@@ -23,6 +24,10 @@ typedef struct comparison {
 
 /* Fails only where the differences converge to another number, so a kink or noise is no fault. */
 tw_status comparison_check(tw_scope *parent, const comparison *c);
+
+/* derivatives.c: all of a problem's, at the start for this seed and at a point near it. Without
+ * `objective`, those of the constraints alone. Remarks on what it has compared. */
+tw_status derivatives_check(tw_scope *scope, const task *t, size_t seed, bool objective);
 
 /* The first entry that differs by more than `tolerance` times the largest, or `count`. NaN
  * differs from everything. */

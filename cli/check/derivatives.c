@@ -1,5 +1,4 @@
-#include "cli/check/derivatives.h"
-
+/* Every derivative that a problem and its constraints give, against differences. */
 #include "cli/check/comparison.h"
 #include "run/evaluate.h"
 

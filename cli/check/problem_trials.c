@@ -1,6 +1,5 @@
 /* The trials of a problem, and of a constraint. */
 #include "cli/check/comparison.h"
-#include "cli/check/derivatives.h"
 #include "cli/check/test_problem.h"
 
 enum { N = TEST_PROBLEM_SIZE };

@@ -3,8 +3,7 @@
 #include "base/files.h"
 #include "base/node.h"
 #include "results/landscape.h"
-#include "results/machine.h"
-#include "results/solution.h"
+#include "results/record.h"
 #include "run/loop.h"
 #include "run/termination.h"
 

@@ -1,4 +1,5 @@
-#include "results/machine.h"
+/* What the numbers and the times depend on. */
+#include "results/record.h"
 
 #include "kit/kernels/kernels.h"
 
@@ -27,16 +28,16 @@ json_t *machine_describe(tw_scope *scope)
     if (context->machine)
         return context->machine;
     struct utsname system = {0};
-    char library[32] = "", release[32] = "";
+    char blas[32] = "", release[32] = "";
     uname(&system);
 #pragma omp critical(talweg_machine) /* OpenBLAS builds the text in one static buffer */
-    sscanf(openblas_get_config(), "%31s %31s", library, release);
+    sscanf(openblas_get_config(), "%31s %31s", blas, release);
     context->machine = tw_json_keep(
         context->scope,
         json_pack("{s:o, s:i, s:o, s:s, s:o, s:s}", "cpu", cpu_name(system.machine), "cores",
                   omp_get_num_procs(), "blas",
-                  json_sprintf("%s %s, %s", library, release, openblas_get_corename()),
-                  "instructions", tw_kernels_for_this_cpu()->instructions, "system",
+                  json_sprintf("%s %s, %s", blas, release, openblas_get_corename()), "instructions",
+                  tw_kernels_for_this_cpu()->instructions, "system",
                   json_sprintf("%s %s", system.sysname, system.machine), "version", tw_version()));
     return context->machine;
 }

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/node.h"
 #include "results/folder.h"
-#include "run/run.h"
 
 record record_on(destination *on, json_t *json)
 {

@@ -1,7 +1,7 @@
 /* Records: JSON objects that plugins write to, with a folder for their files. */
 #pragma once
 
-#include "base/context.h"
+#include "run/run.h"
 
 /* The version of results.json and of stored models. */
 enum { RESULTS_FORMAT = 1 };
@@ -41,3 +41,11 @@ tw_status record_file(tw_record *r, const char *key, const char *name, const voi
 tw_status record_array(tw_record *r, const char *key, const char *name, const double *values,
                        size_t rows, size_t columns);
 tw_status record_model(tw_record *r, tw_run *public, const char *name, const double *x);
+
+/* machine.c: {cpu, cores, blas, instructions, system, version}. The context keeps it; NULL without
+ * memory. */
+json_t *machine_describe(tw_scope *scope);
+
+/* solution.c: variables, metrics, constraints with their multipliers, the model, and what the
+ * problem adds. */
+tw_status solution_record(run *r, const trace_row *last, record *into);

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/node.h"
-#include "results/machine.h"
 #include "results/record.h"
 
 #include <time.h>

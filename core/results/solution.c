@@ -1,4 +1,5 @@
-#include "results/solution.h"
+/* The part of a run's record that describes its last point. */
+#include "results/record.h"
 
 #include "run/monitor.h"
 
