@@ -169,7 +169,7 @@ tw_status tw_ldl_open(tw_scope *scope, size_t size, size_t primal, const tw_ldl_
         return tw_unfit(scope, "the KKT matrix has %zu entries, and at most %d can be factored; %s",
                         size + count, INT_MAX / 2, advice);
     TW_TRY(tw_room(scope, 60.0 * count, "the KKT matrix", advice));
-    tw_ldl *f = *ldl = TW_NEW(scope, tw_ldl, 1);
+    tw_ldl *f = TW_NEW(scope, tw_ldl, 1);
     if (!f)
         return TW_NO_MEMORY;
     *f = (tw_ldl){.scope = scope, .size = size, .primal = primal, .count = count};
@@ -199,5 +199,6 @@ tw_status tw_ldl_open(tw_scope *scope, size_t size, size_t primal, const tw_ldl_
     for (size_t k = 0; k < count; k++)
         f->sorted[k] = (front_entry){f->rows[f->by_front[k]], f->columns[f->by_front[k]], 0};
     f->stack = TW_NEW(scope, contribution, f->front_count + 1);
+    *ldl = f->stack ? f : NULL;
     return tw_allocated(scope);
 }
