@@ -3,10 +3,9 @@
 
 #include "base/files.h"
 #include "cli/channel.h"
-#include "cli/stale.h"
+#include "cli/stored_results.h"
 #include "cli/table.h"
 #include "cli/threads.h"
-#include "results/results.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -68,22 +67,25 @@ static const command commands[] = {
     {"predict", "MODEL DATA", "tph", "apply a stored model to new rows", 2, 2, command_predict},
 };
 
-static void print_usage(FILE *out, const command *only)
+static tw_status print_usage(tw_scope *scope, FILE *out, const command *only)
 {
-    table *t = table_new(out, "  ");
+    tw_document *lines = tw_document_open(scope);
+    if (!lines)
+        return TW_NO_MEMORY;
     if (only)
         fprintf(out, "Usage: talweg %s %s [OPTION...]\n\nTo %s.\n\n", only->name, only->operands,
                 only->doc);
     else
         fputs("Usage: talweg COMMAND ...\n\n", out);
     for (const command *c = commands; !only && c < commands + TW_COUNT(commands); c++)
-        table_line(t, "%s %s\t%s", c->name, c->operands, c->doc);
+        fprintf(lines->out, "%s %s\t%s\n", c->name, c->operands, c->doc);
     for (const flag *f = flags; only && f < flags + TW_COUNT(flags); f++)
         if (strchr(only->flags, f->letter))
-            table_line(t, "--%s %s\t%s", f->name, f->value ? f->value : "", f->doc);
-    table_close(t);
+            fprintf(lines->out, "--%s %s\t%s\n", f->name, f->value ? f->value : "", f->doc);
+    TW_TRY(table_print(out, "  ", lines));
     if (!only)
         fputs("\n`talweg COMMAND --help` lists a command's options.\n", out);
+    return TW_OK;
 }
 
 static void print_roff(const char *before, const char *text, const char *after)
@@ -132,7 +134,6 @@ static size_t count_in(const char *text, char end, size_t most)
 static tw_status take_flag(tw_scope *scope, const flag *f, const char *value, arguments *a)
 {
     void *member = (char *)a + f->member;
-    struct stat about;
     switch (f->letter) {
     case 's':
         a->assignments[a->assignment_count++] = value;
@@ -144,7 +145,7 @@ static tw_status take_flag(tw_scope *scope, const flag *f, const char *value, ar
                         : tw_refuse(scope, NULL, "--shard is `%s`, expected I/N with I from 1 to N",
                                     value);
     case 'p':
-        if (stat(value, &about) != 0 || !S_ISDIR(about.st_mode))
+        if (!is_folder(value))
             return tw_refuse(scope, NULL, "--plugin-path: %s is not a folder", value);
         return tw_context_add_path(context_of(scope), value);
     default:
@@ -210,9 +211,6 @@ tw_status command_folder(tw_scope *scope, const char *wanted, const char *name, 
                          const char **folder)
 {
     *folder = wanted;
-    struct stat found;
-    if (wanted && stat(wanted, &found) == 0 && !S_ISDIR(found.st_mode))
-        return tw_refuse(scope, NULL, "--out: %s is not a folder", wanted);
     if (wanted) {
         TW_TRY(folder_claim(scope, wanted, use));
         return folder_remove_reports(scope, wanted);
@@ -254,8 +252,8 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
         return 0;
     }
     if (!*name || !strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help")) {
-        print_usage(*name ? stdout : stderr, NULL);
-        return *name ? 0 : EXIT_BAD_INPUT;
+        const int status = command_exit(scope, print_usage(scope, *name ? stdout : stderr, NULL));
+        return *name ? status : EXIT_BAD_INPUT;
     }
     for (size_t i = 0; i < TW_COUNT(commands); i++) {
         names[i] = commands[i].name;
@@ -263,9 +261,8 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
             continue;
         const tw_status status = read_arguments(scope, &commands[i], argc - 1, argv + 1, &a);
         if (status == TW_DONE)
-            print_usage(stdout, &commands[i]);
-        return status == TW_OK ? commands[i].perform(scope, &a)
-                               : command_exit(scope, status == TW_DONE ? TW_OK : status);
+            return command_exit(scope, print_usage(scope, stdout, &commands[i]));
+        return status == TW_OK ? commands[i].perform(scope, &a) : command_exit(scope, status);
     }
     return command_exit(scope, tw_refuse(scope, NULL, "there is no command `%s`%s", name,
                                          tw_suggest(scope, name, names, TW_COUNT(names))));

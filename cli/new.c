@@ -105,8 +105,8 @@ static tw_status add_file(project *p, const char *path, const char *file)
 static tw_status add_files(project *p, const char *folder, const char *inside, const char *pattern)
 {
     const json_t *names = pattern ? folder_names(p->scope, folder, inside, pattern) : NULL;
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
+    tw_each_item (item, names) {
+        const char *name = json_string_value(item);
         const char *file = strcmp(name, "mine.c") == 0 ? tw_format(p->scope, "%s.c", p->name)
                                                        : tw_format(p->scope, "%s%s", inside, name);
         TW_TRY(add_file(p, tw_format(p->scope, "%s/%s%s", folder, inside, name), file));
@@ -124,6 +124,17 @@ static tw_status add_template(project *p, const char *kind)
                               kind);
 }
 
+/* The sort of problem that an optimizer is made for, which has a pipeline of its own. */
+static const char *speciality(const library *l)
+{
+    const tw_optimizer_plugin *plugin = &l->plugin.optimizer;
+    if (plugin->kind != TW_KIND_OPTIMIZER)
+        return "";
+    return plugin->needs & TW_RESIDUALS                         ? "-residuals"
+           : plugin->honours & (TW_PROJECTION | TW_CONSTRAINTS) ? "-constraints"
+                                                                : "";
+}
+
 static tw_status add_copy(project *p, tw_kind kind)
 {
     tw_scope *scope = p->scope;
@@ -138,8 +149,10 @@ static tw_status add_copy(project *p, tw_kind kind)
     /* The pipeline for this plugin, or else that for its kind, if there is one. */
     const char *copies = existing(scope, p->templates, "copies", "");
     const char *own = tw_format(scope, "%s-%s", kind_names[kind], p->original);
-    const char *pipeline = own ? existing(scope, copies, own, ".yaml") : NULL;
-    if (!pipeline && !(pipeline = existing(scope, copies, kind_names[kind], ".yaml")))
+    const char *general = tw_format(scope, "%s%s", kind_names[kind], speciality(l));
+    TW_TRY(tw_allocated(scope));
+    const char *pipeline = existing(scope, copies, own, ".yaml");
+    if (!pipeline && !(pipeline = existing(scope, copies, general, ".yaml")))
         return tw_allocated(scope);
     TW_TRY(add_file(p, pipeline, "pipeline.yaml"));
     return add_files(p, copies, "", "*.csv");
@@ -179,7 +192,7 @@ static tw_status create(project *p, const char *word)
         return errno == EEXIST
                    ? tw_refuse(scope, NULL, "%s exists already; choose another name", name)
                    : tw_fail(scope, "cannot make %s: %s", name, strerror(errno));
-    each_member (file, text, p->files)
+    tw_each_member (file, text, p->files)
         TW_TRY(file_write(scope, tw_format(scope, "%s/%s", name, file), "", 0,
                           json_string_value(text), json_string_length(text)));
     printf("Wrote the %s's sources and a Makefile to %s/. Next:\n\n", word, name);
@@ -191,6 +204,6 @@ static tw_status create(project *p, const char *word)
 
 int command_new(tw_scope *scope, const arguments *a)
 {
-    project p = {scope, a->operands[1], a->from, .files = json_keep(scope, json_object())};
+    project p = {scope, a->operands[1], a->from, .files = tw_json_keep(scope, json_object())};
     return command_exit(scope, create(&p, a->operands[0]));
 }

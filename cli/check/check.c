@@ -2,14 +2,14 @@
 #include "base/files.h"
 #include "base/node.h"
 #include "cli/catalog.h"
-#include "cli/check/derivatives.h"
-#include "cli/check/trial.h"
+#include "cli/check/comparison.h"
 #include "cli/command.h"
 #include "cli/set.h"
 #include "cli/table.h"
 #include "results/job.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -67,16 +67,14 @@ static tw_status find_kinds(void *argument)
     return TW_OK;
 }
 
-static tw_status check_options(tw_scope *scope, const option_table *options, size_t state_size)
+static tw_status check_options(tw_scope *scope, const tw_option *options, size_t state_size)
 {
-    tw_option row;
-    for (size_t i = 0; option_row(options, i, &row); i++) {
-        if (!row.doc || !*row.doc)
-            return tw_fail(scope, "the option `%s` has no doc", row.name);
-        if (row.offset >= state_size)
-            return tw_fail(scope, "the option `%s` lies outside the descriptor's state", row.name);
-        TW_TRY(check_options(scope, &(option_table){row.group, options->row_size, NULL},
-                             state_size - row.offset));
+    each_option (row, options) {
+        if (!row->doc || !*row->doc)
+            return tw_fail(scope, "the option `%s` has no doc", row->name);
+        if (row->offset >= state_size)
+            return tw_fail(scope, "the option `%s` lies outside the descriptor's state", row->name);
+        TW_TRY(check_options(scope, row->group, state_size - row->offset));
     }
     return TW_OK;
 }
@@ -84,11 +82,10 @@ static tw_status check_options(tw_scope *scope, const option_table *options, siz
 static tw_status try_descriptor(subject *s)
 {
     const library *l = s->instance.library;
-    const option_table options = catalog_options(l);
     const char *stem = file_stem(s->scope, l->path);
     if (!l->plugin.common.doc || !*l->plugin.common.doc)
         return tw_fail(s->scope, "the descriptor has no `doc`");
-    TW_TRY(check_options(s->scope, &options, l->plugin.common.state_size));
+    TW_TRY(check_options(s->scope, l->plugin.common.options, l->plugin.common.state_size));
     trial_remark("ABI %u.%u", l->plugin.common.abi_major, l->plugin.common.abi_minor);
     if (stem && strcmp(stem, l->name) != 0)
         trial_remark("; it calls itself `%s`, and its file is %s.so", l->name, stem);
@@ -172,22 +169,22 @@ static tw_status check_plugin(checker *e)
     return TW_OK;
 }
 
-static void list_runs(tw_scope *scope, const plan *p, const task *t)
+static tw_status list_runs(tw_scope *scope, const plan *p, const task *t)
 {
-    table *lines = table_new(stdout, "  ");
+    tw_document *lines = tw_document_open(scope);
     trial_calling("fits");
-    for (size_t i = 0; i < p->optimizer_list.count; i++) {
+    for (size_t i = 0; lines && i < p->optimizer_list.count; i++) {
         const variant *v = &p->optimizer_list.items[i];
         const bool fits = instance_fits(scope, TW_KIND_OPTIMIZER, v->spec, &t->problem, 0) == TW_OK;
-        table_add(lines, "%s\t", fits ? "run    " : "skipped");
-        table_add_text(lines, v->label);
-        table_add(lines, p->repeats > 1 ? "\tseeds %zu to %zu" : "\tseed %zu", p->seed,
-                  p->seed + p->repeats - 1);
-        table_add(lines, fits ? "" : ": ");
-        table_add_text(lines, fits ? "" : tw_error(scope));
-        table_add(lines, "\n");
+        fputs(fits ? "run    \t" : "skipped\t", lines->out);
+        print_cell(lines->out, v->label);
+        fprintf(lines->out, p->repeats > 1 ? "\tseeds %zu to %zu" : "\tseed %zu", p->seed,
+                p->seed + p->repeats - 1);
+        fputs(fits ? "" : ": ", lines->out);
+        print_cell(lines->out, fits ? "" : tw_error(scope));
+        putc('\n', lines->out);
     }
-    table_close(lines);
+    return lines ? table_print(stdout, "  ", lines) : TW_NO_MEMORY;
 }
 
 static tw_status check_problem(void *argument)
@@ -205,7 +202,7 @@ static tw_status check_problem(void *argument)
     print_text(stdout, v->label);
     printf(" (variables: %zu, constraints: %zu)\n", p->n,
            p->constraints ? p->constraints->count : 0);
-    list_runs(scope, &e->plan, t);
+    TW_TRY(list_runs(scope, &e->plan, t));
     fflush(stdout);
     context_of(scope)->reported = false;
     return derivatives_check(scope, t, e->plan.seed, true);
@@ -228,11 +225,9 @@ static tw_status check_pipeline(checker *e)
 /* A plugin's file ends in .so, and its name has no dot or slash and is not that of a file. */
 static bool names_plugin(const char *operand)
 {
-    const char *ending = strrchr(operand, '.');
-    struct stat about;
-    if (ending)
-        return strcmp(ending, ".so") == 0;
-    return !strchr(operand, '/') && (stat(operand, &about) != 0 || S_ISDIR(about.st_mode));
+    if (strpbrk(operand, "./"))
+        return fnmatch("*.so", operand, 0) == 0;
+    return access(operand, F_OK) != 0 || is_folder(operand);
 }
 
 int command_check(tw_scope *scope, const arguments *a)

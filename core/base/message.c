@@ -23,12 +23,12 @@ tw_status message_fail(tw_scope *scope, tw_status status, const tw_node *where, 
     vsnprintf(cause, sizeof cause, format, arguments);
     if (!where || !where->file)
         where = scope_place(scope);
-    if (where && where->line && where->column)
-        snprintf(place, sizeof place, "%s:%zu:%zu: ", where->file, where->line, where->column);
-    else if (where && where->line)
-        snprintf(place, sizeof place, "%s:%zu: ", where->file, where->line);
-    else if (where)
-        snprintf(place, sizeof place, "%s: ", where->file);
+    if (where)
+        snprintf(place, sizeof place,
+                 !where->line     ? "%s: "
+                 : !where->column ? "%s:%zu: "
+                                  : "%s:%zu:%zu: ",
+                 where->file, where->line, where->column);
     snprintf(context->error, sizeof context->error, "%s%s", place, cause);
     context->cause = context->error + strlen(place);
     context->reported = true;
@@ -59,8 +59,8 @@ void message_note(tw_scope *scope, const char *format, va_list arguments)
         return;
     char text[1024];
     vsnprintf(text, sizeof text, format, arguments);
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        if (strcmp(json_string_value(json_array_get(notes, i)), text) == 0)
+    tw_each_item (note, notes)
+        if (strcmp(json_string_value(note), text) == 0)
             return;
     json_add(scope, notes, json_text(text));
 }

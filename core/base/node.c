@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static tw_node *node_new(tw_scope *scope, tw_form form, size_t extra, const tw_node *place)
@@ -125,16 +124,16 @@ json_t *node_to_json(const tw_node *node)
     return json;
 }
 
-bool text_number(const tw_scope *scope, const char *text, double *value)
+double node_value(const tw_scope *scope, const tw_node *node)
 {
+    const char *text = node->text ? node->text : "";
     const char *unsigned_text = text + (*text == '-' || *text == '+');
-    if (strcasecmp(unsigned_text + (*unsigned_text == '.'), "inf") == 0) {
-        *value = *text == '-' ? -INFINITY : INFINITY;
-        return true;
-    }
+    if (strcasecmp(unsigned_text + (*unsigned_text == '.'), "inf") == 0)
+        return *text == '-' ? -INFINITY : INFINITY;
     char *end; /* strtod alone would take nan, 0x10 and the start of "info" */
-    *value = strtod_l(text, &end, context_of(scope)->locale);
-    return end != text && !*end && !text[strspn(text, "0123456789+-.eE")] && isfinite(*value);
+    const double value = strtod_l(text, &end, context_of(scope)->locale);
+    return end != text && !*end && !text[strspn(text, "0123456789+-.eE")] && isfinite(value) ? value
+                                                                                             : NAN;
 }
 
 const char *node_show(tw_scope *scope, const tw_node *node)
@@ -147,7 +146,7 @@ const char *node_show(tw_scope *scope, const tw_node *node)
 
 tw_status node_number(tw_scope *scope, const tw_node *node, double *value)
 {
-    if (node->form == TW_SCALAR && text_number(scope, node->text, value))
+    if (!isnan(*value = node_value(scope, node)))
         return TW_OK;
     return tw_refuse(scope, node, "expected a number, but this is %s", node_show(scope, node));
 }
@@ -162,10 +161,9 @@ tw_status node_path(tw_scope *scope, const tw_node *node, const char **path)
                   : node->text;
     if (!*path)
         return TW_NO_MEMORY;
-    struct stat about;
-    if (stat(*path, &about) != 0 || access(*path, R_OK) != 0)
+    if (access(*path, R_OK) != 0)
         return tw_refuse(scope, node, "cannot read %s: %s", *path, strerror(errno));
-    if (S_ISDIR(about.st_mode))
+    if (is_folder(*path))
         return tw_refuse(scope, node, "%s is a folder, not a file", *path);
     const char *whole = file_mark_input(scope, *path);
     provenance_add_input(scope,

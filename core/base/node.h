@@ -5,9 +5,10 @@
 
 enum { TREE_MAX_BYTES = 32 << 20, TREE_MAX_DEPTH = 64, TREE_MAX_NODES = 4000000 };
 
-/* One YAML document; `file` names it in messages, and may be NULL. */
+/* One YAML document; `file` names it in messages, and may be NULL. In a list, `{include: FILE}` may
+ * stand for the list in that file. */
 tw_status tree_parse(tw_scope *scope, const char *file, const char *text, size_t size,
-                     const tw_node **root);
+                     bool with_includes, const tw_node **root);
 tw_status tree_parse_composed(tw_scope *scope, const char *yaml, const tw_node **root);
 
 /* These return NULL without memory, or when given NULL. `place` may be NULL. */
@@ -25,8 +26,8 @@ const tw_node *node_empty(tw_scope *scope, tw_form form, const tw_node *place);
 const tw_node *node_from_json(tw_scope *scope, const json_t *json, const tw_node *place);
 json_t *node_to_json(const tw_node *node);
 
-/* Whether all of `text` is a decimal number or an infinity. */
-bool text_number(const tw_scope *scope, const char *text, double *value);
+/* NaN unless all of its text is a decimal number or an infinity. */
+double node_value(const tw_scope *scope, const tw_node *node);
 tw_status node_number(tw_scope *scope, const tw_node *node, double *value);
 tw_status node_path(tw_scope *scope, const tw_node *node, const char **path);
 /* "`text`", "a list" or "a mapping", for messages. */

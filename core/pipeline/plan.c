@@ -1,7 +1,7 @@
 #include "pipeline/plan.h"
 
 #include "base/files.h"
-#include "pipeline/include.h"
+#include "base/node.h"
 
 /* The range of a TW_NODE here tells the schema which plugins it holds. */
 const tw_option pipeline_options[] = {
@@ -65,7 +65,8 @@ static size_t tally(json_t *counts, const char *name)
 static tw_status name_methods(tw_scope *scope, const tw_node *const *specs, size_t count,
                               const char *otherwise, const char **names)
 {
-    json_t *written = json_keep(scope, json_object()), *taken = json_keep(scope, json_object());
+    json_t *written = tw_json_keep(scope, json_object()),
+           *taken = tw_json_keep(scope, json_object());
     for (size_t i = 0; i < count; i++) {
         names[i] = written_name(scope, specs[i], otherwise);
         if (!tally(written, names[i]))
@@ -88,7 +89,7 @@ static tw_status name_methods(tw_scope *scope, const tw_node *const *specs, size
 
 static tw_status check_variants(tw_scope *scope, tw_kind kind, variants *list)
 {
-    json_t *labels = json_keep(scope, json_object());
+    json_t *labels = tw_json_keep(scope, json_object());
     for (size_t i = 0; i < list->count; i++) {
         variant *v = &list->items[i];
         const size_t times = tally(labels, v->label);
@@ -97,7 +98,7 @@ static tw_status check_variants(tw_scope *scope, tw_kind kind, variants *list)
         if (times > 1)
             return tw_refuse(scope, v->spec, "`%s` comes twice; does a sweep repeat a value?",
                              v->label);
-        v->options = json_keep(scope, json_object());
+        v->options = tw_json_keep(scope, json_object());
         v->provenance = provenance_new(scope);
         TW_TRY(tw_allocated(scope));
         json_t *outer = provenance_begin(scope, v->provenance);
@@ -112,7 +113,7 @@ static tw_status count_variants(tw_scope *scope, const tw_node *node, variants *
 {
     const bool several = node->form == TW_LIST;
     for (size_t i = 0, settings; i < (several ? node->count : 1); i++) {
-        TW_TRY(sweep_count(scope, several ? node->items[i] : node, &settings));
+        TW_TRY(sweep_expand(scope, several ? node->items[i] : node, NULL, NULL, &settings));
         list->count += settings;
         if (list->count > MOST_RUNS)
             return tw_refuse(scope, node, "this makes more than %d runs", MOST_RUNS);
@@ -205,12 +206,12 @@ tw_status plan_parse(tw_scope *scope, const char *path, const char *text, plan *
         TW_TRY(file_read_text(scope, path, TREE_MAX_BYTES, (char **)&text, &size));
     file_mark_input(scope, path);
     *p = (plan){.text = text};
-    return tree_read(scope, path, text, size, &p->root);
+    return tree_parse(scope, path, text, size, true, &p->root);
 }
 
 tw_status plan_expand(tw_scope *scope, const char *path, plan *p)
 {
-    TW_TRY(read_keys(scope, &(option_table){pipeline_options, sizeof(tw_option), p}, 1, p));
+    TW_TRY(read_keys(scope, &(option_table){pipeline_options, p}, 1, p));
     if (!p->name)
         p->name = file_stem(scope, path);
     const tw_node *problems;
@@ -225,8 +226,8 @@ tw_status plan_for_callbacks(tw_scope *scope, const tw_node *root, plan *p,
                              problem_settings *settings)
 {
     *p = (plan){.root = root};
-    const option_table tables[] = {{pipeline_options, sizeof(tw_option), p},
-                                   {common_options(TW_KIND_PROBLEM), sizeof(tw_option), settings}};
+    const option_table tables[] = {{pipeline_options, p},
+                                   {common_options(TW_KIND_PROBLEM), settings}};
     TW_TRY(read_keys(scope, tables, TW_COUNT(tables), p));
     variant *problem = TW_NEW(scope, variant, 1);
     if (!problem)

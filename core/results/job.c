@@ -3,8 +3,7 @@
 #include "base/files.h"
 #include "base/node.h"
 #include "results/landscape.h"
-#include "results/machine.h"
-#include "results/solution.h"
+#include "results/record.h"
 #include "run/loop.h"
 #include "run/termination.h"
 
@@ -26,13 +25,12 @@ json_t *job_options(tw_scope *scope, const job *j)
 {
     const plan *p = j->plan;
     json_t *analyses = json_array(), *stop = json_object();
-    tw_option row;
     for (size_t i = 0; i < p->analysis_list.count; i++)
         json_add(scope, analyses, json_incref(p->analysis_list.items[i].options));
-    for (size_t i = 0; option_row(&(option_table){limit_options, sizeof row, NULL}, i, &row); i++) {
-        const double limit = *(const double *)((const char *)&p->stop + row.offset);
+    each_option (row, limit_options) {
+        const double limit = *(const double *)((const char *)&p->stop + row->offset);
         if (!isnan(limit))
-            json_put(scope, stop, row.name, json_number(limit));
+            json_put(scope, stop, row->name, json_number(limit));
     }
     const tw_node *verdict = tw_node_get(p->root, "verdict");
     return json_pack("{s:O?, s:O, s:o, s:o, s:o, s:o*}", "problem", j->problem->options,
@@ -121,13 +119,10 @@ static void record_provenance(record *into, const json_t *provenance)
 {
     tw_scope *scope = into->destination->scope;
     record *inputs = (record *)tw_record_group(&into->public, "inputs");
-    const json_t *notes = json_object_get(provenance, "notes"), *value;
-    const char *path;
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        tw_record_add_text(&into->public, "notes", "%s",
-                           json_string_value(json_array_get(notes, i)));
+    tw_each_item (note, json_object_get(provenance, "notes"))
+        tw_record_add_text(&into->public, "notes", "%s", json_string_value(note));
     if (into->destination->results)
-        json_object_foreach (json_object_get(provenance, "inputs"), path, value) {
+        tw_each_member (path, value, json_object_get(provenance, "inputs")) {
             const char *hash = file_hash(scope, path);
             record_set(inputs, path, hash ? json_string(hash) : json_null());
         }
@@ -214,8 +209,8 @@ static tw_status record_failure(record *whole, record *part, tw_status status)
 /* The record as it stands if the process ends during the analyses. */
 static tw_status store_unanalysed(const record *whole)
 {
-    record draft =
-        record_on(whole->destination, json_keep(whole->destination->scope, json_copy(whole->json)));
+    record draft = record_on(whole->destination,
+                             tw_json_keep(whole->destination->scope, json_copy(whole->json)));
     tw_record_flag(&draft.public, "succeeded", false);
     tw_record_flag(&draft.public, "unfinished", true);
     return store(&draft);
@@ -280,7 +275,7 @@ static tw_status begin_record(tw_scope *scope, const job *j, const job_setup *w,
                               record *into)
 {
     *s = (destination){.scope = scope, .results = w->results, .prefix = job_prefix(scope, j)};
-    *into = record_on(s, json_keep(scope, json_object()));
+    *into = record_on(s, tw_json_keep(scope, json_object()));
     record_set(into, "problem", json_text(j->problem->label));
     record_set(into, "optimizer", json_text(j->optimizer->label));
     tw_record_number(&into->public, "seed", (double)j->seed);
@@ -303,7 +298,8 @@ static tw_status perform(record *into, const job *j, const task *t, const job_se
         TW_TRY(record_analyses(into, j, r));
         record_provenances(into, j, t);
     }
-    if (!job_succeeded(into->json) &&
+    /* What an interrupt or a lack of memory cut short is worth remaking. */
+    if (!tw_flag_of(into->json, "succeeded") &&
         (context->out_of_memory || atomic_load(&context->interrupted)))
         tw_record_flag(&into->public, "unfinished", true);
     return store(into);
@@ -326,31 +322,19 @@ tw_status job_run(tw_scope *scope, const job *j, const task *t, const job_setup 
     return status;
 }
 
-tw_status job_record_lost(tw_scope *scope, const job *j, const job_setup *w, tw_stop stop,
-                          const char *message, json_t *left)
+tw_status job_record_lost(tw_scope *scope, const job *j, const job_setup *w,
+                          const tw_outcome *outcome, json_t *left)
 {
     destination s;
     record into;
-    tw_outcome outcome = {.stop = stop};
-    snprintf(outcome.message, sizeof outcome.message, "%s", message);
     TW_TRY(begin_record(scope, j, w, &s, &into));
-    if (job_is_unfinished(left) && w->trace->analysing) {
+    if (tw_flag_of(left, "unfinished") && w->trace->analysing) {
         into.json = left;
-        tw_record_text(&into.public, "error", "its analyses did not finish. %s", message);
+        tw_record_text(&into.public, "error", "its analyses did not finish. %s", outcome->message);
         return store(&into);
     }
-    record_ending(&into, &outcome, last_row(w->trace));
+    record_ending(&into, outcome, last_row(w->trace));
     tw_record_flag(&into.public, "unfinished", true);
     TW_TRY(record_origin(&into, j, w));
     return store(&into);
-}
-
-bool job_is_unfinished(const json_t *json)
-{
-    return json_is_true(json_object_get(json, "unfinished"));
-}
-
-bool job_succeeded(const json_t *json)
-{
-    return json_is_true(json_object_get(json, "succeeded"));
 }

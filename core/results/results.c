@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/node.h"
-#include "results/machine.h"
 #include "results/record.h"
 
 #include <time.h>
@@ -12,12 +11,12 @@ json_t *results_new(tw_scope *scope, const plan *p)
     char created[32];
     struct tm utc;
     strftime(created, sizeof created, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
-    return json_keep(scope,
-                     json_pack("{s:i, s:o, s:s, s:s, s:o, s:O, s:o, s:[], s:[], s:[]}", "format",
-                               (int)RESULTS_FORMAT, "name", json_text(p->name), "version",
-                               tw_version(), "created", created, "rank_by", json_text(p->rank_by),
-                               "machine", machine_describe(scope), "pipeline",
-                               json_text(p->text ? p->text : ""), "warnings", "problems", "runs"));
+    return tw_json_keep(scope, json_pack("{s:i, s:o, s:s, s:s, s:o, s:O, s:o, s:[], s:[], s:[]}",
+                                         "format", (int)RESULTS_FORMAT, "name", json_text(p->name),
+                                         "version", tw_version(), "created", created, "rank_by",
+                                         json_text(p->rank_by), "machine", machine_describe(scope),
+                                         "pipeline", json_text(p->text ? p->text : ""), "warnings",
+                                         "problems", "runs"));
 }
 
 json_t *results_problem(const variant *v, const task *t)
@@ -38,22 +37,17 @@ json_t *results_problem(const variant *v, const task *t)
 static json_t *without_large_parts(tw_scope *scope, const json_t *json)
 {
     enum { LONGEST_LIST = 2000 };
-    const char *key;
-    json_t *value, *copy = json_object();
-    json_object_foreach ((json_t *)json, key, value) {
+    json_t *copy = json_is_array(json) ? json_array() : json_object();
+    tw_each_item (item, json)
+        json_add(scope, copy, without_large_parts(scope, item));
+    tw_each_member (key, value, json) {
         if (json_array_size(value) > LONGEST_LIST || !strcmp(key, "options") ||
             !strcmp(key, "inputs") || !strcmp(key, "files") || !strcmp(key, "machine"))
             continue;
-        if (strcmp(key, "constraints") == 0) {
-            json_t *list = json_array();
-            for (size_t i = 0; i < json_array_size(value); i++)
-                json_add(scope, list, without_large_parts(scope, json_array_get(value, i)));
-            json_put(scope, copy, key, list);
-        } else {
-            json_put(scope, copy, key,
-                     json_is_object(value) ? without_large_parts(scope, value)
-                                           : json_incref(value));
-        }
+        json_put(scope, copy, key,
+                 json_is_object(value) || !strcmp(key, "constraints")
+                     ? without_large_parts(scope, value)
+                     : json_incref(value));
     }
     return copy;
 }
@@ -69,7 +63,7 @@ static tw_status write_report(tw_scope *scope, const tw_node *spec, bool built_i
         return tw_refuse(scope, spec, "two reports are called `%s`; give one a `label`", i.label);
     destination s = {.scope = scope, .results = folder, .prefix = "", .reports = built_in};
     s.earlier = json_object_get(results, "reports");
-    record into = record_on(&s, json_keep(scope, json_object()));
+    record into = record_on(&s, tw_json_keep(scope, json_object()));
     TW_TRY(tw_allocated(scope));
     const tw_report_plugin *plugin = i.plugin;
     context_of(scope)->reported = false;
@@ -83,12 +77,9 @@ static tw_status write_reports(tw_scope *scope, json_t *results, const char *fol
                                const tw_node *more)
 {
     const json_t *runs = json_object_get(results, "runs");
-    json_t *brief_runs = json_array();
     json_put(scope, results, "reports", json_object());
-    json_t *brief = json_keep(scope, json_copy(results));
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        json_add(scope, brief_runs, without_large_parts(scope, json_array_get(runs, i)));
-    json_put(scope, brief, "runs", brief_runs);
+    json_t *brief = tw_json_keep(scope, json_copy(results));
+    json_put(scope, brief, "runs", without_large_parts(scope, runs));
     for (size_t i = 0; i < TW_COUNT(default_plugins.reports) && json_array_size(runs); i++)
         TW_TRY(write_report(scope, node_scalar(scope, default_plugins.reports[i], NULL), true,
                             folder, brief));

@@ -2,47 +2,17 @@
 
 #include <limits.h>
 
-double number_in(const json_t *json)
-{
-    return json_is_number(json) ? json_number_value(json) : NAN;
-}
-
-double number_of(const json_t *object, const char *key)
-{
-    return number_in(json_object_get(object, key));
-}
-
-double item_of(const json_t *object, const char *key, size_t i)
-{
-    return number_in(json_array_get(json_object_get(object, key), i));
-}
-
-const char *text_in(const json_t *json)
-{
-    return json_is_string(json) ? json_string_value(json) : "";
-}
-
-const char *text_of(const json_t *object, const char *key)
-{
-    return text_in(json_object_get(object, key));
-}
-
-bool flag_of(const json_t *object, const char *key)
-{
-    return json_is_true(json_object_get(object, key));
-}
-
 double *numbers_of(tw_scope *scope, const json_t *object, const char *key, size_t count)
 {
     double *numbers = json_object_get(object, key) ? tw_doubles(scope, count) : NULL;
     for (size_t i = 0; numbers && i < count; i++)
-        numbers[i] = item_of(object, key, i);
+        numbers[i] = tw_item_of(object, key, i);
     return numbers;
 }
 
 bool run_ended(const json_t *run, const char *status)
 {
-    return strcmp(text_of(run, "status"), status) == 0;
+    return strcmp(tw_text_of(run, "status"), status) == 0;
 }
 
 FILE *study_file(const study *s, const char *path)
@@ -50,16 +20,6 @@ FILE *study_file(const study *s, const char *path)
     char full[PATH_MAX];
     const int length = snprintf(full, sizeof full, "%s/%s", *path == '/' ? "" : s->folder, path);
     return *path && length < PATH_MAX ? fopen(full, "re") : NULL;
-}
-
-static void drop_json(void *json)
-{
-    json_decref(json);
-}
-
-json_t *json_owned(tw_scope *scope, json_t *json)
-{
-    return json && tw_defer(scope, drop_json, json) == TW_OK ? json : NULL;
 }
 
 int ascending_doubles(const void *a, const void *b)
@@ -89,13 +49,6 @@ double median_of(double *values, size_t count)
     return quartiles[1];
 }
 
-json_t *json_member(json_t *object, const char *key, json_t *(*make)(void))
-{
-    if (!json_object_get(object, key) && json_object_set_new(object, key, make()) != 0)
-        return NULL;
-    return json_object_get(object, key);
-}
-
 size_t method_named(const study *s, const char *name)
 {
     size_t m = 0;
@@ -107,14 +60,15 @@ size_t method_named(const study *s, const char *name)
 static void fill_entry(study *s, json_t *runs, study_entry *entry)
 {
     const json_t *first = json_array_get(runs, 0);
-    *entry = (study_entry){.optimizer = text_of(first, "optimizer"),
+    *entry = (study_entry){.optimizer = tw_text_of(first, "optimizer"),
                            .setting = json_object_get(first, "setting"),
                            .runs = runs,
                            .identical = true};
-    each_item (run, runs)
-        entry->identical &= flag_of(run, "deterministic") || run_ended(run, "skipped");
+    tw_each_item (run, runs)
+        entry->identical &= tw_flag_of(run, "deterministic") || run_ended(run, "skipped");
 
-    const char *method = *text_of(first, "method") ? text_of(first, "method") : entry->optimizer;
+    const char *method =
+        *tw_text_of(first, "method") ? tw_text_of(first, "method") : entry->optimizer;
     entry->method = method_named(s, method);
     if (entry->method == s->method_count)
         s->methods[s->method_count++] = method;
@@ -122,24 +76,23 @@ static void fill_entry(study *s, json_t *runs, study_entry *entry)
 
 static tw_status fill_problems(tw_scope *scope, study *s, json_t *groups)
 {
-    json_t *facts = json_owned(scope, json_object());
+    json_t *facts = tw_json_keep(scope, json_object());
     s->problems = TW_NEW(scope, study_problem, json_object_size(groups));
     s->methods = TW_NEW(scope, const char *, json_array_size(s->runs));
-    if (!facts || !s->problems || !s->methods)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
 
-    each_item (item, json_object_get(s->json, "problems"))
-        if (json_object_set(facts, text_of(item, "name"), item))
+    tw_each_item (item, json_object_get(s->json, "problems"))
+        if (json_object_set(facts, tw_text_of(item, "name"), item))
             return TW_NO_MEMORY;
-    each_member (name, item, groups) {
+    tw_each_member (name, item, groups) {
         study_problem *problem = &s->problems[s->problem_count++];
         problem->name = name;
         problem->facts = json_object_get(facts, name);
-        problem->sign = flag_of(problem->facts, "maximize") ? -1 : 1;
+        problem->sign = tw_flag_of(problem->facts, "maximize") ? -1 : 1;
         problem->entries = TW_NEW(scope, study_entry, json_object_size(item));
         if (!problem->entries)
             return TW_NO_MEMORY;
-        each_member (label, runs, item)
+        tw_each_member (label, runs, item)
             fill_entry(s, runs, &problem->entries[problem->entry_count++]);
     }
     return TW_OK;
@@ -149,15 +102,16 @@ tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
 {
     json_error_t error;
     *s = (study){.folder = results->folder};
-    s->json = json_owned(scope, json_loads(results->json, JSON_ALLOW_NUL, &error));
+    s->json = tw_json_keep(scope, json_loads(results->json, JSON_ALLOW_NUL, &error));
     if (!s->json)
         return tw_fail(scope, "cannot read the results: %s", error.text);
     s->runs = json_object_get(s->json, "runs");
 
-    json_t *groups = json_owned(scope, json_object()); /* Jansson's objects keep their order */
-    each_item (run, s->runs) {
-        json_t *problem = json_member(groups, text_of(run, "problem"), json_object);
-        if (json_array_append(json_member(problem, text_of(run, "optimizer"), json_array), run))
+    json_t *groups = tw_json_keep(scope, json_object()); /* Jansson's objects keep their order */
+    tw_each_item (run, s->runs) {
+        json_t *problem = tw_json_member(groups, tw_text_of(run, "problem"), json_object);
+        if (json_array_append(tw_json_member(problem, tw_text_of(run, "optimizer"), json_array),
+                              run))
             return TW_NO_MEMORY;
     }
     return fill_problems(scope, s, groups);
