@@ -100,24 +100,3 @@ void tw_qr_add_rows(size_t n, double *r, size_t count, double *rows, double *wor
         LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, count, left, 0, panel, r + done * (n + 1), n,
                             rows + done * count, count, work, panel, work + panel * left);
 }
-
-TW_VECTORIZED static void rotate(size_t count, double c, double s, double *restrict top,
-                                 double *restrict bottom)
-{
-    for (size_t k = 0; k < count; k++) {
-        const double above = top[k], below = bottom[k];
-        top[k] = c * above + s * below;
-        bottom[k] = c * below - s * above;
-    }
-}
-
-void tw_qr_add_row(size_t n, size_t width, double *triangle, size_t first, double *row)
-{
-    for (size_t j = first; j < n; j++) {
-        if (row[j] == 0)
-            continue;
-        double *pivot = triangle + j * width + j;
-        const double length = hypot(*pivot, row[j]);
-        rotate(width - j, *pivot / length, row[j] / length, pivot, row + j);
-    }
-}

@@ -102,10 +102,6 @@ tw_status tw_qr_reduce(size_t m, size_t n, double *a, double *b, double *work, d
 enum { TW_QR_WORK = 64 };
 void tw_qr_add_rows(size_t n, double *r, size_t count, double *rows, double *work);
 
-/* The same for one row that is zero before `first`, by Givens rotations. Here the triangle is
- * stored by rows of `width` >= n entries, and those past n are right-hand sides. */
-void tw_qr_add_row(size_t n, size_t width, double *triangle, size_t first, double *row);
-
 #ifdef __cplusplus
 }
 #endif

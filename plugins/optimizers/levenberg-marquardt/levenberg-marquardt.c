@@ -44,7 +44,7 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
 {
     const double n = problem->n;
     (void)uses;
-    return tw_room(scope, 4 * n * n * sizeof(double) + jacobian_bytes(state, problem),
+    return tw_room(scope, 5 * n * n * sizeof(double) + jacobian_bytes(state, problem),
                    "factoring the Jacobian", "use newton-cg or lbfgs");
 }
 

@@ -12,11 +12,11 @@ tw_status linear_init(linear *l, tw_run *run)
     const size_t n = l->n = run->n;
     l->triangle = tw_doubles(run->scope, n * n);
     l->a = tw_doubles(run->scope, n * n);
-    l->damped = tw_doubles(run->scope, n * (n + 1));
-    l->row = tw_doubles(run->scope, n + 1);
+    l->damped = tw_doubles(run->scope, (n + 1) * (2 * (n + 1) + TW_QR_WORK));
     l->active = TW_NEW(run->scope, bool, n);
     l->free = TW_NEW(run->scope, size_t, n);
-    double **vectors[] = {&l->qtr, &l->lengths, &l->scale, &l->b, &l->u, &l->target, &l->trial};
+    double **vectors[] = {&l->qtr, &l->lengths, &l->scale,  &l->b,
+                          &l->u,   &l->row,     &l->target, &l->trial};
     for (size_t k = 0; k < TW_COUNT(vectors); k++)
         *vectors[k] = tw_vector(run);
     TW_TRY(tw_pivoted_qr_init(&l->qr, run->scope, n));
@@ -89,26 +89,24 @@ static double weight(const linear *l, size_t column)
 }
 
 /* Solves for one damping, and gives the step's length. With dependent columns, a little more
- * damping picks the shortest of the solutions. */
+ * damping picks the shortest of the solutions. R is added to the damping's triangle: the other way
+ * round, a large damping would cancel the right-hand side. */
 static double damp(linear *l, double damping)
 {
-    const size_t n = l->n, k = l->count, rank = l->qr.rank;
+    const size_t n = l->n, k = l->count, rank = l->qr.rank, width = k + 1, area = width * width;
     const double extra = rank < k ? RANK_DAMPING * fabs(l->a[(rank - 1) * (n + 1)]) : 0;
     l->damping = damping;
-    tw_fill(k * (k + 1), 0, l->damped);
-    for (size_t i = 0; i < rank; i++) {
-        for (size_t j = i; j < k; j++)
-            l->damped[i * (k + 1) + j] = l->a[i + j * n];
-        l->damped[i * (k + 1) + k] = -l->b[i];
+    tw_fill(2 * area, 0, l->damped);
+    double *r = damping > 0 || extra > 0 ? l->damped + area : l->damped;
+    for (size_t j = 0; j < k; j++) {
+        l->damped[j + j * width] = hypot(damping * weight(l, j), extra);
+        tw_copy(tw_smaller(j + 1, rank), l->a + j * n, r + j * width);
     }
-    for (size_t j = 0; j < k && (damping > 0 || extra > 0); j++) {
-        tw_fill(k + 1, 0, l->row);
-        l->row[j] = hypot(damping * weight(l, j), extra);
-        tw_qr_add_row(k, k + 1, l->damped, j, l->row);
-    }
-    for (size_t i = 0; i < k; i++)
-        l->u[i] = l->damped[i * (k + 1) + k];
-    tw_trsv('L', 'T', k, l->damped, k + 1, l->u);
+    tw_copy(rank, l->b, r + k * width);
+    if (r != l->damped)
+        tw_qr_add_rows(width, l->damped, width, r, r + area);
+    tw_scale(k, -1, l->damped + k * width, l->u);
+    tw_trsv('U', 'N', k, l->damped, width, l->u);
     for (size_t j = 0; j < k; j++)
         l->row[j] = weight(l, j) * l->u[j];
     return tw_norm(k, l->row);
@@ -121,7 +119,7 @@ static void fit_to_radius(linear *l, double radius)
     for (int round = 0; round < MOST_ROUNDS && length > RADIUS_SLACK * radius; round++) {
         for (size_t j = 0; j < l->count; j++)
             l->row[j] *= weight(l, j) / length;
-        tw_trsv('L', 'N', l->count, l->damped, l->count + 1, l->row);
+        tw_trsv('U', 'T', l->count, l->damped, l->count + 1, l->row);
         length = damp(l, hypot(l->damping, sqrt(length / radius - 1) / tw_norm(l->count, l->row)));
     }
     for (size_t j = 0; j < l->count; j++)
@@ -189,8 +187,8 @@ void linear_resolve(linear *l, double *v)
 {
     for (size_t j = 0; j < l->count; j++)
         l->u[j] = -v[variable(l, j)] / l->lengths[variable(l, j)];
-    tw_trsv('L', 'N', l->count, l->damped, l->count + 1, l->u);
-    tw_trsv('L', 'T', l->count, l->damped, l->count + 1, l->u);
+    tw_trsv('U', 'T', l->count, l->damped, l->count + 1, l->u);
+    tw_trsv('U', 'N', l->count, l->damped, l->count + 1, l->u);
     tw_fill(l->n, 0, v);
     for (size_t j = 0; j < l->count; j++)
         v[variable(l, j)] = l->u[j] / l->lengths[variable(l, j)];

@@ -19,7 +19,7 @@ typedef struct linear {
     size_t count;
     tw_pivoted_qr qr;
     double *a, *b;  /* the free columns at length 1, and the residual, after `qr` */
-    double *damped; /* S, with S'S = A'A + lambda D^2, by rows that end in the right-hand side */
+    double *damped; /* S, with S'S = A'A + lambda D^2, and the right-hand side as a last column */
     double *u, *row, *target, *trial;
 } linear;
 

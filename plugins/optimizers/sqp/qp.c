@@ -1,5 +1,6 @@
 #include "qp.h"
 
+#include <talweg/kit/dense.h>
 #include <talweg/vector.h>
 
 /* Levels of rounding (empirical). */
@@ -28,15 +29,6 @@ static double row_times(const qp *q, size_t row, const double *v)
     return row < q->n ? v[row] : tw_dot(q->n, q->a + (row - q->n) * q->n, v);
 }
 
-/* x = T^-1 x for the leading part of an upper triangle. */
-static void back_substitute(size_t count, const double *t, size_t stride, double *x)
-{
-    for (size_t k = count; k-- > 0;) {
-        x[k] /= t[k + k * stride];
-        tw_axpy(k, -x[k], t + k * stride, x);
-    }
-}
-
 static void start_unconstrained(qp *q)
 {
     const size_t n = q->n;
@@ -45,7 +37,7 @@ static void start_unconstrained(qp *q)
     for (size_t k = 0; k < n; k++) {
         double *column = q->j + k * n;
         column[k] = 1;
-        back_substitute(k + 1, q->factor, n, column);
+        tw_trsv('U', 'N', k + 1, q->factor, n, column);
         tw_axpy(k + 1, -tw_dot(k + 1, column, q->g), column, q->d);
     }
     q->count = 0;
@@ -131,7 +123,7 @@ static double find_directions(qp *q, size_t row, int side)
     for (size_t k = count; k < n; k++)
         tw_axpy(n, q->normal[k], q->j + k * n, q->primal);
     tw_copy(count, q->normal, q->dual);
-    back_substitute(count, q->r, n, q->dual);
+    tw_trsv('U', 'N', count, q->r, n, q->dual);
     const double rate = tw_dot(n - count, q->normal + count, q->normal + count);
     return rate > DEPENDENT * tw_dot(count, q->normal, q->normal) ? rate : 0;
 }

@@ -23,7 +23,7 @@ typedef struct {
     tw_scope *scope;
     tw_dataset table;
     linear_system system;
-    double *triangle; /* R by rows, once wanted */
+    double *triangle; /* R, once wanted */
     bool factored;
     tw_predictions predictions;
 } least_squares;
@@ -101,13 +101,10 @@ static tw_status factor(void *self, const tw_point *at, double *f, double *g, do
     l->factored = true;
 
     *f = system_evaluate(&l->system, at->x, true, g, NULL);
-    tw_copy(n, g, qtr);
-    for (size_t i = 0; i < n; i++) {
-        const double *row = l->triangle + i * n;
-        qtr[i] = row[i] != 0 ? qtr[i] / row[i] : 0;
-        tw_axpy(n - i - 1, -qtr[i], row + i + 1, qtr + i + 1);
-        for (size_t j = 0; j < n; j++)
-            triangle[i + j * n] = row[j];
+    tw_copy(n * n, l->triangle, triangle);
+    for (size_t j = 0; j < n; j++) {
+        const double *column = triangle + j * n;
+        qtr[j] = column[j] != 0 ? (g[j] - tw_dot(j, column, qtr)) / column[j] : 0;
     }
     return TW_OK;
 }

@@ -154,19 +154,18 @@ tw_status system_triangle(const linear_system *s, tw_scope *scope, double *trian
         tw_kernels_get(scope)->f64->transpose(count, n, s->a + first * n, n, block, count);
         tw_qr_add_rows(n, triangle, count, block, block + height * n);
     }
-    tw_release(scope, block);
-    for (size_t j = 0; j < n; j++) /* from columns to rows */
-        for (size_t i = 0; i < j; i++) {
-            triangle[j + i * n] = triangle[i + j * n];
-            triangle[i + j * n] = 0;
-        }
     /* A row without a pivot is added to those below: Heath, SIAM J. Sci. Stat. Comput. 3, 1982. */
     for (size_t j = 0; j < n; j++) {
-        double *row = triangle + j * n;
-        if (fabs(row[j]) <= TW_RANK_TOLERANCE * s->lengths[j]) {
-            tw_qr_add_row(n, n, triangle, j + 1, row);
-            tw_fill(n, 0, row);
+        if (fabs(triangle[j + j * n]) > TW_RANK_TOLERANCE * s->lengths[j])
+            continue;
+        for (size_t k = 0; k < n; k++) {
+            double *entry = &triangle[j + k * n];
+            block[k] = fabs(*entry) > TW_RANK_TOLERANCE * s->lengths[k] ? *entry : 0;
+            *entry = 0;
         }
+        if (tw_largest(n, block) > 0)
+            tw_qr_add_rows(n, triangle, 1, block, block + n);
     }
+    tw_release(scope, block);
     return TW_OK;
 }

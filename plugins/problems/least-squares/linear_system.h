@@ -23,5 +23,5 @@ double system_evaluate(const linear_system *s, const double *x, bool extended, d
 /* out = A'A v */
 void system_product(const linear_system *s, const double *v, double *out);
 
-/* R of A = QR, by rows. The row of a column that depends on earlier ones is zero. */
+/* R of A = QR. The row of a column that depends on earlier ones is zero. */
 tw_status system_triangle(const linear_system *s, tw_scope *scope, double *triangle);
