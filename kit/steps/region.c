@@ -8,6 +8,7 @@
 /* The rest are empirical. */
 #define EXACT 0.95        /* a ratio at which the radius grows ever faster */
 #define NEAR_BOUNDARY 0.8 /* of the radius */
+#define SADDLE_SHARE 0.1  /* of t^2 times the curvature */
 enum { MOST_FAILURES = 80, MOST_NOISY_FAILURES = 12, SADDLE_TRIALS = 24 };
 
 tw_status tw_place_step(const tw_run *run, const tw_point *at, const double *s, tw_point *next)
@@ -66,33 +67,48 @@ tw_status tw_region_update(tw_region *r, tw_run *run, const tw_point *at, const 
     return tw_region_shrink(r, step.length, fmin(fmax(least, 0.2), 0.5));
 }
 
-/* Lengthens the step while f falls, by slopes within its noise, and shortens it until f has. */
+static double required_decrease(const tw_saddle_search *s)
+{
+    return s->curvature < 0 ? -SADDLE_SHARE * s->t * s->t * s->curvature : s->noise;
+}
+
+bool tw_saddle_continues(const tw_saddle_search *s)
+{
+    return s->trials < SADDLE_TRIALS && !(s->found && s->shortened) &&
+           required_decrease(s) >= s->noise;
+}
+
+/* Within the noise, the slope tells whether the function falls. */
+bool tw_saddle_accepts(tw_saddle_search *s, double change, double slope)
+{
+    const bool falling = change <= s->noise && slope < 0;
+    const bool accepted = falling || change < -required_decrease(s);
+    const double factor = 2 * tw_growth_factor(s->trials++ / 4);
+    s->t *= falling ? factor : 1 / factor;
+    s->found |= accepted;
+    s->shortened |= !falling;
+    return accepted;
+}
+
 tw_status tw_leave_saddle(tw_run *run, const tw_point *at, double *v, tw_point *spare,
                           tw_point *next)
 {
     const size_t n = run->n;
-    const double noise = tw_value_noise(run, at->f);
     if (tw_dot(n, at->g, v) > 0)
         tw_scale(n, -1, v, v);
     double relative = 0;
     for (size_t i = 0; i < n; i++)
         relative = fmax(relative, fabs(v[i]) / tw_typical_size(at->x[i], run->start[i], 1));
-    double t = 1 / relative / 8;
-    bool found = false, shortened = false;
+    tw_saddle_search s = {.t = 1 / relative / 8, .noise = tw_value_noise(run, at->f)};
     spare->batch = at->batch;
-    for (unsigned k = 0; k < SADDLE_TRIALS && !(found && shortened); k++) {
-        tw_along(n, at->x, t, v, spare->x);
+    while (tw_saddle_continues(&s)) {
+        tw_along(n, at->x, s.t, v, spare->x);
         const tw_status status = tw_finite(n, spare->x) ? tw_evaluate(run, spare) : TW_UNDEFINED;
         if (status != TW_UNDEFINED)
             TW_TRY(status);
-        const double change = status == TW_OK ? spare->f - (found ? next : at)->f : INFINITY;
-        const bool falling = change <= noise && tw_dot(n, spare->g, v) < 0;
-        if (falling || change < -noise) {
+        const double change = status == TW_OK ? spare->f - (s.found ? next : at)->f : INFINITY;
+        if (tw_saddle_accepts(&s, change, tw_dot(n, spare->g, v)))
             tw_point_copy(run, next, spare);
-            found = true;
-        }
-        shortened |= !falling;
-        t *= falling ? 2 * tw_growth_factor(k / 4) : 0.5 / tw_growth_factor(k / 4);
     }
-    return found ? TW_OK : TW_STALLED;
+    return s.found ? TW_OK : TW_STALLED;
 }

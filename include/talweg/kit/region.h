@@ -35,8 +35,24 @@ tw_status tw_region_shrink(tw_region *r, double length, double share);
  * TW_UNDEFINED if it is not finite. */
 tw_status tw_place_step(const tw_run *run, const tw_point *at, const double *s, tw_point *next);
 
-/* Searches along v, a direction of negative curvature, which it may reverse; TW_STALLED if f does
- * not fall. It ignores bounds. `spare` is a point to work in. */
+/* The step lengths from a saddle, for any merit function. They grow while it falls, and shrink
+ * until it has. The caller sets the first three members and zeroes the rest. */
+typedef struct tw_saddle_search {
+    double t;         /* the length to try next */
+    double noise;     /* in the merit function */
+    double curvature; /* for t = 1; if negative, a step must achieve a share of what it predicts */
+    unsigned trials;
+    bool found, shortened;
+} tw_saddle_search;
+
+bool tw_saddle_continues(const tw_saddle_search *s);
+
+/* Whether to move to the trial at t, which it then changes. The merit function's `change` is
+ * infinite where it is undefined, and its `slope` is 0 where unknown. */
+bool tw_saddle_accepts(tw_saddle_search *s, double change, double slope);
+
+/* That search on f along v, a direction of negative curvature, which it may reverse; TW_STALLED if
+ * f does not fall. It ignores bounds. `spare` is a point to work in. */
 tw_status tw_leave_saddle(tw_run *run, const tw_point *at, double *v, tw_point *spare,
                           tw_point *next);
 

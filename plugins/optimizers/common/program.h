@@ -5,8 +5,7 @@
  * problem rescales the iterates and changes nothing else. */
 #pragma once
 
-#include <talweg/kit/scale.h>
-#include <talweg/plugin.h>
+#include <talweg/kit/region.h>
 
 typedef struct sparse {
     tw_pattern pattern;

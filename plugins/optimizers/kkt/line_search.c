@@ -167,23 +167,20 @@ static tw_status leave_saddle(kkt *k)
     filter here;
     prepare(k, &here);
     const double before = lagrangian(k, NULL, 0);
-    double alpha = 0.5 * kkt_longest_primal(k, d, 0.01);
-    for (int cut = 0; cut < 12; cut++) {
-        const double expected = 0.1 * alpha * alpha * curvature;
-        if (-expected < here.noise.phi)
-            break;
+    tw_saddle_search s = {
+        .t = 0.5 * kkt_longest_primal(k, d, 0.01), .noise = here.noise.phi, .curvature = curvature};
+    while (tw_saddle_continues(&s)) {
+        const double alpha = s.t;
         tw_status status = kkt_try(k, d, alpha, false);
-        if (status == TW_OK && lagrangian(k, d, alpha) < before + expected) {
-            if (k->phase != RESTORING)
-                k->filter.count = 0;
-            k->tiny_steps = 0;
-            status = kkt_accept(k, d, alpha, 0);
-            if (status == TW_OK)
-                return TW_OK;
-        }
-        if (status != TW_OK && status != TW_UNDEFINED)
-            return status;
-        alpha /= 4;
+        if (status != TW_UNDEFINED)
+            TW_TRY(status);
+        if (!tw_saddle_accepts(&s, status == TW_OK ? lagrangian(k, d, alpha) - before : INFINITY,
+                               0))
+            continue;
+        k->filter.count = k->phase == RESTORING ? k->filter.count : 0;
+        k->tiny_steps = 0;
+        status = kkt_accept(k, d, alpha, 0);
+        return status == TW_UNDEFINED ? TW_STALLED : status;
     }
     return TW_STALLED;
 }

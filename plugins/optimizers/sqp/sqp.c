@@ -173,17 +173,19 @@ static double saddle_merit(const sqp *s, const tw_point *point)
 static tw_status leave_saddle(sqp *s, const tw_point *at, tw_point *next)
 {
     const double curvature = model_least_curvature(&s->model, at);
-    const double before = saddle_merit(s, at), noise = filter_at(s, at).noise.phi;
-    double alpha = 0.5;
-    for (int attempt = 0; attempt < 24 && -0.1 * alpha * alpha * curvature > noise; attempt++) {
-        const tw_status status = try_step(s, at, s->model.step, alpha, next);
-        if (status != TW_OK && status != TW_UNDEFINED)
-            return status;
-        if (status == TW_OK && saddle_merit(s, next) < before + 0.1 * alpha * alpha * curvature) {
+    const double before = saddle_merit(s, at);
+    tw_saddle_search search = {
+        .t = 0.5, .noise = filter_at(s, at).noise.phi, .curvature = curvature};
+    while (curvature < 0 && tw_saddle_continues(&search)) {
+        const double side = search.trials % 2 ? -1 : 1; /* an active bound may block one */
+        const tw_status status = try_step(s, at, s->model.step, side * search.t, next);
+        if (status != TW_UNDEFINED)
+            TW_TRY(status);
+        if (tw_saddle_accepts(&search, status == TW_OK ? saddle_merit(s, next) - before : INFINITY,
+                              0)) {
             s->filter.count = s->elastic ? s->filter.count : 0;
             return program_update_jacobian(&s->p, next);
         }
-        alpha = alpha > 0 ? -alpha : -alpha / 4; /* an active bound may block one side */
     }
     return TW_STALLED;
 }
