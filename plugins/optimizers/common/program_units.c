@@ -52,9 +52,9 @@ static void sum_diagonal(const program *p, const sparse *h, double *diagonal)
             diagonal[h->pattern.rows[e]] += h->entries[e];
 }
 
-/* What a unit change in the variables does to f, and to each row of c. A row whose gradient
- * vanishes is measured by its violation, or by the share `slack` of its distance to a bound. */
-static double effects(const program *p, const tw_point *at, const double *unit, double slack,
+/* What a unit change in the variables does to f, and to each row of c. With `by_distance`, a row
+ * whose gradient vanishes is measured by its violation, or by its distance to a bound. */
+static double effects(const program *p, const tw_point *at, const double *unit, bool by_distance,
                       double *rows)
 {
     const tw_pattern *jacobian = &p->jacobian.pattern, *hessian = &p->hessians[0].pattern;
@@ -66,7 +66,9 @@ static double effects(const program *p, const tw_point *at, const double *unit, 
                               unit[hessian->columns[e]],
                           largest);
     for (size_t i = 0; i < p->m; i++)
-        rows[i] = greater(fabs(program_violation(p, at, i)), slack * distance_to_bound(p, at, i));
+        rows[i] = by_distance
+                      ? greater(fabs(program_violation(p, at, i)), distance_to_bound(p, at, i))
+                      : 0;
     for (size_t e = 0; e < jacobian->count; e++) {
         double *row = &rows[jacobian->rows[e]];
         *row = greater(fabs(p->jacobian.entries[e]) * unit[jacobian->columns[e]], *row);
@@ -104,7 +106,7 @@ static void suggest_from_others(const program *p, const tw_point *at, const leng
 {
     const tw_pattern *jacobian = &p->jacobian.pattern;
     double *rows = p->unit + p->n;
-    const double f_unit = effects(p, at, p->unit, 0, rows);
+    const double f_unit = effects(p, at, p->unit, false, rows);
     for (size_t e = 0; e < jacobian->count; e++)
         if (f_unit == 0 || curvature[jacobian->columns[e]] == 0)
             suggest(l, jacobian->columns[e],
@@ -183,7 +185,7 @@ bool program_remeasure(program *p, const tw_point *at, bool forced)
     double *unit = p->spare;
     for (size_t j = 0; j < p->n; j++)
         unit[j] = greater(p->unit[j], fabs(at->x[j] - p->origin[j]));
-    const double f_unit = effects(p, at, unit, 1, unit + p->n);
+    const double f_unit = effects(p, at, unit, true, unit + p->n);
     bool changed = forced || drifted(f_unit, p->f_unit);
     for (size_t j = 0; !changed && j < p->n + p->m; j++)
         changed = drifted(unit[j], p->unit[j]);
