@@ -2,12 +2,12 @@
 
 #include <talweg/kit/sparse.h>
 
-tw_status program_open(program *p, tw_run *run)
+tw_status program_open(program *p, tw_run *run, bool curvature)
 {
     const size_t n = run->n, m = run->m;
     const tw_constraints *constraints = run->problem->constraints;
     const tw_pattern none = {0};
-    *p = (program){.run = run, .n = n, .m = m};
+    *p = (program){.run = run, .n = n, .m = m, .has_hessian = !curvature};
     p->lower = tw_doubles(run->scope, 4 * (n + m) + 3 * n);
     TW_TRY(tw_allocated(run->scope));
     p->upper = p->lower + n + m;
@@ -23,7 +23,8 @@ tw_status program_open(program *p, tw_run *run)
         p->lower[n + i] = constraints->lower[i];
         p->upper[n + i] = constraints->upper[i];
     }
-    TW_TRY(tw_hessian_pattern(run, &p->hessians[0].pattern));
+    if (curvature)
+        TW_TRY(tw_hessian_pattern(run, &p->hessians[0].pattern));
     p->hessians[1].pattern = m && !constraints->linear ? constraints->hessian_pattern : none;
     p->jacobian.pattern = m ? constraints->jacobian_pattern : none;
     p->hessians[0].entries = tw_doubles(run->scope, p->hessians[0].pattern.count);
@@ -104,6 +105,22 @@ void program_add_hessian(const program *p, const double *v, double *out)
 {
     for (const sparse *h = p->hessians; h < p->hessians + 2; h++)
         tw_symmetric_add_product(&h->pattern, h->entries, v, out);
+}
+
+double program_stationarity(const program *p, const double *x, const double *g, const double *y,
+                            double *z)
+{
+    double *gradient = p->spare, largest = 0;
+    for (size_t j = 0; j < p->n; j++)
+        gradient[j] = g ? g[j] : 0;
+    program_add_transposed(p, y, gradient);
+    for (size_t j = 0; j < p->n; j++) {
+        const bool active = gradient[j] != 0 && tw_bound_active(p->run, x, gradient, j);
+        largest = active ? largest : greater(largest, fabs(gradient[j]) * p->unit[j]);
+        if (z)
+            z[j] = active ? -gradient[j] : 0;
+    }
+    return largest;
 }
 
 double program_violation_noise(const program *p, const tw_point *at)

@@ -1,4 +1,4 @@
-/* A problem as `kkt` and `sqp` see it: min f(x) with c(x) = s and bounds on w = (x, s).
+/* A problem as the constrained methods see it: min f(x) with c(x) = s and bounds on w = (x, s).
  *
  * Everything stays in the user's units. Where a method needs a norm or a constant, it divides by
  * the units found here from the problem's own distances and derivatives, so that rescaling the
@@ -26,7 +26,8 @@ typedef struct program {
     bool has_jacobian, has_hessian; /* constant ones are evaluated once */
 } program;
 
-tw_status program_open(program *p, tw_run *run);
+/* Without `curvature`, f's Hessian is never evaluated and counts as zero. */
+tw_status program_open(program *p, tw_run *run, bool curvature);
 
 /* These two also give TW_UNDEFINED. With `objective` false, the Hessian is that of y'c alone. */
 tw_status program_update_jacobian(program *p, const tw_point *at);
@@ -42,10 +43,18 @@ tw_status program_measure(program *p, const tw_point *at);
  * have drifted far. True if they changed. */
 bool program_remeasure(program *p, const tw_point *at, bool forced);
 
+/* From c[i] to the nearer of its bounds, or 0 if it has none. */
+double program_distance_to_bound(const program *p, const tw_point *at, size_t i);
+
 /* out (n) += J'y; out (m) += J v; out (n) += H v. */
 void program_add_transposed(const program *p, const double *y, double *out);
 void program_add_jacobian(const program *p, const double *v, double *out);
 void program_add_hessian(const program *p, const double *v, double *out);
+
+/* The largest entry of g + J'y, in the variables' units, but for those that an active bound
+ * cancels. Their multipliers go to z unless it is NULL. g may be NULL for zeros. */
+double program_stationarity(const program *p, const double *x, const double *g, const double *y,
+                            double *z);
 
 /* The sum of the rounding errors in c, in units. */
 double program_violation_noise(const program *p, const tw_point *at);

@@ -23,7 +23,7 @@ static void suggest(const lengths *l, size_t j, double length)
     l->greatest[j] = greater(l->greatest[j], length);
 }
 
-static double distance_to_bound(const program *p, const tw_point *at, size_t i)
+double program_distance_to_bound(const program *p, const tw_point *at, size_t i)
 {
     const double c = at->c[i];
     const double distance = lesser(fabs(c - p->lower[p->n + i]), fabs(c - p->upper[p->n + i]));
@@ -38,7 +38,7 @@ static void find_distances(const program *p, const tw_point *at, double *distanc
     for (size_t e = 0; e < jacobian->count; e++)
         distances[jacobian->rows[e]] += fabs(p->jacobian.entries[e] * at->x[jacobian->columns[e]]);
     for (size_t i = 0; i < p->m; i++) {
-        const double distance = distance_to_bound(p, at, i);
+        const double distance = program_distance_to_bound(p, at, i);
         distances[i] =
             distance > TYPING_ERROR * distances[i] + 1e-13 * fabs(at->c[i]) ? distance : 0;
     }
@@ -66,9 +66,9 @@ static double effects(const program *p, const tw_point *at, const double *unit, 
                               unit[hessian->columns[e]],
                           largest);
     for (size_t i = 0; i < p->m; i++)
-        rows[i] = by_distance
-                      ? greater(fabs(program_violation(p, at, i)), distance_to_bound(p, at, i))
-                      : 0;
+        rows[i] = by_distance ? greater(fabs(program_violation(p, at, i)),
+                                        program_distance_to_bound(p, at, i))
+                              : 0;
     for (size_t e = 0; e < jacobian->count; e++) {
         double *row = &rows[jacobian->rows[e]];
         *row = greater(fabs(p->jacobian.entries[e]) * unit[jacobian->columns[e]], *row);

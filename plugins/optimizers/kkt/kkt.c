@@ -19,7 +19,7 @@ static tw_status init(void *state, tw_run *run)
     kkt *k = state;
     tw_scope *scope = run->scope;
     const size_t n = run->n, m = run->m;
-    TW_TRY(program_open(&k->p, run));
+    TW_TRY(program_open(&k->p, run, true));
     TW_TRY(kkt_open_system(k));
     k->bounds = TW_NEW(scope, bound, 2 * (n + m));
     k->products = tw_doubles(scope, 2 * (n + m));

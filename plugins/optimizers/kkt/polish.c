@@ -91,7 +91,7 @@ static size_t revise_active(kkt *k, const tw_point *at, const double *y, const d
 static double clean_multipliers(kkt *k, tw_point *next)
 {
     const program *p = &k->p;
-    double *gradient = p->spare, *y = next->y, error = 0, largest = 0;
+    double *y = next->y, error = 0, largest = 0;
     for (size_t i = 0; i < p->m; i++) {
         const size_t j = p->n + i;
         k->correction[i] = y[i];
@@ -104,19 +104,9 @@ static double clean_multipliers(kkt *k, tw_point *next)
             y[b->index - p->n] = k->correction[b->index - p->n];
             error = greater(error, fabs(gap_at(p, next, b)) / p->unit[b->index]);
         }
-    tw_copy(p->n, next->g, gradient);
-    program_add_transposed(p, y, gradient);
-    for (size_t j = 0; j < p->n; j++) {
-        const bool active = (next->x[j] == p->lower[j] && gradient[j] > 0) ||
-                            (next->x[j] == p->upper[j] && gradient[j] < 0);
-        if (next->z)
-            next->z[j] = active ? -gradient[j] : 0;
-        if (!active)
-            error = greater(error, fabs(gradient[j]) * p->unit[j] /
-                                       greater(k->system.unit, 1e-2 * largest));
-    }
     next->has_multipliers = true;
-    return error;
+    const double dual = program_stationarity(p, next->x, next->g, y, next->z);
+    return greater(error, dual / greater(k->system.unit, 1e-2 * largest));
 }
 
 /* Whether f rose by more than the violations explain. */

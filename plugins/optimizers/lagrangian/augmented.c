@@ -1,44 +1,36 @@
 #include "augmented.h"
 
-#include <talweg/kit/sparse.h>
-
-void augmented_add_rows(const augmented *a, const double *w, double *out)
-{
-    const tw_pattern *pattern = &a->set->jacobian_pattern;
-    for (size_t k = 0; k < pattern->count; k++)
-        out[pattern->columns[k]] += a->jacobian[k] * w[pattern->rows[k]];
-}
-
 double augmented_update(augmented *a, double *gradient)
 {
     tw_point *p = a->point;
+    const double *lower = a->p.lower + a->p.n, *upper = a->p.upper + a->p.n;
     double penalty = 0;
-    for (size_t i = 0; i < a->run->m; i++) {
+    for (size_t i = 0; i < a->p.m; i++) {
         const double slack = -a->y[i] / a->rho[i];
-        const double r = fmax(p->c[i] - a->set->upper[i], fmin(slack, p->c[i] - a->set->lower[i]));
+        const double r = fmax(p->c[i] - upper[i], fmin(slack, p->c[i] - lower[i]));
         a->r[i] = r;
         p->y[i] = r == slack ? 0 : a->y[i] + a->rho[i] * r;
         penalty += r * (a->y[i] + a->rho[i] * r / 2);
     }
     a->has_curvature = false;
     if (gradient) {
-        tw_copy(a->run->n, p->g, gradient);
-        augmented_add_rows(a, p->y, gradient);
+        tw_copy(a->p.n, p->g, gradient);
+        program_add_transposed(&a->p, p->y, gradient);
     }
     return p->f + penalty;
 }
 
 tw_status augmented_adopt(augmented *a, const tw_point *point)
 {
-    tw_point_copy(a->run, a->point, point);
-    return tw_jacobian(a->run, a->point, a->jacobian);
+    tw_point_copy(a->p.run, a->point, point);
+    return program_update_jacobian(&a->p, a->point);
 }
 
-void augmented_set_units(augmented *a, const double *size, double *x)
+void augmented_set_units(augmented *a, double *x)
 {
-    const tw_run *run = a->run;
+    const tw_run *run = a->p.run;
     for (size_t j = 0; a->unit && j < run->n; j++) {
-        const int power = size[j] > 0 ? ilogb(size[j]) : 0;
+        const int power = a->p.unit[j] > 0 ? ilogb(a->p.unit[j]) : 0;
         a->unit[j] = ldexp(1, power < -200 ? -200 : power > 200 ? 200 : power);
         x[j] /= a->unit[j];
         if (run->lower) {
@@ -51,7 +43,7 @@ void augmented_set_units(augmented *a, const double *size, double *x)
 /* Takes the problem's variables to x, or a gradient the other way. */
 static void unscale(const augmented *a, double *x)
 {
-    for (size_t j = 0; a->unit && j < a->run->n; j++)
+    for (size_t j = 0; a->unit && j < a->p.n; j++)
         x[j] *= a->unit[j];
 }
 
@@ -59,7 +51,7 @@ static void unscale(const augmented *a, double *x)
 tw_status augmented_move(augmented *a, const tw_point *at, bool gradient)
 {
     tw_point *p = a->point;
-    const size_t n = a->run->n;
+    const size_t n = a->p.n;
     tw_copy(n, at->x, a->v);
     unscale(a, a->v);
     if (p->has_gradient && !p->batch.rows && !at->batch.rows &&
@@ -67,9 +59,9 @@ tw_status augmented_move(augmented *a, const tw_point *at, bool gradient)
         return TW_OK;
     tw_copy(n, a->v, p->x);
     p->batch = at->batch;
-    tw_status status = gradient ? tw_evaluate(a->run, p) : tw_value(a->run, p);
+    tw_status status = gradient ? tw_evaluate(a->p.run, p) : tw_value(a->p.run, p);
     if (gradient && status == TW_OK)
-        status = tw_jacobian(a->run, p, a->jacobian);
+        status = program_update_jacobian(&a->p, p);
     p->has_gradient = gradient && status == TW_OK;
     a->has_curvature = false;
     return status;
@@ -94,24 +86,22 @@ static tw_status gradient(void *self, const tw_point *at, double *f, double *g)
 static tw_status product(void *self, const tw_point *at, const double *given, double *hv)
 {
     augmented *a = self;
-    const tw_pattern *j = &a->set->jacobian_pattern;
     double *v = a->v;
     TW_TRY(augmented_move(a, at, true));
-    tw_copy(a->run->n, given, v);
+    tw_copy(a->p.n, given, v);
     unscale(a, v);
     if (!a->has_curvature) {
         augmented_update(a, NULL);
-        TW_TRY(tw_constraint_hessian(a->run, a->point, a->point->y, a->curvature));
+        TW_TRY(program_update_hessian(&a->p, a->point, a->point->y, false));
         a->has_curvature = true;
     }
-    TW_TRY(tw_product(a->run, a->point, v, hv));
-    tw_symmetric_add_product(&a->set->hessian_pattern, a->curvature, v, hv);
-    tw_fill(a->run->m, 0, a->jv);
-    for (size_t k = 0; k < j->count; k++)
-        a->jv[j->rows[k]] += a->jacobian[k] * v[j->columns[k]];
-    for (size_t i = 0; i < a->run->m; i++)
-        a->jv[i] *= a->point->y[i] != 0 || a->set->lower[i] == a->set->upper[i] ? a->rho[i] : 0;
-    augmented_add_rows(a, a->jv, hv);
+    TW_TRY(tw_product(a->p.run, a->point, v, hv));
+    program_add_hessian(&a->p, v, hv);
+    tw_fill(a->p.m, 0, a->jv);
+    program_add_jacobian(&a->p, v, a->jv);
+    for (size_t i = 0; i < a->p.m; i++)
+        a->jv[i] *= a->point->y[i] != 0 || program_fixed(&a->p, a->p.n + i) ? a->rho[i] : 0;
+    program_add_transposed(&a->p, a->jv, hv);
     unscale(a, hv);
     return TW_OK;
 }
@@ -131,16 +121,11 @@ tw_problem augmented_outline(const tw_problem *original)
 
 tw_status augmented_init(augmented *a, tw_run *run)
 {
-    const tw_constraints *set = run->problem->constraints;
     *a = (augmented){.problem = augmented_outline(run->problem),
-                     .run = run,
-                     .set = set,
                      .y = tw_doubles(run->scope, run->m),
                      .rho = tw_doubles(run->scope, run->m),
                      .point = tw_point_new(run),
                      .r = tw_doubles(run->scope, run->m),
-                     .jacobian = tw_doubles(run->scope, set->jacobian_pattern.count),
-                     .curvature = tw_doubles(run->scope, set->hessian_pattern.count),
                      .jv = tw_doubles(run->scope, run->m),
                      .v = tw_vector(run)};
     a->problem.self = a;
@@ -149,5 +134,5 @@ tw_status augmented_init(augmented *a, tw_run *run)
         a->problem.lower = a->lower = tw_vector(run);
         a->problem.upper = a->upper = tw_vector(run);
     }
-    return tw_allocated(run->scope);
+    return program_open(&a->p, run, false);
 }

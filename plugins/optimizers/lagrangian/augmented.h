@@ -7,23 +7,20 @@
  * unit, with powers of 2 as units, so that no rounding takes x past a bound. */
 #pragma once
 
-#include <talweg/plugin.h>
+#include "common/program.h"
 
 typedef struct augmented {
     tw_problem problem;
-    tw_run *run;
-    const tw_constraints *set;
+    program p;
     double *y, *rho;       /* [m] */
     double *unit;          /* [n] or NULL for ones */
     double *lower, *upper; /* [n] in those units */
 
     /* At the latest point that was evaluated. */
-    tw_point *point;   /* its y holds y + rho r */
-    double *r;         /* [m] */
-    double *jacobian;  /* its entries */
-    double *curvature; /* the entries of the constraints' Hessian, if `has_curvature` */
-    bool has_curvature;
-    double *jv, *v; /* [m], [n] */
+    tw_point *point;    /* its y holds y + rho r */
+    double *r;          /* [m] */
+    bool has_curvature; /* the program holds the constraints' Hessian */
+    double *jv, *v;     /* [m], [n] */
 } augmented;
 
 /* What an optimizer can tell of A without evaluating it. */
@@ -31,9 +28,9 @@ tw_problem augmented_outline(const tw_problem *original);
 
 tw_status augmented_init(augmented *a, tw_run *run);
 
-/* Takes units near these sizes, if the variables have names: a network's weights keep their own.
+/* Takes units near the program's, if the variables have names: a network's weights keep their own.
  * Converts x to them. */
-void augmented_set_units(augmented *a, const double *size, double *x);
+void augmented_set_units(augmented *a, double *x);
 
 /* Makes a point of the problem the latest, evaluating it unless it is that already. */
 tw_status augmented_move(augmented *a, const tw_point *at, bool gradient);
@@ -44,16 +41,6 @@ tw_status augmented_adopt(augmented *a, const tw_point *point);
 /* A at the latest point, after any change of y or rho; with `gradient` NULL or [n]. */
 double augmented_update(augmented *a, double *gradient);
 
-/* out += J'w at the latest point. */
-void augmented_add_rows(const augmented *a, const double *w, double *out);
-
-/* The largest sizes met so far, against which the method measures, so that no unit matters. */
-typedef struct scales {
-    double *x;    /* [n] */
-    double f, *c; /* how much f and each c [m] change when every variable moves by its size */
-    double *work; /* [n + m] */
-} scales;
-
-/* Both take a's latest point. After the first, all are positive. */
-void scales_begin(scales *s, const augmented *a);
-void scales_follow(scales *s, const augmented *a);
+/* scales.c. After the first, all of the program's units are positive. */
+void scales_begin(program *p, const tw_point *at);
+void scales_follow(program *p, const tw_point *at);

@@ -2,11 +2,10 @@
  * safeguards after Birgin and Martínez, Practical Augmented Lagrangian Methods, 2014.
  *
  * A step minimizes A in x with a nested optimizer, then ascends in the multipliers. The weight of
- * constraint i is rho_i = penalty F / C_i^2, for the first scales F of f and C_i of c_i. */
+ * constraint i is rho_i = penalty F / C_i^2, for the first units F of f and C_i of c_i. */
 #include "augmented.h"
 
 #include <float.h>
-#include <talweg/kit/line.h>
 
 typedef struct {
     const tw_node *optimizer;
@@ -14,7 +13,6 @@ typedef struct {
     size_t inner_iterations;
 
     augmented a;
-    scales scales;
     double *gradient, *w; /* [n], [m] */
     double error;         /* the largest |r_i| / C_i after the last step */
     double least_error, least_gradient, highest_penalty;
@@ -59,9 +57,6 @@ static tw_status init(void *state, tw_run *run)
     l->gradient = tw_vector(run);
     l->w = tw_doubles(run->scope, run->m);
     l->error = l->least_error = l->least_gradient = INFINITY;
-    l->scales = (scales){.x = tw_vector(run),
-                         .c = tw_doubles(run->scope, run->m),
-                         .work = tw_doubles(run->scope, run->n + run->m)};
     return augmented_init(&l->a, run);
 }
 
@@ -70,20 +65,9 @@ static double scaled_error(lagrangian *l)
 {
     double error = 0;
     augmented_update(&l->a, NULL);
-    for (size_t i = 0; i < l->a.run->m; i++)
-        error = fmax(error, fabs(l->a.r[i]) / l->scales.c[i]);
+    for (size_t i = 0; i < l->a.p.m; i++)
+        error = fmax(error, fabs(l->a.r[i]) / l->a.p.unit[l->a.p.n + i]);
     return error;
-}
-
-/* The largest entry of l->gradient away from active bounds, in these units or else in ones. */
-static double largest_free(const lagrangian *l, const double *units)
-{
-    const tw_run *run = l->a.run;
-    double largest = 0;
-    for (size_t j = 0; j < run->n; j++)
-        if (!tw_bound_active(run, l->a.point->x, l->gradient, j))
-            largest = fmax(largest, fabs(l->gradient[j]) * (units ? units[j] : 1));
-    return largest;
 }
 
 /* Whether the weighted squares of the violations would hardly change if a variable moved by its
@@ -93,29 +77,26 @@ static bool violation_is_stationary(lagrangian *l, const tw_run *run)
     const augmented *a = &l->a;
     double squares = 0;
     for (size_t i = 0; i < run->m; i++) {
-        const double c = a->point->c[i];
-        const double violation = c - fmax(a->set->lower[i], fmin(c, a->set->upper[i]));
+        const double violation = program_violation(&a->p, a->point, i);
         l->w[i] = a->rho[i] * violation;
         squares += l->w[i] * violation;
     }
-    tw_fill(run->n, 0, l->gradient);
-    augmented_add_rows(a, l->w, l->gradient);
-    return largest_free(l, l->scales.x) < STATIONARY * squares;
+    return program_stationarity(&a->p, a->point->x, NULL, l->w, NULL) < STATIONARY * squares;
 }
 
 static void scale_penalty(lagrangian *l, double factor)
 {
     l->penalty *= factor;
-    tw_scale(l->a.run->m, factor, l->a.rho, l->a.rho);
+    tw_scale(l->a.p.m, factor, l->a.rho, l->a.rho);
 }
 
 static tw_status choose_weights(lagrangian *l, const tw_point *start)
 {
-    const scales *s = &l->scales;
+    program *p = &l->a.p;
     TW_TRY(augmented_adopt(&l->a, start));
-    scales_begin(&l->scales, &l->a);
-    for (size_t i = 0; i < l->a.run->m; i++)
-        l->a.rho[i] = l->penalty * s->f / s->c[i] / s->c[i];
+    scales_begin(p, start);
+    for (size_t i = 0; i < p->m; i++)
+        l->a.rho[i] = l->penalty * p->f_unit / p->unit[p->n + i] / p->unit[p->n + i];
     return TW_OK;
 }
 
@@ -127,7 +108,7 @@ static tw_status choose_start(lagrangian *l, tw_run *run, const tw_point *at, tw
         l->stationary = false;
         l->perturbations++;
         for (size_t j = 0; j < run->n; j++)
-            next->x[j] = at->x[j] + PERTURBATION * l->scales.x[j] * tw_normal(run->random);
+            next->x[j] = at->x[j] + PERTURBATION * l->a.p.unit[j] * tw_normal(run->random);
         tw_clamp(run, next->x);
         tw_status status = tw_evaluate(run, next);
         if (status == TW_OK)
@@ -142,12 +123,16 @@ static tw_status choose_start(lagrangian *l, tw_run *run, const tw_point *at, tw
 static tw_status minimize(lagrangian *l, tw_run *run, tw_point *next, tw_outcome *outcome)
 {
     augmented *a = &l->a;
-    augmented_set_units(a, l->scales.x, next->x);
+    augmented_set_units(a, next->x);
     augmented_update(a, l->gradient);
+    double largest = 0;
+    for (size_t j = 0; j < run->n; j++)
+        if (!tw_bound_active(run, a->point->x, l->gradient, j))
+            largest = fmax(largest, fabs(l->gradient[j]) * (a->unit ? a->unit[j] : 1));
     const tw_nested inner = {.size = sizeof inner,
                              .optimizer = l->optimizer,
                              .problem = &a->problem,
-                             .gradient = fmax(INNER_REDUCTION * largest_free(l, a->unit), DBL_MIN),
+                             .gradient = fmax(INNER_REDUCTION * largest, DBL_MIN),
                              .iterations = l->inner_iterations};
     TW_TRY(tw_minimize(run, &inner, next, next, outcome));
     TW_TRY(augmented_move(a, next, true));
@@ -168,17 +153,6 @@ static tw_status descend(lagrangian *l, tw_run *run, const tw_point *at, tw_poin
             return TW_OK;
         scale_penalty(l, GROWTH);
     }
-}
-
-/* The ascent: y <- y + rho r. What is left of the gradient gives the bounds' multipliers. */
-static void ascend(lagrangian *l, const tw_run *run, tw_point *next)
-{
-    augmented_update(&l->a, l->gradient);
-    tw_copy(run->m, l->a.point->y, l->a.y);
-    tw_copy(run->m, l->a.point->y, next->y);
-    for (size_t j = 0; run->lower && j < run->n; j++)
-        next->z[j] = tw_bound_active(run, next->x, l->gradient, j) ? -l->gradient[j] : 0;
-    next->has_multipliers = true;
 }
 
 static double penalty_factor(const lagrangian *l, tw_stop inner, double error)
@@ -220,10 +194,12 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         TW_TRY(choose_weights(l, at));
 
     TW_TRY(descend(l, run, at, next, &outcome));
-    scales_follow(&l->scales, &l->a);
+    scales_follow(&l->a.p, next);
     const double error = scaled_error(l);
-    ascend(l, run, next);
-    const double gradient = largest_free(l, l->scales.x);
+    tw_copy(run->m, l->a.point->y, l->a.y); /* the ascent: y <- y + rho r */
+    tw_copy(run->m, l->a.y, next->y);
+    const double gradient = program_stationarity(&l->a.p, next->x, next->g, next->y, next->z);
+    next->has_multipliers = true;
     if (outcome.stop == TW_STOP_UNBOUNDED ||
         (outcome.stop == TW_STOP_FAILED && !outcome.iterations))
         return tw_conclude(run, &outcome);

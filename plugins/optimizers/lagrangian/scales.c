@@ -1,68 +1,59 @@
+/* The program's units, without second derivatives: the largest sizes of the variables so far, and
+ * how much f and each c change when every variable moves by its size. They never shrink, as the
+ * method compares its errors from step to step. */
 #include "augmented.h"
 
-#include <talweg/kit/scale.h>
-
-/* The entries of a vector share one size, as do variables without names. */
-static void follow_variables(scales *s, const tw_problem *p, const double *x)
+void scales_follow(program *p, const tw_point *at)
 {
+    const tw_problem *problem = p->run->problem;
+    const tw_pattern *pattern = &p->jacobian.pattern;
+    double *rows = p->unit + p->n;
+    /* The entries of a vector share one size, as do variables without names. */
     for (size_t k = 0, first = 0; first < p->n; k++) {
-        size_t count = k < p->variable_count ? p->variables[k].size : p->n - first;
-        count += count == 0;
-        const double size = tw_norm(count, x + first) / sqrt((double)count);
+        const size_t count =
+            k < problem->variable_count ? tw_larger(problem->variables[k].size, 1) : p->n - first;
+        const double size = tw_norm(count, at->x + first) / sqrt((double)count);
         for (const size_t end = first + count; first < end; first++)
-            s->x[first] = tw_typical_size(size, s->x[first], 0);
+            p->unit[first] = tw_typical_size(size, p->unit[first], 0);
     }
-}
-
-void scales_follow(scales *s, const augmented *a)
-{
-    const tw_run *run = a->run;
-    const tw_pattern *pattern = &a->set->jacobian_pattern;
-    follow_variables(s, run->problem, a->point->x);
-    tw_fill(run->m, 0, s->work);
-    for (size_t k = 0; k < pattern->count; k++) {
-        const double change = a->jacobian[k] * s->x[pattern->columns[k]];
-        s->work[pattern->rows[k]] += change * change;
-    }
-    for (size_t i = 0; i < run->m; i++)
-        s->c[i] = fmax(s->c[i], sqrt(s->work[i]));
-    for (size_t j = 0; j < run->n; j++)
-        s->work[j] = a->point->g[j] * s->x[j];
-    s->f = fmax(s->f, tw_norm(run->n, s->work));
+    tw_fill(p->m, 0, p->spare);
+    for (size_t e = 0; e < pattern->count; e++)
+        p->spare[pattern->rows[e]] += pow(p->jacobian.entries[e] * p->unit[pattern->columns[e]], 2);
+    for (size_t i = 0; i < p->m; i++)
+        rows[i] = fmax(rows[i], sqrt(p->spare[i]));
+    for (size_t j = 0; j < p->n; j++)
+        p->spare[j] = at->g[j] * p->unit[j];
+    p->f_unit = fmax(p->f_unit, tw_norm(p->n, p->spare));
 }
 
 /* A variable at zero gets the move that changes f or a constraint as much as the others do. */
-static void guess_variables(scales *s, const augmented *a)
+static void guess_variables(program *p, const tw_point *at)
 {
-    const tw_run *run = a->run;
-    const tw_pattern *pattern = &a->set->jacobian_pattern;
-    double *guess = s->work;
-    for (size_t j = 0; j < run->n; j++)
-        guess[j] = s->f > 0 ? s->f / fabs(a->point->g[j]) : INFINITY;
-    for (size_t k = 0; k < pattern->count; k++) {
-        const size_t i = pattern->rows[k], j = pattern->columns[k];
-        if (s->c[i] > 0)
-            guess[j] = fmin(guess[j], s->c[i] / fabs(a->jacobian[k]));
+    const tw_pattern *pattern = &p->jacobian.pattern;
+    double *guess = p->spare;
+    for (size_t j = 0; j < p->n; j++)
+        guess[j] =
+            fmin(p->f_unit > 0 ? p->f_unit / fabs(at->g[j]) : INFINITY, p->upper[j] - p->lower[j]);
+    for (size_t e = 0; e < pattern->count; e++) {
+        const size_t i = p->n + pattern->rows[e], j = pattern->columns[e];
+        if (p->unit[i] > 0)
+            guess[j] = fmin(guess[j], p->unit[i] / fabs(p->jacobian.entries[e]));
     }
-    for (size_t j = 0; j < run->n; j++) {
-        const double size = run->lower ? fmin(guess[j], run->upper[j] - run->lower[j]) : guess[j];
-        if (s->x[j] == 0)
-            s->x[j] = isnormal(size) ? size : 1;
-    }
+    for (size_t j = 0; j < p->n; j++)
+        if (p->unit[j] == 0)
+            p->unit[j] = isnormal(guess[j]) ? guess[j] : 1;
 }
 
-void scales_begin(scales *s, const augmented *a)
+void scales_begin(program *p, const tw_point *at)
 {
-    const tw_point *p = a->point;
-    for (size_t i = 0; i < a->run->m; i++) { /* all that is known of a constraint that is flat */
-        const double gap = fmin(fabs(p->c[i] - a->set->lower[i]), fabs(p->c[i] - a->set->upper[i]));
-        s->c[i] = isfinite(gap) ? gap : 0;
-    }
-    scales_follow(s, a);
-    guess_variables(s, a);
-    scales_follow(s, a);
-    if (s->f == 0)
-        s->f = p->f != 0 ? fabs(p->f) : 1;
-    for (size_t i = 0; i < a->run->m; i++)
-        s->c[i] = s->c[i] > 0 ? s->c[i] : 1;
+    double *rows = p->unit + p->n;
+    for (size_t i = 0; i < p->m; i++) /* all that is known of a constraint that is flat */
+        rows[i] = program_distance_to_bound(p, at, i);
+    scales_follow(p, at);
+    guess_variables(p, at);
+    scales_follow(p, at);
+    if (p->f_unit == 0)
+        p->f_unit = at->f != 0 ? fabs(at->f) : 1;
+    for (size_t i = 0; i < p->m; i++)
+        rows[i] = rows[i] > 0 ? rows[i] : 1;
 }

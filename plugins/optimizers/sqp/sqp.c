@@ -44,7 +44,7 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
 static tw_status init(void *state, tw_run *run)
 {
     sqp *s = state;
-    TW_TRY(program_open(&s->p, run));
+    TW_TRY(program_open(&s->p, run, true));
     TW_TRY(model_open(&s->model, &s->p));
     s->step = tw_vector(run);
     s->multipliers = tw_doubles(run->scope, run->n + run->m);
@@ -272,19 +272,6 @@ static void switch_mode(sqp *s, const tw_point *at, bool elastic)
     tw_fill(s->p.n + s->p.m, 0, s->multipliers);
 }
 
-static void copy_out(const sqp *s, tw_point *next)
-{
-    const program *p = &s->p;
-    tw_copy(p->m, s->multipliers + p->n, next->y);
-    next->has_multipliers = !s->elastic;
-    if (!p->run->lower)
-        return;
-    tw_copy(p->n, next->g, next->z);
-    program_add_transposed(p, next->y, next->z);
-    for (size_t j = 0; j < p->n; j++)
-        next->z[j] = next->x[j] == (next->z[j] > 0 ? p->lower[j] : p->upper[j]) ? -next->z[j] : 0;
-}
-
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
 {
     sqp *s = state;
@@ -314,7 +301,9 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         return program_conclude_infeasible(p);
     }
     TW_TRY(status);
-    copy_out(s, next);
+    tw_copy(p->m, s->multipliers + p->n, next->y);
+    program_stationarity(p, next->x, next->g, next->y, next->z);
+    next->has_multipliers = !s->elastic;
     const filter_entry reached = entry_at(s, next, false);
     if (s->elastic && reached.theta < RESTORED * s->filter.current.theta &&
         filter_allows(&s->filter, reached))
