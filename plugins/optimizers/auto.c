@@ -1,5 +1,5 @@
 /* Picks methods from the problem's size and abilities, and runs them until one gives an answer. */
-#include <talweg/kit/region.h>
+#include "common/program.h"
 
 /* The limits are empirical. */
 enum {
@@ -127,18 +127,9 @@ static bool is_final(const tw_problem *p, const tw_outcome *outcome)
             p->constraints->linear);
 }
 
-static double violation(const tw_run *run, const tw_point *point, size_t i)
-{
-    const tw_constraints *set = run->problem->constraints;
-    return fmax(0, fmax(set->lower[i] - point->c[i], point->c[i] - set->upper[i]));
-}
-
 static double infeasibility(const tw_run *run, const tw_point *point, const tw_outcome *outcome)
 {
-    double worst = point->has_value ? 0 : INFINITY;
-    for (size_t i = 0; !outcome->feasible && i < run->m; i++)
-        worst = fmax(worst, violation(run, point, i));
-    return worst;
+    return !point->has_value ? INFINITY : outcome->feasible ? 0 : largest_violation(run, point);
 }
 
 /* How much lower a point beside a minimum can be, through rounding and by violating constraints.
@@ -149,7 +140,7 @@ static double margin(const tw_run *run, const tw_point *minimum, const tw_point 
     const double epsilon = run->problem->epsilon;
     double sum = sqrt(epsilon) * fabs(other->f) + epsilon * epsilon * fabs(first_f);
     for (size_t i = 0; minimum->has_multipliers && i < run->m; i++)
-        sum += 2 * fabs(minimum->y[i]) * violation(run, other, i);
+        sum += 2 * fabs(minimum->y[i] * constraint_violation(run, other, i));
     return sum;
 }
 

@@ -43,20 +43,12 @@ bool external_evaluate(external *e, const double *x, bool gradient)
     return external_check(e, e->evaluated);
 }
 
-static double infeasibility(const tw_run *run, const tw_point *p)
-{
-    const tw_constraints *set = run->problem->constraints;
-    double worst = EXTERNAL_FEASIBLE;
-    for (size_t i = 0; i < run->m; i++)
-        worst = fmax(worst, fmax(set->lower[i] - p->c[i], p->c[i] - set->upper[i]));
-    return worst;
-}
-
 bool external_keep(external *e)
 {
     if (e->status != TW_OK || e->evaluated != TW_OK)
         return false;
-    const double now = infeasibility(e->run, e->latest), before = infeasibility(e->run, e->best);
+    const double now = fmax(largest_violation(e->run, e->latest), EXTERNAL_FEASIBLE);
+    const double before = fmax(largest_violation(e->run, e->best), EXTERNAL_FEASIBLE);
     const bool better = now < before || (now == before && e->latest->f < e->best->f);
     if (better)
         tw_point_copy(e->run, e->best, e->latest);

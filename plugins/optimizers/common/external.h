@@ -2,7 +2,7 @@
  * the run's iterates are the best points that it has found. */
 #pragma once
 
-#include <talweg/plugin.h>
+#include "common/program.h"
 
 typedef struct external {
     tw_run *run;

@@ -92,9 +92,18 @@ static inline double lesser(double a, double b)
 }
 
 /* By how much c[i] is above its upper bound or, negated, below its lower one. */
-static inline double program_violation(const program *p, const tw_point *at, size_t i)
+static inline double constraint_violation(const tw_run *run, const tw_point *at, size_t i)
 {
-    return at->c[i] - greater(p->lower[p->n + i], lesser(at->c[i], p->upper[p->n + i]));
+    const tw_constraints *set = run->problem->constraints;
+    return at->c[i] - greater(set->lower[i], lesser(at->c[i], set->upper[i]));
+}
+
+static inline double largest_violation(const tw_run *run, const tw_point *at)
+{
+    double largest = 0;
+    for (size_t i = 0; i < run->m; i++)
+        largest = fmax(largest, fabs(constraint_violation(run, at, i)));
+    return largest;
 }
 
 static inline bool program_fixed(const program *p, size_t j)

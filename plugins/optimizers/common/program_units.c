@@ -66,7 +66,7 @@ static double effects(const program *p, const tw_point *at, const double *unit, 
                               unit[hessian->columns[e]],
                           largest);
     for (size_t i = 0; i < p->m; i++)
-        rows[i] = by_distance ? greater(fabs(program_violation(p, at, i)),
+        rows[i] = by_distance ? greater(fabs(constraint_violation(p->run, at, i)),
                                         program_distance_to_bound(p, at, i))
                               : 0;
     for (size_t e = 0; e < jacobian->count; e++) {

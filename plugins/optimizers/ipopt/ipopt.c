@@ -19,7 +19,7 @@ typedef struct {
 
     external e;
     IpoptProblem solver;
-    tw_pattern jacobian, of_objective, of_constraints; /* the last two make up the Hessian */
+    program p; /* for its bounds and patterns */
     double *x;
 } ipopt;
 
@@ -77,7 +77,7 @@ static Bool jacobian(int n, double *x, Bool fresh, int m, int count, int *rows, 
     ipopt *o = state;
     (void)n, (void)fresh, (void)count;
     if (!entries)
-        give_pattern(&o->jacobian, rows, columns);
+        give_pattern(&o->p.jacobian.pattern, rows, columns);
     return !entries || !m ||
            (external_evaluate(&o->e, x, true) &&
             external_check(&o->e, tw_jacobian(o->e.run, o->e.latest, entries)));
@@ -88,11 +88,11 @@ static Bool hessian(int n, double *x, Bool fresh, double weight, int m, double *
 {
     ipopt *o = state;
     external *e = &o->e;
-    const size_t split = o->of_objective.count;
+    const size_t split = o->p.hessians[0].pattern.count;
     (void)n, (void)fresh, (void)fresh_y, (void)count;
     if (!entries) {
-        give_pattern(&o->of_objective, rows, columns);
-        give_pattern(&o->of_constraints, rows + split, columns + split);
+        give_pattern(&o->p.hessians[0].pattern, rows, columns);
+        give_pattern(&o->p.hessians[1].pattern, rows + split, columns + split);
         return true;
     }
     if (!external_evaluate(e, x, true) ||
@@ -155,26 +155,20 @@ static void release(void *solver)
 static tw_status init(void *state, tw_run *run)
 {
     ipopt *o = state;
-    const tw_constraints none = {0}, *set = run->m ? run->problem->constraints : &none;
+    const program *p = &o->p;
+    const size_t n = run->n;
     o->x = tw_vector(run);
-    double *lower = tw_vector(run), *upper = tw_vector(run);
     TW_TRY(external_init(&o->e, run));
-    o->jacobian = set->jacobian_pattern;
-    if (o->hessian == EXACT) {
-        o->of_constraints = set->hessian_pattern;
-        TW_TRY(tw_hessian_pattern(run, &o->of_objective));
-    }
-    const size_t entries = o->of_objective.count + o->of_constraints.count;
-    if (entries + o->jacobian.count + run->n + run->m > INT_MAX)
+    TW_TRY(program_open(&o->p, run, o->hessian == EXACT));
+    const size_t first = p->jacobian.pattern.count;
+    const size_t second =
+        o->hessian == EXACT ? p->hessians[0].pattern.count + p->hessians[1].pattern.count : 0;
+    if (first + second + n + run->m > INT_MAX)
         return tw_unfit(run->scope, "the derivatives have more entries than Ipopt can count");
 
-    for (size_t j = 0; j < run->n; j++) {
-        lower[j] = run->lower ? run->lower[j] : -INFINITY;
-        upper[j] = run->lower ? run->upper[j] : INFINITY;
-    }
-    o->solver = CreateIpoptProblem((int)run->n, lower, upper, (int)run->m, (double *)set->lower,
-                                   (double *)set->upper, (int)o->jacobian.count, (int)entries, 0,
-                                   objective, constraints, gradient, jacobian, hessian);
+    o->solver = CreateIpoptProblem((int)n, p->lower, p->upper, (int)run->m, p->lower + n,
+                                   p->upper + n, (int)first, (int)second, 0, objective, constraints,
+                                   gradient, jacobian, hessian);
     if (!o->solver)
         return tw_fail(run->scope, "Ipopt refused the problem");
     TW_TRY(tw_defer(run->scope, release, o->solver));

@@ -11,7 +11,7 @@
 
 void kkt_set_mu(kkt *k, double mu)
 {
-    mu = greater(mu, LEAST_MU * k->system.unit);
+    mu = greater(mu, LEAST_MU * k->p.f_unit);
     if (mu != k->mu && k->bound_count && k->phase != RESTORING)
         k->filter.count = 0; /* its entries belong to another barrier function */
     k->mu = mu;
@@ -21,7 +21,7 @@ void kkt_set_mu(kkt *k, double mu)
 
 static double total_error(const kkt *k)
 {
-    return k->errors.dual + k->errors.primal + k->errors.mean_product / k->system.unit;
+    return k->errors.dual + k->errors.primal + k->errors.mean_product / k->p.f_unit;
 }
 
 static bool progressing(const kkt *k)
@@ -38,7 +38,7 @@ static void remember_error(kkt *k)
 /* A squared violation shrinks with the violation. */
 static double objective_size(const kkt *k)
 {
-    return k->system.unit * (k->phase == RESTORING ? k->errors.primal * k->errors.primal : 1);
+    return k->p.f_unit * (k->phase == RESTORING ? k->errors.primal * k->errors.primal : 1);
 }
 
 /* Whether the barrier problem is solved to the tolerance for this mu. */
@@ -81,7 +81,7 @@ static tw_status adaptive_step(kkt *k)
     const double mean = k->errors.mean_product;
     const double ratio = lesser(1, greater(reached, 0) / k->bound_count / mean);
     /* Complementarity that falls faster than the other errors blocks the steps at the bounds. */
-    const double lag = greater(k->errors.dual, k->errors.primal) * k->system.unit;
+    const double lag = greater(k->errors.dual, k->errors.primal) * k->p.f_unit;
     const double least = greater(LEAST_SIGMA * mean, lesser(0.2 * mean, 1e-4 * lag));
     kkt_set_mu(k, greater(ratio * ratio * ratio * mean, least));
 
@@ -105,7 +105,7 @@ tw_status kkt_choose_step(kkt *k)
     if (k->phase == ADAPTING && !progressing(k)) {
         k->phase = MONOTONE;
         k->fallback_mu = lesser(k->fallback_mu, 1e-3 * total_error(k));
-        kkt_set_mu(k, greater(0.8 * k->errors.mean_product, k->fallback_mu * k->system.unit));
+        kkt_set_mu(k, greater(0.8 * k->errors.mean_product, k->fallback_mu * k->p.f_unit));
         k->fallback_mu /= 10;
     } else if (k->phase == MONOTONE && k->barrier == BARRIER_ADAPTIVE && progressing(k) &&
                is_centered(k)) {

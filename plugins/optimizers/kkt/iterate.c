@@ -17,10 +17,14 @@ static double pushed_inside(const program *p, size_t j, double value, double sha
     return greater(p->lower[j] + margin, lesser(value, p->upper[j] - margin));
 }
 
-tw_status kkt_differentiate(kkt *k, const tw_point *at)
+tw_status kkt_differentiate(kkt *k, const iterate *it)
 {
-    TW_TRY(program_update_jacobian(&k->p, at));
-    return program_update_hessian(&k->p, at, at->y, k->phase != RESTORING);
+    program *p = &k->p;
+    const tw_point *at = it->point;
+    for (size_t i = 0; k->phase == RESTORING && i < p->m; i++)
+        at->y[i] = p->f_unit * (at->c[i] - it->s[i]) / p->unit[p->n + i] / p->unit[p->n + i];
+    TW_TRY(program_update_jacobian(p, at));
+    return program_update_hessian(p, at, at->y, k->phase != RESTORING);
 }
 
 /* On a bound the derivative may be infinite, as that of sqrt(x) at 0. It then suggests no units. */
@@ -48,7 +52,7 @@ static tw_status move_inside(kkt *k, const tw_point *at)
         const bool moved = memcmp(point->x, at->x, p->n * sizeof *at->x) != 0;
         tw_status status = moved || !point->has_gradient ? tw_evaluate(p->run, point) : TW_OK;
         if (status == TW_OK)
-            status = kkt_differentiate(k, point);
+            status = kkt_differentiate(k, &k->here);
         if (status != TW_UNDEFINED || !moved || attempt == 5)
             return status;
     }
@@ -61,7 +65,6 @@ tw_status kkt_start(kkt *k, const tw_point *at)
     TW_TRY(program_measure(p, k->here.point));
     TW_TRY(move_inside(k, at));
     program_remeasure(p, k->here.point, true);
-    k->system.unit = p->f_unit;
     for (size_t i = 0; i < p->m; i++)
         k->here.s[i] = pushed_inside(p, p->n + i, k->here.point->c[i], KAPPA_1);
     k->mu = FIRST_MU * p->f_unit;
@@ -71,8 +74,7 @@ tw_status kkt_start(kkt *k, const tw_point *at)
             greater(b->side * (*unknown(k, &k->here, b->index) - bound_value(p, b)), 1e-16 * unit);
         b->z = 10 * k->mu / greater(b->gap, unit);
     }
-    TW_TRY(kkt_estimate_multipliers(k));
-    return program_update_hessian(p, k->here.point, k->here.point->y, true);
+    return kkt_estimate_multipliers(k);
 }
 
 void kkt_find_errors(kkt *k)
@@ -81,14 +83,13 @@ void kkt_find_errors(kkt *k)
     const tw_point *point = k->here.point;
     const bool restoring = k->phase == RESTORING;
     errors e = {0};
-    double *stationarity = p->spare, largest_y = 0;
+    double *stationarity = p->spare;
     tw_scale(p->n, restoring ? 0 : 1, point->g, k->gradient);
     program_add_transposed(p, point->y, k->gradient);
     for (size_t i = 0; i < p->m; i++) {
         k->gradient[p->n + i] = program_fixed(p, p->n + i) ? 0 : -point->y[i];
         k->residual[i] = point->c[i] - k->here.s[i];
         e.primal = greater(e.primal, fabs(k->residual[i]) / p->unit[p->n + i]);
-        largest_y = greater(largest_y, fabs(point->y[i]) * p->unit[p->n + i]);
     }
     tw_copy(p->n + p->m, k->gradient, stationarity);
     for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
@@ -98,9 +99,8 @@ void kkt_find_errors(kkt *k)
     }
     for (size_t j = 0; j < p->n + p->m; j++)
         e.dual = greater(e.dual, fabs(stationarity[j]) * p->unit[j]);
-    /* Large multipliers bring rounding errors in proportion. */
-    e.dual /= greater(k->system.unit, 1e-2 * largest_y);
-    e.complementarity /= k->system.unit;
+    e.dual /= dual_unit(p, point->y);
+    e.complementarity /= k->p.f_unit;
     e.mean_product /= k->bound_count ? k->bound_count : 1;
     k->errors = e;
 }
@@ -163,8 +163,8 @@ filter_entry kkt_filter_entry(const kkt *k, const direction *d, double alpha)
         theta += fabs(residual);
         squares += residual * residual;
     }
-    const double value = k->phase == RESTORING ? k->system.unit * squares / 2 : it->point->f;
-    return (filter_entry){theta, (value - k->mu * log_gaps(k, d, alpha)) / k->system.unit};
+    const double value = k->phase == RESTORING ? k->p.f_unit * squares / 2 : it->point->f;
+    return (filter_entry){theta, (value - k->mu * log_gaps(k, d, alpha)) / k->p.f_unit};
 }
 
 static void move_bounds(kkt *k, const direction *d, double alpha, double dual_alpha)
@@ -188,12 +188,9 @@ tw_status kkt_accept(kkt *k, const direction *d, double alpha, double dual_alpha
     if (!point->has_gradient)
         TW_TRY(tw_evaluate(p->run, point));
     tw_along(p->m, k->here.point->y, alpha, d->y, point->y);
-    for (size_t i = 0; k->phase == RESTORING && i < p->m; i++)
-        point->y[i] =
-            k->system.unit * (point->c[i] - k->trial.s[i]) / p->unit[p->n + i] / p->unit[p->n + i];
-    const tw_status status = kkt_differentiate(k, point);
+    const tw_status status = kkt_differentiate(k, &k->trial);
     if (status == TW_UNDEFINED)
-        TW_TRY(kkt_differentiate(k, k->here.point));
+        TW_TRY(kkt_differentiate(k, &k->here));
     TW_TRY(status);
     move_bounds(k, d, alpha, dual_alpha);
     const iterate left = k->here;

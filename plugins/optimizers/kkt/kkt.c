@@ -46,7 +46,6 @@ static tw_status init(void *state, tw_run *run)
 /* Resets what was measured in the old units. */
 static void adopt_units(kkt *k)
 {
-    k->system.unit = k->p.f_unit;
     filter_reset(&k->filter, kkt_filter_entry(k, NULL, 0).theta);
     tw_fill(TW_COUNT(k->recent), INFINITY, k->recent);
     kkt_find_errors(k);
@@ -82,7 +81,7 @@ static tw_status try_polish(kkt *k, const tw_point *at, tw_point *next)
         return TW_DONE;
     k->polishing = false;
     k->polish_below = 1e-2 * largest_error(k);
-    TW_TRY(kkt_differentiate(k, k->here.point));
+    TW_TRY(kkt_differentiate(k, &k->here));
     return TW_STALLED;
 }
 

@@ -43,7 +43,6 @@ typedef struct newton_system {
     double *q;     /* [n + m] */
     double *right; /* [n + m] */
     double *scale; /* [n + m] from the matrix's units to the user's */
-    double unit;   /* of the objective being minimized */
     double delta, last_delta, delta_c;
     bool dependent; /* the equalities' gradients have been seen to be linearly dependent */
 } newton_system;
@@ -104,7 +103,8 @@ tw_status kkt_try(kkt *k, const direction *d, double alpha, bool gradient);
 filter_entry kkt_filter_entry(const kkt *k, const direction *d, double alpha);
 /* Moves to the trial, unless a derivative is undefined there. */
 tw_status kkt_accept(kkt *k, const direction *d, double alpha, double dual_alpha);
-tw_status kkt_differentiate(kkt *k, const tw_point *at);
+/* In restoration it also sets y, to the weighted residuals. */
+tw_status kkt_differentiate(kkt *k, const iterate *it);
 void kkt_copy_out(const kkt *k, tw_point *next);
 
 /* newton_system.c */
@@ -138,6 +138,12 @@ tw_status kkt_polish(kkt *k, const tw_point *at, tw_point *next, bool *at_roundi
 static inline double largest_error(const kkt *k)
 {
     return greater(greater(k->errors.dual, k->errors.primal), k->errors.complementarity);
+}
+
+/* For the Lagrangian's gradient. Large multipliers bring rounding errors in proportion. */
+static inline double dual_unit(const program *p, const double *y)
+{
+    return p->f_unit * greater(1, 1e-2 * program_largest_multiplier(p, y));
 }
 
 static inline double bound_value(const program *p, const bound *b)

@@ -23,7 +23,7 @@ static double slope_along(const kkt *k, const direction *d)
                                          : tw_dot(p->n, k->here.point->g, d->w);
     for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
         slope -= k->mu * gap_step(b, d) / b->gap;
-    return slope / k->system.unit;
+    return slope / k->p.f_unit;
 }
 
 static void prepare(kkt *k, filter *f)
@@ -132,7 +132,7 @@ static tw_status find_negative_curvature(kkt *k, const direction *d, double *cur
     *curvature = 0;
     for (int round = 0; round < 30 && *curvature > -0.01 * s->delta; round++) {
         for (size_t j = 0; j < size; j++)
-            s->q[j] = program_fixed(p, j) ? 0 : -s->unit * d->w[j] / p->unit[j] / p->unit[j];
+            s->q[j] = program_fixed(p, j) ? 0 : -p->f_unit * d->w[j] / p->unit[j] / p->unit[j];
         TW_TRY(kkt_solve(k, NULL, false, d));
         double squares = 0;
         for (size_t j = 0; j < size; j++)
@@ -140,7 +140,7 @@ static tw_status find_negative_curvature(kkt *k, const direction *d, double *cur
         if (!(squares > 0))
             return TW_STALLED;
         /* The equations give d'(H + Sigma) d without a product. */
-        *curvature = -tw_dot(size, s->q, d->w) / s->unit / squares - s->delta;
+        *curvature = -tw_dot(size, s->q, d->w) / p->f_unit / squares - s->delta;
         tw_scale(size, 1 / sqrt(squares), d->w, d->w);
     }
     tw_fill(p->m, 0, d->y);
@@ -153,7 +153,7 @@ static double lagrangian(const kkt *k, const direction *d, double alpha)
     double sum = 0;
     for (size_t i = 0; k->phase != RESTORING && i < k->p.m; i++)
         sum += k->here.point->y[i] * (it->point->c[i] - it->s[i]);
-    return kkt_filter_entry(k, d, alpha).phi + sum / k->system.unit;
+    return kkt_filter_entry(k, d, alpha).phi + sum / k->p.f_unit;
 }
 
 /* Along a curved constraint it is the Lagrangian that falls, not f, so that is the test. */

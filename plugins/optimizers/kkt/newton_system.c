@@ -31,7 +31,7 @@ static void fill_entries(kkt *k, bool curvature)
 {
     const program *p = &k->p;
     newton_system *s = &k->system;
-    const double root = sqrt(s->unit);
+    const double root = sqrt(p->f_unit);
     for (size_t j = 0; j < p->n; j++)
         s->scale[j] = p->unit[j] / root;
     for (size_t j = p->n; j < p->n + p->m; j++)
@@ -153,14 +153,15 @@ tw_status kkt_solve_barrier(kkt *k, const double *residual, bool refine, const d
     return kkt_solve(k, residual, refine, d);
 }
 
-/* The y that best cancels the gradient, by least squares; it also shows the Jacobian's rank. */
+/* The y that best cancels the gradient, by least squares; it also shows the Jacobian's rank. The
+ * Hessian is then brought up to date. */
 tw_status kkt_estimate_multipliers(kkt *k)
 {
-    const program *p = &k->p;
+    program *p = &k->p;
     newton_system *s = &k->system;
     double *y = k->here.point->y;
     if (!p->m)
-        return TW_OK;
+        return program_update_hessian(p, k->here.point, y, true);
     fill_entries(k, false);
     tw_fill(p->n + p->m, 0, s->sigma);
     s->delta = 1;
@@ -173,10 +174,9 @@ tw_status kkt_estimate_multipliers(kkt *k)
     tw_fill(p->m, 0, s->q + p->n);
     for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
         s->q[b->index] -= b->side * b->z;
-    double largest = kkt_solve(k, NULL, false, &k->step) == TW_OK ? 0 : INFINITY;
+    const bool usable = kkt_solve(k, NULL, false, &k->step) == TW_OK &&
+                        program_largest_multiplier(p, k->step.y) < LAMBDA_MAX;
     for (size_t i = 0; i < p->m; i++)
-        largest = greater(largest, fabs(k->step.y[i]) * p->unit[p->n + i] / s->unit);
-    for (size_t i = 0; i < p->m; i++)
-        y[i] = largest < LAMBDA_MAX ? k->step.y[i] : 0;
-    return TW_OK;
+        y[i] = usable ? k->step.y[i] : 0;
+    return program_update_hessian(p, k->here.point, y, true);
 }

@@ -51,7 +51,7 @@ static tw_status solve_active(kkt *k, const tw_point *at, double *y, double *z)
         const size_t j = b->index;
         if (!b->active)
             continue;
-        s->sigma[j] = ACTIVE_SIGMA * s->unit / p->unit[j] / p->unit[j];
+        s->sigma[j] = ACTIVE_SIGMA * p->f_unit / p->unit[j] / p->unit[j];
         s->q[j] = j < n ? s->sigma[j] * b->side * gap_at(p, at, b) : 0;
         if (j >= n)
             k->correction[j - n] = b->side * gap_at(p, at, b);
@@ -78,7 +78,7 @@ static size_t revise_active(kkt *k, const tw_point *at, const double *y, const d
     for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++) {
         const size_t j = b->index;
         const double signed_multiplier = b->side * (j < p->n ? z[j] : y[j - p->n]);
-        const bool wrong = b->active ? signed_multiplier * p->unit[j] > 1e-13 * k->system.unit
+        const bool wrong = b->active ? signed_multiplier * p->unit[j] > 1e-13 * k->p.f_unit
                                      : gap_at(p, at, b) + gap_step(b, &k->step) <
                                            -1e-15 * (p->unit[j] + fabs(bound_value(p, b)));
         b->active ^= wrong;
@@ -91,13 +91,12 @@ static size_t revise_active(kkt *k, const tw_point *at, const double *y, const d
 static double clean_multipliers(kkt *k, tw_point *next)
 {
     const program *p = &k->p;
-    double *y = next->y, error = 0, largest = 0;
+    double *y = next->y, error = 0;
     for (size_t i = 0; i < p->m; i++) {
         const size_t j = p->n + i;
         k->correction[i] = y[i];
         y[i] = program_fixed(p, j) ? y[i] : 0;
-        error = greater(error, fabs(program_violation(p, next, i)) / p->unit[j]);
-        largest = greater(largest, fabs(k->correction[i]) * p->unit[j]);
+        error = greater(error, fabs(constraint_violation(p->run, next, i)) / p->unit[j]);
     }
     for (const bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
         if (b->active && b->index >= p->n && b->side * k->correction[b->index - p->n] < 0) {
@@ -106,7 +105,7 @@ static double clean_multipliers(kkt *k, tw_point *next)
         }
     next->has_multipliers = true;
     const double dual = program_stationarity(p, next->x, next->g, y, next->z);
-    return greater(error, dual / greater(k->system.unit, 1e-2 * largest));
+    return greater(error, dual / dual_unit(p, k->correction));
 }
 
 /* Whether f rose by more than the violations explain. */
@@ -115,7 +114,8 @@ static bool has_risen(const program *p, const tw_point *at, const tw_point *next
     double allowed = 25 * tw_point_noise(p->run, at) + 1e-13 * p->f_unit;
     for (size_t i = 0; i < p->m; i++)
         allowed += 4 * (fabs(at->y[i]) + fabs(next->y[i])) *
-                   (fabs(program_violation(p, at, i)) + fabs(program_violation(p, next, i)));
+                   (fabs(constraint_violation(p->run, at, i)) +
+                    fabs(constraint_violation(p->run, next, i)));
     return next->f > at->f + allowed;
 }
 

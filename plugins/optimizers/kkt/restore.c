@@ -9,7 +9,6 @@
 tw_status kkt_begin_restoration(kkt *k)
 {
     const program *p = &k->p;
-    tw_point *point = k->here.point;
     k->filter.current = kkt_filter_entry(k, NULL, 0);
     filter_add_current(&k->filter);
     k->entry_mu = k->mu;
@@ -17,12 +16,10 @@ tw_status kkt_begin_restoration(kkt *k)
     k->tiny_steps = k->blocked_steps = 0;
     k->damping = 1e-3 * k->errors.primal;
     k->system.last_delta = 0;
-    k->mu = 0.01 * k->errors.primal * k->errors.primal * k->system.unit;
+    k->mu = 0.01 * k->errors.primal * k->errors.primal * k->p.f_unit;
     for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
-        b->z = lesser(k->mu / b->gap, k->errors.primal * k->system.unit / p->unit[b->index]);
-    for (size_t i = 0; i < p->m; i++)
-        point->y[i] = k->system.unit * k->residual[i] / p->unit[p->n + i] / p->unit[p->n + i];
-    TW_TRY(kkt_differentiate(k, point));
+        b->z = lesser(k->mu / b->gap, k->errors.primal * k->p.f_unit / p->unit[b->index]);
+    TW_TRY(kkt_differentiate(k, &k->here));
     kkt_find_errors(k);
     return TW_OK;
 }
@@ -34,8 +31,7 @@ tw_status kkt_resume(kkt *k)
     k->damping = k->system.last_delta = 0;
     for (bound *b = k->bounds; b < k->bounds + k->bound_count; b++)
         b->z = k->mu / b->gap;
-    TW_TRY(kkt_estimate_multipliers(k));
-    return program_update_hessian(&k->p, k->here.point, k->here.point->y, true);
+    return kkt_estimate_multipliers(k);
 }
 
 /* Whether the interrupted search would take the current point. */
@@ -65,8 +61,8 @@ tw_status kkt_restore(kkt *k, bool *infeasible)
     const double violation = k->errors.primal;
     /* Lower mu where the violation has ceased to fall. */
     if (violation > 0.99 * before)
-        kkt_set_mu(
-            k, greater(k->mu / 3, lesser(k->mu, 1e-16 * violation * violation * k->system.unit)));
+        kkt_set_mu(k,
+                   greater(k->mu / 3, lesser(k->mu, 1e-16 * violation * violation * k->p.f_unit)));
     const bool stationary = k->errors.dual < STATIONARY * violation &&
                             k->errors.complementarity < COMPLEMENTARY * violation * violation &&
                             k->system.delta <= k->damping * 10;

@@ -77,7 +77,7 @@ static bool violation_is_stationary(lagrangian *l, const tw_run *run)
     const augmented *a = &l->a;
     double squares = 0;
     for (size_t i = 0; i < run->m; i++) {
-        const double violation = program_violation(&a->p, a->point, i);
+        const double violation = constraint_violation(run, a->point, i);
         l->w[i] = a->rho[i] * violation;
         squares += l->w[i] * violation;
     }

@@ -58,7 +58,7 @@ static tw_status init(void *state, tw_run *run)
 /* Row i's violation, in units and with its sign. */
 static double excess(const program *p, const tw_point *point, size_t i)
 {
-    return program_violation(p, point, i) / p->unit[p->n + i];
+    return constraint_violation(p->run, point, i) / p->unit[p->n + i];
 }
 
 static filter_entry entry_at(const sqp *s, const tw_point *point, bool elastic)
