@@ -58,6 +58,7 @@ tw_status extremes_find(linear_operator *k, extremes *e);
 typedef struct samples {
     size_t count, size;
     double *nodes, *weights; /* [count x size] */
+    double *estimates;       /* [count] what each rule gives for an integral */
 } samples;
 
 /* Fills in `count` rules of `size` nodes. */

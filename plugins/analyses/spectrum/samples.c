@@ -2,6 +2,7 @@
  * and Yang, 2016). A vector of random signs weighs each eigenvalue by 1 / n on average, and a few
  * Lanczos steps from it give a Gauss rule for those weights. */
 #include "lanczos.h"
+#include <gsl/gsl_statistics_double.h>
 #include <talweg/kit/io.h>
 
 enum { GRID = 201 }; /* points of the density */
@@ -34,63 +35,50 @@ tw_status samples_draw(linear_operator *k, samples *s)
     lanczos c;
     s->nodes = tw_doubles(scope, s->count * s->size);
     s->weights = tw_doubles(scope, s->count * s->size);
+    s->estimates = tw_doubles(scope, s->count);
     TW_TRY(lanczos_open(&c, scope, k->run->n, 0));
     for (size_t i = 0; i < s->count; i++)
         TW_TRY(draw_rule(k, &c, s->size, t, s->nodes + i * s->size, s->weights + i * s->size));
     return TW_OK;
 }
 
-/* A running mean with its standard error, by Welford's update. */
-typedef struct {
-    double count, mean, squares;
-} average;
-
-static void add(average *a, double value)
+/* Of the rules' estimates, with its standard error. */
+static double mean_estimate(const samples *s, double *error)
 {
-    const double change = value - a->mean;
-    a->mean += change / ++a->count;
-    a->squares += change * (value - a->mean);
-}
-
-static double standard_error(const average *a)
-{
-    return a->count > 1 ? sqrt(a->squares / (a->count - 1) / a->count) : 0;
+    *error = s->count > 1 ? gsl_stats_sd(s->estimates, 1, s->count) / sqrt(s->count) : 0;
+    return gsl_stats_mean(s->estimates, 1, s->count);
 }
 
 void samples_report_trace(const samples *s, size_t n, tw_record *record)
 {
-    average trace = {0};
     for (size_t i = 0; i < s->count; i++)
-        add(&trace, n * tw_dot(s->size, s->nodes + i * s->size, s->weights + i * s->size));
-    tw_record_number(record, "trace", trace.mean);
-    tw_record_number(record, "trace_error", standard_error(&trace));
+        s->estimates[i] = n * tw_dot(s->size, s->nodes + i * s->size, s->weights + i * s->size);
+    double error;
+    const double trace = mean_estimate(s, &error);
+    tw_record_number(record, "trace", trace);
+    tw_record_number(record, "trace_error", error);
     if (s->count > 1)
         tw_record_say(record, "trace: %.*g, with a standard error of %.2g from %zu probes",
-                      tw_number_digits(trace.mean, standard_error(&trace), 6), trace.mean,
-                      standard_error(&trace), s->count);
+                      tw_number_digits(trace, error, 6), trace, error, s->count);
     else
-        tw_record_say(record, "trace: %.6g", trace.mean);
+        tw_record_say(record, "trace: %.6g", trace);
 }
 
-static average density_at(const samples *s, double x, double width)
+static double density_at(const samples *s, double x, double width, double *error)
 {
-    average density = {0};
     for (size_t i = 0; i < s->count; i++) {
         double sum = 0;
         for (size_t j = i * s->size; j < (i + 1) * s->size; j++)
             sum += s->weights[j] * exp(-0.5 * pow((x - s->nodes[j]) / width, 2));
-        add(&density, sum / (width * sqrt(2 * M_PI)));
+        s->estimates[i] = sum / (width * sqrt(2 * M_PI));
     }
-    return density;
+    return mean_estimate(s, error);
 }
 
 tw_status samples_report_density(const samples *s, tw_record *record)
 {
-    double least = INFINITY, most = -INFINITY;
-    for (size_t j = 0; j < s->count * s->size; j++) {
-        least = fmin(least, s->nodes[j]);
-        most = fmax(most, s->nodes[j]);
-    }
+    double least, most;
+    gsl_stats_minmax(&least, &most, s->nodes, 1, s->count * s->size);
     /* A rule's nodes lie up to pi / (2 size) of the range apart, which sets the kernel's width. */
     const double size = fmax(fabs(least), fabs(most));
     const double range = fmax(most - least, size > 0 ? 1e-6 * size : 1);
@@ -98,11 +86,9 @@ tw_status samples_report_density(const samples *s, tw_record *record)
     double table[GRID][3], x[GRID], y[GRID], low[GRID], high[GRID];
     for (size_t k = 0; k < GRID; k++) {
         x[k] = least - 4 * width + (most - least + 8 * width) * k / (GRID - 1);
-        const average density = density_at(s, x[k], width);
         table[k][0] = x[k];
-        table[k][1] = density.mean;
-        table[k][2] = standard_error(&density);
-        y[k] = fmax(density.mean, 1e-10 / width); /* the axis is logarithmic */
+        table[k][1] = density_at(s, x[k], width, &table[k][2]);
+        y[k] = fmax(table[k][1], 1e-10 / width); /* the axis is logarithmic */
         low[k] = fmax(y[k] - table[k][2], y[k] / 100);
         high[k] = y[k] + table[k][2];
     }

@@ -170,7 +170,7 @@ static tw_status report_samples(spectrum *s, tw_run *run, tw_record *record)
 {
     samples drawn = {.count = s->probes, .size = s->density ? s->steps : 1};
     if (s->all) {
-        drawn = (samples){1, run->n, s->all, tw_vector(run)};
+        drawn = (samples){1, run->n, s->all, tw_vector(run), tw_doubles(run->scope, 1)};
         TW_TRY(tw_allocated(run->scope));
         tw_fill(run->n, 1.0 / run->n, drawn.weights);
     } else {
