@@ -44,7 +44,7 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
 static tw_status init(void *state, tw_run *run)
 {
     sqp *s = state;
-    TW_TRY(program_open(&s->p, run));
+    TW_TRY(program_open(&s->p, run, true));
     TW_TRY(model_open(&s->model, &s->p));
     s->step = tw_vector(run);
     s->multipliers = tw_doubles(run->scope, run->n + run->m);
@@ -58,7 +58,7 @@ static tw_status init(void *state, tw_run *run)
 /* Row i's violation, in units and with its sign. */
 static double excess(const program *p, const tw_point *point, size_t i)
 {
-    return program_violation(p, point, i) / p->unit[p->n + i];
+    return constraint_violation(p->run, point, i) / p->unit[p->n + i];
 }
 
 static filter_entry entry_at(const sqp *s, const tw_point *point, bool elastic)
@@ -173,17 +173,19 @@ static double saddle_merit(const sqp *s, const tw_point *point)
 static tw_status leave_saddle(sqp *s, const tw_point *at, tw_point *next)
 {
     const double curvature = model_least_curvature(&s->model, at);
-    const double before = saddle_merit(s, at), noise = filter_at(s, at).noise.phi;
-    double alpha = 0.5;
-    for (int attempt = 0; attempt < 24 && -0.1 * alpha * alpha * curvature > noise; attempt++) {
-        const tw_status status = try_step(s, at, s->model.step, alpha, next);
-        if (status != TW_OK && status != TW_UNDEFINED)
-            return status;
-        if (status == TW_OK && saddle_merit(s, next) < before + 0.1 * alpha * alpha * curvature) {
+    const double before = saddle_merit(s, at);
+    tw_saddle_search search = {
+        .t = 0.5, .noise = filter_at(s, at).noise.phi, .curvature = curvature};
+    while (curvature < 0 && tw_saddle_continues(&search)) {
+        const double side = search.trials % 2 ? -1 : 1; /* an active bound may block one */
+        const tw_status status = try_step(s, at, s->model.step, side * search.t, next);
+        if (status != TW_UNDEFINED)
+            TW_TRY(status);
+        if (tw_saddle_accepts(&search, status == TW_OK ? saddle_merit(s, next) - before : INFINITY,
+                              0)) {
             s->filter.count = s->elastic ? s->filter.count : 0;
             return program_update_jacobian(&s->p, next);
         }
-        alpha = alpha > 0 ? -alpha : -alpha / 4; /* an active bound may block one side */
     }
     return TW_STALLED;
 }
@@ -270,19 +272,6 @@ static void switch_mode(sqp *s, const tw_point *at, bool elastic)
     tw_fill(s->p.n + s->p.m, 0, s->multipliers);
 }
 
-static void copy_out(const sqp *s, tw_point *next)
-{
-    const program *p = &s->p;
-    tw_copy(p->m, s->multipliers + p->n, next->y);
-    next->has_multipliers = !s->elastic;
-    if (!p->run->lower)
-        return;
-    tw_copy(p->n, next->g, next->z);
-    program_add_transposed(p, next->y, next->z);
-    for (size_t j = 0; j < p->n; j++)
-        next->z[j] = next->x[j] == (next->z[j] > 0 ? p->lower[j] : p->upper[j]) ? -next->z[j] : 0;
-}
-
 static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *next)
 {
     sqp *s = state;
@@ -312,7 +301,9 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
         return program_conclude_infeasible(p);
     }
     TW_TRY(status);
-    copy_out(s, next);
+    tw_copy(p->m, s->multipliers + p->n, next->y);
+    program_stationarity(p, next->x, next->g, next->y, next->z);
+    next->has_multipliers = !s->elastic;
     const filter_entry reached = entry_at(s, next, false);
     if (s->elastic && reached.theta < RESTORED * s->filter.current.theta &&
         filter_allows(&s->filter, reached))
