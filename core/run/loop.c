@@ -67,6 +67,7 @@ static tw_status open_verdict(run *r)
                      spec ? spec : &(tw_node){.text = default_plugins.verdict}, &i));
     r->verdict = i.plugin;
     r->verdict_state = i.state;
+    r->public.scope = r->verdict_scope = i.scope;
     return r->verdict->init(i.state, &r->public);
 }
 
@@ -96,11 +97,11 @@ static tw_status prepare(run *r, const tw_node *optimizer, const double *x)
         TW_TRY(c->project(c->self, start));
     tw_copy(r->public.n, start, r->at->x);
     r->public.start = start;
-    TW_TRY(open_verdict(r));
     r->active = TW_NEW(r->scope, bool, r->public.m);
     r->monitor = monitor_new(r);
+    TW_TRY(r->monitor && r->active ? open_verdict(r) : TW_NO_MEMORY);
     r->public.scope = r->optimizer.public.scope;
-    return r->monitor && r->active ? TW_OK : TW_NO_MEMORY;
+    return TW_OK;
 }
 
 static double steps_in_epoch(const run *r)

@@ -45,6 +45,7 @@ struct run {
     instance optimizer;
     const tw_verdict_plugin *verdict;
     void *verdict_state;
+    tw_scope *verdict_scope; /* NULL where the verdict is `outer`'s */
 
     limits limits;
     bool without_verdict; /* its gradient goal ends it without a verdict */

@@ -10,9 +10,11 @@ kernel_libraries = [static_library('kernels', 'choose.c', kwargs: kernel_setting
 foreach set, flags : instruction_sets
   foreach precision, defines : {'f64': [], 'f32': ['-DTW_SINGLE']}
     name = 'kernels_@0@_@1@'.format(set, precision)
-    # Strict C11 would turn fused multiply-add off.
+    # Strict C11 would turn fused multiply-add off. Unaligned, a product's speed moves by a fifth
+    # with where the linker happens to put it.
     kernel_libraries += static_library(name, 'elementary.c', 'multiply.c',
-      c_args: flags + defines + sanitized + ['-DKERNELS=' + name, '-ffp-contract=fast'],
+      c_args: flags + defines + sanitized + ['-DKERNELS=' + name, '-ffp-contract=fast',
+                                             '-falign-loops=64'],
       kwargs: kernel_settings)
   endforeach
 endforeach

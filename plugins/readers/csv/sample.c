@@ -130,6 +130,11 @@ static bool is_better(group trial, group best, char delimiter)
                : trial.count > (best.unbroken ? 2 : 1) * best.count && trial.numbers > best.numbers;
 }
 
+static bool occurs(const sheet *s, const sample *rows, char c)
+{
+    return !rows->count || memchr(s->body, c, rows->rows[rows->count - 1].next - s->body);
+}
+
 tw_status sample_take(tw_scope *scope, const tw_layout *given, sheet *s, sample *rows)
 {
     const char *run = find_run(s->body);
@@ -146,6 +151,8 @@ tw_status sample_take(tw_scope *scope, const tw_layout *given, sheet *s, sample 
     group best = {0};
     char delimiter = 0;
     for (const char *c = candidates; *c; c++) {
+        if (delimiter && !occurs(s, rows, *c) && !(*c == ' ' && occurs(s, rows, '\t')))
+            continue;
         s->delimiter = *c;
         split_rows(s, run, capacity, &trial);
         const group g = largest_group(&trial);

@@ -3,7 +3,7 @@
 #include "layout.h"
 
 #include <fnmatch.h>
-#include <math.h>
+#include <talweg/vector.h>
 
 /* All are empirical. */
 enum {
@@ -18,18 +18,22 @@ static const double UNLIKELY = 3e-4, CLEAR_LABEL = 1e-4, POSSIBLE_LABEL = 1e-2;
 static const double ROUNDING = 2e-3; /* the terms may be shown with only three digits */
 
 typedef struct {
-    double count, sum, squares;
+    double *count, *sum, *squares; /* [columns] */
 } column_sums;
 
-static void add_row(const tw_table *t, size_t row, double times, column_sums *sums)
+TW_VECTORIZED static void add_rows(const tw_table *t, size_t first, size_t end, double times,
+                                   column_sums sums)
 {
-    const double *x = (const double *)t->values + row * t->columns;
-    for (size_t j = 0; j < t->columns; j++)
-        if (!isnan(x[j])) {
-            sums[j].count += times;
-            sums[j].sum += times * x[j];
-            sums[j].squares += times * x[j] * x[j];
+    for (size_t i = first; i < end; i++) {
+        const double *x = (const double *)t->values + i * t->columns;
+#pragma omp simd
+        for (size_t j = 0; j < t->columns; j++) {
+            const double value = x[j] == x[j] ? x[j] : 0;
+            sums.count[j] += x[j] == x[j] ? times : 0;
+            sums.sum[j] += times * value;
+            sums.squares[j] += times * value * value;
         }
+    }
 }
 
 /* A label comes before the numbers. One that other rows have too is a category. */
@@ -53,7 +57,7 @@ static double label_chance(const tw_table *t, size_t row)
 
 /* The chance that the row's cells round to the sums or means of `others`, by a normal model of each
  * column. Means count only if all columns match, as the centre point of a design has some. */
-static double number_chance(const tw_table *t, size_t row, const column_sums *others, bool labelled)
+static double number_chance(const tw_table *t, size_t row, column_sums others, bool labelled)
 {
     const double *x = (const double *)t->values + row * t->columns;
     const double *next = row ? x - t->columns : x + t->columns;
@@ -61,23 +65,23 @@ static double number_chance(const tw_table *t, size_t row, const column_sums *ot
     double of_sums = 1, of_all = 1;
     size_t numbers = 0, sums = labelled, all = labelled;
     for (size_t j = 0; j < t->columns; j++) {
-        const column_sums c = others[j];
+        const double count = others.count[j], sum = others.sum[j], squares = others.squares[j];
         numbers += !isnan(x[j]);
-        if (isnan(x[j]) || x[j] == 0 || c.count < FEWEST_TERMS - labelled)
+        if (isnan(x[j]) || x[j] == 0 || count < FEWEST_TERMS - labelled)
             continue;
         double unit = 1; /* of the last digit */
         while (unit > ROUNDING * fabs(x[j]) && fabs(remainder(x[j], unit)) > 1e-6 * fabs(x[j]))
             unit /= 10;
         unit = fmax(unit, ROUNDING * fabs(x[j]));
-        const double mean = c.sum / c.count;
-        const double spread = unit + sqrt(fmax(c.squares / c.count - mean * mean, 0));
+        const double mean = sum / count;
+        const double spread = unit + sqrt(fmax(squares / count - mean * mean, 0));
         const double chance = unit / spread * exp(-pow((x[j] - mean) / spread, 2) / 2);
         const bool doubles = fabs(x[j] - 2 * next[j]) < unit / 2; /* 1, 1, 2, 4, 8 is data */
-        const bool is_sum = fabs(x[j] - c.sum) <= unit / 2 && (labelled || !doubles);
+        const bool is_sum = fabs(x[j] - sum) <= unit / 2 && (labelled || !doubles);
         const bool is_mean = fabs(x[j] - mean) <= unit / 2;
         of_sums *= is_sum ? chance : MISMATCH;
         of_all *= is_sum || is_mean ? chance : labelled ? MISMATCH : (double)INFINITY;
-        sums += is_sum ? 1 + (at_end && c.sum * c.sum > EVEN_TERMS * c.squares) : 0;
+        sums += is_sum ? 1 + (at_end && sum * sum > EVEN_TERMS * squares) : 0;
         all += is_sum || is_mean;
     }
     return numbers ? fmin(1, fmin(sums > 1 ? of_sums : 1, all > 1 ? of_all : 1)) : (double)INFINITY;
@@ -87,23 +91,23 @@ tw_status totals_refuse(tw_scope *scope, const char *path, const tw_table *t)
 {
     if (t->rows < 3)
         return TW_OK;
-    column_sums *sums = TW_NEW(scope, column_sums, t->columns);
+    double *block = tw_doubles(scope, 3 * t->columns);
     TW_TRY(tw_allocated(scope));
-    for (size_t i = 1; i < t->rows; i++)
-        add_row(t, i, 1, sums);
+    const column_sums sums = {block, block + t->columns, block + 2 * t->columns};
+    add_rows(t, 1, t->rows, 1, sums);
     double label = label_chance(t, 0), labels = 1; /* the second: of consecutive rows */
     const bool first = label * number_chance(t, 0, sums, label < 1) < UNLIKELY;
-    add_row(t, 0, 1, sums);
+    add_rows(t, 0, 1, 1, sums);
 
     size_t kept = t->rows;
     for (size_t i = t->rows - 1; i > 1 && i + LAST_ROWS >= t->rows; i--) {
-        add_row(t, i, -1, sums);
+        add_rows(t, i, i + 1, -1, sums);
         label = label_chance(t, i);
         labels = label < 1 ? labels * label : fmax(labels, 1);
         kept = labels * number_chance(t, i, sums, label < 1) < UNLIKELY ? i : kept;
         labels = label < 1 ? labels : ABOVE_DATA;
     }
-    tw_release(scope, sums);
+    tw_release(scope, block);
     if (!first && kept == t->rows)
         return TW_OK;
     return tw_refuse(scope, TW_IN_FILE(path, t->lines[first ? 0 : kept], 1),
