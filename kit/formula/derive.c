@@ -35,29 +35,29 @@ static term arcsine_derivative(graph *g, term a)
     return inverse(g, twf_unary(g, OP_SQRT, chain(g, above, below)));
 }
 
+/* The functions whose derivative is just another function of their operand. */
+static const operation plain_derivatives[OP_SUM] = {
+    [OP_ABS] = OP_SIGN,  [OP_EXP] = OP_EXP,   [OP_EXPM1] = OP_EXP,       [OP_SIN] = OP_COS,
+    [OP_SINH] = OP_COSH, [OP_COSH] = OP_SINH, [OP_SOFTPLUS] = OP_SIGMOID};
+
 /* The derivative of t = op(a). */
 static term unary_derivative(graph *g, operation op, term t, term a)
 {
+    if (plain_derivatives[op])
+        return twf_unary(g, plain_derivatives[op], a);
     switch (op) {
     case OP_NEG:
         return twf_constant(g, -1);
     case OP_SQUARE:
         return times(g, 2, a);
-    case OP_ABS:
-        return twf_unary(g, OP_SIGN, a);
     case OP_SQRT:
         return twf_binary(g, OP_DIV, twf_constant(g, 0.5), t);
-    case OP_EXP:
-    case OP_EXPM1:
-        return twf_unary(g, OP_EXP, a);
     case OP_LOG:
         return inverse(g, a);
     case OP_LOG10:
         return twf_binary(g, OP_DIV, twf_constant(g, M_LOG10E), a);
     case OP_LOG1P:
         return inverse(g, plus_one(g, a));
-    case OP_SIN:
-        return twf_unary(g, OP_COS, a);
     case OP_COS:
         return times(g, -1, twf_unary(g, OP_SIN, a));
     case OP_TAN:
@@ -68,18 +68,12 @@ static term unary_derivative(graph *g, operation op, term t, term a)
         return times(g, -1, arcsine_derivative(g, a));
     case OP_ATAN:
         return inverse(g, plus_one(g, twf_unary(g, OP_SQUARE, a)));
-    case OP_SINH:
-        return twf_unary(g, OP_COSH, a);
-    case OP_COSH:
-        return twf_unary(g, OP_SINH, a);
     case OP_TANH:
         return times(g, 4, sigmoid_derivative(g, times(g, 2, a)));
     case OP_ERF:
         return times(g, M_2_SQRTPI, twf_unary(g, OP_EXP, times(g, -1, twf_unary(g, OP_SQUARE, a))));
     case OP_SIGMOID:
         return sigmoid_derivative(g, a);
-    case OP_SOFTPLUS:
-        return twf_unary(g, OP_SIGMOID, a);
     default:
         return TERM_ZERO; /* piecewise constant */
     }
@@ -92,10 +86,11 @@ static term unit_step(graph *g, term a, term b)
 }
 
 /* The derivative of t = op(a, b) in its first or its second operand. */
-static term binary_derivative(graph *g, operation op, term t, term a, term b, bool second)
+static term binary_derivative(graph *g, term t, bool second)
 {
+    const term a = node_of(g, t)->a, b = node_of(g, t)->b;
     const term own = second ? b : a, other = second ? a : b;
-    switch (op) {
+    switch (node_of(g, t)->op) {
     case OP_ADD:
         return TERM_ONE;
     case OP_SUB:
@@ -135,11 +130,9 @@ static int operand_partials(graph *g, term t, partial partials[2])
     }
     int count = 0;
     if (is_active(g, node.a))
-        partials[count++] =
-            (partial){node.a, binary_derivative(g, node.op, t, node.a, node.b, false)};
+        partials[count++] = (partial){node.a, binary_derivative(g, t, false)};
     if (is_active(g, node.b))
-        partials[count++] =
-            (partial){node.b, binary_derivative(g, node.op, t, node.a, node.b, true)};
+        partials[count++] = (partial){node.b, binary_derivative(g, t, true)};
     return count;
 }
 
@@ -158,21 +151,21 @@ static void add_adjoint(graph *g, term t, term part, uint32_t loop)
     node_of(g, t)->derived = adjoint;
 }
 
-void twf_gradient(graph *g, term root, term weight, uint32_t loop, partial_list *partials)
+partial_list twf_gradient(graph *g, term root, term weight, uint32_t loop)
 {
     const bool total = loop != EACH_POINT;
     term_list nodes = {0};
     GRAPH_APPEND(g, nodes, root);
     collect_nodes(g, &nodes, total);
     add_adjoint(g, root, weight, total ? loop : 0);
-    partials->count = 0;
+    partial_list partials = {0};
     for (size_t k = nodes.count; k-- > 0 && g->status == TW_OK;) {
         const term t = nodes.items[k];
         const graph_node node = *node_of(g, t);
         if (node.degree == 0 || node.derived == TERM_ZERO)
             continue;
         if (node.op == OP_LOAD || node.op == OP_SUM) {
-            GRAPH_APPEND(g, *partials, (partial){t, node.derived});
+            GRAPH_APPEND(g, partials, (partial){t, node.derived});
             if (node.op == OP_SUM && total)
                 add_adjoint(g, node.a, node.derived, node.b);
             continue;
@@ -183,6 +176,7 @@ void twf_gradient(graph *g, term root, term weight, uint32_t loop, partial_list 
                         total ? node.loop : 0);
     }
     tw_release(g->scope, nodes.items);
+    return partials;
 }
 
 static term tangent(graph *g, term t)

@@ -182,10 +182,10 @@ typedef GRAPH_LIST(partial) partial_list;
 
 #define EACH_POINT UINT32_MAX
 
-/* The gradient of the total of weight * root over `loop`, with the weight held fixed. It replaces
- * `partials`; each has a value at each point of its input's loop. With EACH_POINT for the loop,
+/* The gradient of the total of weight * root over `loop`, with the weight held fixed, in a new
+ * list. Each partial has a value at each point of its input's loop. With EACH_POINT for the loop,
  * nothing is added up, and the sums are taken for independent variables. */
-void twf_gradient(graph *g, term root, term weight, uint32_t loop, partial_list *partials);
+partial_list twf_gradient(graph *g, term root, term weight, uint32_t loop);
 
 /* Replaces each value by its derivative along the direction in ARRAY_V. */
 void twf_differentiate_along(graph *g, partial *partials, size_t count);

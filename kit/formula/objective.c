@@ -83,11 +83,10 @@ tw_status tw_formula_objective(tw_formulas **self, term t, tw_problem *problem)
     *o = (objective){.graph = g, .f = f, .n = fs->n};
     const bool small = o->n <= SMALL_VARIABLES && o->n * (g->nodes.count + g->points) <= SMALL_WORK;
     tape_outputs outputs = {0};
-    partial_list partials = {0};
     twf_tape_store(g, &outputs, f, 0, ARRAY_OUT2, 0);
     o->value = twf_tape_compile(g, &outputs);
 
-    twf_gradient(g, f, TERM_ONE, 0, &partials);
+    const partial_list partials = twf_gradient(g, f, TERM_ONE, 0);
     twf_tape_store(g, &outputs, f, 0, ARRAY_OUT2, 0);
     twf_tape_scatter(g, &outputs, &partials);
     o->gradient = twf_tape_compile(g, &outputs);

@@ -106,9 +106,7 @@ static tape *compile_columns(tw_formulas *fs, tape_outputs outputs, term t, size
             g, outputs,
             (tape_output){
                 OP_COPY, j < n ? TERM_ZERO : t, fs->rows, ARRAY_WORK, {(ptrdiff_t)j, 0, NULL}});
-    partial_list partials = {0};
-    if (n)
-        twf_gradient(g, t, TERM_ONE, EACH_POINT, &partials);
+    const partial_list partials = n ? twf_gradient(g, t, TERM_ONE, EACH_POINT) : (partial_list){0};
     for (size_t k = 0; k < partials.count && g->status == TW_OK; k++)
         outputs.items[first + node_of(g, partials.items[k].input)->base].value =
             partials.items[k].value;
@@ -134,9 +132,8 @@ static tape *compile_curvature(tw_formulas *fs, term residual)
     partial second = {.value = residual};
     twf_differentiate_along(g, &second, 1);
     twf_differentiate_along(g, &second, 1);
-    partial_list partials = {0};
+    const partial_list partials = twf_gradient(g, residual, second.value, fs->rows);
     tape_outputs outputs = {0};
-    twf_gradient(g, residual, second.value, fs->rows, &partials);
     twf_tape_scatter(g, &outputs, &partials);
     tw_release(fs->scope, partials.items);
     return twf_tape_compile(g, &outputs);

@@ -34,17 +34,19 @@ static bool is_direct(const graph *g, band b)
     return node_of(g, b.row)->op == OP_LOAD && node_of(g, b.column)->op == OP_LOAD;
 }
 
-/* `partials` are the row's derivatives at the points of `loop`. */
-static void add_bands(graph *g, band_list *bands, term row, const partial_list *partials,
-                      uint32_t loop, bool triangle)
+/* Adds the derivatives of weight * body, at the points of `loop`, as those of `row`. */
+static void add_bands(graph *g, band_list *bands, term row, term body, term weight, uint32_t loop,
+                      bool triangle)
 {
-    for (size_t k = 0; k < partials->count; k++) {
-        band b = {row, partials->items[k].input, TERM_ZERO, (uint32_t)bands->count};
+    const partial_list partials = twf_gradient(g, body, weight, EACH_POINT);
+    for (size_t k = 0; k < partials.count; k++) {
+        band b = {row, partials.items[k].input, TERM_ZERO, (uint32_t)bands->count};
         if (!triangle || b.column <= row)
-            b.value = twf_sum(g, partials->items[k].value, loop, loop_of(g, b));
+            b.value = twf_sum(g, partials.items[k].value, loop, loop_of(g, b));
         if (b.value != TERM_ZERO)
             GRAPH_APPEND(g, *bands, b);
     }
+    tw_release(g->scope, partials.items);
     if (bands->count > MAX_BANDS)
         twf_fail(g, TW_UNFIT);
 }
@@ -75,7 +77,6 @@ static void extend(assembly *a)
 {
     graph *g = a->graph;
     term_list nodes = {0};
-    partial_list partials = {0};
     for (size_t k = 0; k < a->bands.count; k++) {
         GRAPH_APPEND(g, nodes, a->bands.items[k].row);
         GRAPH_APPEND(g, nodes, a->bands.items[k].column);
@@ -86,8 +87,7 @@ static void extend(assembly *a)
         const graph_node node = *node_of(g, nodes.items[k]);
         if (node.op != OP_SUM || node.degree == 0)
             continue;
-        twf_gradient(g, node.a, TERM_ONE, EACH_POINT, &partials);
-        add_bands(g, &a->sums, nodes.items[k], &partials, node.b, false);
+        add_bands(g, &a->sums, nodes.items[k], node.a, TERM_ONE, node.b, false);
         nodes.items[sums++] = nodes.items[k];
     }
     a->extended = a->n;
@@ -98,7 +98,6 @@ static void extend(assembly *a)
     if (a->extended - a->n > SPARSE_MAX_ENTRIES)
         twf_fail(g, TW_UNFIT);
     tw_release(g->scope, nodes.items);
-    tw_release(g->scope, partials.items);
 }
 
 /* From a band's points to the places of its row or its column. */
@@ -233,34 +232,26 @@ void twf_sparse_jacobian(graph *g, const partial_list *functions, size_t m, size
                          sparse_derivative *d)
 {
     assembly a = {.graph = g, .result = d, .n = n};
-    partial_list partials = {0};
     for (size_t k = 0; k < functions->count && g->status == TW_OK; k++) {
-        const partial function = functions->items[k];
-        twf_gradient(g, function.value, TERM_ONE, EACH_POINT, &partials);
-        add_bands(g, &a.bands, function.input, &partials, node_of(g, function.input)->loop, false);
+        const partial f = functions->items[k];
+        add_bands(g, &a.bands, f.input, f.value, TERM_ONE, node_of(g, f.input)->loop, false);
     }
-    tw_release(g->scope, partials.items);
     assemble(&a, m);
 }
 
 static void add_curvature(assembly *a, term body, term weight, uint32_t loop)
 {
     graph *g = a->graph;
-    partial_list first = {0}, second = {0};
-    twf_gradient(g, body, TERM_ONE, EACH_POINT, &first);
-    for (size_t k = 0; k < first.count && g->status == TW_OK; k++) {
-        twf_gradient(g, first.items[k].value, weight, EACH_POINT, &second);
-        add_bands(g, &a->bands, first.items[k].input, &second, loop, true);
-    }
+    const partial_list first = twf_gradient(g, body, TERM_ONE, EACH_POINT);
+    for (size_t k = 0; k < first.count && g->status == TW_OK; k++)
+        add_bands(g, &a->bands, first.items[k].input, first.items[k].value, weight, loop, true);
     tw_release(g->scope, first.items);
-    tw_release(g->scope, second.items);
 }
 
 void twf_sparse_hessian(graph *g, term f, size_t n, sparse_derivative *d)
 {
     assembly a = {.graph = g, .result = d, .n = n, .symmetric = true};
-    partial_list adjoints = {0};
-    twf_gradient(g, f, TERM_ONE, 0, &adjoints);
+    const partial_list adjoints = twf_gradient(g, f, TERM_ONE, 0);
     add_curvature(&a, f, TERM_ONE, 0);
     for (size_t k = 0; k < adjoints.count; k++) {
         const graph_node node = *node_of(g, adjoints.items[k].input);

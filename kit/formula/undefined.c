@@ -16,8 +16,7 @@ static double value_at(graph *g, term t, uint32_t loop, const double *x, size_t 
 static size_t find_fault(graph *g, term t, uint32_t loop, const double *x, fault kind)
 {
     if (kind == NO_DERIVATIVE) { /* the partials' sum is finite only if each is */
-        partial_list partials = {0};
-        twf_gradient(g, t, TERM_ONE, EACH_POINT, &partials);
+        const partial_list partials = twf_gradient(g, t, TERM_ONE, EACH_POINT);
         t = TERM_ZERO;
         for (size_t k = 0; k < partials.count; k++)
             t = twf_binary(g, OP_ADD, t, partials.items[k].value);
