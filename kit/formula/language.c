@@ -122,10 +122,8 @@ tw_status twf_parse_constants(tw_formulas *fs, const symbol *part, const tw_node
     double *computed = twf_status(&p) == TW_OK ? twf_tabulate(p.graph, t, loop, NULL) : NULL;
     for (size_t k = 0; computed && k < (count ? count : 1); k++) {
         values[k] = computed[loop ? k : 0];
-        if (isnan(values[k]) && loop)
-            twf_refuse(&p, 0, "%s is undefined at i = %zu", what, k + 1);
-        else if (isnan(values[k]))
-            twf_refuse(&p, 0, "%s is undefined", what);
+        if (isnan(values[k]))
+            twf_refuse(&p, 0, loop ? "%s is undefined at i = %zu" : "%s is undefined", what, k + 1);
     }
     tw_release(fs->scope, computed);
     tw_release(fs->scope, s.tokens);

@@ -3,7 +3,7 @@
  * mistake stays in the formulas' status, and all tokens then read as the end. */
 #pragma once
 
-#include "tape.h"
+#include "sparse.h"
 #include <talweg/kit/io.h>
 
 #define PARSER_MAX_DEPTH 200       /* bounds the stack */
@@ -109,10 +109,18 @@ struct tw_formulas {
     double *columns;    /* one after another */
 
     GRAPH_LIST(typed_term) typed; /* operands before their users */
-    term f;                       /* the objective */
-    struct objective *objective;
+
+    term f; /* the objective, and its compiled functions */
+    tape *value, *gradient, *product;
+    sparse_derivative hessian;
     struct least_squares *least_squares;
 };
+
+/* From a problem's `self`. */
+static inline tw_formulas *formulas_of(void *self)
+{
+    return *(tw_formulas **)self;
+}
 
 static inline tw_status formulas_status(tw_formulas *fs)
 {

@@ -44,7 +44,7 @@ void tw_row_function_evaluate(const tw_row_function *r, const double *x, size_t 
 
 static tw_status residuals(void *self, const tw_point *at, double *r, double *jacobian)
 {
-    const least_squares *s = (*(tw_formulas **)self)->least_squares;
+    const least_squares *s = formulas_of(self)->least_squares;
     double total;
     destination to = {s->r.n, 0, r, jacobian, 1, s->rows};
     twf_tape_run(jacobian ? s->r.linearized : s->r.values, at->x, NULL, NULL, &total,
@@ -71,7 +71,7 @@ static void reduce_block(void *context, int thread, size_t first, size_t count, 
 static tw_status factor(void *self, const tw_point *at, double *value, double *g, double *triangle,
                         double *qtr)
 {
-    least_squares *s = (*(tw_formulas **)self)->least_squares;
+    least_squares *s = formulas_of(self)->least_squares;
     const size_t n = s->r.n, width = n + 1, threads = (size_t)s->r.linearized->threads;
     double *r = s->triangles;
     tw_fill(threads * triangle_size(s), 0, r);
@@ -89,7 +89,7 @@ static tw_status factor(void *self, const tw_point *at, double *value, double *g
 
 static tw_status curvature(void *self, const tw_point *at, const double *v, double *out)
 {
-    const least_squares *s = (*(tw_formulas **)self)->least_squares;
+    const least_squares *s = formulas_of(self)->least_squares;
     tw_fill(s->r.n, 0, out);
     twf_tape_run(s->curvature, at->x, v, out, NULL, NULL);
     return TW_OK;

@@ -116,8 +116,7 @@ tw_status twf_tokenize(tw_scope *scope, const tw_node *node, source *s)
         return tw_refuse(scope, node, "a formula may have %d characters; use vectors and sums",
                          SOURCE_MAX_BYTES);
     *s = (source){.node = node, .tokens = TW_NEW(scope, token, bytes + 1)};
-    if (!s->tokens)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     for (uint32_t at = 0;;) {
         while (is_space(text[at]))
             at++;

@@ -1,6 +1,5 @@
 /* A list of constraints as functions, with their sparse Jacobian and Hessian. */
 #include "parser.h"
-#include "sparse.h"
 
 typedef struct {
     tape *values;

@@ -56,7 +56,7 @@ static const char *describe(tw_formulas *fs, tw_scope *scope, const typed_term *
 
 static const char *undefined(void *self, tw_scope *scope, const double *x)
 {
-    tw_formulas *fs = *(tw_formulas **)self;
+    tw_formulas *fs = formulas_of(self);
     graph *g = &fs->graph;
     const char *text = NULL;
     const bool finite = isfinite(value_at(g, fs->f, 0, x, 0));
