@@ -33,9 +33,7 @@ static const char *written_name(tw_scope *scope, const tw_node *spec, const char
     const tw_node *use = spec->form == TW_SCALAR ? spec : tw_node_get(spec, "use");
     if (label && label->text)
         return label->text;
-    if (use && use->text)
-        return file_stem(scope, use->text);
-    return otherwise;
+    return use && use->text ? file_stem(scope, use->text) : otherwise;
 }
 
 /* Tells apart two plugins of one name by their simple options: "gd momentum=0.9". */
@@ -188,8 +186,7 @@ static tw_status read_keys(tw_scope *scope, const option_table *tables, size_t c
         return tw_refuse(scope, root, "a pipeline is a mapping with a `problem:`, but this is %s",
                          node_show(scope, root));
     tw_node *ours = node_collection(scope, TW_MAPPING, root->count, root, &keys, &items);
-    if (!ours)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     ours->count = 0;
     for (size_t i = 0; i < root->count; i++)
         if (strncmp(root->keys[i]->text, "x-", 2) != 0) {
@@ -230,8 +227,7 @@ tw_status plan_for_callbacks(tw_scope *scope, const tw_node *root, plan *p,
                                    {common_options(TW_KIND_PROBLEM), settings}};
     TW_TRY(read_keys(scope, tables, TW_COUNT(tables), p));
     variant *problem = TW_NEW(scope, variant, 1);
-    if (!problem)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     p->name = p->name ? p->name : "problem";
     *problem = (variant){.spec = root, .method = p->name, .label = p->name};
     p->problem_list = (variants){problem, 1};

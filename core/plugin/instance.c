@@ -87,47 +87,35 @@ static tw_status find_use(tw_scope *scope, tw_kind kind, const tw_node *spec, co
                      kind_names[kind]);
 }
 
-static tw_status read_options(const tw_node *spec, json_t *resolved, instance *i)
+tw_status instance_create(tw_scope *parent, tw_kind kind, const tw_node *spec, json_t *resolved,
+                          instance *i)
 {
-    tw_scope *scope = i->public.scope;
+    const tw_node *use;
+    memset(i, 0, sizeof *i);
+    TW_TRY(spec ? find_use(parent, kind, spec, &use) : TW_NO_MEMORY);
+    TW_TRY(library_find(parent, kind, use, &i->library));
     const tw_plugin *plugin = &i->library->plugin.common;
-    scope->spec = spec;
-    i->public.state = tw_alloc(scope, 1, plugin->state_size);
-    if (!i->public.state)
+    tw_scope *scope = tw_scope_open(parent);
+    void *state = scope ? tw_alloc(scope, 1, plugin->state_size) : NULL;
+    if (!state)
         return TW_NO_MEMORY;
-    const option_table tables[] = {{plugin->options, i->public.state},
-                                   {common_options(plugin->kind), &i->settings}};
+    scope->spec = spec;
+    i->public =
+        (tw_instance){.plugin = plugin, .name = i->library->name, .scope = scope, .state = state};
+
+    const option_table tables[] = {{plugin->options, state}, {common_options(kind), &i->settings}};
     TW_TRY(options_read(scope, i->library->name, spec->form == TW_MAPPING ? spec : NULL, tables,
                         TW_COUNT(tables), resolved));
     if (resolved && spec->text && json_object_set_new(resolved, "use", json_text(spec->text)))
         return TW_NO_MEMORY;
     i->public.label = i->settings.any.label ? i->settings.any.label : i->library->name;
     const schedule *s = &i->settings.optimizer.schedule;
-    if (plugin->kind == TW_KIND_OPTIMIZER && (s->use != SCHEDULE_CONSTANT || s->warmup) &&
+    if (kind == TW_KIND_OPTIMIZER && (s->use != SCHEDULE_CONSTANT || s->warmup) &&
         !instance_step(i))
         return tw_refuse(scope, tw_given(scope, "schedule"),
                          "%s: a `schedule` needs an optimizer whose `step` is a number",
                          i->library->name);
     return TW_OK;
-}
-
-tw_status instance_create(tw_scope *scope, tw_kind kind, const tw_node *spec, json_t *resolved,
-                          instance *created)
-{
-    const tw_node *use;
-    memset(created, 0, sizeof *created);
-    TW_TRY(spec ? find_use(scope, kind, spec, &use) : TW_NO_MEMORY);
-    TW_TRY(library_find(scope, kind, use, &created->library));
-    created->public = (tw_instance){.plugin = &created->library->plugin,
-                                    .name = created->library->name,
-                                    .scope = tw_scope_open(scope)};
-    const tw_status status =
-        created->public.scope ? read_options(spec, resolved, created) : TW_NO_MEMORY;
-    if (status != TW_OK) {
-        tw_scope_close(created->public.scope);
-        created->public.scope = NULL;
-    }
-    return status;
 }
 
 tw_status instance_create_public(tw_scope *scope, tw_kind kind, const tw_node *spec,

@@ -52,8 +52,8 @@ typedef struct instance {
 } instance;
 
 /* `resolved` gets every option's value, nested plugins' too, and may be NULL. */
-tw_status instance_create(tw_scope *scope, tw_kind kind, const tw_node *spec, json_t *resolved,
-                          instance *created);
+tw_status instance_create(tw_scope *parent, tw_kind kind, const tw_node *spec, json_t *resolved,
+                          instance *i);
 tw_status instance_create_public(tw_scope *scope, tw_kind kind, const tw_node *spec,
                                  tw_instance *created);
 

@@ -58,8 +58,7 @@ static tw_status search_path(tw_scope *scope, const char ***folders, size_t *cou
     const char *variable = getenv("TALWEG_PLUGIN_PATH"), *built_in = built_in_folder(scope);
     char *rest = tw_format(scope, "%s", variable ? variable : "");
     *folders = rest ? TW_NEW(scope, const char *, json_array_size(added) + strlen(rest) + 1) : NULL;
-    if (!*folders || tw_allocated(scope) != TW_OK)
-        return TW_NO_MEMORY;
+    TW_TRY(rest ? tw_allocated(scope) : TW_NO_MEMORY);
     for (*count = 0; *count < json_array_size(added); ++*count)
         (*folders)[*count] = json_string_value(json_array_get(added, *count));
     while (rest) {
@@ -75,39 +74,31 @@ static tw_status search_path(tw_scope *scope, const char ***folders, size_t *cou
 /* The function that a plugin of its kind must have and this one lacks, or NULL. */
 static const char *missing_function(const library *l)
 {
+    const tw_kind kind = l->plugin.common.kind;
     const tw_hessian_plugin *h = &l->plugin.hessian;
     const tw_verdict_plugin *v = &l->plugin.verdict;
-    const tw_layer_functions_f64 *f = l->plugin.layer.f64;
-    switch (l->plugin.common.kind) {
-    case TW_KIND_PROBLEM:
-        return l->plugin.problem.init ? NULL : "init";
-    case TW_KIND_CONSTRAINT:
-        return l->plugin.constraint.init ? NULL : "init";
-    case TW_KIND_OPTIMIZER:
-        return l->plugin.optimizer.step ? NULL : "step";
-    case TW_KIND_SEARCH:
-        return l->plugin.search.search ? NULL : "search";
-    case TW_KIND_HESSIAN:
-        return h->product || h->matrix || h->solve || h->inverse ? NULL : "product or matrix";
-    case TW_KIND_ANALYSIS:
-        return l->plugin.analysis.analyse ? NULL : "analyse";
-    case TW_KIND_REPORT:
-        return l->plugin.report.write ? NULL : "write";
-    case TW_KIND_READER:
-        return l->plugin.reader.read ? NULL : "read";
-    case TW_KIND_LOSS:
-        return l->plugin.loss.f64 && l->plugin.loss.f64->evaluate ? NULL : "evaluate";
-    case TW_KIND_LAYER:
-        return f && (f->activate || (f->forward && f->backward))
-                   ? NULL
-                   : "activate, or forward and backward";
-    case TW_KIND_VERDICT:
-        return v->init && v->observe && v->measure && v->multipliers && v->test
-                   ? NULL
-                   : "init, observe, measure, multipliers or test";
-    default:
-        return NULL;
-    }
+    const tw_layer_functions_f64 *f = kind == TW_KIND_LAYER ? l->plugin.layer.f64 : NULL;
+    const tw_loss_functions_f64 *loss = kind == TW_KIND_LOSS ? l->plugin.loss.f64 : NULL;
+    const struct {
+        bool present;
+        const char *name;
+    } required[TW_KIND_COUNT] = {
+        [TW_KIND_PROBLEM] = {l->plugin.problem.init, "init"},
+        [TW_KIND_CONSTRAINT] = {l->plugin.constraint.init, "init"},
+        [TW_KIND_OPTIMIZER] = {l->plugin.optimizer.step, "step"},
+        [TW_KIND_SEARCH] = {l->plugin.search.search, "search"},
+        [TW_KIND_HESSIAN] = {h->product || h->matrix || h->solve || h->inverse,
+                             "product or matrix"},
+        [TW_KIND_ANALYSIS] = {l->plugin.analysis.analyse, "analyse"},
+        [TW_KIND_REPORT] = {l->plugin.report.write, "write"},
+        [TW_KIND_READER] = {l->plugin.reader.read, "read"},
+        [TW_KIND_LOSS] = {loss && loss->evaluate, "evaluate"},
+        [TW_KIND_LAYER] = {f && (f->activate || (f->forward && f->backward)),
+                           "activate, or forward and backward"},
+        [TW_KIND_VERDICT] = {v->init && v->observe && v->measure && v->multipliers && v->test,
+                             "init, observe, measure, multipliers or test"},
+    };
+    return required[kind].present ? NULL : required[kind].name;
 }
 
 /* dlopen maps a file's segments without asking whether they are there, and then dies of SIGBUS. */
@@ -292,8 +283,7 @@ static tw_status search(tw_scope *scope, tw_kind kind, const tw_node *use, libra
             i % 2 ? tw_format(scope, "%s/%s.so", folders[i / 2], use->text)
                   : tw_format(scope, "%s/%s/%s.so", folders[i / 2], kind_folders[kind], use->text);
         library *l;
-        if (!path)
-            return TW_NO_MEMORY;
+        TW_TRY(tw_allocated(scope));
         if (access(path, F_OK) != 0)
             continue;
         TW_TRY(library_open(scope, path, use, &l));

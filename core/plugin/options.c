@@ -120,13 +120,11 @@ typedef struct assignment {
     json_t *resolved; /* the object that takes the value, or NULL */
 } assignment;
 
+/* Without an object, Jansson just drops the value. */
 static tw_status resolve(const assignment *a, json_t *value)
 {
-    if (!a->resolved) {
-        json_decref(value);
-        return TW_OK;
-    }
-    return json_object_set_new(a->resolved, a->row->name, value) ? TW_NO_MEMORY : TW_OK;
+    const bool refused = json_object_set_new(a->resolved, a->row->name, value) != 0;
+    return refused && a->resolved ? TW_NO_MEMORY : TW_OK;
 }
 
 static tw_status expected(const assignment *a, const char *what, const char *more)
@@ -182,8 +180,7 @@ static tw_status read_plugins(const assignment *a)
         return expected(a, several ? "at least one " : "one ", a->row->range);
     if (node->form != TW_LIST)
         node = node_with_item(a->scope, node_empty(a->scope, TW_LIST, node), 0, NULL, node);
-    if (!node)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(a->scope));
     *(const tw_node **)a->member = several ? node : a->node;
     if (!a->resolved) /* a plan checks all the way down; later, each is checked when created */
         return TW_OK;
