@@ -65,8 +65,7 @@ tw_status tw_forms_open(tw_run *r, const tw_instance *i, unsigned uses, tw_estim
     int matrices;
     const tw_hessian_plugin *plugin = i->plugin;
     estimator *e = TW_NEW(i->scope, estimator, 1);
-    if (!e)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(i->scope));
     *e = (estimator){.public = {i->scope, i->name, i->label, plugin}, .run = r, .state = i->state};
     *opened = &e->public;
     return plugin->init ? plugin->init(e->state, i->scope, r, own_uses(plugin, uses, &matrices))

@@ -64,8 +64,7 @@ static tw_status add_constraints(statistics *s, double *normals, size_t *count)
     const tw_constraints *set = s->run->problem->constraints;
     const tw_pattern *pattern = &set->jacobian_pattern;
     double *entries = tw_doubles(s->scope, pattern->count), *all = normals + *count * n;
-    if (!entries)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(s->scope));
     TW_TRY(tw_jacobian(s->run, s->at, entries));
     for (size_t k = 0; k < pattern->count; k++)
         all[pattern->columns[k] + pattern->rows[k] * n] +=
@@ -89,8 +88,7 @@ static tw_status find_directions(statistics *s)
     if (!s->run->lower && !s->run->m)
         return TW_OK;
     double *normals = tw_doubles(s->scope, n * (n + s->run->m));
-    if (!normals)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(s->scope));
     for (size_t i = 0; i < n; i++)
         if ((s->states[i] = find_state(s, i)) != FREE)
             normals[i + count++ * n] = 1;
@@ -111,11 +109,9 @@ static tw_status find_directions(statistics *s)
 static tw_status invert(statistics *s, double **result)
 {
     const size_t n = s->n, reduced = s->reduced;
-    double *a = s->triangle, *inverse = tw_doubles(s->scope, reduced * reduced);
-    if (s->directions)
-        a = tw_doubles(s->scope, n * reduced);
-    if (!a || !inverse)
-        return TW_NO_MEMORY;
+    double *a = s->directions ? tw_doubles(s->scope, n * reduced) : s->triangle;
+    double *inverse = tw_doubles(s->scope, reduced * reduced);
+    TW_TRY(tw_allocated(s->scope));
     if (s->directions)
         tw_gemm('N', 'N', n, reduced, n, 1, s->triangle, n, s->directions, n, 0, a, n);
     tw_pivoted_qr_factor(&s->qr, n, reduced, a, NULL);

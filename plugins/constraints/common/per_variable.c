@@ -6,8 +6,7 @@ tw_status read_per_variable(tw_scope *scope, const tw_node *node, const char *na
                             double otherwise, double **values)
 {
     *values = tw_doubles(scope, n);
-    if (!*values)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     if (!node || node->form != TW_LIST) {
         if (node)
             TW_TRY(tw_node_number(scope, node, &otherwise));

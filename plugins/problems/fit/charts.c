@@ -3,12 +3,6 @@
 
 enum { MOST_POINTS = 400, CURVE_POINTS = 200 }; /* about what a chart's width can show */
 
-/* Evenly spaced rows. */
-typedef struct sample {
-    size_t count;
-    double across[MOST_POINTS], observed[MOST_POINTS], modelled[MOST_POINTS], residual[MOST_POINTS];
-} sample;
-
 /* The only column among the names, or else table.columns. */
 static size_t find_abscissa(const fit *f, const tw_formula_names *names)
 {
@@ -28,49 +22,45 @@ static double cell(const fit *f, size_t row, size_t column)
                 f->table.values)[(f->kept ? f->kept[row] : row) * f->table.columns + column];
 }
 
-static void take_sample(const fit *f, const double *x, size_t column, sample *s)
-{
-    s->count = tw_smaller(f->rows, MOST_POINTS);
-    for (size_t k = 0; k < s->count; k++) {
-        const size_t row = k ? k * (f->rows - 1) / (s->count - 1) : 0;
-        tw_row_function_evaluate(f->modelled, x, row, 1, &s->modelled[k], NULL);
-        s->across[k] = column < f->table.columns ? cell(f, row, column) : s->modelled[k];
-        s->observed[k] = f->observed[row];
-        s->residual[k] = s->observed[k] - s->modelled[k];
-    }
-}
-
 tw_status fit_draw(const fit *f, tw_scope *scope, const double *x, tw_record *record)
 {
     tw_formulas *formulas;
     tw_formula_names names = {0};
-    sample s;
     TW_TRY(tw_formulas_open(scope, f->define, &f->declared, &formulas));
     TW_TRY(tw_formula_columns(formulas, f->model, TW_FORMULA_MODELLED, &names));
     const size_t column = find_abscissa(f, &names);
     const bool by_column = column < f->table.columns;
-    take_sample(f, x, column, &s);
+
+    const size_t count = tw_smaller(f->rows, MOST_POINTS); /* evenly spaced rows */
+    double across[MOST_POINTS], observed[MOST_POINTS], modelled[MOST_POINTS], residual[MOST_POINTS];
+    for (size_t k = 0; k < count; k++) {
+        const size_t row = k ? k * (f->rows - 1) / (count - 1) : 0;
+        tw_row_function_evaluate(f->modelled, x, row, 1, &modelled[k], NULL);
+        across[k] = by_column ? cell(f, row, column) : modelled[k];
+        observed[k] = f->observed[row];
+        residual[k] = observed[k] - modelled[k];
+    }
 
     double low = INFINITY, high = -INFINITY, grid[CURVE_POINTS], *curve = grid;
-    for (size_t i = 0; i < (by_column ? f->rows : s.count); i++) {
-        const double value = by_column ? cell(f, i, column) : s.across[i];
+    for (size_t i = 0; i < (by_column ? f->rows : count); i++) {
+        const double value = by_column ? cell(f, i, column) : across[i];
         low = value < low ? value : low;
         high = value > high ? value : high;
     }
     for (size_t k = 0; k < CURVE_POINTS; k++)
         grid[k] = low + (high - low) * (double)k / (CURVE_POINTS - 1);
 
-    const char *across = by_column ? f->table.names[column] : "fitted value";
-    const char *label = s.count < f->rows ? "data (a sample)" : "data";
-    const tw_dataset table = {.rows = CURVE_POINTS, .columns = 1, .names = &across, .values = grid};
-    tw_record *chart = tw_record_chart(record, "Data and fit", across, f->observed_text);
-    tw_record_series(chart, label, "points", s.across, s.observed, s.count);
+    const char *axis = by_column ? f->table.names[column] : "fitted value";
+    const char *label = count < f->rows ? "data (a sample)" : "data";
+    const tw_dataset table = {.rows = CURVE_POINTS, .columns = 1, .names = &axis, .values = grid};
+    tw_record *chart = tw_record_chart(record, "Data and fit", axis, f->observed_text);
+    tw_record_series(chart, label, "points", across, observed, count);
     if (!by_column || fit_evaluate(formulas, f->model, &table, x, &curve) == TW_OK)
         tw_record_series(chart, "fit", "line", grid, curve, CURVE_POINTS);
     else /* the column is an index, with no values in between */
-        tw_record_series(chart, "fit", "points", s.across, s.modelled, s.count);
+        tw_record_series(chart, "fit", "points", across, modelled, count);
 
-    chart = tw_record_chart(record, "Residuals", across, "observed - fitted");
-    tw_record_series(chart, label, "points", s.across, s.residual, s.count);
+    chart = tw_record_chart(record, "Residuals", axis, "observed - fitted");
+    tw_record_series(chart, label, "points", across, residual, count);
     return TW_OK;
 }

@@ -21,7 +21,6 @@ typedef struct {
     tw_dataset_source data;
 
     tw_scope *scope;
-    tw_dataset table;
     linear_system system;
     double *triangle; /* R, once wanted */
     bool factored;
@@ -154,31 +153,24 @@ static const void *extension(void *self, const char *id)
     return strcmp(id, TW_PREDICTIONS) == 0 ? &((least_squares *)self)->predictions : NULL;
 }
 
-static tw_status load(least_squares *l, tw_scope *scope)
-{
-    const tw_node *where = tw_given(scope, "data");
-    const tw_dataset *table = &l->table;
-    TW_TRY(tw_dataset_load(scope, &l->data, where,
-                           &(tw_dataset_request){.target = TW_DATASET_NUMBERS}, &l->table));
-    if (table->target_width != 1)
-        return tw_refuse(scope, where, "least-squares takes one target column, and %s gives %zu",
-                         table->path, table->target_width);
-    if (!table->columns)
-        return tw_refuse(scope, where, "%s has no column beside the target", table->path);
-    l->system = (linear_system){
-        .rows = table->rows, .n = table->columns, .a = table->values, .b = table->targets};
-    return system_init(&l->system, scope);
-}
-
 static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
 {
     least_squares *l = state;
+    const tw_node *where = tw_given(scope, "data");
+    tw_dataset table;
+    TW_TRY(tw_dataset_load(scope, &l->data, where,
+                           &(tw_dataset_request){.target = TW_DATASET_NUMBERS}, &table));
+    if (table.target_width != 1)
+        return tw_refuse(scope, where, "least-squares takes one target column, and %s gives %zu",
+                         table.path, table.target_width);
+    const size_t n = table.columns;
     l->scope = scope;
-    TW_TRY(load(l, scope));
-    const size_t n = l->system.n;
+    l->system = (linear_system){.rows = table.rows, .n = n, .a = table.values, .b = table.targets};
+    TW_TRY(system_init(&l->system, scope));
+
     tw_variable *variables = TW_NEW(scope, tw_variable, n);
     for (size_t j = 0; variables && j < n; j++)
-        variables[j].name = l->table.names ? l->table.names[j] : tw_format(scope, "x%zu", j + 1);
+        variables[j].name = table.names ? table.names[j] : tw_format(scope, "x%zu", j + 1);
     l->predictions = (tw_predictions){.outputs = 1,
                                       .train_rows = l->system.rows,
                                       .weight = 1,

@@ -132,8 +132,7 @@ tw_status engine_open(const network *net, size_t rows, void **opened)
 {
     engine *e = TW_NEW(net->scope, engine, 1);
     stage *stages = TW_NEW(net->scope, stage, net->depth);
-    if (!e || !stages)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(net->scope));
     *e = (engine){.net = net,
                   .kernels = net->kernels->TW_PRECISION,
                   .stages = stages,

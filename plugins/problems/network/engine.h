@@ -206,9 +206,8 @@ typedef struct pass {
     const double *x, *v;
     double *out;
     bool exact;
-    bool scores;      /* it adds up the metric too */
-    bool wide;        /* wide.c runs the first layer */
-    double tolerance; /* of a product */
+    bool scores; /* it adds up the metric too */
+    bool wide;   /* wide.c runs the first layer */
 } pass;
 
 ENGINE_API pass pass_over(const engine *e, const tw_dataset *data, const tw_point *at);

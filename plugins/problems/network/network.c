@@ -113,13 +113,6 @@ static tw_status describe(void *self, tw_run *run, const tw_point *at, tw_record
     return tw_record_array(record, "weights", "weights.npy", at->x, net->n, 0);
 }
 
-/* Whether the outputs are affine in x: the last layer is, and no other has parameters. */
-static bool is_linear(const network *net)
-{
-    const layer *last = &net->stack[net->depth - 1];
-    return last->plugin->affine && last->offset == 0;
-}
-
 static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
 {
     static const char *const of_classes[] = {"train_loss", "train_accuracy", "test_loss",
@@ -132,7 +125,8 @@ static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
     TW_TRY(tw_dataset_load_split(scope, &net->data, tw_given(scope, "data"), net->test, &request,
                                  &net->train, &net->held_out));
     TW_TRY(stack_open_layers(net));
-    TW_TRY(model_prepare(net));
+    TW_TRY(model_make_paths_absolute(scope, &net->layers));
+    TW_TRY(model_make_paths_absolute(scope, &net->loss));
     if (net->start)
         TW_TRY(model_read_start(net, &problem->start));
     net->arithmetic = net->precision == FLOAT32 ? &arithmetic_f32 : &arithmetic_f64;
@@ -140,11 +134,13 @@ static tw_status init(void *state, tw_scope *scope, tw_problem *problem)
     net->scored_x = tw_doubles(scope, net->n);
     TW_TRY(curvature_init(net));
 
+    const layer *last = &net->stack[net->depth - 1];
+    const bool linear = last->plugin->affine && last->offset == 0; /* no other has parameters */
     problem->n = net->n;
     problem->rows = net->train.rows;
     problem->epsilon = net->precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
-    problem->convex = is_linear(net) && net->loss_plugin->convex;
-    problem->quadratic = is_linear(net) && net->loss_plugin->gaussian;
+    problem->convex = linear && net->loss_plugin->convex;
+    problem->quadratic = linear && net->loss_plugin->gaussian;
     /* A convex problem has no symmetry to break, and at zero no unit is saturated. */
     problem->draw_start = net->start || problem->convex ? NULL : stack_draw;
     problem->value = value;

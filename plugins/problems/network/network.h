@@ -58,7 +58,6 @@ struct network {
     const tw_loss_plugin *loss_plugin;
     bool structured; /* every layer is affine or an activation */
     bool has_products;
-    const tw_node *stored_layers, *stored_loss; /* as a model names them */
 
     const arithmetic *arithmetic;
     void *engine;
@@ -66,8 +65,8 @@ struct network {
     preconditioner *preconditioner; /* or NULL until it is first updated */
     tw_scope *preconditioner_scope;
     bool preconditioned; /* the latest update succeeded */
-    bool batched; /* the latest evaluation was of a minibatch */
-    bool scored;  /* `score` is that of the training rows at `scored_x` */
+    bool batched;        /* the latest evaluation was of a minibatch */
+    bool scored;         /* `score` is that of the training rows at `scored_x` */
     double *scored_x, score[2];
     tw_curvature curvature;
     tw_blocks blocks;
@@ -96,6 +95,8 @@ extern const tw_preconditioner linear_preconditioner;
 
 /* stored_network.c */
 tw_status model_read_start(const network *net, const double **x);
-tw_status model_prepare(network *net);
+/* Replaces a node that names plugins by a copy, in which those named by a file have its absolute
+ * path: the model will not lie beside the pipeline. */
+tw_status model_make_paths_absolute(tw_scope *scope, const tw_node **plugins);
 tw_status model_save(void *self, const double *x, const char *name, tw_record *model);
 tw_status model_predict(tw_scope *scope, const tw_node *model, const char *data, FILE *out);

@@ -200,7 +200,7 @@ static void multiply_tiles(void *the_pass, thread_team team)
         t.tolerance = 0;
         if (!is_kept || e->kept.tile_rows != rows)
             tile_linearize(&t);
-        t.tolerance = p->tolerance;
+        t.tolerance = p->tile.tolerance;
         tile_product(&t, 0, v, p->exact, t.worker->dw);
     }
     team_wait(team);
@@ -214,7 +214,7 @@ static tw_status multiply_batch(void *the_engine, const tw_point *at, const doub
     pass p = pass_over(e, &e->net->train, at);
     p.v = v;
     p.exact = exact;
-    p.tolerance = at->tolerance;
+    p.tile.tolerance = at->tolerance;
     p.out = out;
     TW_TRY(keep_for(e, &p));
     const size_t members = team_run(threads_for(&p), multiply_tiles, &p);

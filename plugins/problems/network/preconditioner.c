@@ -70,8 +70,7 @@ static tw_status draw_sample(tw_scope *scope, const tw_dataset *data, size_t cou
         return TW_OK;
     size_t *rows = TW_NEW(scope, size_t, count + data->columns);
     size_t *constant = TW_NEW(scope, size_t, data->columns), left = data->columns;
-    if (!rows || !constant)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     for (size_t j = 0; j < data->columns; j++)
         constant[j] = j;
     for (size_t i = 0; i < count; i++) {

@@ -78,8 +78,7 @@ tw_status stack_open_layers(network *net)
     const tw_loss_plugin *loss = net->loss_plugin;
     net->depth = net->layers->count;
     net->stack = TW_NEW(net->scope, layer, net->depth);
-    if (!net->stack)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(net->scope));
     tw_image image = {0};
     net->outputs = net->train.columns;
     net->structured = true;

@@ -43,22 +43,19 @@ tw_status model_read_start(const network *net, const double **x)
     return read_parameters(net, where, path, x);
 }
 
-/* A copy of a node that names plugins, in which those named by a file have its absolute path: the
- * model will not lie beside the pipeline. */
-static tw_status copy_with_absolute_paths(tw_scope *scope, const tw_node *node,
-                                          const tw_node **result)
+tw_status model_make_paths_absolute(tw_scope *scope, const tw_node **plugins)
 {
+    const tw_node *node = *plugins;
     tw_node *copy = TW_NEW(scope, tw_node, 1);
     const tw_node **items = TW_NEW(scope, const tw_node *, node->count);
-    if (!copy || !items)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     *copy = *node;
     copy->items = items;
-    *result = copy;
+    *plugins = copy;
     for (size_t i = 0; i < node->count; i++) {
         items[i] = node->items[i];
         if (node->form == TW_LIST || items[i] == tw_node_get(node, "use"))
-            TW_TRY(copy_with_absolute_paths(scope, items[i], &items[i]));
+            TW_TRY(model_make_paths_absolute(scope, &items[i]));
     }
     if (!node->text || !(strchr(node->text, '/') || fnmatch("*.so", node->text, 0) == 0))
         return TW_OK;
@@ -69,20 +66,14 @@ static tw_status copy_with_absolute_paths(tw_scope *scope, const tw_node *node,
     return tw_allocated(scope);
 }
 
-tw_status model_prepare(network *net)
-{
-    TW_TRY(copy_with_absolute_paths(net->scope, net->layers, &net->stored_layers));
-    return copy_with_absolute_paths(net->scope, net->loss, &net->stored_loss);
-}
-
 tw_status model_save(void *self, const double *x, const char *name, tw_record *model)
 {
     const network *net = self;
     char *file = tw_format(net->scope, "%s.npy", name);
     if (!file)
         return TW_NO_MEMORY;
-    tw_record_node(model, "layers", net->stored_layers);
-    tw_record_node(model, "loss", net->stored_loss);
+    tw_record_node(model, "layers", net->layers);
+    tw_record_node(model, "loss", net->loss);
     tw_dataset_save_coding(&net->train, tw_record_group(model, "coding"));
     const tw_status status = tw_record_array(model, "weights", file, x, net->n, 0);
     tw_release(net->scope, file);
@@ -97,8 +88,7 @@ static tw_status write_header(tw_scope *scope, const tw_dataset *data, size_t ou
     }
     for (size_t k = 0; k < data->classes; k++) {
         const char *title = tw_format(scope, "P(%s)", data->class_names[k]);
-        if (!title)
-            return TW_NO_MEMORY;
+        TW_TRY(tw_allocated(scope));
         fputc(',', out);
         tw_csv_write_text(out, title);
     }
