@@ -21,7 +21,6 @@ typedef struct field {
 /* Input j is (x - center[j]) / deviation[j], or without those, scale * x. A category is 0 or 1. */
 typedef struct tw_dataset_coding {
     tw_dataset_source source; /* only `format`, `scale`, `missing` and the layout are stored */
-    const char *implied;      /* the reader that the training file's name implies */
     char decimal;             /* the mark that its cells showed, or 0 */
     size_t columns;           /* of that file */
     bool named;               /* columns are matched by name */
@@ -134,4 +133,4 @@ tw_status twd_encode(tw_scope *scope, const tw_dataset_coding *coding,
                      const tw_dataset_request *request, selection *s, tw_dataset *data);
 
 /* stored_coding.c */
-tw_status twd_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_coding *coding);
+tw_status twd_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_coding **read);

@@ -87,10 +87,10 @@ tw_status twd_find_file(tw_scope *scope, const tw_dataset_source *source, const 
 }
 
 /* The reader for a file that goes with the training file, unless its name implies another. */
-static tw_status format_beside(tw_scope *scope, const char *path, const char *implied,
+static tw_status format_beside(tw_scope *scope, const char *path, const char *training,
                                const tw_node **format)
 {
-    const char *own = twd_format_of(path);
+    const char *own = twd_format_of(path), *implied = twd_format_of(training);
     if (*own && strcmp(own, implied) != 0)
         *format = NULL;
     else if (!*format && *implied)
@@ -104,7 +104,7 @@ static tw_status open_labels(const tw_dataset_source *source, const tw_node *whe
     const tw_layout layout = {.decimal = reading.layout->decimal, .encoding = source->encoding};
     reading = (tw_reading){.rows = reading.rows, .layout = &layout};
     TW_TRY(twd_find_file(s->scope, source, where, "labels", &reading.path));
-    TW_TRY(format_beside(s->scope, reading.path, twd_format_of(s->inputs.path), &format));
+    TW_TRY(format_beside(s->scope, reading.path, s->inputs.path, &format));
     TW_TRY(twd_read_table(s->scope, format, &reading, &s->labels));
     if (s->labels.table.row_starts)
         return tw_refuse(s->scope, tw_node_get(where, "labels"), "labels cannot be a sparse file");
@@ -129,7 +129,7 @@ tw_status twd_open(tw_scope *scope, const tw_dataset_source *source, const tw_no
     layout.likely_decimal = like ? like->decimal : 0;
     const tw_node *format = source->format;
     if (like && !tw_node_get(where, "format"))
-        TW_TRY(format_beside(s->scope, path, like->implied, &format));
+        TW_TRY(format_beside(s->scope, path, like->source.path, &format));
 
     /* Rounding early would lose the digits of a target, a category, or a column with a large
      * offset. */

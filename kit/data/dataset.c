@@ -61,7 +61,7 @@ tw_status tw_dataset_load_split(tw_scope *scope, const tw_dataset_source *source
 
     tw_dataset_coding *coding = TW_NEW(scope, tw_dataset_coding, 1);
     TW_TRY(tw_allocated(scope));
-    *coding = (tw_dataset_coding){.source = *source, .implied = twd_format_of(path)};
+    coding->source = *source;
     selection s, held;
     TW_TRY(twd_open(scope, source, where, path, NULL, request, &s));
     TW_TRY(twd_choose_columns(scope, request, &s, coding));
@@ -107,9 +107,8 @@ static void keep_wanted(const tw_dataset_request *request, tw_dataset_coding *co
 tw_status tw_dataset_load_coded(tw_scope *scope, const tw_node *stored, const char *path,
                                 const tw_dataset_request *request, tw_dataset *data)
 {
-    tw_dataset_coding *coding = TW_NEW(scope, tw_dataset_coding, 1);
-    TW_TRY(tw_allocated(scope));
-    TW_TRY(twd_read_coding(scope, stored, coding));
+    tw_dataset_coding *coding;
+    TW_TRY(twd_read_coding(scope, stored, &coding));
     if (request->wanted && coding->fields)
         keep_wanted(request, coding);
     return load_like(scope, coding, &coding->source, NULL, path, request, data);

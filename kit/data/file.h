@@ -16,7 +16,7 @@ typedef struct level {
 /* Sorted: numbers by value, then text by code point. */
 typedef struct levels {
     level *items;
-    size_t count;
+    size_t count, added;     /* the second counts repeats too */
     size_t sorted, capacity; /* while they are being added */
 } levels;
 

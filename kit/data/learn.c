@@ -11,15 +11,12 @@ enum {
 };
 
 static tw_status collect(tw_scope *scope, const data_file *file, size_t column, const selection *s,
-                         levels *set, size_t *present)
+                         levels *set)
 {
-    *present = 0;
     for (size_t i = 0; i < s->count; i++) {
         const level cell = file_cell(file, s->rows[i], column);
-        if (is_missing(cell))
-            continue;
-        TW_TRY(twd_levels_add(scope, set, cell));
-        ++*present;
+        if (!is_missing(cell))
+            TW_TRY(twd_levels_add(scope, set, cell));
     }
     return TW_OK;
 }
@@ -49,9 +46,8 @@ tw_status twd_learn_classes(tw_scope *scope, const selection *s, tw_dataset_codi
 {
     if (coding->kind != TW_DATASET_CLASSES)
         return TW_OK;
-    size_t present;
     for (size_t k = 0; k < coding->target_count; k++)
-        TW_TRY(collect(scope, target_file(s), s->target_columns[k], s, &coding->classes, &present));
+        TW_TRY(collect(scope, target_file(s), s->target_columns[k], s, &coding->classes));
     TW_TRY(twd_levels_finish(scope, &coding->classes));
     if (coding->classes.count > MOST_CATEGORIES)
         return tw_refuse(scope, TW_IN_FILE(target_file(s)->path, 0, 0),
@@ -97,9 +93,9 @@ static bool is_quantity(const char *text)
 }
 
 /* A column of text that the user has not listed must look like categories. */
-static tw_status check_categories(const selection *s, const field *f, size_t present)
+static tw_status check_categories(const selection *s, const field *f)
 {
-    const size_t count = f->levels.count;
+    const size_t count = f->levels.count, present = f->levels.added;
     size_t quantities = 0, i = 0;
     for (size_t k = 0; k < count; k++)
         quantities += f->levels.items[k].text && is_quantity(f->levels.items[k].text);
@@ -221,12 +217,11 @@ tw_status twd_learn_inputs(tw_scope *scope, const selection *s, tw_dataset_codin
         field *f = &coding->fields[k];
         if (!f->categorical)
             continue;
-        size_t present;
-        TW_TRY(collect(scope, &s->inputs, f->column, s, &f->levels, &present));
-        if (!present)
+        TW_TRY(collect(scope, &s->inputs, f->column, s, &f->levels));
+        if (!f->levels.count)
             return refuse_empty(s, k);
         TW_TRY(twd_levels_finish(scope, &f->levels));
-        TW_TRY(check_categories(s, f, present));
+        TW_TRY(check_categories(s, f));
         TW_TRY(note_similar(&s->inputs, f->name, &f->levels));
         coding->width += f->levels.count - 1;
     }

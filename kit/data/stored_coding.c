@@ -156,19 +156,18 @@ static tw_status read_numbers(tw_scope *scope, const tw_node *list, size_t count
     return TW_OK;
 }
 
-tw_status twd_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_coding *coding)
+tw_status twd_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_coding **read)
 {
-    stored s = {0};
     if (!node)
         return refuse_damage(scope, NULL, "the columns of its data");
-    TW_TRY(tw_read_options(scope, node, stored_options, &s));
-    *coding = s.coding;
-    coding->implied = twd_format_of(coding->source.path);
-    coding->decimal = "\0.,"[s.decimal];
+    stored *s = TW_NEW(scope, stored, 1);
+    TW_TRY(s ? tw_read_options(scope, node, stored_options, s) : TW_NO_MEMORY);
+    tw_dataset_coding *coding = *read = &s->coding;
+    coding->decimal = "\0.,"[s->decimal];
     coding->field_count = coding->columns;
-    TW_TRY(read_fields(scope, s.inputs, &coding->fields, &coding->field_count));
-    TW_TRY(read_fields(scope, s.targets, &coding->targets, &coding->target_count));
-    TW_TRY(read_levels(scope, s.classes, &coding->classes));
+    TW_TRY(read_fields(scope, s->inputs, &coding->fields, &coding->field_count));
+    TW_TRY(read_fields(scope, s->targets, &coding->targets, &coding->target_count));
+    TW_TRY(read_levels(scope, s->classes, &coding->classes));
     coding->width = coding->field_count;
     for (size_t k = 0; coding->fields && k < coding->field_count; k++) {
         coding->width += field_width(coding, k) - 1;
@@ -177,10 +176,10 @@ tw_status twd_read_coding(tw_scope *scope, const tw_node *node, tw_dataset_codin
 
     const tw_dataset_source *source = &coding->source;
     if (coding->field_count + targets_among_inputs(coding) > coding->columns ||
-        !s.center != !s.deviation || (source->missing == MISSING_MEAN && !s.fill) ||
+        !s->center != !s->deviation || (source->missing == MISSING_MEAN && !s->fill) ||
         source->labels || source->rows)
         return refuse_damage(scope, node, "parts that agree with each other");
-    TW_TRY(read_numbers(scope, s.fill, coding->width, &coding->fill));
-    TW_TRY(read_numbers(scope, s.center, coding->width, &coding->center));
-    return read_numbers(scope, s.deviation, coding->width, &coding->deviation);
+    TW_TRY(read_numbers(scope, s->fill, coding->width, &coding->fill));
+    TW_TRY(read_numbers(scope, s->center, coding->width, &coding->center));
+    return read_numbers(scope, s->deviation, coding->width, &coding->deviation);
 }
