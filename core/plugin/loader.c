@@ -337,8 +337,7 @@ tw_status library_find(tw_scope *scope, tw_kind kind, const tw_node *use, const 
         const tw_status status = scratch ? find(scratch, kind, use, &l) : TW_NO_MEMORY;
         tw_scope_close(scratch);
         context_of(scope)->loading_seconds += clock_seconds() - began;
-        if (status != TW_OK || !l)
-            return status == TW_OK ? TW_FAILED : status;
+        TW_TRY(status);
     }
     if (l->path)
         provenance_add_input(scope, l->path);

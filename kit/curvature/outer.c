@@ -101,9 +101,8 @@ static tw_status fill_block(tw_outer *o, size_t first, size_t count)
     const tw_point *at = o->at;
     const size_t n = problem->n, each = o->curvature ? o->curvature->width * n : n;
     if (!o->curvature) {
-        for (size_t j = 0; j < n; j++)
-            for (size_t i = 0; i < count; i++)
-                o->block[i * n + j] = o->jacobian[first + i + j * o->rows];
+        tw_kernels_get(o->run->scope)
+            ->f64->transpose(n, count, o->jacobian + first, o->rows, o->block, n);
         return TW_OK;
     }
     if (!at->batch.rows)

@@ -137,18 +137,17 @@ static tw_status read_table(tw_formulas *fs, symbol *part)
     if (!list->count)
         return tw_refuse(scope, list, "the list `%s` is empty", part->name);
     const size_t width = list->items[0]->form == TW_LIST ? list->items[0]->count : 0;
-    double *table = tw_doubles(scope, list->count * (width ? width : 1));
+    const size_t columns = width ? width : 1;
+    double *table = tw_doubles(scope, list->count * columns);
     TW_TRY(tw_allocated(scope));
-    const char *what = "an entry of a list";
     for (size_t i = 0; i < list->count; i++) {
         const tw_node *row = list->items[i];
-        if (!width)
-            TW_TRY(twf_parse_constants(fs, part, row, what, 0, &table[i]));
-        else if (row->form != TW_LIST || row->count != width)
+        if (width && (row->form != TW_LIST || row->count != width))
             return tw_refuse(scope, row, "expected a list of %zu, like the first row of `%s`",
                              width, part->name);
-        for (size_t j = 0; j < width; j++)
-            TW_TRY(twf_parse_constants(fs, part, row->items[j], what, 0, &table[i * width + j]));
+        for (size_t j = 0; j < columns; j++)
+            TW_TRY(twf_parse_constants(fs, part, width ? row->items[j] : row, "an entry of a list",
+                                       0, &table[i * columns + j]));
     }
     part->shape = SYMBOL_TABLE;
     part->table = table;

@@ -242,7 +242,7 @@ INLINE void strip_tiles(strip *s, size_t height, size_t digits)
 {
     const byte_product *p = &s->p;
     for (size_t i = 0; i < height; i++)
-        split(s->terms, p->a + (s->top + i) * p->a_step + s->first, &s->a[i]);
+        split(s->terms, p->a + (s->top + i) * p->k + s->first, &s->a[i]);
     for (size_t left = 0; left < p->n; left += PANEL)
         UNROLLED_FOR (size_t width = 1; width <= WIDTH; width++)
             if (width == tw_smaller(WIDTH, (p->n - left + LANES - 1) / LANES))

@@ -15,7 +15,6 @@ typedef struct byte_matrix {
 typedef struct byte_product {
     size_t m, n, k;
     const float *a;
-    size_t a_step;
     const uint8_t *b; /* packed */
     float scale;
     const float *bias;

@@ -51,7 +51,7 @@ void input_multiply(const tile *t, bool backward, size_t units, const tw_real *a
     const size_t n = backward ? inputs : t->rows, k = backward ? t->rows : inputs;
 #ifdef TW_SINGLE
     if (t->packed) {
-        t->engine->bytes->multiply(&(byte_product){units, n, k, a, k, t->worker->packed,
+        t->engine->bytes->multiply(&(byte_product){units, n, k, a, t->worker->packed,
                                                    (float)t->data->scale, bias, add, t->tolerance,
                                                    c, n, &t->worker->ahead});
         return;

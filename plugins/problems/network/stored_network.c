@@ -113,31 +113,26 @@ static void write_row(const tile *t, const double *predicted, size_t r, FILE *ou
     fputc('\n', out);
 }
 
-/* A network whose training rows are those of the file `data`, without targets. */
-static tw_status restore(network *net, const tw_node *model, const char *data, const double **x)
+/* The network's training rows are those of the file `data`, without targets. */
+tw_status model_predict(tw_scope *scope, const tw_node *model, const char *data, FILE *out)
 {
     const tw_node *coding = tw_node_get(model, "coding"), *weights = tw_node_get(model, "weights");
-    net->layers = tw_node_get(model, "layers");
-    net->loss = tw_node_get(model, "loss");
-    if (!coding || !weights || !net->loss || !net->layers || net->layers->form != TW_LIST)
-        return tw_refuse(net->scope, model,
+    network net = {
+        .scope = scope, .layers = tw_node_get(model, "layers"), .loss = tw_node_get(model, "loss")};
+    if (!coding || !weights || !net.loss || !net.layers || net.layers->form != TW_LIST)
+        return tw_refuse(scope, model,
                          "a stored network has `layers`, `loss`, `coding` and `weights`");
     tw_dataset_request request;
     const char *path = NULL;
-    TW_TRY(stack_open_loss(net, &request));
-    TW_TRY(tw_dataset_load_coded(net->scope, coding, data, &request, &net->train));
-    TW_TRY(stack_open_layers(net));
-    TW_TRY(tw_node_path(net->scope, weights, &path));
-    return read_parameters(net, weights, path, x);
-}
-
-tw_status model_predict(tw_scope *scope, const tw_node *model, const char *data, FILE *out)
-{
-    network net = {.scope = scope};
     const double *x = NULL;
     void *e = NULL;
-    TW_TRY(restore(&net, model, data, &x));
+    TW_TRY(stack_open_loss(&net, &request));
+    TW_TRY(tw_dataset_load_coded(scope, coding, data, &request, &net.train));
+    TW_TRY(stack_open_layers(&net));
+    TW_TRY(tw_node_path(scope, weights, &path));
+    TW_TRY(read_parameters(&net, weights, path, &x));
     TW_TRY(engine_open(&net, 0, &e));
+
     TW_TRY(write_header(scope, &net.train, net.outputs, out));
     const pass p = pass_over(e, &net.train, &(tw_point){.x = (double *)x});
     for (tile t = pass_join(&p, TEAM_OF_ONE, 0); pass_next(&p, TEAM_OF_ONE, &t);) {

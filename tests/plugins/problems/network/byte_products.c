@@ -38,7 +38,7 @@ static void check_byte_product(const byte_kernels *kernels, tw_random *random, s
     byte_matrix bytes = {x, order, rows, columns};
     (transposed ? kernels->pack_transposed : kernels->pack)(&bytes, packed);
     kernels->multiply(
-        &(byte_product){m, n, k, a, k, packed, 0.25F, bias, add, tolerance, c, step, &bytes});
+        &(byte_product){m, n, k, a, packed, 0.25F, bias, add, tolerance, c, step, &bytes});
     for (size_t i = 0; i < m; i++) {
         double largest = 0, worst = 0;
         for (size_t t = 0; t < k; t++)
@@ -58,7 +58,7 @@ static void check_byte_product(const byte_kernels *kernels, tw_random *random, s
     for (size_t i = 0; i < 2; i++) {
         a[below(random, k)] = i ? NAN : INFINITY;
         kernels->multiply(
-            &(byte_product){1, n, k, a, k, packed, 1, NULL, false, tolerance, c, step, &bytes});
+            &(byte_product){1, n, k, a, packed, 1, NULL, false, tolerance, c, step, &bytes});
         ck_assert(!isfinite(c[n - 1]));
     }
 }
