@@ -16,8 +16,7 @@ static double value_at(graph *g, term t, uint32_t loop, const double *x, size_t 
 static size_t find_fault(graph *g, term t, uint32_t loop, const double *x, fault kind)
 {
     if (kind == NO_DERIVATIVE) { /* the partials' sum is finite only if each is */
-        partial_list partials = {0};
-        twf_gradient(g, t, TERM_ONE, EACH_POINT, &partials);
+        const partial_list partials = twf_gradient(g, t, TERM_ONE, EACH_POINT);
         t = TERM_ZERO;
         for (size_t k = 0; k < partials.count; k++)
             t = twf_binary(g, OP_ADD, t, partials.items[k].value);
@@ -57,7 +56,7 @@ static const char *describe(tw_formulas *fs, tw_scope *scope, const typed_term *
 
 static const char *undefined(void *self, tw_scope *scope, const double *x)
 {
-    tw_formulas *fs = *(tw_formulas **)self;
+    tw_formulas *fs = formulas_of(self);
     graph *g = &fs->graph;
     const char *text = NULL;
     const bool finite = isfinite(value_at(g, fs->f, 0, x, 0));

@@ -43,22 +43,19 @@ tw_status model_read_start(const network *net, const double **x)
     return read_parameters(net, where, path, x);
 }
 
-/* A copy of a node that names plugins, in which those named by a file have its absolute path: the
- * model will not lie beside the pipeline. */
-static tw_status copy_with_absolute_paths(tw_scope *scope, const tw_node *node,
-                                          const tw_node **result)
+tw_status model_make_paths_absolute(tw_scope *scope, const tw_node **plugins)
 {
+    const tw_node *node = *plugins;
     tw_node *copy = TW_NEW(scope, tw_node, 1);
     const tw_node **items = TW_NEW(scope, const tw_node *, node->count);
-    if (!copy || !items)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     *copy = *node;
     copy->items = items;
-    *result = copy;
+    *plugins = copy;
     for (size_t i = 0; i < node->count; i++) {
         items[i] = node->items[i];
         if (node->form == TW_LIST || items[i] == tw_node_get(node, "use"))
-            TW_TRY(copy_with_absolute_paths(scope, items[i], &items[i]));
+            TW_TRY(model_make_paths_absolute(scope, &items[i]));
     }
     if (!node->text || !(strchr(node->text, '/') || fnmatch("*.so", node->text, 0) == 0))
         return TW_OK;
@@ -69,20 +66,14 @@ static tw_status copy_with_absolute_paths(tw_scope *scope, const tw_node *node,
     return tw_allocated(scope);
 }
 
-tw_status model_prepare(network *net)
-{
-    TW_TRY(copy_with_absolute_paths(net->scope, net->layers, &net->stored_layers));
-    return copy_with_absolute_paths(net->scope, net->loss, &net->stored_loss);
-}
-
 tw_status model_save(void *self, const double *x, const char *name, tw_record *model)
 {
     const network *net = self;
     char *file = tw_format(net->scope, "%s.npy", name);
     if (!file)
         return TW_NO_MEMORY;
-    tw_record_node(model, "layers", net->stored_layers);
-    tw_record_node(model, "loss", net->stored_loss);
+    tw_record_node(model, "layers", net->layers);
+    tw_record_node(model, "loss", net->loss);
     tw_dataset_save_coding(&net->train, tw_record_group(model, "coding"));
     const tw_status status = tw_record_array(model, "weights", file, x, net->n, 0);
     tw_release(net->scope, file);
@@ -97,8 +88,7 @@ static tw_status write_header(tw_scope *scope, const tw_dataset *data, size_t ou
     }
     for (size_t k = 0; k < data->classes; k++) {
         const char *title = tw_format(scope, "P(%s)", data->class_names[k]);
-        if (!title)
-            return TW_NO_MEMORY;
+        TW_TRY(tw_allocated(scope));
         fputc(',', out);
         tw_csv_write_text(out, title);
     }
@@ -123,31 +113,26 @@ static void write_row(const tile *t, const double *predicted, size_t r, FILE *ou
     fputc('\n', out);
 }
 
-/* A network whose training rows are those of the file `data`, without targets. */
-static tw_status restore(network *net, const tw_node *model, const char *data, const double **x)
+/* The network's training rows are those of the file `data`, without targets. */
+tw_status model_predict(tw_scope *scope, const tw_node *model, const char *data, FILE *out)
 {
     const tw_node *coding = tw_node_get(model, "coding"), *weights = tw_node_get(model, "weights");
-    net->layers = tw_node_get(model, "layers");
-    net->loss = tw_node_get(model, "loss");
-    if (!coding || !weights || !net->loss || !net->layers || net->layers->form != TW_LIST)
-        return tw_refuse(net->scope, model,
+    network net = {
+        .scope = scope, .layers = tw_node_get(model, "layers"), .loss = tw_node_get(model, "loss")};
+    if (!coding || !weights || !net.loss || !net.layers || net.layers->form != TW_LIST)
+        return tw_refuse(scope, model,
                          "a stored network has `layers`, `loss`, `coding` and `weights`");
     tw_dataset_request request;
     const char *path = NULL;
-    TW_TRY(stack_open_loss(net, &request));
-    TW_TRY(tw_dataset_load_coded(net->scope, coding, data, &request, &net->train));
-    TW_TRY(stack_open_layers(net));
-    TW_TRY(tw_node_path(net->scope, weights, &path));
-    return read_parameters(net, weights, path, x);
-}
-
-tw_status model_predict(tw_scope *scope, const tw_node *model, const char *data, FILE *out)
-{
-    network net = {.scope = scope};
     const double *x = NULL;
     void *e = NULL;
-    TW_TRY(restore(&net, model, data, &x));
+    TW_TRY(stack_open_loss(&net, &request));
+    TW_TRY(tw_dataset_load_coded(scope, coding, data, &request, &net.train));
+    TW_TRY(stack_open_layers(&net));
+    TW_TRY(tw_node_path(scope, weights, &path));
+    TW_TRY(read_parameters(&net, weights, path, &x));
     TW_TRY(engine_open(&net, 0, &e));
+
     TW_TRY(write_header(scope, &net.train, net.outputs, out));
     const pass p = pass_over(e, &net.train, &(tw_point){.x = (double *)x});
     for (tile t = pass_join(&p, TEAM_OF_ONE, 0); pass_next(&p, TEAM_OF_ONE, &t);) {
