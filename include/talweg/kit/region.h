@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* It starts as zeros; the caller sets the first radius. */
+/* It starts as zeros. tw_quadratic_within chooses the first radius; otherwise the caller does. */
 typedef struct tw_region {
     tw_progress progress;
     double radius;
@@ -60,7 +60,8 @@ tw_status tw_leave_saddle(tw_run *run, const tw_point *at, double *v, tw_point *
  * near 1, so that the steps do not depend on units. TW_STALLED where B cannot be decomposed. */
 typedef struct tw_quadratic tw_quadratic;
 
-/* For `fits`, and for `init`. In an update, D falls to no less than `memory` times itself. */
+/* For `fits`, and for `init`; `hessian` is a TW_PLUGIN option. In an update, D falls to no less
+ * than `memory` times itself: 0.5 suits a trust region, and 0 a line search. */
 tw_status tw_quadratic_fits(tw_scope *scope, const tw_problem *problem, const tw_node *hessian);
 tw_status tw_quadratic_open(tw_run *run, const tw_node *hessian, double memory,
                             tw_quadratic **opened);

@@ -13,6 +13,9 @@ enum { LEAST_FALLS = 3, MOST_ROUNDS = 40, MOST_NAMED = 4 };
 #define PENALTY_SHARE 1e-4
 /* Of the terms of J'y, what may be left for linear rows; more, and they may meet far away. */
 #define CANCELLED_SHARE 1e-10
+#define CANCELLED_ENTRY                                                                            \
+    1e-4 /* likewise for each entry, the smallest of which are less accurate                       \
+          */
 
 /* Whether rounding alone moves the value at t by as much as `fall`. */
 static bool is_rounding(verdict *v, const double *d, double t, double change, double fall)
@@ -131,6 +134,28 @@ static const char *name_conflict(verdict *v, size_t worst)
     return tw_join(scope, names, count, "and");
 }
 
+/* Keeps the rows among which every entry of J'y cancels. A small relative change in their
+ * coefficients then makes it exactly 0 (Oettli and Prager, Numer. Math. 6, 1964); an entry that is
+ * only small beside the others can be outweighed by a large x. */
+static bool keep_cancelling_rows(verdict *v)
+{
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        bool dropped = false;
+        for (size_t e = 0; e < v->pattern.count; e++) {
+            const size_t k = v->pattern.rows[e], i = v->pattern.columns[e];
+            if (v->y[k] * v->jacobian[e] != 0 &&
+                fabs(v->gradient[i]) > CANCELLED_ENTRY * v->terms[i]) {
+                v->y[k] = 0;
+                dropped = true;
+            }
+        }
+        if (!dropped)
+            return true;
+        update_gradient(v);
+    }
+    return false;
+}
+
 /* Minimizes the model of a quadratic penalty. Its multipliers y have J'y = 0, and by Farkas's lemma
  * the linearized rows have no solution if y'(value - bound) > 0. For nonlinear rows the point must
  * also be a local minimum of the penalty. */
@@ -145,6 +170,8 @@ tw_status certify_infeasible(verdict *v, size_t worst)
         TW_TRY(system_set_curvature(v, true));
         TW_TRY(solve_model(v, MOST_ROUNDS));
     }
+    if (linear && !keep_cancelling_rows(v))
+        return TW_OK;
     for (size_t k = 0; k < v->rows; k++)
         if (v->side[k])
             margin += v->y[k] * (v->value[k] - working_bound(v, k)) -
@@ -154,7 +181,6 @@ tw_status certify_infeasible(verdict *v, size_t worst)
     if (v->shift > v->least_shift ||
         !(fmax(regularization, linear ? 0 : v->decrease) < PENALTY_SHARE * margin))
         return TW_OK;
-    update_gradient(v);
     double left = 0, terms = 0;
     for (size_t i = 0; linear && i < v->n; i++) {
         left += fabs(v->gradient[i]) * v->unit[i];
@@ -165,8 +191,7 @@ tw_status certify_infeasible(verdict *v, size_t worst)
     const char *others = name_conflict(v, worst);
     if (!linear) {
         tw_fill(v->n, 0, v->second_step);
-        v->allowed = PENALTY_SHARE * margin;
-        v->value_noise = v->allowed;
+        v->value_noise = v->negligible = v->allowed = PENALTY_SHARE * margin;
         v->excused_distance = v->floor = 0;
         TW_TRY(test_curvature(v));
     }

@@ -21,7 +21,8 @@ enum { REFINING_ITERATES = 8 };
 /* Nor does rounding excuse more than this times max(1, |f|): the point is then too coarse to judge.
  */
 #define HIGHEST_NOISE 1e-4
-/* Where the user's own goal is met, the floor is this share of the run's decrease. */
+/* Where the user's own goal is met, test 2 allows this share of the run's decrease, with the same
+ * cap as rounding has. */
 #define GOAL_SHARE 1e-6
 /* How far multipliers may magnify rounding. Where none exist, their estimates grow without bound.
  */
@@ -116,8 +117,8 @@ static tw_status find_allowed_decrease(verdict *v, double *gain)
         rounding += pow(NOISE_FACTOR * DBL_EPSILON * v->terms[i], 2) / v->metric[i];
     }
     const double declared = NOISE_FACTOR * (p->epsilon * fabs(v->at->f) + p->noise);
-    v->allowed = fmax(v->floor, v->goal_met ? GOAL_SHARE * *gain : 0) +
-                 fmin(rounding, HIGHEST_NOISE * size + declared);
+    v->negligible = v->floor + fmin(rounding, HIGHEST_NOISE * size + declared);
+    v->allowed = v->negligible + (v->goal_met ? fmin(GOAL_SHARE * *gain, HIGHEST_NOISE * size) : 0);
     return TW_OK;
 }
 

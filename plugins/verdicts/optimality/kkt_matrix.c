@@ -10,12 +10,14 @@ enum {
     SPARSE_ROW = 100,      /* entries for each variable, in a Hessian that is worth factoring */
     SCALING_PRODUCTS = 3,
     SOLVE_PRODUCTS = 250,
-    SEARCH_PRODUCTS = 30, /* for negative curvature, which Krylov methods meet early if marked */
+    REPEAT_PRODUCTS = 30,   /* for a step that is only compared with Newton's */
+    SEARCH_PRODUCTS = 1000, /* for negative curvature, plus one for each iteration of the run */
     INVERSE_ITERATIONS = 3
 };
 
 #define CG_TOLERANCE 1e-3
 #define GOAL_CG_TOLERANCE 3e-2 /* where only the decrease counts, whose error is the square */
+#define MISS_PROBABILITY 1e-2  /* of negative curvature, where the search converges */
 #define SHIFT_GROWTH 100.0
 #define MOST_SHIFT 1e16
 /* gamma in the scaled matrix: just enough to make dependent rows solvable. */
@@ -237,8 +239,8 @@ static tw_status shifted_product(void *self, const double *d, double *out)
 }
 
 /* Conjugate gradients, until r'z has fallen by the tolerance's square, or to `enough`. */
-static tw_status iterate(verdict *v, const double *b, size_t most_products, double enough,
-                         double *x)
+static tw_status iterate(verdict *v, const double *b, size_t most_products, double tolerance,
+                         double enough, double *x)
 {
     TW_TRY(v->cg.n ? TW_OK : tw_cg_init(&v->cg, v->scope, v->n));
     v->cg.self = v;
@@ -247,8 +249,7 @@ static tw_status iterate(verdict *v, const double *b, size_t most_products, doub
     v->cg.most_products = most_products;
     TW_TRY(precondition(v, b, v->cg.z));
     v->first_rz = tw_dot(v->n, b, v->cg.z);
-    v->cg.tolerance =
-        fmax(v->goal_met ? GOAL_CG_TOLERANCE : CG_TOLERANCE, sqrt(enough / v->first_rz));
+    v->cg.tolerance = fmax(tolerance, sqrt(enough / v->first_rz));
     const tw_status status = tw_cg_solve(&v->cg, b, v->cg.z, x);
     if (v->cg.tolerance >= 1)
         tw_copy(v->n, v->cg.z, x);
@@ -269,8 +270,9 @@ tw_status system_solve(verdict *v, const double *gradient, const double *residua
     }
     for (size_t i = 0; i < v->n; i++)
         right[i] = -gradient[i] - (violated ? right[i] : 0);
-    TW_TRY(wanted == FULLY ? iterate(v, right, SOLVE_PRODUCTS, 0, d)
-                           : iterate(v, right, SEARCH_PRODUCTS, v->newton_rz, d));
+    const double tolerance = v->goal_met ? GOAL_CG_TOLERANCE : CG_TOLERANCE;
+    TW_TRY(wanted == FULLY ? iterate(v, right, SOLVE_PRODUCTS, tolerance, 0, d)
+                           : iterate(v, right, REPEAT_PRODUCTS, tolerance, v->newton_rz, d));
     if (wanted == FULLY) /* for twice its residual, which the gradient after the step repeats */
         v->newton_rz = 4 * fmax(v->cg.rz, pow(v->cg.tolerance, 2) * v->first_rz);
     if (v->cg.end == TW_CG_CURVATURE) /* the gradient's own part along it must show in the step */
@@ -281,10 +283,13 @@ tw_status system_solve(verdict *v, const double *gradient, const double *residua
                    : TW_OK; /* for the multipliers */
 }
 
+/* Until they meet negative curvature, conjugate gradients cannot shrink the residual's part along
+ * an eigenvector that has it. For a random right-hand side that part is about 1 / sqrt(n). */
 tw_status system_flattest(verdict *v, double *d, bool by_units)
 {
     if (!v->factored || v->shift > v->least_shift) {
-        TW_TRY(iterate(v, d, SEARCH_PRODUCTS, 0, d));
+        const size_t most = tw_smaller(SEARCH_PRODUCTS + v->iterates, REPEAT_PRODUCTS + 2 * v->n);
+        TW_TRY(iterate(v, d, most, MISS_PROBABILITY / sqrt(v->n), 0, d));
         if (v->cg.end == TW_CG_CURVATURE)
             tw_copy(v->n, v->cg.p, d);
         return TW_OK;

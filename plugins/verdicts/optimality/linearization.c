@@ -116,7 +116,9 @@ double relative_length(const verdict *v, const double *d)
 
 bool underflows(verdict *v, tw_status (*evaluate)(tw_run *, tw_point *))
 {
-    tw_copy(v->n, v->at->x, v->trial->x);
+    for (size_t i = 0; i < v->n; i++) /* a variable that is all but 0 may underflow harmlessly */
+        v->trial->x[i] = fabs(v->at->x[i]) < pow(DBL_EPSILON, 2) * v->range[i] ? 0 : v->at->x[i];
+    tw_clamp(v->run, v->trial->x);
     feclearexcept(FE_UNDERFLOW);
     return evaluate(v->run, v->trial) != TW_OK || fetestexcept(FE_UNDERFLOW);
 }

@@ -89,7 +89,7 @@ static tw_status probe_flattest(verdict *v, bool refactor)
         v->found.curvature = fmin(v->found.curvature, scaled);
         /* Probes decide where they can, as W depends on the choice among dependent multipliers.
          * It also changes by about the step's relative length on the way to the solution. */
-        const bool below_noise = !v->m && -curvature > v->allowed - v->value_noise &&
+        const bool below_noise = !v->m && -curvature > v->negligible - v->value_noise &&
                                  -curvature * pow(SINGULAR_STEP_TOLERANCE, 2) < v->value_noise;
         if (below_noise && scaled < -flat - PREDICTION_FACTOR * relative_length(v, v->step) &&
             !(forward && backward))
@@ -107,6 +107,28 @@ static tw_status probe_flattest(verdict *v, bool refactor)
     return TW_OK;
 }
 
+static bool is_flat(const verdict *v, size_t i)
+{
+    return v->curvature[i] * pow(SINGULAR_STEP_TOLERANCE * v->unit[i], 2) <= v->floor;
+}
+
+typedef enum part { WHOLE_WAY, FLAT_VARIABLES, FLATTEST_PART } part;
+
+/* Along the way that the run has come, or a part of it. */
+static tw_status probe_way_come(verdict *v, part wanted)
+{
+    double *d = v->direction, curvature, square;
+    for (size_t i = 0; i < v->n; i++) {
+        const double weight = wanted == FLATTEST_PART    ? v->metric[i]
+                              : wanted == FLAT_VARIABLES ? is_flat(v, i) && v->constrained[i] == 0
+                                                         : 1;
+        d[i] = weight * (v->at->x[i] - v->run->start[i]);
+    }
+    TW_TRY(wanted == FLATTEST_PART ? system_flattest(v, d, false) : TW_OK);
+    TW_TRY(normalize(v, d, &curvature, &square));
+    return square > 0 ? follow_both_ways(v, d, curvature, false) : TW_OK;
+}
+
 /* In a mixture of flat directions the lowest power hides the others, as y^4 hides x^5. So variables
  * without curvature are also probed alone. */
 static tw_status probe_flat_variables(verdict *v)
@@ -118,9 +140,7 @@ static tw_status probe_flat_variables(verdict *v)
         constrained[v->pattern.columns[e]] += v->side[v->pattern.rows[e]] && v->jacobian[e] != 0;
     for (size_t i = 0, count = 0; i < v->n && count < FLAT_DIRECTIONS; i++) {
         const bool uncurved = !(v->curvature[i] >= DBL_MIN);
-        const double rise = v->curvature[i] * pow(SINGULAR_STEP_TOLERANCE * v->unit[i], 2);
-        /* Without a factor, the curvature is only an estimate. */
-        const bool flat = v->factored && (converges_linearly(v, i) || rise <= v->floor);
+        const bool flat = v->factored && (converges_linearly(v, i) || is_flat(v, i));
         if (constrained[i] > 0 || !(uncurved || flat))
             continue;
         const double slope = fabs(v->gradient[i]);
@@ -143,14 +163,12 @@ tw_status test_curvature(verdict *v)
 {
     v->found.curvature = INFINITY;
     TW_TRY(probe_flat_variables(v));
-    if (v->convex) { /* its slope can only fade, and does so along the way that the run has come */
-        double *d = v->direction, curvature, square;
-        tw_along(v->n, v->at->x, -1, v->run->start, d);
-        TW_TRY(normalize(v, d, &curvature, &square));
-        TW_TRY(square > 0 ? follow_both_ways(v, d, curvature, false) : TW_OK);
-        if (!v->factored)
-            return TW_OK;
-    }
+    /* Where probes are dear beside products, flat variables are probed together. */
+    TW_TRY(v->factored ? TW_OK : probe_way_come(v, FLAT_VARIABLES));
+    /* A convex slope can only fade, and does so along the way that the run has come. */
+    TW_TRY(v->convex ? probe_way_come(v, WHOLE_WAY) : TW_OK);
+    if (v->convex && !v->factored) /* a goal ends the run while Newton's step still shows it */
+        return v->goal_met ? TW_OK : probe_way_come(v, FLATTEST_PART);
     TW_TRY(probe_flattest(v, false));
     return release_weakly_active(v) ? probe_flattest(v, true) : TW_OK;
 }

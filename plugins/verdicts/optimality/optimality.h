@@ -5,8 +5,9 @@
  *   3. No feasible direction has negative curvature.                      negative_curvature.c
  *   4. The values agree, along that step and the flattest directions.     probes.c
  *
- * No test uses the size of x or of f but as a measure of rounding. Lengths are relative to each
- * variable's range over the iterates, so a change of unit or origin changes nothing.
+ * Test 4 runs on each direction as soon as test 2 or 3 has found it. Lengths are relative to each
+ * variable's range over the iterates, so a change of unit or origin changes nothing. The caps that
+ * are relative to max(1, |f|) or max(1, |limit|) depend on units, and can only refuse.
  *
  * The constraints and the variables' bounds are all "rows", lower <= value <= upper, with the
  * Jacobian J and the multipliers y. W is the Hessian of the Lagrangian L = f + y'value. */
@@ -82,8 +83,9 @@ typedef struct verdict {
     double *second_step;       /* [n] by the same matrix; 0 where Newton's method contracts */
     double decrease;           /* that Newton's step predicts */
     double value_noise;        /* what rounding can change f by */
-    double floor;              /* a decrease that is negligible beside the run's */
-    double allowed;            /* the decrease that passes: chiefly floor + value_noise */
+    double floor;              /* a tiny share of the run's decrease */
+    double negligible;         /* floor + value_noise + what rounding x and g costs */
+    double allowed;            /* by test 2: `negligible`, and more for a goal. NaN before it */
 
     /* probes.c */
     tw_point *trial;
@@ -91,6 +93,7 @@ typedef struct verdict {
     double *direction;              /* [n] */
     double *constrained;            /* [n] how many active rows a variable is in */
     double excused_distance;        /* up to which a fall within the allowed decrease passes */
+    double least_noise;             /* of the latest probe: at x, and from its violations */
     int edges;                      /* examined so far */
 
     uint64_t draws;

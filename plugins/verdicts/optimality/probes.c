@@ -5,6 +5,7 @@
 #include <talweg/kit/dense.h>
 
 enum { MOST_CORRECTIONS = 12, MOST_DESCENTS = 5, MOST_EDGES = 2, MOST_QR_VARIABLES = 300 };
+enum { REPEATS = 8 }; /* an error of one unit of rounding often comes twice in a row */
 
 /* Distances in the variables' units: they grow by the first factor up to 1, then by its cube. */
 #define GROWTH 4.0
@@ -16,6 +17,7 @@ enum { MOST_CORRECTIONS = 12, MOST_DESCENTS = 5, MOST_EDGES = 2, MOST_QR_VARIABL
 #define SETTLED_SHARE 0.1
 /* Of the threshold, so that the model's linear term is under a fifth of its rise. */
 #define CLEAR_RISE 32.0
+#define REPEAT_SPREAD 1e-3      /* of the distance: far above its rounding */
 #define CROSSING_TOLERANCE 1e-8 /* of the bisection, relative */
 
 static double threshold(const verdict *v, double noise)
@@ -81,6 +83,21 @@ static tw_status correct_trial(verdict *v, double t, const double *d, bool desce
     return contracts ? TW_OK : TW_UNDEFINED;
 }
 
+/* What rounding adds at the trial if f is a sum of the model's terms. It may not be. */
+static double cancellation(const verdict *v, const double *d)
+{
+    const double *x = v->at->x, epsilon = v->run->problem->epsilon;
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < v->n; i++) {
+        const double moved = fabs(v->trial->x[i] - x[i]);
+        const double off_line = d[i] != 0 ? DBL_EPSILON * x[i] : 0;
+        sum += epsilon * moved * (v->terms[i] + v->curvature[i] * moved) +
+               v->curvature[i] * off_line * off_line;
+    }
+    return NOISE_FACTOR * sum;
+}
+
 tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double *change,
                    double *noise)
 {
@@ -95,19 +112,11 @@ tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double
         status = tw_value(v->run, v->trial);
         if (status != TW_OK)
             break;
-        double here = v->value_noise;
-        for (size_t i = 0; i < v->n; i++) {
-            const double moved = fabs(v->trial->x[i] - v->at->x[i]);
-            here += NOISE_FACTOR * v->run->problem->epsilon * moved *
-                    (v->terms[i] + v->curvature[i] * moved);
-            /* Rounding takes the trial off its line. */
-            here +=
-                NOISE_FACTOR * v->curvature[i] * (d[i] != 0) * pow(DBL_EPSILON * v->at->x[i], 2);
-        }
         bool on;
-        double price = 0;
+        double price = 0, least = v->value_noise;
         const double now = merit(v, v->trial) - merit(v, v->at), best = *change;
-        bool feasible = trial_is_feasible(v, &on, &here, &price);
+        bool feasible = trial_is_feasible(v, &on, &least, &price);
+        const double here = least + cancellation(v, d);
         if (!descents && now > threshold(v, here) &&
             fabs(now - previous) + price < SETTLED_SHARE * now)
             feasible = on = true;
@@ -115,6 +124,7 @@ tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double
         if (feasible && now < best) {
             *change = now;
             *noise = here;
+            v->least_noise = least;
             on_face = on;
         }
         if (on && (!descents || now <= here || now >= best))
@@ -126,6 +136,18 @@ tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double
     /* Any feasible fall refutes, but a rise off the face says nothing of the way along it.
      */
     return isfinite(*change) && (on_face || *change <= 0) ? TW_OK : TW_UNDEFINED;
+}
+
+/* Whether a change is no rounding error, which would differ at distances close by. */
+static bool repeats(verdict *v, const double *d, bool flat, double t, double change)
+{
+    for (int k = 0; k < REPEATS; k++) {
+        double other, noise;
+        if (probe_at(v, t * (1 + REPEAT_SPREAD * draw(v)), d, flat, &other, &noise) != TW_OK ||
+            fabs(other - change) > fabs(change) / NOISE_FACTOR)
+            return false;
+    }
+    return true;
 }
 
 /* The first fall may be tiny, so the one reported is the deepest on the way on. */
@@ -151,14 +173,16 @@ static tw_status follow(verdict *v, const double *d, bool flat, double *t, doubl
         const tw_status status = probe_at(v, *t, d, flat, &change, &noise);
         TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
         const bool excused = (v->goal_met || fabs(*t) <= v->excused_distance) &&
-                             -change <= PREDICTION_FACTOR * v->allowed;
+                             -change <= PREDICTION_FACTOR * fmax(v->decrease, v->negligible);
         if (status == TW_UNDEFINED || change > threshold(v, noise)) {
             *rise = status == TW_OK ? change : NAN;
             break;
         }
-        if (change < -noise - sqrt(DBL_EPSILON) * v->floor && !excused) {
+        /* Beyond the ranges, even a rounding error can repeat. */
+        noise = fabs(*t) < GROWTH ? v->least_noise : noise;
+        if (change < -noise - sqrt(DBL_EPSILON) * v->floor && !excused &&
+            repeats(v, d, flat, *t, change))
             return refuse_by_fall(v, d, flat, *t, change);
-        }
     }
     return TW_OK;
 }

@@ -107,3 +107,22 @@ TEST_EACH(separable_classes_have_no_minimum, 2)
                 _i ? 32 : 64);
     assert_status(ended, "stalled limit");
 }
+
+/* The last column is 1 in a few rows of one class alone, so its weight has no best value. */
+TEST_EACH(a_column_that_separates_some_rows_leaves_no_minimum, 2)
+{
+    enum { ROWS = 1500, COLUMNS = 310 };
+    tw_random *random = test_random(1);
+    FILE *file = fopen("wide.csv", "w");
+    ck_assert_ptr_nonnull(file);
+    for (int i = 0; i < ROWS; i++) {
+        for (int j = 0; j < COLUMNS; j++)
+            fprintf(file, "%.3f,", tw_normal(random));
+        fprintf(file, "%d,%d\n", i < 12, i < 12 || tw_uniform(random) < 0.5);
+    }
+    fclose(file);
+    assert_status(run_one("problem: {use: network, data: {path: wide.csv, standardize: %s},\n"
+                          " layers: [{use: dense, units: 1}], loss: sigmoid}",
+                          _i ? "true" : "false"),
+                  "stalled limit");
+}

@@ -63,6 +63,18 @@ static const struct {
     {"{x: 0, y: 1}", "(y - x^2)*(y - 1.1*x^2)", "lbfgs", "stalled"},
     {"{x: 1e6}", "x^4 + x^3", "newton", "stalled"},
     {"{x: 400}", "exp(-x)^2", "lbfgs", "stalled"},
+    {"{x: 0}", "x^4 - 8*x^3 + 24*x^2 - 32*x + 16", "newton", "converged"},
+    {"{x: 1000, y: 0}", "x^2 + y^4 - 2*y^2", "{use: lbfgs, stop: {gradient: 1e-8}}", "limit"},
+    {"{x: 30}", "cosh(x)", "{use: newton, stop: {objective: 1000}}", "limit"},
+    {"{z: {size: 400, start: 0}, a: 1}",
+     "sum((z[i] - 1)^2 for i in 1..400) + a^3 + a^4 + "
+     "sum(z[i] - 1 for i in 1..400)^2",
+     "lbfgs", "stalled"},
+    /* The chain's least eigenvalue is 2 (pi / 401)^2, so 0 is a saddle. */
+    {"{w: {size: 400, start: 0}}",
+     "w[1]^2 + sum((w[i+1] - w[i])^2 for i in 1..399) + w[400]^2 - "
+     "1e-3*sum(w[i]^2 for i in 1..400) + sum(w[i]^2 for i in 1..400)^2",
+     "lbfgs", "stalled"},
 };
 
 TEST_EACH(runs_end_as_they_should, TW_COUNT(runs))
@@ -82,6 +94,7 @@ static const struct {
     {"{x: 0, y: 0}", "(x^2 - y)^2 - x"},
     {"{x: 1, y: 0}", "5 + softplus(-x - y) + (x - y - 1)^2"},
     {"{x: 2, y: 2}", "x^2 + (x*y - 1)^2"},
+    {"{x: 1, y: 2}", "1/sqrt(x) + (x - y)^2"},
     {"{z: {size: 400, start: 0}}", "sum(softplus(-z[i]) for i in 1..400)"},
     {"{z: {size: 400, start: 1}, w: 0}", "sum((z[i] - i)^2 for i in 1..400) - w^2"},
 };
@@ -125,6 +138,14 @@ TEST_EACH(claims_under_constraints_are_true, TW_COUNT(constrained))
     const char *problem = constrained[_i].problem;
     assert_status(run_one("problem: {use: formula, variables: {x: 1, y: 2}, %s}", problem),
                   constrained[_i].status);
+}
+
+/* z[i] = 2^(i - 1) is feasible, though only far away. */
+TEST(a_chain_that_doubles_is_not_called_infeasible)
+{
+    assert_status(run_one("problem: {use: formula, variables: {z: {size: 50}}, minimize: 'z[50]',\n"
+                          "  subject_to: ['z[i+1] == 2*z[i] for i in 1..49', 'z[1] >= 1']}"),
+                  "converged stalled");
 }
 
 /* Its minima are a line through the origin, where it is undefined. The least eigenvalue of
