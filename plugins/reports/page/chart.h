@@ -66,21 +66,18 @@ void axes_fit(const chart *c, axis *x, axis *y);
 /* Not finite for a value that the axis cannot show. */
 double axis_place(const axis *a, double value);
 
-/* markup.c */
-/* Text for HTML or XML, inside or outside an attribute. */
-void put_bytes(FILE *out, const char *text, size_t size);
-/* Likewise, but with an ellipsis in place of what follows `most` characters. */
-void put_short_text(FILE *out, const char *text, size_t most);
-
-/* As fprintf, with only %t (text, escaped), %m (likewise, a message with `code`),
- * %s (markup), %z (size_t) and %f (a length). */
+/* markup.c. As fprintf, with only %s (markup), %z (size_t), %f (a length), and for
+ * text, which is escaped: %t (all of it), %m (a message with `code`), %b (a text and its size in
+ * bytes) and %l (a text and the number of characters after which an ellipsis ends it). */
 void put(FILE *out, const char *format, ...);
 
 /* palette.c */
 /* Opens a group in which currentColor is the appearance's. */
 void appearance_open(FILE *out, size_t appearance, const char *role, size_t index);
-void appearance_dashes(FILE *out, size_t appearance);
-void appearance_marker(FILE *out, size_t appearance, point at);
+/* An attribute with a space before it, or "". */
+const char *appearance_dashes(size_t appearance);
+/* A path from the marker's centre. */
+const char *appearance_marker(size_t appearance);
 /* A piece of line with the marker, as a whole picture to put beside a label. */
 void appearance_swatch(FILE *out, size_t appearance);
 

@@ -6,7 +6,7 @@ static bool starts_character(char byte)
     return ((unsigned char)byte & 0xc0) != 0x80;
 }
 
-void put_bytes(FILE *out, const char *text, size_t size)
+static void put_bytes(FILE *out, const char *text, size_t size)
 {
     for (const char *end = text + size; text < end; text++)
         if (strchr("&<>\"'", *text))
@@ -17,7 +17,7 @@ void put_bytes(FILE *out, const char *text, size_t size)
             putc((unsigned char)*text < ' ' && !strchr("\n\t", *text) ? ' ' : *text, out);
 }
 
-void put_short_text(FILE *out, const char *text, size_t most)
+static void put_short_text(FILE *out, const char *text, size_t most)
 {
     size_t size = 0;
     for (size_t count = 0; text[size]; size++)
@@ -68,15 +68,20 @@ void put(FILE *out, const char *format, ...)
             putc(*format, out);
             continue;
         }
-        switch (*++format) {
+        const char *text = strchr("stmbl", *++format) ? va_arg(arguments, const char *) : "";
+        switch (*format) {
+        case 's':
+            fputs(text, out);
+            break;
         case 't':
-            put_short_text(out, va_arg(arguments, const char *), SIZE_MAX);
+        case 'l':
+            put_short_text(out, text, *format == 'l' ? va_arg(arguments, size_t) : SIZE_MAX);
+            break;
+        case 'b':
+            put_bytes(out, text, va_arg(arguments, size_t));
             break;
         case 'm':
-            put_message(out, va_arg(arguments, const char *));
-            break;
-        case 's':
-            fputs(va_arg(arguments, const char *), out);
+            put_message(out, text);
             break;
         case 'z':
             put_whole(out, va_arg(arguments, size_t));

@@ -113,8 +113,8 @@ static void put_provenance(const page *s)
 {
     FILE *out = s->out;
     put(out, "<section id=\"pipeline\"><h2>Pipeline and machine</h2><div class=\"figures\"><pre>");
-    put_short_text(out, tw_text_of(s->study.json, "pipeline"), LONGEST_PIPELINE);
-    put(out, "</pre><dl class=\"machine\">");
+    put(out, "%l</pre><dl class=\"machine\">", tw_text_of(s->study.json, "pipeline"),
+        (size_t)LONGEST_PIPELINE);
     tw_each_member (name, value, json_object_get(s->study.json, "machine"))
         put(out, "<dt>%t</dt><dd>%t</dd>", name,
             json_is_number(value) ? format_count(tw_number_in(value)).text : tw_text_in(value));

@@ -17,7 +17,8 @@ static const char *const markers[] = {
     "m-1.6-4.6h3.2v3h3v3.2h-3v3h-3.2v-3h-3v-3.2h3z",
     "m0-2l2.4-2.4 2 2-2.4 2.4 2.4 2.4-2 2-2.4-2.4-2.4 2.4-2-2 2.4-2.4-2.4-2.4 2-2z"};
 
-static const char *const dashes[] = {NULL, "6 4", "1 4", "8 4 1 4"};
+static const char *const dashes[] = {"", " stroke-dasharray=\"6 4\"", " stroke-dasharray=\"1 4\"",
+                                     " stroke-dasharray=\"8 4 1 4\""};
 
 void appearance_open(FILE *out, size_t appearance, const char *role, size_t index)
 {
@@ -26,25 +27,22 @@ void appearance_open(FILE *out, size_t appearance, const char *role, size_t inde
         colours[colour]);
 }
 
-void appearance_dashes(FILE *out, size_t appearance)
+const char *appearance_dashes(size_t appearance)
 {
-    const char *pattern = dashes[appearance / TW_COUNT(colours) % TW_COUNT(dashes)];
-    if (pattern)
-        put(out, " stroke-dasharray=\"%s\"", pattern);
+    return dashes[appearance / TW_COUNT(colours) % TW_COUNT(dashes)];
 }
 
-void appearance_marker(FILE *out, size_t appearance, point at)
+const char *appearance_marker(size_t appearance)
 {
-    put(out, "M%f %f%s", at.x, at.y, markers[appearance % TW_COUNT(markers)]);
+    return markers[appearance % TW_COUNT(markers)];
 }
 
 void appearance_swatch(FILE *out, size_t appearance)
 {
     put(out, "<svg class=\"swatch\" viewBox=\"0 0 22 12\" aria-hidden=\"true\">");
     appearance_open(out, appearance, "sample", 0);
-    put(out, "<path stroke=\"currentColor\" stroke-width=\"2\" d=\"M0 6H22\"");
-    appearance_dashes(out, appearance);
-    put(out, "/><path fill=\"currentColor\" d=\"");
-    appearance_marker(out, appearance, (point){11, 6});
-    put(out, "\"/></g></svg>");
+    put(out,
+        "<path stroke=\"currentColor\" stroke-width=\"2\" d=\"M0 6H22\"%s/>"
+        "<path fill=\"currentColor\" d=\"M11 6%s\"/></g></svg>",
+        appearance_dashes(appearance), appearance_marker(appearance));
 }

@@ -24,9 +24,7 @@ static void put_cells(FILE *out, const char *line, const char *tag)
     put(out, "<tr>");
     for (bool more = true; more; line++) {
         const size_t length = strcspn(line, "\t");
-        put(out, "<%s>", tag);
-        put_bytes(out, line, length);
-        put(out, "</%s>", tag);
+        put(out, "<%s>%b</%s>", tag, line, length, tag);
         line += length;
         more = *line;
     }

@@ -114,10 +114,9 @@ static point corner(const chart *c, const series *s, const axis *x, const axis *
 
 static void draw_line(FILE *out, const chart *c, const series *s, const axis *x, const axis *y)
 {
-    put(out, "<path class=\"line\" fill=\"none\" stroke=\"currentColor\" stroke-width=\"%f\"",
-        s->style == STYLE_PATH ? 1.5 : 1.8);
-    appearance_dashes(out, s->appearance);
-    put(out, " d=\"");
+    put(out,
+        "<path class=\"line\" fill=\"none\" stroke=\"currentColor\" stroke-width=\"%f\"%s d=\"",
+        s->style == STYLE_PATH ? 1.5 : 1.8, appearance_dashes(s->appearance));
     pen p = {.out = out};
     for (size_t i = 0; i < corner_count(s); i++)
         pen_to(&p, corner(c, s, x, y, i));
@@ -141,16 +140,15 @@ static void mark_along(FILE *out, const chart *c, const series *s, const axis *x
             if (s->style != STYLE_STEPS) /* a marker between points would look like one */
                 ahead = length;
             const double share = ahead / length;
-            appearance_marker(
-                out, s->appearance,
-                (point){last.x + share * (to.x - last.x), last.y + share * (to.y - last.y)});
+            put(out, "M%f %f%s", last.x + share * (to.x - last.x), last.y + share * (to.y - last.y),
+                appearance_marker(s->appearance));
             ahead += spacing;
         }
         ahead -= isnan(length) ? 0 : length;
         last = to;
     }
     if (is_real(last) && s->style != STYLE_STEPS)
-        appearance_marker(out, s->appearance, last);
+        put(out, "M%f %f%s", last.x, last.y, appearance_marker(s->appearance));
 }
 
 /* Many points are drawn smaller, by scaling the markers but not their places. */
@@ -169,7 +167,7 @@ void draw_series(FILE *out, const chart *c, const series *s, const axis *x, cons
     for (size_t i = 0; every && i < s->count; i++) {
         const point at = corner(c, s, x, y, i);
         if (is_real(at))
-            appearance_marker(out, s->appearance, (point){at.x / scale, at.y / scale});
+            put(out, "M%f %f%s", at.x / scale, at.y / scale, appearance_marker(s->appearance));
     }
     if (!every)
         mark_along(out, c, s, x, y);

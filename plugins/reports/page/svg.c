@@ -3,7 +3,7 @@
 #include "chart.h"
 
 static const double WIDTH = 540, TOP = 10, RIGHT = 16, KEY_HEIGHT = 19, KEY_LINE = 24;
-enum { LONGEST_LABEL = 64 };
+static const size_t LONGEST_LABEL = 64;
 
 /* An estimate, as the font is the reader's. */
 static double text_width(const char *text)
@@ -55,7 +55,7 @@ static void draw_labels(FILE *out, const chart *c, const axis *x, const axis *y)
     for (const tick *t = x->ticks; t < x->ticks + x->tick_count; t++) {
         put(out, "<text x=\"%f\" y=\"%f\">", axis_place(x, t->value), y->from + 19);
         if (c->categories)
-            put_short_text(out, c->categories[(size_t)t->value], LONGEST_LABEL / x->tick_count);
+            put(out, "%l", c->categories[(size_t)t->value], LONGEST_LABEL / x->tick_count);
         else
             put_tick_label(out, t);
         put(out, "</text>");
@@ -66,12 +66,11 @@ static void draw_labels(FILE *out, const chart *c, const axis *x, const axis *y)
         put_tick_label(out, t);
         put(out, "</text>");
     }
-    put(out, "</g></g><g text-anchor=\"middle\" font-size=\"12.5\"><text x=\"%f\" y=\"%f\">",
-        (x->from + x->to) / 2, y->from + 39);
-    put_short_text(out, c->x_label, LONGEST_LABEL);
-    put(out, "</text><text transform=\"translate(15 %f) rotate(-90)\">", (y->from + y->to) / 2);
-    put_short_text(out, c->y_label, 2 * LONGEST_LABEL / 3);
-    put(out, "</text></g>");
+    put(out,
+        "</g></g><g text-anchor=\"middle\" font-size=\"12.5\"><text x=\"%f\" y=\"%f\">%l</text>",
+        (x->from + x->to) / 2, y->from + 39, c->x_label, LONGEST_LABEL);
+    put(out, "<text transform=\"translate(15 %f) rotate(-90)\">%l</text></g>",
+        (y->from + y->to) / 2, c->y_label, 2 * LONGEST_LABEL / 3);
 }
 
 static void draw_key(FILE *out, const chart *c, size_t index, point at, double width)
@@ -80,20 +79,14 @@ static void draw_key(FILE *out, const chart *c, size_t index, point at, double w
     appearance_open(out, s->appearance, "key", index);
     put(out, "<rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\" fill=\"none\"/>", at.x - 3,
         at.y - KEY_HEIGHT / 2, width - 6, KEY_HEIGHT);
-    if (s->style != STYLE_POINTS) {
-        put(out, "<path stroke=\"currentColor\" stroke-width=\"1.8\" d=\"M%f %fh%f\"", at.x, at.y,
-            KEY_LINE);
-        appearance_dashes(out, s->appearance);
-        put(out, "/>");
-    }
-    if (series_is_marked(c, s)) {
-        put(out, "<path fill=\"currentColor\" d=\"");
-        appearance_marker(out, s->appearance, (point){at.x + KEY_LINE / 2, at.y});
-        put(out, "\"/>");
-    }
-    put(out, "<text x=\"%f\" y=\"%f\">", at.x + KEY_LINE + 6, at.y + 4);
-    put_short_text(out, s->label, LONGEST_LABEL);
-    put(out, "</text></g>");
+    if (s->style != STYLE_POINTS)
+        put(out, "<path stroke=\"currentColor\" stroke-width=\"1.8\" d=\"M%f %fh%f\"%s/>", at.x,
+            at.y, KEY_LINE, appearance_dashes(s->appearance));
+    if (series_is_marked(c, s))
+        put(out, "<path fill=\"currentColor\" d=\"M%f %f%s\"/>", at.x + KEY_LINE / 2, at.y,
+            appearance_marker(s->appearance));
+    put(out, "<text x=\"%f\" y=\"%f\">%l</text></g>", at.x + KEY_LINE + 6, at.y + 4, s->label,
+        LONGEST_LABEL);
 }
 
 /* In one row if that fits, or else in columns. Gives its height; a NULL `out` only measures. */
