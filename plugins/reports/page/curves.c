@@ -77,7 +77,7 @@ static void add_paths(const section *s, view *views, size_t *count)
 static int work_column(const section *s)
 {
     for (size_t i = 0; i < s->selected_count; i++) {
-        const json_t *run = json_array_get(s->selected[i].entry->runs, 0);
+        const json_t *run = json_array_get(s->selected[i]->entry->runs, 0);
         if (tw_number_of(run, "passes") > 0 && json_object_size(json_object_get(run, "metrics")))
             return HISTORY_PASSES;
     }
@@ -88,7 +88,7 @@ static void add_metrics(const section *s, view *views, size_t *count)
 {
     json_t *metrics = NULL;
     for (size_t i = 0; i < s->selected_count && !json_object_size(metrics); i++)
-        metrics = json_object_get(json_array_get(s->selected[i].entry->runs, 0), "metrics");
+        metrics = json_object_get(json_array_get(s->selected[i]->entry->runs, 0), "metrics");
     tw_each_member (name, value, metrics)
         if (*count < MOST_VIEWS) {
             view *v = add_view(views, count, name, work_column(s), 0);
@@ -185,7 +185,7 @@ static tw_status median_curve(tw_scope *scope, const chart *c, const series *tra
     return TW_OK;
 }
 
-static tw_status merge(tw_scope *scope, const selection *p, const series *tracks, size_t count,
+static tw_status merge(tw_scope *scope, const listing *p, const series *tracks, size_t count,
                        view *v)
 {
     series *merged = &v->series[v->chart.count++];
@@ -204,7 +204,7 @@ static tw_status merge(tw_scope *scope, const selection *p, const series *tracks
 }
 
 /* Adds a series to each view: the run itself, or the median and quartiles of several. */
-static tw_status add_tracks(section *s, history *h, const selection *p, view *views,
+static tw_status add_tracks(section *s, history *h, const listing *p, view *views,
                             size_t view_count)
 {
     tw_scope *scratch = tw_scope_open(s->scope);
@@ -212,9 +212,8 @@ static tw_status add_tracks(section *s, history *h, const selection *p, view *vi
         return TW_NO_MEMORY;
     series *tracks = TW_NEW(scratch, series, view_count * MOST_RUNS);
     size_t counts[MOST_VIEWS] = {0};
-    const json_t *runs = section_runs(s, p->entry);
-    for (size_t r = 0; r < json_array_size(runs) && r < MOST_RUNS; r++) {
-        TW_TRY(history_read(h, &s->page->study, json_array_get(runs, r)));
+    for (size_t r = 0; r < json_array_size(p->runs) && r < MOST_RUNS; r++) {
+        TW_TRY(history_read(h, &s->page->study, json_array_get(p->runs, r)));
         double *iterations = tw_doubles(scratch, h->rows);
         TW_TRY(tw_allocated(scratch));
         for (size_t row = 0; row < h->rows; row++)
@@ -302,7 +301,7 @@ tw_status add_curves(section *s)
     const size_t count = plan_views(s, views);
     history trace = {.scope = s->scope};
     for (size_t i = 0; i < s->selected_count; i++)
-        TW_TRY(add_tracks(s, &trace, &s->selected[i], views, count));
+        TW_TRY(add_tracks(s, &trace, s->selected[i], views, count));
     if (s->selected_count == 1)
         join_train_and_test(views, count);
     for (view *v = views; v < views + count; v++) {

@@ -4,6 +4,7 @@
 #include "chart.h"
 
 enum { MOST_CURVES = 12, MOST_ROWS = 100 };
+#define NOT_DRAWN SIZE_MAX
 
 typedef struct page {
     FILE *out;
@@ -15,24 +16,27 @@ typedef struct page {
     size_t charts_left_out;
 } page;
 
-/* An entry that a problem's charts show. */
-typedef struct selection {
+/* An entry of the study, with what the page adds to it. */
+typedef struct listing {
     const study_entry *entry;
-    size_t appearance;
-} selection;
+    const json_t *ranking; /* what the ranking says of it, or NULL */
+    json_t *runs;      /* those that the ranking reports on, and did not use to choose a setting */
+    bool chosen;       /* as its method's best setting */
+    size_t appearance; /* or NOT_DRAWN */
+} listing;
 
 /* What the page says of one problem. */
 typedef struct section {
     page *page;
     tw_scope *scope; /* closes with the section */
     const study_problem *problem;
-    const json_t *ranking; /* this problem's part of it, with "optimizers" in the entries' order */
+    const json_t *ranking; /* this problem's part of it */
     const char *prefix;    /* of its charts' file names */
     double optimum;        /* that gaps are measured from; NaN to show the objective itself */
     double start_gap;      /* the largest at a start, once the curves are drawn */
-    selection selected[MOST_CURVES]; /* the best first */
+    listing *listings;     /* [the problem's entries] */
+    listing *selected[MOST_CURVES]; /* those that are drawn, the best first */
     size_t selected_count;
-    json_t *reported; /* see section_runs */
 } section;
 
 /* figure.c */
@@ -52,10 +56,6 @@ tw_status add_sweeps(section *s);
 
 /* section.c */
 tw_status add_section(page *p, tw_scope *scope, size_t problem);
-/* What is known of an entry in the ranking, or NULL. */
-const json_t *section_ranking(const section *s, const study_entry *entry);
-/* A list of the entry's runs that the ranking reports on, and did not use to choose a setting. */
-const json_t *section_runs(const section *s, const study_entry *entry);
 /* Sets the y axis for the objective, or for its distance from the optimum. */
 void section_objective_axis(const section *s, chart *c);
 double section_height(const section *s, double objective);

@@ -3,27 +3,16 @@
 
 #include <float.h>
 
-const json_t *section_ranking(const section *s, const study_entry *entry)
-{
-    return json_array_get(json_object_get(s->ranking, "optimizers"),
-                          (size_t)(entry - s->problem->entries));
-}
-
-const json_t *section_runs(const section *s, const study_entry *entry)
-{
-    return json_array_get(s->reported, (size_t)(entry - s->problem->entries));
-}
-
-static tw_status find_reported_runs(section *s)
+static tw_status list_entries(section *s)
 {
     const size_t count = json_array_size(json_object_get(s->ranking, "seeds"));
     const double *seeds = numbers_of(s->scope, s->ranking, "seeds", count);
-    s->reported = tw_json_keep(s->scope, json_array());
-    for (size_t e = 0; e < s->problem->entry_count; e++) {
+    s->listings = TW_NEW(s->scope, listing, s->problem->entry_count);
+    for (size_t e = 0; s->listings && e < s->problem->entry_count; e++) {
         const study_entry *entry = &s->problem->entries[e];
-        json_t *runs = json_array();
-        if (json_array_append_new(s->reported, runs))
-            return TW_NO_MEMORY;
+        const json_t *ranking = json_array_get(json_object_get(s->ranking, "optimizers"), e);
+        json_t *runs = tw_json_keep(s->scope, json_array());
+        s->listings[e] = (listing){entry, ranking, runs, tw_flag_of(ranking, "chosen"), NOT_DRAWN};
         tw_each_item (run, entry->runs) {
             const double seed = tw_number_of(run, "seed");
             const bool shown = entry->identical ? run_index == 0
@@ -69,24 +58,23 @@ static double find_optimum(const section *s)
 static void select_entries(section *s)
 {
     const study *all = &s->page->study;
-    const study_entry *entries = s->problem->entries, *end = entries + s->problem->entry_count;
+    listing *const end = s->listings + s->problem->entry_count;
     size_t spare_appearance = all->method_count;
     tw_each_item (row, json_object_get(s->page->ranking, "methods")) {
         const size_t method = method_named(all, tw_text_of(row, "method"));
-        for (const study_entry *e = entries; e < end && s->selected_count < MOST_CURVES; e++)
-            if (e->method == method && tw_flag_of(section_ranking(s, e), "chosen"))
-                s->selected[s->selected_count++] = (selection){e, method};
+        for (listing *e = s->listings; e < end && s->selected_count < MOST_CURVES; e++)
+            if (e->entry->method == method && e->chosen)
+                (s->selected[s->selected_count++] = e)->appearance = method;
     }
     const bool all_fit = s->problem->entry_count <= (all->method_count == 1 ? MOST_CURVES : 8);
-    for (const study_entry *e = entries; e < end && s->selected_count < MOST_CURVES; e++)
-        if ((all_fit || !s->ranking) && !tw_flag_of(section_ranking(s, e), "chosen"))
-            s->selected[s->selected_count++] = (selection){e, spare_appearance++};
+    for (listing *e = s->listings; e < end && s->selected_count < MOST_CURVES; e++)
+        if ((all_fit || !s->ranking) && !e->chosen)
+            (s->selected[s->selected_count++] = e)->appearance = spare_appearance++;
 }
 
-static const json_t *shown_run(const section *s, const selection *p)
+static const json_t *shown_run(const listing *e)
 {
-    const json_t *runs = section_runs(s, p->entry);
-    return json_array_get(json_array_size(runs) ? runs : p->entry->runs, 0);
+    return json_array_get(json_array_size(e->runs) ? e->runs : e->entry->runs, 0);
 }
 
 /* The best-ranked run that ended well is shown in full, and the others on request. */
@@ -94,15 +82,15 @@ static tw_status add_runs(const section *s)
 {
     size_t featured = 0;
     for (size_t i = s->selected_count; i-- > 0;) {
-        const json_t *run = shown_run(s, &s->selected[i]);
+        const json_t *run = shown_run(s->selected[i]);
         if (run_ended(run, "converged") || (run_ended(run, "limit") && isnan(s->optimum)))
             featured = i;
     }
     if (s->selected_count)
-        TW_TRY(add_run(s, shown_run(s, &s->selected[featured]), true));
+        TW_TRY(add_run(s, shown_run(s->selected[featured]), true));
     for (size_t i = 0; i < s->selected_count; i++)
         if (i != featured)
-            TW_TRY(add_run(s, shown_run(s, &s->selected[i]), false));
+            TW_TRY(add_run(s, shown_run(s->selected[i]), false));
     return TW_OK;
 }
 
@@ -131,7 +119,7 @@ tw_status add_section(page *p, tw_scope *scope, size_t problem)
                  .ranking = json_array_get(json_object_get(p->ranking, "problems"), problem),
                  .prefix = p->study.problem_count > 1 ? p->study.problems[problem].name : ""};
     s.optimum = find_optimum(&s);
-    TW_TRY(find_reported_runs(&s));
+    TW_TRY(list_entries(&s));
     select_entries(&s);
     put_heading(&s, problem);
     /* A single run's answer comes before its charts. */

@@ -3,11 +3,12 @@
 
 typedef struct sweep_point {
     double x;
-    const study_entry *entry;
+    const listing *listing;
 } sweep_point;
 
 typedef struct slice {
     const section *section;
+    const study_entry *best;
     const char *method;
     sweep_point *points;
     size_t count;
@@ -23,7 +24,7 @@ static bool differs_only_in(const json_t *setting, const json_t *best, const cha
 }
 
 /* Numbers go in order along the axis; with any word among them, all are categories. */
-static tw_status make_slice(slice *sweep, const study_entry *best, const char *option)
+static tw_status make_slice(slice *sweep, const char *option)
 {
     const section *s = sweep->section;
     sweep->points = TW_NEW(s->scope, sweep_point, s->problem->entry_count);
@@ -32,14 +33,14 @@ static tw_status make_slice(slice *sweep, const study_entry *best, const char *o
     bool numeric = true;
     for (size_t e = 0; e < s->problem->entry_count; e++) {
         const study_entry *entry = &s->problem->entries[e];
-        if (entry->method != best->method ||
-            !differs_only_in(entry->setting, best->setting, option))
+        if (entry->method != sweep->best->method ||
+            !differs_only_in(entry->setting, sweep->best->setting, option))
             continue;
         const double x = tw_number_of(entry->setting, option);
         numeric &= isfinite(x);
         names[sweep->count] =
             isfinite(x) ? tw_format(s->scope, "%g", x) : tw_text_of(entry->setting, option);
-        sweep->points[sweep->count++] = (sweep_point){x, entry};
+        sweep->points[sweep->count++] = (sweep_point){x, &s->listings[e]};
     }
     sweep->chart = (chart){.x_label = option};
     if (numeric && sweep->count) {
@@ -87,9 +88,9 @@ static tw_status add_amounts(const slice *sweep)
         const char *label =
             m->is_cost ? tw_format(s->scope, "t = %s", target_names[t]) : sweep->method;
         series *curve = &curves[c.count++];
-        TW_TRY(open_curve(sweep, label, m->is_cost ? t : sweep->points->entry->method, curve));
+        TW_TRY(open_curve(sweep, label, m->is_cost ? t : sweep->best->method, curve));
         for (size_t i = 0; i < sweep->count; i++) {
-            const json_t *ranked = section_ranking(s, sweep->points[i].entry);
+            const json_t *ranked = sweep->points[i].listing->ranking;
             curve->low[i] = tw_item_of(ranked, "lower", t);
             curve->y[i] = tw_item_of(ranked, "median", t);
             curve->high[i] = tw_item_of(ranked, "upper", t);
@@ -108,9 +109,9 @@ static tw_status add_objectives(const slice *sweep)
     section_objective_axis(s, &c);
     c.series = &curve;
     c.count = 1;
-    TW_TRY(open_curve(sweep, sweep->method, sweep->points->entry->method, &curve));
+    TW_TRY(open_curve(sweep, sweep->method, sweep->best->method, &curve));
     for (size_t i = 0; i < sweep->count; i++) {
-        const json_t *runs = section_runs(s, sweep->points[i].entry);
+        const json_t *runs = sweep->points[i].listing->runs;
         double *values = tw_doubles(s->scope, json_array_size(runs));
         TW_TRY(tw_allocated(s->scope));
         tw_each_item (run, runs)
@@ -125,11 +126,9 @@ tw_status add_sweeps(section *s)
 {
     for (size_t e = 0; e < s->problem->entry_count; e++) {
         const study_entry *best = &s->problem->entries[e];
-        if (!tw_flag_of(section_ranking(s, best), "chosen"))
-            continue;
-        tw_each_member (option, value, best->setting) {
-            slice sweep = {.section = s, .method = s->page->study.methods[best->method]};
-            TW_TRY(make_slice(&sweep, best, option));
+        tw_each_member (option, value, s->listings[e].chosen ? best->setting : NULL) {
+            slice sweep = {s, best, .method = s->page->study.methods[best->method]};
+            TW_TRY(make_slice(&sweep, option));
             if (sweep.count > 1 && strcmp(s->page->measure.name, "objective") != 0)
                 TW_TRY(add_amounts(&sweep));
             if (sweep.count > 1)

@@ -164,22 +164,17 @@ static void put_amounts(const section *s, const json_t *ranked)
     }
 }
 
-static tw_status put_entry(const section *s, const study_entry *entry, const metric_list *metrics)
+static tw_status put_entry(const section *s, const listing *e, const metric_list *metrics)
 {
     FILE *out = s->page->out;
-    const json_t *ranked = section_ranking(s, entry);
-    const bool chosen = tw_flag_of(ranked, "chosen");
     put(out, "<tr><td class=\"name\">");
-    size_t i = 0;
-    while (i < s->selected_count && s->selected[i].entry != entry)
-        i++;
-    if (i < s->selected_count)
-        appearance_swatch(out, s->selected[i].appearance);
+    if (e->appearance != NOT_DRAWN)
+        appearance_swatch(out, e->appearance);
     else
         put(out, "<span class=\"swatch\"></span>");
-    put(out, chosen && entry->setting ? "<b>%t</b>" : "%t", entry->optimizer);
-    TW_TRY(put_final_cells(s->scope, out, section_runs(s, entry), metrics));
-    put_amounts(s, ranked);
+    put(out, e->chosen && e->entry->setting ? "<b>%t</b>" : "%t", e->entry->optimizer);
+    TW_TRY(put_final_cells(s->scope, out, e->runs, metrics));
+    put_amounts(s, e->ranking);
     put(out, "</tr>\n");
     return TW_OK;
 }
@@ -197,14 +192,12 @@ tw_status put_entries(const section *s)
     put_final_headers(out, "optimizer", &metrics);
     put_amount_headers(out, m, m->cases);
     put(out, "</tr>\n");
-    size_t shown = 0;
-    for (size_t e = 0; e < s->problem->entry_count; e++) {
-        const study_entry *entry = &s->problem->entries[e];
-        if (e < MOST_ROWS || tw_flag_of(section_ranking(s, entry), "chosen")) {
-            TW_TRY(put_entry(s, entry, &metrics));
-            shown++;
-        }
-    }
+    size_t left_out = 0;
+    for (size_t e = 0; e < s->problem->entry_count; e++)
+        if (e < MOST_ROWS || s->listings[e].chosen)
+            TW_TRY(put_entry(s, &s->listings[e], &metrics));
+        else
+            left_out++;
     put(out, "</table></div><p class=\"footnote\">");
     const size_t seeds = json_array_size(json_object_get(s->ranking, "seeds"));
     if (seeds > 1)
@@ -212,8 +205,8 @@ tw_status put_entries(const section *s)
             "Medians of %z seeds, with the quartiles below; those at the end leave out runs "
             "without a value.  ",
             seeds);
-    if (shown < s->problem->entry_count)
-        put(out, "%z more settings are in summary.csv.", s->problem->entry_count - shown);
+    if (left_out)
+        put(out, "%z more settings are in summary.csv.", left_out);
     put(out, "</p>\n");
     return TW_OK;
 }
