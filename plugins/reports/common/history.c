@@ -53,10 +53,8 @@ double history_at(const history *h, size_t row, int column)
     for (; column > 0 && *cell != '\n'; cell++)
         column -= *cell == ',';
 
-    /* Most cells that are read are counts, which need none of strtod's work. */
-    double whole = 0;
-    const char *end = cell;
-    for (; *end >= '0' && *end <= '9' && end - cell < 15; end++)
-        whole = 10 * whole + (*end - '0');
-    return *end != ',' && *end != '\n' ? strtod(cell, NULL) : end > cell ? whole : NAN;
+    /* Most cells that are read are short, and need none of strtod's work. */
+    double value = NAN;
+    const char end = cell[tw_number_read_short((tw_span){cell, SIZE_MAX}, '.', &value)];
+    return end == ',' || end == '\n' ? value : strtod(cell, NULL);
 }
