@@ -8,19 +8,16 @@ enum { MOST_VIEWS = 6 + TW_MAX_METRICS };
 typedef struct view {
     int x, y;
     const char *metric; /* or NULL; it names the column in place of `y` */
-    bool path;          /* x2 against x1, for the first run only */
-    chart chart;
+    chart chart;        /* with a landscape, it shows x2 against x1, for the first run only */
     series series[MOST_CURVES];
 } view;
 
-static view *add_view(view *views, size_t *count, const char *title, int x, int y)
+static void set_view(view *v, const char *title, int x, int y, const char *y_label)
 {
-    view *v = &views[(*count)++];
-    *v = (view){.x = x, .y = y, .chart = {.title = title, .x_log = true, .series = v->series}};
+    *v = (view){x, y, .chart = {title, .y_label = y_label, .x_log = true, .series = v->series}};
     v->chart.x_label = x == HISTORY_SECONDS  ? "time (s)"
                        : x == HISTORY_PASSES ? "passes over the data"
                                              : "evaluations";
-    return v;
 }
 
 /* The numbers of a float64 .npy file are its last bytes. NULL if they cannot be read. */
@@ -37,12 +34,11 @@ static double *read_grid(const section *s, const json_t *stored, const landscape
     return whole ? values : NULL;
 }
 
-static const landscape *read_landscape(const section *s)
+/* False for a problem without a landscape. */
+static bool set_path_view(const section *s, view *v, landscape *surface)
 {
     const json_t *stored = json_object_get(s->problem->facts, "landscape");
-    landscape *surface = TW_NEW(s->scope, landscape, 1);
-    if (!surface)
-        return NULL;
+    const json_t *axes = json_object_get(s->problem->facts, "axes");
     surface->width = json_array_size(json_object_get(stored, "x"));
     surface->height = json_array_size(json_object_get(stored, "y"));
     surface->x = numbers_of(s->scope, stored, "x", surface->width);
@@ -50,27 +46,16 @@ static const landscape *read_landscape(const section *s)
     surface->f = read_grid(s, json_object_get(stored, "f"), surface);
     surface->violation = read_grid(s, json_object_get(stored, "violation"), surface);
     surface->sign = s->problem->sign;
-    return surface->width > 1 && surface->height > 1 && surface->x && surface->y && surface->f
-               ? surface
-               : NULL;
-}
-
-static void add_paths(const section *s, view *views, size_t *count)
-{
-    const landscape *surface = read_landscape(s);
-    const json_t *axes = json_object_get(s->problem->facts, "axes");
-    if (!surface)
-        return;
-    view *v = add_view(views, count, s->selected_count > 1 ? "Paths" : "Path", 0, 0);
-    v->path = true;
-    v->chart.x_log = false;
-    v->chart.x_label = tw_text_in(json_array_get(axes, 0));
-    v->chart.y_label = tw_text_in(json_array_get(axes, 1));
-    v->chart.landscape = surface;
-    v->chart.note =
-        surface->violation
-            ? "From the ring, over the objective's contours. The tinted part is infeasible."
-            : "From the ring, over the objective's contours.";
+    v->chart = (chart){.title = s->selected_count > 1 ? "Paths" : "Path",
+                       .x_label = tw_text_in(json_array_get(axes, 0)),
+                       .y_label = tw_text_in(json_array_get(axes, 1)),
+                       .note = "From the ring, over the objective's contours.",
+                       .landscape = surface,
+                       .series = v->series};
+    if (surface->violation)
+        v->chart.note =
+            "From the ring, over the objective's contours. The tinted part is infeasible.";
+    return surface->width > 1 && surface->height > 1 && surface->x && surface->y && surface->f;
 }
 
 /* A minibatch costs an evaluation but a fraction of a pass, so only passes compare it fairly. */
@@ -84,37 +69,30 @@ static int work_column(const section *s)
     return HISTORY_EVALUATIONS;
 }
 
-static void add_metrics(const section *s, view *views, size_t *count)
+static size_t plan_views(const section *s, view *views, landscape *surface)
 {
+    const int work = work_column(s), f = HISTORY_OBJECTIVE;
+    size_t count = set_path_view(s, views, surface);
+    set_view(&views[count++], "Convergence against time", HISTORY_SECONDS, f, NULL);
+    set_view(&views[count++], "Convergence against evaluations", HISTORY_EVALUATIONS, f, NULL);
+    if (work == HISTORY_PASSES && s->selected_count > 1)
+        set_view(&views[count++], "Convergence against passes", work, f, NULL);
+    for (view *v = views; v < views + count; v++)
+        if (v->y == HISTORY_OBJECTIVE)
+            section_objective_axis(s, &v->chart);
+    if (s->page->study.problem_count == 1 || count % 2) /* it fills the row */
+        set_view(&views[count++], "Gradient", work, HISTORY_GRADIENT_NORM,
+                 "largest entry of the gradient");
+    set_view(&views[count++], "Feasibility", work, HISTORY_VIOLATION, "largest violation");
+
     json_t *metrics = NULL;
     for (size_t i = 0; i < s->selected_count && !json_object_size(metrics); i++)
         metrics = json_object_get(json_array_get(s->selected[i]->entry->runs, 0), "metrics");
     tw_each_member (name, value, metrics)
-        if (*count < MOST_VIEWS) {
-            view *v = add_view(views, count, name, work_column(s), 0);
-            v->metric = v->chart.y_label = name;
+        if (count < MOST_VIEWS) {
+            set_view(&views[count], name, work, 0, name);
+            views[count++].metric = name;
         }
-}
-
-static size_t plan_views(const section *s, view *views)
-{
-    size_t count = 0;
-    const int work = work_column(s);
-    add_paths(s, views, &count);
-    add_view(views, &count, "Convergence against time", HISTORY_SECONDS, HISTORY_OBJECTIVE);
-    add_view(views, &count, "Convergence against evaluations", HISTORY_EVALUATIONS,
-             HISTORY_OBJECTIVE);
-    if (work == HISTORY_PASSES && s->selected_count > 1)
-        add_view(views, &count, "Convergence against passes", work, HISTORY_OBJECTIVE);
-    for (view *v = views; v < views + count; v++)
-        if (!v->path)
-            section_objective_axis(s, &v->chart);
-    if (s->page->study.problem_count == 1 || count % 2) /* it fills the row */
-        add_view(views, &count, "Gradient", work, HISTORY_GRADIENT_NORM)->chart.y_label =
-            "largest entry of the gradient";
-    add_view(views, &count, "Feasibility", work, HISTORY_VIOLATION)->chart.y_label =
-        "largest violation";
-    add_metrics(s, views, &count);
     return count;
 }
 
@@ -122,10 +100,9 @@ static size_t plan_views(const section *s, view *views)
 static tw_status read_track(section *s, tw_scope *scope, const history *h, const double *iterations,
                             const view *v, series *track)
 {
-    const int across = v->path ? history_column(h, "x1") : v->x;
-    const int up = v->path     ? history_column(h, "x2")
-                   : v->metric ? history_column(h, v->metric)
-                               : v->y;
+    const bool path = v->chart.landscape;
+    const int across = path ? history_column(h, "x1") : v->x;
+    const int up = path ? history_column(h, "x2") : v->metric ? history_column(h, v->metric) : v->y;
     TW_TRY(open_series(scope, track, h->rows, false));
     double due = 0;
     for (size_t row = 0; row < h->rows; row++) {
@@ -141,7 +118,7 @@ static tw_status read_track(section *s, tw_scope *scope, const history *h, const
             continue;
         track->x[track->count] = x;
         track->y[track->count++] = y;
-        due = iterations[row] * (v->path ? 1.01 : 1.03);
+        due = iterations[row] * (path ? 1.01 : 1.03);
     }
     return TW_OK;
 }
@@ -190,7 +167,7 @@ static tw_status merge(tw_scope *scope, const listing *p, const series *tracks, 
 {
     series *merged = &v->series[v->chart.count++];
     *merged = (series){.label = p->entry->optimizer,
-                       .style = v->path ? STYLE_PATH : STYLE_LINE,
+                       .style = v->chart.landscape ? STYLE_PATH : STYLE_LINE,
                        .appearance = p->appearance};
     if (count > 1) {
         v->chart.note = "Medians over the seeds, with a band between the quartiles.";
@@ -220,7 +197,7 @@ static tw_status add_tracks(section *s, history *h, const listing *p, view *view
             iterations[row] = history_at(h, row, HISTORY_ITERATION);
         for (size_t v = 0; v < view_count; v++) {
             series *track = &tracks[v * MOST_RUNS + counts[v]];
-            if (!views[v].path || counts[v] == 0)
+            if (!views[v].chart.landscape || counts[v] == 0)
                 TW_TRY(read_track(s, scratch, h, iterations, &views[v], track));
             counts[v] += track->count > 0;
         }
@@ -232,46 +209,36 @@ static tw_status add_tracks(section *s, history *h, const listing *p, view *view
     return TW_OK;
 }
 
-typedef struct extent {
-    double least, least_positive, most, start, longest;
-} extent;
-
-static extent extent_of(const chart *c)
-{
-    extent e = {INFINITY, INFINITY, -INFINITY, 0, 0};
-    for (const series *s = c->series; s < c->series + c->count; s++) {
-        e.start = fmax(e.start, s->y[0]);
-        e.longest = fmax(e.longest, s->count);
-        for (size_t i = 0; i < s->count; i++) {
-            e.least = fmin(e.least, s->y[i]);
-            e.most = fmax(e.most, s->y[i]);
-            e.least_positive = s->y[i] > 0 ? fmin(e.least_positive, s->y[i]) : e.least_positive;
-        }
-    }
-    return e;
-}
-
 /* Sets the y axis now that the numbers are known. False for a chart that would say nothing. */
 static bool set_y_axis(const section *s, view *v)
 {
     chart *c = &v->chart;
-    const extent e = extent_of(c);
-    if (v->path)
+    if (c->landscape)
         return true;
+    double least = INFINITY, least_positive = INFINITY, most = -INFINITY, start = 0, longest = 0;
+    for (const series *line = c->series; line < c->series + c->count; line++) {
+        start = fmax(start, line->y[0]);
+        longest = fmax(longest, line->count);
+        for (const double *y = line->y; y < line->y + line->count; y++) {
+            least = fmin(least, *y);
+            most = fmax(most, *y);
+            least_positive = *y > 0 ? fmin(least_positive, *y) : least_positive;
+        }
+    }
     if (v->y == HISTORY_OBJECTIVE)
         section_objective_axis(s, c);
     if (v->y == HISTORY_GRADIENT_NORM || v->y == HISTORY_VIOLATION) {
         c->y_log = true;
-        c->floor = fmax(e.least_positive / 10, 1e-17 * fmax(e.start, fmin(e.most, 1)));
-        c->ceiling = 1e4 * e.start;
-        return e.most > 0 && e.longest > 1;
+        c->floor = fmax(least_positive / 10, 1e-17 * fmax(start, fmin(most, 1)));
+        c->ceiling = 1e4 * start;
+        return most > 0 && longest > 1;
     }
     if (v->metric || isnan(s->optimum)) {
-        c->y_log = e.least > 0 && e.most > (v->metric ? 20 : 2) * e.least;
+        c->y_log = least > 0 && most > (v->metric ? 20 : 2) * least;
         c->floor = 0;
-        c->ceiling = 10 * e.start;
+        c->ceiling = 10 * start;
     }
-    return e.longest > 1 || c->count > 1;
+    return longest > 1 || c->count > 1;
 }
 
 /* With one optimizer, train_loss and test_loss belong in one chart. */
@@ -298,7 +265,8 @@ tw_status add_curves(section *s)
     view *views = TW_NEW(s->scope, view, MOST_VIEWS);
     if (!views)
         return TW_NO_MEMORY;
-    const size_t count = plan_views(s, views);
+    landscape surface;
+    const size_t count = plan_views(s, views, &surface);
     history trace = {.scope = s->scope};
     for (size_t i = 0; i < s->selected_count; i++)
         TW_TRY(add_tracks(s, &trace, s->selected[i], views, count));
