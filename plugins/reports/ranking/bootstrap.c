@@ -19,8 +19,7 @@ static void resample(const ranking *l, const comparison *c, gsl_rng *random, dou
     const double scale = sqrt(n / (n - 1.0)) / n / l->study.problem_count;
     double *extra = l->work; /* times that a seed is drawn, less one */
     for (size_t draw = 0; draw < DRAWS; draw++) {
-        for (size_t s = 0; s < n; s++)
-            extra[s] = -1;
+        tw_fill(n, -1, extra);
         for (size_t s = 0; s < n; s++)
             extra[gsl_rng_uniform_int(random, n)]++;
         for (size_t m = 0; m < l->study.method_count; m++) {

@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 
 static const char MORE_IS_BETTER[] = "?(*_)@(accuracy|auc|f1|precision|r2|recall|score)";
-static const outcome failure = {{INFINITY, INFINITY, INFINITY, INFINITY}, INFINITY};
 
 /* The seeds that every seeded entry ran, so that all comparisons are paired; failing that, all. */
 static tw_status find_seeds(const ranking *l, comparison *c)

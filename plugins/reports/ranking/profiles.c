@@ -32,7 +32,7 @@ static size_t gather(const ranking *l, const profile *p, size_t method)
         for (size_t s = 0; s < c->reported; s++)
             for (size_t t = first; t < first + targets; t++) {
                 const double at = p->relative ? comparison_ratio(l, c, method, s, t)
-                                              : comparison_amount(c, method, s, t) / unit;
+                                              : comparison_outcome(c, method, s)->amounts[t] / unit;
                 if (isfinite(at))
                     p->cases[count++] = (solved){at, weight};
             }
@@ -60,37 +60,31 @@ static void record_curve(const ranking *l, const profile *p, size_t method, tw_r
     tw_record_series(chart, l->study.methods[method], "steps", x, y, steps);
 }
 
-static tw_status record_profile(const ranking *l, const profile *p, tw_record *record)
+static void record_profile(const ranking *l, const profile *p, tw_record *record)
 {
-    const char *kind = p->relative ? "Performance" : "Data";
-    const char *title = p->target == ALL_TARGETS ? tw_format(l->scope, "%s profile", kind)
-                                                 : tw_format(l->scope, "%s profile, t = %s", kind,
-                                                             target_names[p->target]);
-    const char *x_label = tw_format(l->scope, "%s%s", l->measure.noun,
-                                    p->relative ? ", as a multiple of the best method's"
-                                    : per_variable(&l->measure)            ? " / (variables + 1)"
-                                    : l->measure.column == HISTORY_SECONDS ? " (s)"
-                                                                           : "");
-    TW_TRY(tw_allocated(l->scope));
+    const char *title = p->relative ? "Performance profile" : "Data profile";
+    if (p->target != ALL_TARGETS)
+        title = format_text(l, "%s, t = %s", title, target_names[p->target]);
+    const char *unit = p->relative                 ? ", as a multiple of the best method's"
+                       : per_variable(&l->measure) ? " / (variables + 1)"
+                       : l->measure.column == HISTORY_SECONDS ? " (s)"
+                                                              : "";
+    const char *x_label = format_text(l, "%s%s", l->measure.noun, unit);
     tw_record *chart = tw_record_chart(record, title, x_label, "share of targets reached");
     tw_record_flag(chart, "x_log", true);
     tw_record_flag(chart, "detail", p->target != ALL_TARGETS);
     for (size_t i = 0; i < l->study.method_count && i < MOST_METHODS; i++)
         record_curve(l, p, l->rows[i].method, chart);
-    return TW_OK;
 }
 
-tw_status record_profiles(const ranking *l, tw_record *record)
+void record_profiles(const ranking *l, tw_record *record)
 {
     if (!l->measure.is_cost || l->study.problem_count < 2 || l->study.method_count < 2)
-        return TW_OK;
+        return;
     solved *cases = TW_NEW(l->scope, solved, json_array_size(l->study.runs) * TARGET_COUNT);
-    if (!cases)
-        return TW_NO_MEMORY;
-    for (size_t k = 0; k <= TARGET_COUNT; k++) {
+    for (size_t k = 0; cases && k <= TARGET_COUNT; k++) {
         const size_t target = k == 0 ? ALL_TARGETS : k - 1;
-        TW_TRY(record_profile(l, &(profile){true, target, cases}, record));
-        TW_TRY(record_profile(l, &(profile){false, target, cases}, record));
+        record_profile(l, &(profile){true, target, cases}, record);
+        record_profile(l, &(profile){false, target, cases}, record);
     }
-    return TW_OK;
 }

@@ -68,11 +68,13 @@ static tw_status write_ranking(void *state, tw_scope *scope, const tw_results *r
     tw_record_text(record, "rank_by", "%s", l.measure.name);
     if (l.measure.is_cost)
         tw_record_numbers(record, "targets", target_shares, TARGET_COUNT);
-    TW_TRY(record_table(&l, record));
-    TW_TRY(ranking_warnings(&l, record));
+    record_table(&l, record);
+    if (json_array_size(l.study.runs) > 1)
+        ranking_warnings(&l, record);
     for (size_t p = 0; p < l.study.problem_count; p++)
         record_comparison(&l, &l.comparisons[p], tw_record_add_group(record, "problems"));
-    return record_profiles(&l, record);
+    record_profiles(&l, record);
+    return tw_allocated(scope);
 }
 
 TW_REPORTER(tw_stateless, .name = "ranking",

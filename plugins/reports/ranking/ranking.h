@@ -12,6 +12,8 @@ typedef struct outcome {
     double gap;                   /* (f - f*) / (f0 - f*) at the end; it breaks ties */
 } outcome;
 
+static const outcome failure = {{INFINITY, INFINITY, INFINITY, INFINITY}, INFINITY};
+
 /* The results on one problem. */
 typedef struct comparison {
     const study_problem *problem;
@@ -57,8 +59,9 @@ tw_status comparison_read(const ranking *l, comparison *c, history *h);
 /* scores.c */
 tw_status comparison_score(const ranking *l, comparison *c);
 tw_status ranking_sort(ranking *l);
-/* A method's amount, and its ratio to the least among the methods; `seed` counts reported ones. */
-double comparison_amount(const comparison *c, size_t method, size_t seed, size_t target);
+/* A method's outcome, and its cost over the least among the methods; `seed` counts reported ones.
+ */
+const outcome *comparison_outcome(const comparison *c, size_t method, size_t seed);
 double comparison_ratio(const ranking *l, const comparison *c, size_t method, size_t seed,
                         size_t target);
 
@@ -66,12 +69,14 @@ double comparison_ratio(const ranking *l, const comparison *c, size_t method, si
 tw_status ranking_bootstrap(ranking *l);
 
 /* profiles.c */
-tw_status record_profiles(const ranking *l, tw_record *record);
+void record_profiles(const ranking *l, tw_record *record);
 
 /* warnings.c: adds them to the record and its summary. */
-tw_status ranking_warnings(const ranking *l, tw_record *record);
+void ranking_warnings(const ranking *l, tw_record *record);
 
 /* ranking_table.c: the rows and the description, in the record and as the command prints them. */
-tw_status record_table(const ranking *l, tw_record *record);
-/* A copy without the tabs and line ends that would break the printed table, or NULL. */
-const char *on_one_line(tw_scope *scope, const char *text);
+void record_table(const ranking *l, tw_record *record);
+/* Into the scope. Without memory it gives "", and the report fails as it ends. */
+TW_PRINTF(2, 3) char *format_text(const ranking *l, const char *format, ...);
+/* A copy without the tabs and line ends that would break the printed table. */
+const char *on_one_line(const ranking *l, const char *text);

@@ -1,6 +1,24 @@
 /* The ranking as people read it. The command prints these cells, and the page shows the same. */
 #include "ranking.h"
 
+char *format_text(const ranking *l, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = l->scope->host->format(l->scope, format, arguments);
+    va_end(arguments);
+    return text ? text : "";
+}
+
+const char *on_one_line(const ranking *l, const char *text)
+{
+    char *line = format_text(l, "%s", text);
+    for (char *c = line; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == '\x7f')
+            *c = ' ';
+    return line;
+}
+
 /* A swept method is named by its best setting, if that is the same on every problem. */
 static const char *label_of(const ranking *l, size_t method)
 {
@@ -10,7 +28,7 @@ static const char *label_of(const ranking *l, size_t method)
             continue;
         const char *chosen = c->problem->entries[c->chosen[method]].optimizer;
         if (label && strcmp(label, chosen) != 0)
-            return tw_format(l->scope, "%s, tuned for each", l->study.methods[method]);
+            return format_text(l, "%s, tuned for each", l->study.methods[method]);
         label = chosen;
     }
     return label;
@@ -31,10 +49,9 @@ static const char *count_statuses(const ranking *l, size_t method)
                     counts[k] += run_ended(json_array_get(entry->runs, r), statuses[k]);
         }
     const char *text = "";
-    for (size_t k = 0; text && k < TW_COUNT(statuses); k++)
+    for (size_t k = 0; k < TW_COUNT(statuses); k++)
         if (counts[k])
-            text =
-                tw_format(l->scope, "%s%s%s %zu", text, *text ? ", " : "", statuses[k], counts[k]);
+            text = format_text(l, "%s%s%s %zu", text, *text ? ", " : "", statuses[k], counts[k]);
     return text;
 }
 
@@ -47,7 +64,7 @@ static double median_amount(const ranking *l, size_t method, size_t target)
         const comparison *c = &l->comparisons[p];
         for (size_t s = 0; s < c->reported; s++)
             values[s] = problems > 1 ? comparison_ratio(l, c, method, s, target)
-                                     : comparison_amount(c, method, s, target);
+                                     : comparison_outcome(c, method, s)->amounts[target];
         medians[p] = median_of(values, c->reported);
     }
     return (l->measure.is_cost ? 1 : l->comparisons->value_sign) * median_of(medians, problems);
@@ -64,55 +81,40 @@ static const char *describe_targets(const ranking *l)
     const size_t problems = l->study.problem_count;
     const comparison *c = l->comparisons;
     if (!l->measure.is_cost)
-        return tw_format(l->scope, "Ranked by the final %s%s.", l->measure.noun,
-                         problems > 1 && strcmp(l->measure.name, "objective") == 0 ? ""
-                         : c->value_sign < 0 ? ", highest first"
-                                             : ", lowest first");
+        return format_text(l, "Ranked by the final %s%s.", l->measure.noun,
+                           problems > 1 && strcmp(l->measure.name, "objective") == 0 ? ""
+                           : c->value_sign < 0 ? ", highest first"
+                                               : ", lowest first");
     size_t stated = 0;
     for (size_t p = 0; p < problems; p++)
         stated += l->comparisons[p].stated;
     const char *source = stated == problems ? "as stated"
                          : stated           ? "as stated, or else the best found"
                                             : "the best found";
-    const char *value = problems > 1 ? ""
-                                     : tw_format(l->scope, " = %s,",
-                                                 format_number(c->problem->sign * c->best, 7).text);
-    return value ? tw_format(l->scope, "Ranked by %s to reach f* + t (f0 - f*), with f*%s %s.",
-                             l->measure.noun, value, source)
-                 : NULL;
+    const number_text best = format_number(c->problem->sign * c->best, 7);
+    return format_text(l, "Ranked by %s to reach f* + t (f0 - f*), with f*%s %s.", l->measure.noun,
+                       problems > 1 ? "" : format_text(l, " = %s,", best.text), source);
 }
 
-/* NULL without memory, and empty where there is nothing to say. */
+/* Empty where there is nothing to say. */
 static const char *describe_sample(const ranking *l)
 {
     const comparison *c = l->comparisons;
     for (size_t p = 0; p < l->study.problem_count; p++)
         c = l->comparisons[p].seed_count > c->seed_count ? &l->comparisons[p] : c;
-    const char *seeds = c->tuning
-                            ? tw_format(l->scope, "%zu seed%s; settings were chosen on %zu more",
-                                        c->reported, c->reported > 1 ? "s" : "", c->tuning)
-                            : tw_format(l->scope, "%zu seeds", c->reported);
-    if (!seeds)
-        return NULL;
+    const char *seeds = c->tuning ? format_text(l, "%zu seed%s; settings were chosen on %zu more",
+                                                c->reported, c->reported > 1 ? "s" : "", c->tuning)
+                                  : format_text(l, "%zu seeds", c->reported);
     if (l->study.problem_count > 1)
-        return tw_format(l->scope, "%s over %zu problems%s%s.",
-                         l->measure.is_cost ? "Median multiples of the best cost" : "Scores",
-                         l->study.problem_count, c->seed_count > 1 ? " and " : "",
-                         c->seed_count > 1 ? seeds : "");
+        return format_text(l, "%s over %zu problems%s%s.",
+                           l->measure.is_cost ? "Median multiples of the best cost" : "Scores",
+                           l->study.problem_count, c->seed_count > 1 ? " and " : "",
+                           c->seed_count > 1 ? seeds : "");
     if (c->seed_count > 1)
-        return tw_format(l->scope, "Medians of %s.", seeds);
+        return format_text(l, "Medians of %s.", seeds);
     return json_array_size(l->study.runs) > c->problem->entry_count && !c->uneven
                ? "The repeats were identical, and count once."
                : "";
-}
-
-const char *on_one_line(tw_scope *scope, const char *text)
-{
-    char *line = text ? tw_format(scope, "%s", text) : NULL;
-    for (char *c = line; c && *c; c++)
-        if ((unsigned char)*c < ' ' || *c == '\x7f')
-            *c = ' ';
-    return line;
 }
 
 static void record_interval(tw_record *row, const char *key, interval range)
@@ -121,18 +123,16 @@ static void record_interval(tw_record *row, const char *key, interval range)
         tw_record_numbers(row, key, (double[]){range.low, range.high}, 2);
 }
 
-static tw_status record_row(const ranking *l, const rank_row *row, tw_record *record)
+static void record_row(const ranking *l, const rank_row *row, tw_record *record)
 {
     const char *label = label_of(l, row->method), *runs = count_statuses(l, row->method),
-               *cell_label = on_one_line(l->scope, label), *cells = "";
+               *cells = "";
     double medians[TARGET_COUNT];
-    for (size_t t = 0; cells && t < median_columns(l); t++) {
+    for (size_t t = 0; t < median_columns(l); t++) {
         medians[t] = median_amount(l, row->method, t);
         const number_text cell = format_median(&l->study, &l->measure, medians[t]);
-        cells = tw_format(l->scope, "%s%s\t", cells, cell.text);
+        cells = format_text(l, "%s%s\t", cells, cell.text);
     }
-    if (!cell_label || !runs || !cells)
-        return TW_NO_MEMORY;
 
     tw_record *item = tw_record_add_group(record, "methods");
     tw_record_number(item, "rank", row->rank);
@@ -147,17 +147,14 @@ static tw_status record_row(const ranking *l, const rank_row *row, tw_record *re
     tw_record_numbers(item, "medians", medians, median_columns(l));
     tw_record_text(item, "runs", "%s", runs);
     if (json_array_size(l->study.runs) > 1)
-        tw_record_say(record, "%zu\t%s\t%.2f\t%.0f%%\t%s%s%s", row->rank, cell_label, row->score,
-                      floor(100 * row->reached + 1e-9), cells, runs,
+        tw_record_say(record, "%zu\t%s\t%.2f\t%.0f%%\t%s%s%s", row->rank, on_one_line(l, label),
+                      row->score, floor(100 * row->reached + 1e-9), cells, runs,
                       row->separated ? "" : "; not separated from the one above");
-    return TW_OK;
 }
 
-tw_status record_table(const ranking *l, tw_record *record)
+void record_table(const ranking *l, tw_record *record)
 {
     const char *targets = describe_targets(l), *sample = describe_sample(l);
-    if (!targets || !sample)
-        return TW_NO_MEMORY;
     tw_record_text(record, "description", "%s%s%s", targets, *sample ? " " : "", sample);
     if (json_array_size(l->study.runs) > 1) {
         tw_record_say(record, "%s", targets);
@@ -171,6 +168,5 @@ tw_status record_table(const ranking *l, tw_record *record)
                           median_columns(l) ? l->measure.noun : "", median_columns(l) ? "\t" : "");
     }
     for (size_t i = 0; i < l->study.method_count; i++)
-        TW_TRY(record_row(l, &l->rows[i], record));
-    return TW_OK;
+        record_row(l, &l->rows[i], record);
 }

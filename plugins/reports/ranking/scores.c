@@ -17,13 +17,12 @@ typedef struct entry_set {
 
 static const outcome *outcome_of(const comparison *c, size_t entry, size_t seed)
 {
-    return &c->outcomes[entry * c->seed_count + seed];
+    return entry == NO_ENTRY ? &failure : &c->outcomes[entry * c->seed_count + seed];
 }
 
 static double amount_of(const entry_set *f, size_t i, size_t seed, size_t target)
 {
-    const size_t entry = f->entries[i];
-    return entry == NO_ENTRY ? INFINITY : outcome_of(f->comparison, entry, seed)->amounts[target];
+    return outcome_of(f->comparison, f->entries[i], seed)->amounts[target];
 }
 
 static double least_of(const entry_set *f, size_t seed, size_t target)
@@ -66,8 +65,6 @@ static void add_scores(const measure *m, const entry_set *f, size_t seed, double
 static double median_gap(const comparison *c, size_t entry, size_t first, size_t count,
                          double *work)
 {
-    if (entry == NO_ENTRY)
-        return INFINITY;
     for (size_t s = 0; s < count; s++)
         work[s] = outcome_of(c, entry, first + s)->gap;
     return median_of(work, count);
@@ -130,16 +127,16 @@ tw_status comparison_score(const ranking *l, comparison *c)
     return TW_OK;
 }
 
-double comparison_amount(const comparison *c, size_t method, size_t seed, size_t target)
+const outcome *comparison_outcome(const comparison *c, size_t method, size_t seed)
 {
-    return amount_of(&(entry_set){c, c->chosen, method + 1}, method, c->tuning + seed, target);
+    return outcome_of(c, c->chosen[method], c->tuning + seed);
 }
 
 double comparison_ratio(const ranking *l, const comparison *c, size_t method, size_t seed,
                         size_t target)
 {
     const entry_set all = {c, c->chosen, l->study.method_count};
-    return ratio_of(comparison_amount(c, method, seed, target),
+    return ratio_of(comparison_outcome(c, method, seed)->amounts[target],
                     least_of(&all, c->tuning + seed, target));
 }
 
@@ -164,7 +161,7 @@ static rank_row row_of(const ranking *l, size_t method)
         for (size_t s = 0; s < c->reported; s++) {
             score += c->scores[method * c->reported + s];
             for (size_t t = 0; t < l->measure.cases; t++)
-                reached += isfinite(comparison_amount(c, method, s, t)) != 0;
+                reached += isfinite(comparison_outcome(c, method, s)->amounts[t]) != 0;
         }
         row.score += score / c->reported;
         row.reached += reached / (c->reported * l->measure.cases);

@@ -18,39 +18,24 @@ typedef struct places {
     size_t count;
 } places;
 
-TW_PRINTF(4, 5)
-static tw_status warn(const ranking *l, tw_record *record, places at, const char *format, ...)
+static void add_place(places *at, const comparison *c, bool holds)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = l->scope->host->format(l->scope, format, arguments);
-    va_end(arguments);
-    if (text)
-        text = tw_format(l->scope,
-                         !at.first || l->study.problem_count == 1 ? "%s."
-                         : at.count == 1                          ? "%s (on %s)."
-                                                                  : "%s (on %s and %zu more).",
-                         text, at.first ? at.first->problem->name : "", at.count - 1);
-    const char *line = on_one_line(l->scope, text);
-    if (!line)
-        return TW_NO_MEMORY;
+    if (holds && at->count++ == 0)
+        at->first = c;
+}
+
+static void warn(const ranking *l, tw_record *record, places at, const char *text)
+{
+    text = format_text(l,
+                       !at.first || l->study.problem_count == 1 ? "%s."
+                       : at.count == 1                          ? "%s (on %s)."
+                                                                : "%s (on %s and %zu more).",
+                       text, at.first ? at.first->problem->name : "", at.count - 1);
     tw_record_add_text(record, "warnings", "%s", text);
-    tw_record_say(record, "Warning: %s", line);
-    return TW_OK;
+    tw_record_say(record, "Warning: %s", on_one_line(l, text));
 }
 
-/* `which` is a condition or a method, and is passed on to `holds`. */
-static places where(const ranking *l, bool (*holds)(const ranking *, const comparison *, size_t),
-                    size_t which)
-{
-    places at = {0};
-    for (const comparison *c = l->comparisons; c < l->comparisons + l->study.problem_count; c++)
-        if (holds(l, c, which) && at.count++ == 0)
-            at.first = c;
-    return at;
-}
-
-static bool has_condition(const ranking *l, const comparison *c, size_t condition)
+static void find_conditions(const ranking *l, const comparison *c, places *at)
 {
     bool seeded = false, seeded_sweep = false, missing = false, solved = false;
     for (size_t e = 0; e < c->problem->entry_count; e++) {
@@ -64,18 +49,17 @@ static bool has_condition(const ranking *l, const comparison *c, size_t conditio
         solved |= isfinite(c->outcomes[i].amounts[0]);
     const bool compared = l->study.method_count > 1 || c->problem->entry_count > 1;
     const bool no_traces = l->measure.is_cost && c->lost_traces > 0;
-    const bool holds[] = {[SAME_SEED] = seeded_sweep && !c->tuning,
-                          [NO_RUNS] = missing,
-                          [UNEVEN_SEEDS] = c->uneven,
-                          [NO_TRACES] = no_traces,
-                          [BEATEN_OPTIMUM] =
-                              c->stated && c->lowest < c->best - OPTIMUM_PRECISION * fabs(c->best),
-                          [UNSOLVED] = !solved && !no_traces,
-                          [FEW_SEEDS] = compared && seeded && c->reported < ENOUGH_SEEDS};
-    return holds[condition];
+    add_place(&at[SAME_SEED], c, seeded_sweep && !c->tuning);
+    add_place(&at[NO_RUNS], c, missing);
+    add_place(&at[UNEVEN_SEEDS], c, c->uneven);
+    add_place(&at[NO_TRACES], c, no_traces);
+    add_place(&at[BEATEN_OPTIMUM], c,
+              c->stated && c->lowest < c->best - OPTIMUM_PRECISION * fabs(c->best));
+    add_place(&at[UNSOLVED], c, !solved && !no_traces);
+    add_place(&at[FEW_SEEDS], c, compared && seeded && c->reported < ENOUGH_SEEDS);
 }
 
-static tw_status warn_of_problems(const ranking *l, tw_record *record)
+static void warn_of_problems(const ranking *l, tw_record *record)
 {
     const char *const texts[] = {
         [SAME_SEED] = "A setting was chosen and reported on the same seed, which favours it",
@@ -88,23 +72,24 @@ static tw_status warn_of_problems(const ranking *l, tw_record *record)
         [UNSOLVED] = l->measure.is_cost
                          ? "No run reached any target"
                          : "No run ended at a feasible point with a value to rank by"};
-    const places few = where(l, has_condition, FEW_SEEDS);
-    if (few.count)
-        TW_TRY(warn(l, record, few,
-                    "Too few seeds: the ranking rests on %zu, so another may change it; set "
-                    "`repeats` to %d or more",
-                    few.first->reported,
-                    ENOUGH_SEEDS *
-                        (few.first->tuning || has_condition(l, few.first, SAME_SEED) ? 2 : 1)));
-    for (size_t i = 0; i < TW_COUNT(texts); i++) {
-        const places at = where(l, has_condition, i);
-        if (at.count)
-            TW_TRY(warn(l, record, at, "%s", texts[i]));
-    }
-    return TW_OK;
+    places at[FEW_SEEDS + 1] = {0};
+    for (size_t p = 0; p < l->study.problem_count; p++)
+        find_conditions(l, &l->comparisons[p], at);
+    const comparison *few = at[FEW_SEEDS].first;
+    if (few)
+        warn(l, record, at[FEW_SEEDS],
+             format_text(l,
+                         "Too few seeds: the ranking rests on %zu, so another may change it; set "
+                         "`repeats` to %d or more",
+                         few->reported,
+                         ENOUGH_SEEDS * (few->tuning || few == at[SAME_SEED].first ? 2 : 1)));
+    for (size_t i = 0; i < TW_COUNT(texts); i++)
+        if (at[i].count)
+            warn(l, record, at[i], texts[i]);
 }
 
-static tw_status warn_of_tuning(const ranking *l, tw_record *record)
+/* This and the next give a warning, or NULL. */
+static const char *unequal_tuning(const ranking *l)
 {
     for (const comparison *c = l->comparisons; c < l->comparisons + l->study.problem_count; c++) {
         size_t most = c->problem->entries[0].method, least = most;
@@ -113,12 +98,26 @@ static tw_status warn_of_tuning(const ranking *l, tw_record *record)
             least = c->settings[m] && c->settings[m] < c->settings[least] ? m : least;
         }
         if (c->settings[most] != c->settings[least])
-            return warn(l, record, (places){0},
-                        "Unequal tuning: %s had %zu settings to choose from and %s had %zu",
-                        l->study.methods[most], c->settings[most], l->study.methods[least],
-                        c->settings[least]);
+            return format_text(l,
+                               "Unequal tuning: %s had %zu settings to choose from and %s had %zu",
+                               l->study.methods[most], c->settings[most], l->study.methods[least],
+                               c->settings[least]);
     }
-    return TW_OK;
+    return NULL;
+}
+
+static const char *unfair_measure(const ranking *l)
+{
+    tw_each_item (run, l->study.runs) {
+        if (l->measure.column == HISTORY_EVALUATIONS && l->study.method_count > 1 &&
+            tw_number_of(json_object_get(run, "evaluations"), "hessian") > 0)
+            return format_text(
+                l, "A Hessian counts as one evaluation whatever its size, which favours %s",
+                tw_text_of(run, "optimizer"));
+        if (l->measure.column == HISTORY_SECONDS && tw_flag_of(run, "shared"))
+            return "The runs were timed side by side; rank by a counter, or run one at a time";
+    }
+    return NULL;
 }
 
 /* An option whose best value is the first or the last of its sweep, or "". */
@@ -128,19 +127,12 @@ static const char *option_at_edge(const comparison *c, size_t method)
     return tw_text_in(json_array_get(json_object_get(run, "sweep_edges"), 0));
 }
 
-static bool is_at_edge(const ranking *l, const comparison *c, size_t method)
-{
-    (void)l;
-    return c->settings[method] > 1 && *option_at_edge(c, method);
-}
-
 /* Whether most of a method's runs reached some target, and then left it. */
-static bool loses_a_target(const ranking *l, const comparison *c, size_t method)
+static bool loses_a_target(const comparison *c, size_t method)
 {
     size_t lost = 0;
-    for (size_t s = 0; l->measure.is_cost && c->chosen[method] != NO_ENTRY && s < c->reported;
-         s++) {
-        const outcome *o = &c->outcomes[c->chosen[method] * c->seed_count + c->tuning + s];
+    for (size_t s = 0; s < c->reported; s++) {
+        const outcome *o = comparison_outcome(c, method, s);
         bool any = false;
         for (size_t t = 0; t < TARGET_COUNT; t++)
             any |= isfinite(o->amounts[t]) && o->gap > LOST_TARGET_FACTOR * target_shares[t];
@@ -149,47 +141,36 @@ static bool loses_a_target(const ranking *l, const comparison *c, size_t method)
     return 2 * lost > c->reported;
 }
 
-static tw_status warn_of_method(const ranking *l, tw_record *record, size_t method)
+static void warn_of_method(const ranking *l, tw_record *record, size_t method)
 {
-    places at = where(l, is_at_edge, method);
-    if (at.count) {
-        const char *option = option_at_edge(at.first, method);
-        const json_t *setting = at.first->problem->entries[at.first->chosen[method]].setting;
-        TW_TRY(warn(l, record, at,
-                    "The best %s of %s, %s, is at the edge of its sweep; a wider one may do better",
-                    option, l->study.methods[method],
-                    format_number(tw_number_of(setting, option), 4).text));
+    places edge = {0}, lost = {0};
+    for (const comparison *c = l->comparisons; c < l->comparisons + l->study.problem_count; c++) {
+        add_place(&edge, c, c->settings[method] > 1 && *option_at_edge(c, method));
+        add_place(&lost, c, l->measure.is_cost && loses_a_target(c, method));
     }
-    at = where(l, loses_a_target, method);
-    return at.count ? warn(l, record, at,
-                           "%s is credited with a target that it passed, but ended far from",
-                           at.first->problem->entries[at.first->chosen[method]].optimizer)
-                    : TW_OK;
+    if (edge.first) {
+        const char *option = option_at_edge(edge.first, method);
+        const json_t *setting = edge.first->problem->entries[edge.first->chosen[method]].setting;
+        warn(l, record, edge,
+             format_text(
+                 l, "The best %s of %s, %s, is at the edge of its sweep; a wider one may do better",
+                 option, l->study.methods[method],
+                 format_number(tw_number_of(setting, option), 4).text));
+    }
+    if (lost.first)
+        warn(l, record, lost,
+             format_text(l, "%s is credited with a target that it passed, but ended far from",
+                         lost.first->problem->entries[lost.first->chosen[method]].optimizer));
 }
 
-static tw_status warn_of_measure(const ranking *l, tw_record *record)
+void ranking_warnings(const ranking *l, tw_record *record)
 {
-    tw_each_item (run, l->study.runs) {
-        if (l->measure.column == HISTORY_EVALUATIONS && l->study.method_count > 1 &&
-            tw_number_of(json_object_get(run, "evaluations"), "hessian") > 0)
-            return warn(l, record, (places){0},
-                        "A Hessian counts as one evaluation whatever its size, which favours %s",
-                        tw_text_of(run, "optimizer"));
-        if (l->measure.column == HISTORY_SECONDS && tw_flag_of(run, "shared"))
-            return warn(
-                l, record, (places){0},
-                "The runs were timed side by side; rank by a counter, or run one at a time");
-    }
-    return TW_OK;
-}
-
-tw_status ranking_warnings(const ranking *l, tw_record *record)
-{
-    if (json_array_size(l->study.runs) < 2)
-        return TW_OK;
-    TW_TRY(warn_of_tuning(l, record));
+    const char *tuning = unequal_tuning(l), *unfair = unfair_measure(l);
+    if (tuning)
+        warn(l, record, (places){0}, tuning);
     for (size_t m = 0; m < l->study.method_count; m++)
-        TW_TRY(warn_of_method(l, record, m));
-    TW_TRY(warn_of_measure(l, record));
-    return warn_of_problems(l, record);
+        warn_of_method(l, record, m);
+    if (unfair)
+        warn(l, record, (places){0}, unfair);
+    warn_of_problems(l, record);
 }
