@@ -155,7 +155,7 @@ static tw_status record_origin(record *into, const job *j, const job_setup *w)
     if (s->results) {
         tw_record_text(r, "folder", "%.*s", (int)strlen(s->prefix) - 1, s->prefix);
         if (w->trace->count)
-            TW_TRY(trace_write(w->trace, r));
+            TW_TRY(trace_write(s->scope, w->trace, r));
     }
     return TW_OK;
 }

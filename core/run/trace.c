@@ -1,7 +1,6 @@
 #include "run/trace.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <talweg/kit/io.h>
 
 #define COUNTER_NAME(code, name) name,
@@ -62,13 +61,12 @@ static void write_row(FILE *out, const trace *t, const trace_row *row)
     putc('\n', out);
 }
 
-tw_status trace_write(const trace *t, tw_record *into)
+tw_status trace_write(tw_scope *scope, const trace *t, tw_record *into)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
+    tw_document *table = tw_document_open(scope);
+    if (!table)
         return TW_NO_MEMORY;
+    FILE *out = table->out;
     fputs("iteration,seconds", out);
     for (size_t k = 0; k < TW_COUNTER_COUNT; k++)
         fprintf(out, ",%s", counter_names[k]);
@@ -78,10 +76,5 @@ tw_status trace_write(const trace *t, tw_record *into)
     fputs(t->two_variables ? ",x1,x2\n" : "\n", out);
     for (size_t i = 0; i < t->count; i++)
         write_row(out, t, &t->rows[i]);
-    const bool whole = !ferror(out);
-    const tw_status status = fclose(out) == 0 && whole && text
-                                 ? tw_record_file(into, "trace", "trace.csv", text, size)
-                                 : TW_NO_MEMORY;
-    free(text);
-    return status;
+    return tw_document_save(table, into, "trace", "trace.csv");
 }

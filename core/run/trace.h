@@ -31,6 +31,6 @@ void trace_begin(trace *t, const tw_problem *problem);
 void trace_repair(trace *t);
 /* The row for an iteration: the last one again, or a new one. */
 trace_row *trace_row_for(trace *t, double iteration);
-tw_status trace_write(const trace *t, tw_record *into);
+tw_status trace_write(tw_scope *scope, const trace *t, tw_record *into);
 
 extern const char *const counter_names[TW_COUNTER_COUNT];
