@@ -4,24 +4,19 @@
 #include <signal.h>
 #include <stdlib.h>
 
-bool channel_send(int channel, json_t *message)
+bool channel_send(int channel, const json_t *message)
 {
     errno = 0;
-    char *text = message ? json_dumps(message, JSON_COMPACT) : NULL;
-    const bool sent = text && dprintf(channel, "%s\n", text) > 0;
+    char *text = json_dumps(message, JSON_COMPACT);
+    const bool sent = text && dprintf(channel, "%s", text) > 0;
     free(text);
-    json_decref(message);
     return sent;
 }
 
-json_t *channel_receive(FILE *channel)
+json_t *channel_receive(tw_scope *scope, FILE *channel)
 {
-    char *line = NULL;
-    size_t capacity = 0;
-    errno = 0;
-    json_t *message = getline(&line, &capacity, channel) > 0 ? json_loads(line, 0, NULL) : NULL;
-    free(line);
-    return message;
+    json_t *message = json_loadf(channel, JSON_DISABLE_EOF_CHECK, NULL);
+    return message ? tw_json_keep(scope, message) : NULL;
 }
 
 static tw_context *listener;

@@ -47,14 +47,10 @@ tw_status pool_open(tw_scope *scope, char **argv, json_t *first_message, size_t 
                     pool **opened)
 {
     pool *p = *opened = TW_NEW(scope, pool, 1);
-    if (p)
-        *p = (pool){scope,
-                    argv,
-                    first_message,
-                    TW_NEW(scope, worker, count),
-                    TW_NEW(scope, struct pollfd, count),
-                    .count = count};
+    worker *workers = TW_NEW(scope, worker, count);
+    struct pollfd *channels = TW_NEW(scope, struct pollfd, count);
     TW_TRY(tw_allocated(scope));
+    *p = (pool){scope, argv, first_message, workers, channels, .count = count};
     /* Where the caller closed one, a worker's channel would take its number, and get our output. */
     for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
         if (fcntl(number, F_GETFD) < 0)
@@ -103,7 +99,7 @@ static int spawn(worker *w, const char *program, char **argv, int channel)
 }
 
 /* A dead worker shows in pool_wait. */
-static tw_status send_to(const worker *w, json_t *message)
+static tw_status send_to(const worker *w, const json_t *message)
 {
     return !channel_send(fileno(w->channel), message) && errno == ENOMEM ? TW_NO_MEMORY : TW_OK;
 }
@@ -126,16 +122,15 @@ static tw_status start_worker(pool *p, worker *w)
         w->process = 0;
         return tw_fail(p->scope, "cannot start a worker: %s", strerror(error));
     }
-    return send_to(w, json_incref(p->first_message));
+    return send_to(w, p->first_message);
 }
 
 tw_status pool_ask(pool *p, worker *w, size_t job_number, json_t *request)
 {
-    const tw_status status = !request ? TW_NO_MEMORY : w->process ? TW_OK : start_worker(p, w);
-    if (status != TW_OK) {
-        json_decref(request);
-        return status;
-    }
+    if (!tw_json_keep(p->scope, request))
+        return TW_NO_MEMORY;
+    if (!w->process)
+        TW_TRY(start_worker(p, w));
     w->trace->count = 0;
     w->trace->deadline = w->trace->done = 0;
     w->trace->analysing = w->hung = false;
@@ -195,18 +190,18 @@ static tw_status explain_loss(const pool *p, worker *w, tw_outcome *loss)
 static tw_status take_answer(pool *p, worker *w, reply *r)
 {
     r->worker = w;
-    r->answer = channel_receive(w->channel);
-    if (!r->answer)
-        return errno == ENOMEM ? TW_NO_MEMORY : explain_loss(p, w, &r->loss);
-    w->busy = false;
-    const tw_status status = (tw_status)json_integer_value(json_object_get(r->answer, "status"));
-    if (status == TW_OK)
-        return TW_OK;
-    const char *place = bytes_unescape(p->scope, tw_text_of(r->answer, "place"));
-    const char *message = bytes_unescape(p->scope, tw_text_of(r->answer, "error"));
-    json_decref(r->answer);
+    r->answer = channel_receive(p->scope, w->channel);
+    const char *error = bytes_unescape(p->scope, tw_text_of(r->answer, "error"));
     TW_TRY(tw_allocated(p->scope));
-    return TW_REPORT(status, p->scope, *place ? &(tw_node){.file = place} : NULL, "%s", message);
+    if (!r->answer)
+        return explain_loss(p, w, &r->loss);
+    w->busy = false;
+    int status, cause;
+    if (json_unpack(r->answer, "{s:i, s:i}", "status", &status, "cause", &cause) != 0)
+        return TW_OK;
+    const char *place =
+        cause ? tw_format(p->scope, "%.*s", cause - 2, error) : NULL; /* less ": " */
+    return tw_report(p->scope, (tw_status)status, &(tw_node){.file = place}, "%s", error + cause);
 }
 
 tw_status pool_wait(pool *p, reply *r)

@@ -35,7 +35,7 @@ tw_status pool_ask(pool *p, worker *w, size_t job_number, json_t *request);
 
 typedef struct reply {
     worker *worker;  /* NULL when nothing came in a tenth of a second */
-    json_t *answer;  /* the caller's; NULL if the worker was lost */
+    json_t *answer;  /* the pool's scope keeps it; NULL if the worker was lost */
     tw_outcome loss; /* then: crashed or interrupted */
 } reply;
 

@@ -55,6 +55,8 @@ tw_status ranks_join(tw_scope *scope, const arguments *a, ranks *r)
     if (launched == 1)
         return TW_OK;
     join_mpi(scope, r);
+    if (r->leave)
+        TW_TRY(tw_defer(scope, r->leave, NULL));
     if (r->count == 1 && (launched > 1 || environment_number("PMIX_RANK")) && !a->shards)
         return tw_refuse(scope, NULL,
                          "this talweg was built without this launcher's MPI, so every rank would "

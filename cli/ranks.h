@@ -12,8 +12,9 @@ typedef struct ranks {
     int (*agree)(int value);
     /* Rank 0's bytes, to all. */
     void (*share)(char *bytes, int size);
-    void (*leave)(void);
+    void (*leave)(void *unused);
 } ranks;
 
-/* A single rank, unless a launcher started several with the same command. */
+/* A single rank, unless a launcher started several with the same command. It leaves MPI when the
+ * scope closes. */
 tw_status ranks_join(tw_scope *scope, const arguments *a, ranks *r);

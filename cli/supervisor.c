@@ -22,9 +22,9 @@ typedef struct supervisor {
     bool shared;
     const char *folder;
     json_t *results;
-    json_t *inputs;  /* a list: for each problem, the files that it read */
-    json_t *records; /* a list: for each run, its record or null */
-    size_t kept;     /* by --resume */
+    json_t **inputs;  /* for each problem, the files that it read */
+    json_t **records; /* for each run, its record or NULL */
+    size_t kept;      /* by --resume */
     progress progress;
 } supervisor;
 
@@ -52,8 +52,8 @@ static tw_status ask_first_worker(supervisor *s, json_t *request, json_t **answe
         TW_TRY(pool_wait(s->pool, &r));
         progress_draw(&s->progress, s->pool, NULL);
     }
-    *answer = r.answer ? tw_json_keep(s->scope, r.answer) : NULL;
-    return tw_allocated(s->scope);
+    *answer = r.answer;
+    return TW_OK;
 }
 
 /* A problem that crashes as it loads is not refused: its runs will each be a row that says so. */
@@ -67,10 +67,9 @@ static tw_status check_problems(supervisor *s)
         json_t *entry =
             answer ? json_incref(json_object_get(answer, "problem"))
                    : json_pack("{s:o}", "name", json_text(s->plan.problem_list.items[k].label));
-        json_t *inputs = answer ? json_object_get(answer, "inputs") : json_null();
         json_add(s->scope, json_object_get(s->results, "problems"), entry);
-        json_add(s->scope, s->inputs, json_incref(inputs));
-        tw_each_member (key, value, inputs) {
+        s->inputs[k] = json_object_get(answer, "inputs");
+        tw_each_member (key, value, s->inputs[k]) {
             const char *path = bytes_unescape(s->scope, key);
             TW_TRY(tw_allocated(s->scope));
             file_mark_input(s->scope, path);
@@ -89,14 +88,12 @@ static tw_status prepare(supervisor *s)
     TW_TRY(plan_read_with(s->scope, a->operands[0], NULL, a->assignments, a->assignment_count,
                           &s->plan));
     s->results = results_new(s->scope, &s->plan);
-    s->inputs = tw_json_keep(s->scope, json_array());
-    s->records = tw_json_keep(s->scope, json_array());
+    s->inputs = TW_NEW(s->scope, json_t *, s->plan.problem_list.count);
+    s->records = TW_NEW(s->scope, json_t *, s->plan.run_count);
     TW_TRY(tw_allocated(s->scope));
     json_put(s->scope, s->results, "set", json_array());
     for (size_t i = 0; i < a->assignment_count; i++)
         json_add(s->scope, json_object_get(s->results, "set"), json_text(a->assignments[i]));
-    for (size_t i = 0; i < s->plan.run_count; i++)
-        json_add(s->scope, s->records, json_null());
     TW_TRY(open_pool(s));
     s->progress = progress_begin(a->quiet || s->ranks.rank, 0);
     return check_problems(s);
@@ -138,11 +135,6 @@ static bool is_mine(const supervisor *s, size_t number)
            number / shards % (size_t)s->ranks.count == (size_t)s->ranks.rank;
 }
 
-static bool is_missing(const supervisor *s, size_t number)
-{
-    return json_is_null(json_array_get(s->records, number));
-}
-
 /* Takes a run's record from the folder; with `checked`, only if it is still current. */
 static tw_status collect(supervisor *s, size_t number, bool checked)
 {
@@ -151,17 +143,18 @@ static tw_status collect(supervisor *s, size_t number, bool checked)
     if (!scope)
         return TW_NO_MEMORY;
     json_t *stored = stored_load(scope, s->folder, job_prefix(scope, &j), "run.json");
-    bool out_of_memory = !stored && errno == ENOMEM;
-    if (stored && (!checked || resume_is_current(scope, s->folder, &j, stored,
-                                                 json_array_get(s->inputs, j.problem_number)))) {
+    if (!stored && errno == ENOMEM)
+        return TW_NO_MEMORY;
+    if (stored && (!checked ||
+                   resume_is_current(scope, s->folder, &j, stored, s->inputs[j.problem_number]))) {
         /* A sweep may have grown since. */
         if (j.optimizer->edges)
             json_put(scope, stored, "sweep_edges", json_incref(j.optimizer->edges));
-        out_of_memory = json_array_set(s->records, number, stored) != 0;
+        s->records[number] = tw_json_keep(s->scope, json_incref(stored));
         s->kept += checked;
     }
     tw_scope_close(scope);
-    return out_of_memory ? TW_NO_MEMORY : TW_OK;
+    return tw_allocated(s->scope);
 }
 
 static tw_status start_run(supervisor *s, worker *w, size_t number)
@@ -189,18 +182,17 @@ static tw_status finish_run(supervisor *s, const reply *r)
         TW_TRY(
             job_record_lost(s->scope, &j, &(job_setup){s->folder, t, s->shared}, &r->loss, left));
     }
-    json_decref(r->answer);
     TW_TRY(collect(s, number, false));
-    return is_missing(s, number)
-               ? tw_fail(s->scope, "cannot read back a run's record in %s", s->folder)
-               : TW_OK;
+    return s->records[number]
+               ? TW_OK
+               : tw_fail(s->scope, "cannot read back a run's record in %s", s->folder);
 }
 
 static tw_status make_runs(supervisor *s)
 {
     for (size_t next = 0, busy = 0;;) {
         for (worker *w = s->pool->workers; w < s->pool->workers + s->pool->count; w++) {
-            while (next < s->plan.run_count && !(is_mine(s, next) && is_missing(s, next)))
+            while (next < s->plan.run_count && (!is_mine(s, next) || s->records[next]))
                 next++;
             if (!w->busy && next < s->plan.run_count && !interrupts_caught()) {
                 TW_TRY(start_run(s, w, next++));
@@ -226,7 +218,7 @@ static tw_status work(supervisor *s)
     for (size_t i = 0; i < s->plan.run_count; i++) {
         if (s->arguments->resume && (is_mine(s, i) || !is_in_shard(s, i)))
             TW_TRY(collect(s, i, true));
-        total += is_mine(s, i) && is_missing(s, i);
+        total += is_mine(s, i) && !s->records[i];
     }
     if (s->arguments->resume && !s->arguments->quiet && s->ranks.count == 1)
         fprintf(stderr, "Keeping %zu finished run%s, and making %zu.\n", s->kept,
@@ -259,10 +251,10 @@ static tw_status gather(supervisor *s, bool *succeeded)
         for (size_t i = k * each; i < (k + 1) * each; i++) {
             if (is_in_shard(s, i) && !is_mine(s, i) && !interrupts_caught())
                 TW_TRY(collect(s, i, false));
-            json_t *stored = json_array_get(s->records, i);
-            unstarted += is_in_shard(s, i) && is_missing(s, i);
+            json_t *stored = s->records[i];
+            unstarted += is_in_shard(s, i) && !stored;
             *succeeded &= !is_in_shard(s, i) || tw_flag_of(stored, "succeeded");
-            if (!is_missing(s, i))
+            if (stored)
                 json_add(s->scope, json_object_get(s->results, "runs"), json_incref(stored));
             landscape_widen_box(stored, box);
         }
@@ -285,25 +277,16 @@ static bool all_go_on(supervisor *s, tw_status status, int *exit_status)
     return *exit_status == 0;
 }
 
-static int supervise(supervisor *s)
-{
-    int exit_status;
-    bool succeeded = true;
-    if (!all_go_on(s, prepare(s), &exit_status) || !all_go_on(s, open_folder(s), &exit_status) ||
-        !all_go_on(s, work(s), &exit_status) || s->ranks.rank)
-        return exit_status;
-    const tw_status status = gather(s, &succeeded);
-    return status == TW_OK && !succeeded ? EXIT_RUN_FAILED : command_exit(s->scope, status);
-}
-
 int command_run(tw_scope *scope, const arguments *a)
 {
     supervisor s = {.scope = scope, .arguments = a};
-    const tw_status status = ranks_join(scope, a, &s.ranks);
+    int exit_status = command_exit(scope, ranks_join(scope, a, &s.ranks));
     interrupts_catch(context_of(scope));
-    const int exit_status = status == TW_OK ? supervise(&s) : command_exit(scope, status);
-    fflush(stdout);
-    if (s.ranks.leave)
-        s.ranks.leave();
-    return exit_status;
+    if (exit_status || !all_go_on(&s, prepare(&s), &exit_status) ||
+        !all_go_on(&s, open_folder(&s), &exit_status) || !all_go_on(&s, work(&s), &exit_status) ||
+        s.ranks.rank)
+        return exit_status;
+    bool succeeded = true;
+    const tw_status status = gather(&s, &succeeded);
+    return status == TW_OK && !succeeded ? EXIT_RUN_FAILED : command_exit(scope, status);
 }

@@ -109,31 +109,26 @@ int command_worker(tw_scope *scope, const arguments *a)
     interrupts_catch(context);
     threads_throttle_under_contention();
     FILE *channel = fdopen(WORKER_CHANNEL, "r");
-    json_t *message = channel ? tw_json_keep(scope, channel_receive(channel)) : NULL;
+    json_t *message = channel ? channel_receive(scope, channel) : NULL;
     if (!message)
         return errno == ENOMEM ? WORKER_NO_MEMORY : EXIT_BAD_INPUT;
     tw_status status = set_up(&w, a, message);
-    while ((message = channel_receive(channel))) {
-        tw_scope *own = tw_scope_open(scope);
-        json_t *answer = json_object();
+    tw_scope *own;
+    while ((own = tw_scope_open(scope)) && (message = channel_receive(own, channel))) {
+        json_t *answer = tw_json_keep(own, json_object());
         if (status == TW_OK)
-            status = own && answer ? serve(&w, own, message, answer) : TW_NO_MEMORY;
-        if (explain(scope, status) != TW_OK) {
-            const int placed = (int)(context->cause - context->error); /* with ": " */
-            const char *place = tw_format(scope, "%.*s", placed ? placed - 2 : 0, context->error);
-            json_put(scope, answer, "status", json_integer(status));
-            json_put(scope, answer, "place", json_string(bytes_escape(scope, place)));
-            json_put(scope, answer, "error", json_string(bytes_escape(scope, context->cause)));
-            if (!json_object_get(answer, "error") || !place)
-                _exit(WORKER_NO_MEMORY);
-        }
-        tw_scope_close(own);
-        json_decref(message);
+            status = answer ? serve(&w, own, message, answer) : TW_NO_MEMORY;
+        if (explain(scope, status) != TW_OK)
+            answer = tw_json_keep(own, json_pack("{s:i, s:s, s:i}", "status", (int)status, "error",
+                                                 bytes_escape(own, context->error), "cause",
+                                                 (int)(context->cause - context->error)));
         fflush(stdout);
-        if (!channel_send(WORKER_CHANNEL, answer))
+        if (!answer || !channel_send(WORKER_CHANNEL, answer))
             break;
+        tw_scope_close(own);
     }
-    if (errno == ENOMEM) /* before the channel closes, which would get this process killed */
+    /* Before the channel closes, which would get this process killed. */
+    if (!own || tw_allocated(own) != TW_OK || errno == ENOMEM)
         _exit(WORKER_NO_MEMORY);
     fclose(channel);
     return 0;

@@ -22,8 +22,9 @@ static void share(char *bytes, int size)
     MPI_Bcast(bytes, size, MPI_CHAR, 0, MPI_COMM_WORLD);
 }
 
-static void leave(void)
+static void leave(void *unused)
 {
+    (void)unused;
     MPI_Finalize();
 }
 
