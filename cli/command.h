@@ -1,4 +1,4 @@
-/* The commands of the program. Each returns its exit status. */
+/* The commands of the program. */
 #pragma once
 
 #include "pipeline/plan.h"
@@ -18,12 +18,13 @@ typedef struct arguments {
     size_t threads, jobs, shard, shards, patience; /* 0 where not given */
 } arguments;
 
+tw_status command_compare(tw_scope *scope, const arguments *a);
+tw_status command_new(tw_scope *scope, const arguments *a);
+tw_status command_plugins(tw_scope *scope, const arguments *a);
+tw_status command_predict(tw_scope *scope, const arguments *a);
+/* These can fail without an error, as when a run does, so they return their exit status. */
 int command_run(tw_scope *scope, const arguments *a);
-int command_compare(tw_scope *scope, const arguments *a);
 int command_check(tw_scope *scope, const arguments *a);
-int command_new(tw_scope *scope, const arguments *a);
-int command_plugins(tw_scope *scope, const arguments *a);
-int command_predict(tw_scope *scope, const arguments *a);
 int command_worker(tw_scope *scope, const arguments *a);
 
 /* Prints why, unless the status is TW_OK, and gives the exit status that goes with it. */

@@ -9,22 +9,17 @@
 typedef struct merged_run {
     json_t *json;
     size_t source, problem, optimizer; /* the last two in order of first appearance */
+    const json_t *identity;            /* of its problem, or NULL */
 } merged_run;
-
-typedef struct merged_problem {
-    const char *name;
-    size_t source;
-    const json_t *identity; /* or NULL */
-} merged_problem;
 
 typedef struct merger {
     tw_scope *scope;
     const arguments *arguments;
     json_t **sources, *results;
     const char *folder;
-    merged_problem *problems;
-    merged_run *runs;
-    size_t problem_count, count;
+    merged_run *runs, *problems; /* the second has each problem's first run */
+    size_t count, problem_count;
+    bool overlap; /* two folders have a problem in common */
 } merger;
 
 static json_t *option_of(const json_t *stored, const char *key)
@@ -41,15 +36,10 @@ TW_PRINTF(2, 3) static void warn(merger *m, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    json_t *warning = json_text(message_format(m->scope, format, values));
+    json_t *warning = tw_json_keep(m->scope, json_text(message_format(m->scope, format, values)));
     va_end(values);
-    json_t *warnings = json_object_get(m->results, "warnings");
-    bool repeated = false;
-    tw_each_item (earlier, warnings)
-        repeated |= json_equal(earlier, warning);
-    if (!repeated)
-        json_add(m->scope, warnings, json_incref(warning));
-    json_decref(warning);
+    if (!tw_lists(m->results, "warnings", tw_text_in(warning)))
+        json_add(m->scope, json_object_get(m->results, "warnings"), json_incref(warning));
 }
 
 /* Copies the file under `key` into the new folder, which then needs none of the old ones. */
@@ -95,36 +85,38 @@ static json_t *identity_of(merger *m, const json_t *stored)
     return identity;
 }
 
-static tw_status add_problem(merger *m, merged_problem p)
+static tw_status add_problem(merger *m, const merged_run *r, const char *name)
 {
     json_t *entry = NULL;
-    m->problems[m->problem_count++] = p;
-    tw_each_item (each, json_object_get(m->sources[p.source], "problems"))
-        entry = strcmp(tw_text_of(each, "name"), p.name) == 0 ? each : entry;
+    m->problems[m->problem_count++] = *r;
+    tw_each_item (each, json_object_get(m->sources[r->source], "problems"))
+        entry = strcmp(tw_text_of(each, "name"), name) == 0 ? each : entry;
     json_add(m->scope, json_object_get(m->results, "problems"),
-             entry ? json_incref(entry) : json_pack("{s:s}", "name", p.name));
-    TW_TRY(copy_file(m, p.source, json_object_get(entry, "landscape"), "f"));
-    return copy_file(m, p.source, json_object_get(entry, "landscape"), "violation");
+             entry ? json_incref(entry) : json_pack("{s:s}", "name", name));
+    TW_TRY(copy_file(m, r->source, json_object_get(entry, "landscape"), "f"));
+    return copy_file(m, r->source, json_object_get(entry, "landscape"), "violation");
 }
 
 /* The same problem under another name, from another folder, takes the first name. */
 static tw_status place_problem(merger *m, merged_run *r)
 {
-    const merged_problem own = {tw_text_of(r->json, "problem"), r->source, identity_of(m, r->json)};
-    const merged_problem *p = m->problems, *end = p + m->problem_count;
-    while (p < end && strcmp(p->name, own.name) != 0)
+    const char *name = tw_text_of(r->json, "problem");
+    const merged_run *p = m->problems, *end = p + m->problem_count;
+    while (p < end && strcmp(tw_text_of(p->json, "problem"), name) != 0)
         p++;
-    for (const merged_problem *other = m->problems; p == end && other < end; other++)
-        p = other->source != own.source && json_equal(other->identity, own.identity) ? other : p;
+    for (const merged_run *other = m->problems; p == end && other < end; other++)
+        p = other->source != r->source && json_equal(other->identity, r->identity) ? other : p;
     r->problem = (size_t)(p - m->problems);
     if (p == end)
-        return add_problem(m, own);
-    if (own.identity && p->identity && !json_equal(own.identity, p->identity))
+        return add_problem(m, r, name);
+    m->overlap |= p->source != r->source;
+    if (r->identity && p->identity && !json_equal(r->identity, p->identity))
         warn(m,
              "The problem `%s` differs in %s, in its options or its data, so its runs do not "
              "compare.",
-             p->name, m->arguments->operands[r->source]);
-    return json_object_set_new(r->json, "problem", json_string(p->name)) ? TW_NO_MEMORY : TW_OK;
+             name, m->arguments->operands[r->source]);
+    return json_object_set(r->json, "problem", json_object_get(p->json, "problem")) ? TW_NO_MEMORY
+                                                                                    : TW_OK;
 }
 
 /* The methods that two folders both ran on one problem and seed, or with other options. */
@@ -171,12 +163,8 @@ static void warn_of_differences(merger *m)
 {
     const merged_run *first = m->runs;
     const char *const *folders = m->arguments->operands;
-    size_t *owner = TW_NEW(m->scope, size_t, m->problem_count);
-    bool overlap = false;
-    for (const merged_run *r = first; owner && r < first + m->count; r++) {
+    for (const merged_run *r = first; r < first + m->count; r++) {
         const char *a = folders[first->source], *b = folders[r->source];
-        overlap |= owner[r->problem] && owner[r->problem] != r->source + 1;
-        owner[r->problem] = r->source + 1;
         if (!same(option_of(r->json, "stop"), option_of(first->json, "stop")))
             warn(m, "The budgets (`stop`) of %s and %s differ.", a, b);
         if (!same(option_of(r->json, "scatter"), option_of(first->json, "scatter")))
@@ -189,8 +177,8 @@ static void warn_of_differences(merger *m)
                  b);
     }
     for (size_t k = 1; k < m->arguments->operand_count; k++)
-        if (!overlap && strcmp(tw_text_of(m->sources[k], "pipeline"),
-                               tw_text_of(m->sources[0], "pipeline")) != 0)
+        if (!m->overlap && strcmp(tw_text_of(m->sources[k], "pipeline"),
+                                  tw_text_of(m->sources[0], "pipeline")) != 0)
             warn(m, "The problems differ: no two of the folders have one in common.");
 }
 
@@ -227,7 +215,7 @@ static tw_status read_sources(merger *m)
         }
     }
     m->runs = TW_NEW(m->scope, merged_run, total);
-    m->problems = TW_NEW(m->scope, merged_problem, total);
+    m->problems = TW_NEW(m->scope, merged_run, total);
     const char *rank_by = tw_text_of(m->sources[0], "rank_by");
     const plan p = {.name = "comparison",
                     .rank_by = *rank_by ? rank_by : "seconds",
@@ -240,16 +228,16 @@ static tw_status read_sources(merger *m)
     return TW_OK;
 }
 
-static tw_status merge(merger *m)
+tw_status command_compare(tw_scope *scope, const arguments *a)
 {
-    const arguments *a = m->arguments;
+    merger *m = &(merger){.scope = scope, .arguments = a};
     TW_TRY(read_sources(m));
     TW_TRY(command_folder(m->scope, a->out, "comparison", a->force ? FOLDER_FORCE : FOLDER_EMPTY,
                           &m->folder));
     for (size_t k = 0; k < a->operand_count; k++)
         tw_each_item (stored, json_object_get(m->sources[k], "runs")) {
             merged_run *r = &m->runs[m->count++];
-            *r = (merged_run){.json = stored, .source = k};
+            *r = (merged_run){stored, k, .identity = identity_of(m, stored)};
             if (!json_is_string(json_object_get(stored, "method")))
                 json_put(m->scope, stored, "method",
                          json_incref(json_object_get(stored, "optimizer")));
@@ -263,9 +251,4 @@ static tw_status merge(merger *m)
         json_add(m->scope, json_object_get(m->results, "runs"), json_incref(m->runs[i].json));
     TW_TRY(results_finish(m->scope, m->results, m->folder, NULL));
     return show_results(m->scope, m->results, m->folder, a);
-}
-
-int command_compare(tw_scope *scope, const arguments *a)
-{
-    return command_exit(scope, merge(&(merger){.scope = scope, .arguments = a}));
 }

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <omp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -51,20 +52,23 @@ static const flag flags[] = {
 typedef struct command {
     const char *name, *operands, *flags, *doc;
     size_t least, most; /* operands */
-    int (*perform)(tw_scope *scope, const arguments *a);
+    tw_status (*perform)(tw_scope *scope, const arguments *a);
+    int (*conclude)(tw_scope *scope, const arguments *a); /* or this, which gives the exit status */
 } command;
 
 static const command commands[] = {
-    {"run", "PIPELINE", "orfJstjdpqh", "run every problem with every optimizer", 1, 1, command_run},
+    {"run", "PIPELINE", "orfJstjdpqh", "run every problem with every optimizer", 1, 1,
+     .conclude = command_run},
     {"compare", "DIR...", "ofJpqh", "set stored results side by side, in one report", 1, SIZE_MAX,
-     command_compare},
+     .perform = command_compare},
     {"check", "PIPELINE|PLUGIN", "stPph",
-     "validate a pipeline and its derivatives, or test a plugin", 1, 1, command_check},
+     "validate a pipeline and its derivatives, or test a plugin", 1, 1, .conclude = command_check},
     {"new", "KIND NAME", "Fh", "start a plugin from a template, or as a copy of a built-in one", 2,
-     2, command_new},
+     2, .perform = command_new},
     {"plugins", "[NAME]", "SMph", "list the plugins, or one plugin's options", 0, 1,
-     command_plugins},
-    {"predict", "MODEL DATA", "tph", "apply a stored model to new rows", 2, 2, command_predict},
+     .perform = command_plugins},
+    {"predict", "MODEL DATA", "tph", "apply a stored model to new rows", 2, 2,
+     .perform = command_predict},
 };
 
 static tw_status print_usage(tw_scope *scope, FILE *out, const command *only)
@@ -262,7 +266,11 @@ static int dispatch(tw_scope *scope, int argc, char **argv)
         const tw_status status = read_arguments(scope, &commands[i], argc - 1, argv + 1, &a);
         if (status == TW_DONE)
             return command_exit(scope, print_usage(scope, stdout, &commands[i]));
-        return status == TW_OK ? commands[i].perform(scope, &a) : command_exit(scope, status);
+        if (a.threads)
+            omp_set_num_threads((int)a.threads);
+        if (status == TW_OK && commands[i].conclude)
+            return commands[i].conclude(scope, &a);
+        return command_exit(scope, status == TW_OK ? commands[i].perform(scope, &a) : status);
     }
     return command_exit(scope, tw_refuse(scope, NULL, "there is no command `%s`%s", name,
                                          tw_suggest(scope, name, names, TW_COUNT(names))));

@@ -176,10 +176,10 @@ static tw_status check_name(tw_scope *scope, tw_kind kind, const char *name)
     return TW_OK;
 }
 
-static tw_status create(project *p, const char *word)
+tw_status command_new(tw_scope *scope, const arguments *a)
 {
-    tw_scope *scope = p->scope;
-    const char *name = p->name;
+    const char *word = a->operands[0], *name = a->operands[1];
+    project *p = &(project){scope, name, a->from, .files = tw_json_keep(scope, json_object())};
     const tw_kind kind = kind_named(word);
     if (kind == TW_KIND_COUNT)
         return tw_refuse(scope, NULL, "there is no kind `%s`%s", word,
@@ -200,10 +200,4 @@ static tw_status create(project *p, const char *word)
     if (json_object_get(p->files, "pipeline.yaml"))
         printf("  talweg run %s/pipeline.yaml\n", name);
     return TW_OK;
-}
-
-int command_new(tw_scope *scope, const arguments *a)
-{
-    project p = {scope, a->operands[1], a->from, .files = tw_json_keep(scope, json_object())};
-    return command_exit(scope, create(&p, a->operands[0]));
 }

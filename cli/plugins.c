@@ -151,7 +151,7 @@ static void print_markdown(tw_scope *scope, const catalog *c)
     }
 }
 
-static tw_status show(tw_scope *scope, const arguments *a)
+tw_status command_plugins(tw_scope *scope, const arguments *a)
 {
     catalog c;
     if (a->operand_count + a->schema + a->markdown > 1)
@@ -170,9 +170,4 @@ static tw_status show(tw_scope *scope, const arguments *a)
         print_plugin(scope, c.items[i]);
     }
     return tw_allocated(scope);
-}
-
-int command_plugins(tw_scope *scope, const arguments *a)
-{
-    return command_exit(scope, show(scope, a));
 }

@@ -5,8 +5,6 @@
 #include "cli/stored_results.h"
 #include "cli/table.h"
 
-#include <omp.h>
-
 enum { MOST_LISTED = 6 };
 
 /* Those of a run and of its analyses. Counts them all, and keeps the first few paths. */
@@ -41,7 +39,7 @@ static tw_status only_model(tw_scope *scope, const char *folder, const char **pa
     return TW_OK;
 }
 
-static tw_status model_predict(tw_scope *scope, const char *path, const char *data, FILE *out)
+static tw_status model_predict(tw_scope *scope, const char *path, const char *data)
 {
     json_t *stored;
     const library *l;
@@ -59,22 +57,18 @@ static tw_status model_predict(tw_scope *scope, const char *path, const char *da
         return tw_refuse(scope, model, "`%s` cannot predict", l->name);
     TW_TRY(blas_reserve(scope));
     context_of(scope)->reported = false;
-    return l->plugin.problem.predict(scope, model, data, out);
+    return l->plugin.problem.predict(scope, model, data, stdout);
 }
 
-int command_predict(tw_scope *scope, const arguments *a)
+tw_status command_predict(tw_scope *scope, const arguments *a)
 {
     const char *path = a->operands[0];
-    tw_status status = TW_OK;
     json_t *provenance = provenance_new(scope);
     provenance_begin(scope, provenance);
-    if (a->threads)
-        omp_set_num_threads((int)a->threads);
     if (is_folder(path))
-        status = only_model(scope, path, &path);
-    if (status == TW_OK)
-        status = model_predict(scope, path, a->operands[1], stdout);
+        TW_TRY(only_model(scope, path, &path));
+    const tw_status status = model_predict(scope, path, a->operands[1]);
     tw_each_item (note, json_object_get(provenance, "notes"))
         print_line(stderr, "", json_string_value(note));
-    return command_exit(scope, status);
+    return status;
 }

@@ -11,7 +11,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <omp.h>
 
 typedef struct supervisor {
     tw_scope *scope;
@@ -32,13 +31,11 @@ static tw_status open_pool(supervisor *s)
 {
     const arguments *a = s->arguments;
     const size_t jobs = tw_larger(tw_smaller(a->jobs, s->plan.run_count), 1);
-    const int threads = a->threads ? (int)a->threads : threads_share(jobs, s->ranks.on_these_cores);
     s->shared = jobs > 1 || s->ranks.on_this_machine > 1;
-    omp_set_num_threads(threads); /* for the record of a lost run */
     json_t *first_message = json_pack("{s:s, s:b}", "text", s->plan.text, "shared", s->shared);
     a->argv[0] = "talweg";
     a->argv[1] = "--worker";
-    TW_TRY(threads_set_for_workers(threads, jobs * s->ranks.on_these_cores > 1));
+    TW_TRY(threads_share(a->threads, jobs, s->ranks.on_these_cores));
     TW_TRY(json_intact(s->scope));
     return pool_open(s->scope, a->argv, tw_json_keep(s->scope, first_message), jobs, &s->pool);
 }

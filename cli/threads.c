@@ -44,20 +44,17 @@ void threads_start(void)
         omp_set_num_threads((int)fmax(1, fmin(omp_get_max_threads(), cgroup_cores(""))));
 }
 
-int threads_share(size_t jobs, size_t ranks)
+tw_status threads_share(size_t wanted, size_t jobs, size_t ranks)
 {
     /* OMP_NUM_THREADS is meant for each rank. */
     const size_t workers = jobs * (getenv("OMP_NUM_THREADS") ? 1 : ranks);
-    return (int)tw_larger((size_t)omp_get_max_threads() / workers, 1);
-}
-
-tw_status threads_set_for_workers(int threads, bool shared)
-{
-    char count[16];
-    snprintf(count, sizeof count, "%d", threads);
+    const size_t threads = wanted ? wanted : tw_larger((size_t)omp_get_max_threads() / workers, 1);
+    char count[24];
+    snprintf(count, sizeof count, "%zu", threads);
+    omp_set_num_threads((int)threads); /* for the record of a lost run */
     /* Workers that share cores would each bind their threads from the first core on. */
     const bool failed = setenv("OMP_NUM_THREADS", count, true) ||
-                        (shared && setenv("OMP_PROC_BIND", "false", true)) ||
+                        (jobs * ranks > 1 && setenv("OMP_PROC_BIND", "false", true)) ||
                         (!getenv("OMP_WAIT_POLICY") && setenv("GOMP_SPINCOUNT", SPIN_COUNT, false));
     return failed ? TW_NO_MEMORY : TW_OK;
 }

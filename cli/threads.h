@@ -7,11 +7,10 @@
  * inherit, and keeps the default number of threads within a cgroup's quota. */
 void threads_start(void);
 
-/* The threads for each of `jobs` workers, where `ranks` commands run on these cores. */
-int threads_share(size_t jobs, size_t ranks);
-
-/* Sets the environment that workers of so many threads inherit. */
-tw_status threads_set_for_workers(int threads, bool shared);
+/* Sets the threads of this process, and of the workers that inherit its environment: those
+ * `wanted`, or with 0 a share for each of `jobs` workers, where `ranks` commands run on these
+ * cores. */
+tw_status threads_share(size_t wanted, size_t jobs, size_t ranks);
 
 /* For a worker: makes its waiting threads sleep at once while other processes compete for its
  * cores. The number of threads stays, and so do the results. */

@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <ftw.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -233,8 +232,6 @@ static bool names_plugin(const char *operand)
 int command_check(tw_scope *scope, const arguments *a)
 {
     checker e = {.arguments = a, .subject.scope = scope};
-    if (a->threads)
-        omp_set_num_threads((int)a->threads);
     const tw_status status = names_plugin(a->operands[0]) ? check_plugin(&e) : check_pipeline(&e);
     if (status != TW_OK)
         return command_exit(scope, status);

@@ -70,21 +70,13 @@ tw_record *record_group(tw_record *r, const char *key, bool append)
     return &group->public;
 }
 
-static bool lists_file(const json_t *owner, const char *path)
-{
-    tw_each_item (file, json_object_get(owner, "files"))
-        if (strcmp(path, tw_text_in(file)) == 0)
-            return true;
-    return false;
-}
-
 static bool is_taken(const destination *s, const char *name, const char *path)
 {
-    bool taken = strcmp(name, "run.json") == 0 || lists_file(s->owner, path);
+    bool taken = strcmp(name, "run.json") == 0 || tw_lists(s->owner, "files", path);
     for (const char *const *own = folder_own_files; *own && !s->reports; own++)
         taken |= strcmp(path, *own) == 0;
     tw_each_member (label, report, s->earlier)
-        taken |= lists_file(report, path);
+        taken |= tw_lists(report, "files", path);
     return taken;
 }
 

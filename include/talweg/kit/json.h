@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 #include <math.h>
+#include <string.h>
 #include <talweg/scope.h>
 
 static inline void tw_json_drop(void *json)
@@ -67,5 +68,14 @@ static inline bool tw_flag_of(const json_t *object, const char *key)
     for (const char *key = ""; key; key = NULL)                                                    \
         for (json_t *value = json_null(); value; value = NULL)                                     \
             json_object_foreach ((json_t *)(object), key, value)
+
+/* Whether a text is in the list under `key`. */
+static inline bool tw_lists(const json_t *object, const char *key, const char *text)
+{
+    tw_each_item (item, json_object_get(object, key))
+        if (strcmp(text, tw_text_in(item)) == 0)
+            return true;
+    return false;
+}
 
 #endif
