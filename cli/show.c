@@ -19,10 +19,7 @@ tw_number_text show_duration(double seconds)
 
 static void add_number(FILE *out, const json_t *value, int digits)
 {
-    if (json_is_number(value))
-        fprintf(out, "\t%.*g", digits, json_number_value(value));
-    else
-        fprintf(out, "\t-");
+    fprintf(out, json_is_number(value) ? "\t%.*g" : "\t-", digits, json_number_value(value));
 }
 
 static void add_lines(FILE *out, const json_t *lines, const char *before)
@@ -42,7 +39,7 @@ static void add_variables(FILE *out, const json_t *run)
             fprintf(out, "and %zu more\n", json_object_size(variables) - MOST_VARIABLES);
             return;
         }
-        print_cell(out, name);
+        print_cell(out, "", name);
         fprintf(out, "\t");
         const size_t count = json_array_size(value); /* 0 for a scalar */
         for (size_t i = 0; i < tw_larger(count, 1) && i < MOST_ENTRIES; i++) {
@@ -73,7 +70,7 @@ static void add_constraints(FILE *out, const json_t *constraints)
         char text[80];
         snprintf(text, sizeof text, strlen(tw_text_of(entry, "text")) > 72 ? "%.69s..." : "%s",
                  tw_text_of(entry, "text"));
-        print_cell(out, text);
+        print_cell(out, "", text);
         size_t count = 0;
         tw_each_item (flag, active)
             count += json_is_true(flag);
@@ -90,10 +87,9 @@ static void add_constraints(FILE *out, const json_t *constraints)
 static void add_analyses(FILE *out, const json_t *run, bool named)
 {
     tw_each_item (analysis, json_object_get(run, "analyses")) {
-        fprintf(out, "\n");
-        print_cell(out, tw_text_of(analysis, "label"));
-        fprintf(out, named ? " after " : "");
-        print_cell(out, named ? tw_text_of(run, "optimizer") : "");
+        print_cell(out, "\n", tw_text_of(analysis, "label"));
+        if (named)
+            print_cell(out, " after ", tw_text_of(run, "optimizer"));
         fprintf(out, " (%s)\n", show_duration(tw_number_of(analysis, "seconds")).text);
         add_lines(out, json_object_get(analysis, "summary"), "  ");
         if (*tw_text_of(analysis, "error"))
@@ -119,19 +115,17 @@ static void add_cost(FILE *out, const json_t *run)
 
 static void add_run(FILE *out, const json_t *run)
 {
-    print_cell(out, tw_text_of(run, "problem"));
-    fprintf(out, ", ");
-    print_cell(out, tw_text_of(run, "optimizer"));
+    print_cell(out, "", tw_text_of(run, "problem"));
+    print_cell(out, ", ", tw_text_of(run, "optimizer"));
     fprintf(out, ": %s\n%s\n", tw_text_of(run, "status"), tw_text_of(run, "message"));
     add_lines(out, json_object_get(run, "notes"), "");
     fprintf(out, "\nobjective");
     add_number(out, json_object_get(run, "objective"), 12);
-    fprintf(out, "\n");
     tw_each_member (name, value, json_object_get(run, "metrics")) {
-        print_cell(out, name);
+        print_cell(out, "\n", name);
         add_number(out, value, 6);
-        fprintf(out, "\n");
     }
+    fprintf(out, "\n");
     if (!json_object_size(json_object_get(run, "standard_errors")))
         add_variables(out, run); /* a fit's own summary lists them, with their errors */
     add_constraints(out, json_object_get(run, "constraints"));
@@ -143,15 +137,6 @@ static void add_run(FILE *out, const json_t *run)
     add_analyses(out, run, false);
 }
 
-static bool varies(const json_t *runs, const char *key)
-{
-    tw_each_item (run, runs)
-        if (run_index &&
-            !json_equal(json_object_get(run, key), json_object_get(json_array_get(runs, 0), key)))
-            return true;
-    return false;
-}
-
 typedef struct columns {
     bool problem, seed, violation;
     const char *metrics[2];
@@ -159,8 +144,11 @@ typedef struct columns {
 
 static columns choose_columns(const json_t *runs)
 {
-    columns c = {varies(runs, "problem"), varies(runs, "seed"), false, {NULL, NULL}};
+    const json_t *first = json_array_get(runs, 0);
+    columns c = {0};
     tw_each_item (run, runs) {
+        c.problem |= strcmp(tw_text_of(run, "problem"), tw_text_of(first, "problem")) != 0;
+        c.seed |= !json_equal(json_object_get(run, "seed"), json_object_get(first, "seed"));
         c.violation |= json_object_get(run, "constraints") != NULL;
         tw_each_member (name, value, json_object_get(run, "metrics"))
             if (!strstr(name, "_loss") && !c.metrics[1] &&
@@ -173,9 +161,8 @@ static columns choose_columns(const json_t *runs)
 static void add_names(FILE *out, const json_t *run, const columns *c, const char *joint,
                       const char *seed)
 {
-    print_cell(out, c->problem ? tw_text_of(run, "problem") : "");
-    fprintf(out, "%s", c->problem ? joint : "");
-    print_cell(out, tw_text_of(run, "optimizer"));
+    print_cell(out, "", c->problem ? tw_text_of(run, "problem") : "");
+    print_cell(out, c->problem ? joint : "", tw_text_of(run, "optimizer"));
     if (c->seed)
         fprintf(out, "%s%s%.0f", joint, seed, tw_number_of(run, "seed"));
 }
@@ -207,8 +194,7 @@ static void add_sentence(FILE *out, const json_t *runs, size_t index, const colu
         bool repeated = false;
         for (size_t i = 0; i < index; i++)
             if (!strcmp(tw_text_of(json_array_get(runs, i), "problem"), tw_text_of(run, "problem")))
-                tw_each_item (earlier, json_object_get(json_array_get(runs, i), "notes"))
-                    repeated |= json_equal(earlier, note);
+                repeated |= tw_lists(json_array_get(runs, i), "notes", tw_text_in(note));
         if (json_is_string(note) && !repeated)
             fprintf(out, " %s", json_string_value(note));
     }

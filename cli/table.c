@@ -24,8 +24,9 @@ void print_line(FILE *out, const char *prefix, const char *text)
     putc('\n', out);
 }
 
-void print_cell(FILE *lines, const char *text)
+void print_cell(FILE *lines, const char *prefix, const char *text)
 {
+    fputs(prefix, lines);
     for (; *text; text++)
         putc(*text == '\t' || *text == '\n' ? ' ' : *text, lines);
 }

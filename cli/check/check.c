@@ -175,12 +175,11 @@ static tw_status list_runs(tw_scope *scope, const plan *p, const task *t)
     for (size_t i = 0; lines && i < p->optimizer_list.count; i++) {
         const variant *v = &p->optimizer_list.items[i];
         const bool fits = instance_fits(scope, TW_KIND_OPTIMIZER, v->spec, &t->problem, 0) == TW_OK;
-        fputs(fits ? "run    \t" : "skipped\t", lines->out);
-        print_cell(lines->out, v->label);
+        print_cell(lines->out, fits ? "run    \t" : "skipped\t", v->label);
         fprintf(lines->out, p->repeats > 1 ? "\tseeds %zu to %zu" : "\tseed %zu", p->seed,
                 p->seed + p->repeats - 1);
-        fputs(fits ? "" : ": ", lines->out);
-        print_cell(lines->out, fits ? "" : tw_error(scope));
+        if (!fits)
+            print_cell(lines->out, ": ", tw_error(scope));
         putc('\n', lines->out);
     }
     return lines ? table_print(stdout, "  ", lines) : TW_NO_MEMORY;
