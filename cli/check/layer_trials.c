@@ -98,11 +98,6 @@ static tw_status compare(fixture *b, const double *result, comparison c)
     return comparison_check(b->scope, &c);
 }
 
-static const char *forward_name(const fixture *b)
-{
-    return b->has->activate ? "activate" : "forward";
-}
-
 /* Against float64, and without the optional derivatives. */
 static tw_status check_outputs(fixture *b)
 {
@@ -115,11 +110,11 @@ static tw_status check_outputs(fixture *b)
     const size_t i = first_difference(b->count, plain.y, b->call.y, sqrt(b->precision->epsilon));
     if (i == b->count)
         return TW_OK;
+    const char *name = b->has->activate ? "activate" : "forward";
     if (!isfinite(b->call.y[i]))
-        return tw_fail(b->scope, "`%s` leaves y[%zu] unwritten or not finite", forward_name(b), i);
-    return tw_fail(b->scope, "`%s` gives y[%zu] = %.7g, but %.7g %s", forward_name(b), i,
-                   b->call.y[i], plain.y[i],
-                   b->precision == &precision_f32 ? "in float64" : "on another call");
+        return tw_fail(b->scope, "`%s` leaves y[%zu] unwritten or not finite", name, i);
+    return tw_fail(b->scope, "`%s` gives y[%zu] = %.7g, but %.7g %s", name, i, b->call.y[i],
+                   plain.y[i], b->precision == &precision_f32 ? "in float64" : "on another call");
 }
 
 static tw_status check_activation(fixture *b)

@@ -186,8 +186,7 @@ static tw_status open_network(subject *s, run **r)
 tw_status test_problem_for(subject *s, unsigned uses, tw_run **opened, tw_point **at)
 {
     test_problem *p = TW_NEW(s->scope, test_problem, 1);
-    if (!p)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(s->scope));
     *p = (test_problem){.linear = 0.5, .quadratic = 0.5};
     TW_TRY(test_problem_open(s->scope, p));
     run *r = p->run;

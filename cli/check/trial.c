@@ -24,17 +24,12 @@ void trial_calling(const char *function)
     shared->since = clock_seconds();
 }
 
-static void add_text(const char *format, va_list arguments)
-{
-    char *text = shared->finding.text;
-    vsnprintf(text + strlen(text), sizeof shared->finding.text - strlen(text), format, arguments);
-}
-
 void trial_remark(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    add_text(format, arguments);
+    const size_t used = strlen(shared->finding.text);
+    vsnprintf(shared->finding.text + used, sizeof shared->finding.text - used, format, arguments);
     va_end(arguments);
 }
 
@@ -49,8 +44,7 @@ void trial_abandon(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    shared->finding.text[0] = 0;
-    add_text(format, arguments);
+    vsnprintf(shared->finding.text, sizeof shared->finding.text, format, arguments);
     va_end(arguments);
     finish(TW_FAILED);
 }
