@@ -84,21 +84,28 @@ static tw_status deflate_more(search *s, cutoff *c)
     return TW_OK;
 }
 
-typedef enum { UNDECIDED, HOLDS, EXCEEDED } finding;
+static tw_status settle(search *s, cutoff c)
+{
+    TW_TRY(find_upper_bounds(s, c, false));
+    for (size_t i = 0; i < s->goal->wanted; i++)
+        s->goal->errors[i] = fmax(s->upper[i] - s->lower[i], 0) + s->noise + inexact_error(s);
+    s->goal->settled = true;
+    return TW_OK;
+}
 
 /* Runs Lanczos from a random q orthogonal to the deflated vectors, and evaluates its orthonormal
  * polynomials P_j at the cutoff. While they stay positive, q's weight on eigenvalues above the
  * cutoff is at most 1 / sum of P_j^2 (Chebyshev, Markov and Stieltjes), whereas a random q gives
  * any one eigenvector about 1 / n. Once one turns negative, the sum of P_j q_j has a Rayleigh
- * quotient above the cutoff; it is left after the basis. */
-static tw_status test_cutoff(search *s, cutoff top, size_t limit, finding *found)
+ * quotient above the cutoff; it joins F. */
+static tw_status test_cutoff(search *s, cutoff top, size_t limit)
 {
     lanczos *c = &s->probe;
     double *direction = column(s, s->m + s->p), before = 0, now = 1, squares = 1;
     basis_draw(s, c->q);
     lanczos_start(c, s->n, s->basis, top.deflated);
     tw_fill(s->n, 0, direction);
-    for (*found = UNDECIDED; *found == UNDECIDED && s->matrix->products < limit;) {
+    while (s->matrix->products < limit) {
         const double beta = c->beta;
         tw_axpy(s->n, now, c->q, direction);
         TW_TRY(lanczos_step(c, s->matrix));
@@ -106,10 +113,13 @@ static tw_status test_cutoff(search *s, cutoff top, size_t limit, finding *found
         before = now;
         now = next / c->beta;
         squares += now * now;
-        if (next < 0)
-            *found = EXCEEDED;
-        else if (c->beta == 0 || squares * MISS_PROBABILITY * MISS_PROBABILITY > s->n)
-            *found = HOLDS;
+        if (next < 0) {
+            s->cutoff_failed = true;
+            basis_extend(s, false);
+            break;
+        }
+        if (c->beta == 0 || squares * MISS_PROBABILITY * MISS_PROBABILITY > s->n)
+            return settle(s, top);
     }
     return TW_OK;
 }
@@ -125,20 +135,10 @@ static void continue_along_bound(search *s, size_t open)
     basis_reflect(s, best);
 }
 
-static tw_status settle(search *s, cutoff c)
-{
-    TW_TRY(find_upper_bounds(s, c, false));
-    for (size_t i = 0; i < s->goal->wanted; i++)
-        s->goal->errors[i] = fmax(s->upper[i] - s->lower[i], 0) + s->noise + inexact_error(s);
-    s->goal->settled = true;
-    return TW_OK;
-}
-
 static tw_status try_to_settle(search *s, size_t limit)
 {
     const size_t wanted = s->goal->wanted;
     size_t open;
-    finding found;
     TW_TRY(basis_find_ritz_pairs(s));
     if (s->starts && short_review(s))
         return TW_OK;
@@ -156,12 +156,7 @@ static tw_status try_to_settle(search *s, size_t limit)
         return settle(s, c);
     TW_TRY(deflate_more(s, &c));
     basis_keep_ritz_vectors(s, s->m);
-    TW_TRY(test_cutoff(s, c, limit, &found));
-    if (found == EXCEEDED) {
-        s->cutoff_failed = true;
-        basis_extend(s, false);
-    }
-    return found == HOLDS ? settle(s, c) : TW_OK;
+    return test_cutoff(s, c, limit);
 }
 
 static tw_status run_search(search *s)
@@ -222,9 +217,8 @@ tw_status extremes_find(linear_operator *k, extremes *e)
     e->settled = false;
     tw_fill(e->wanted, NAN, e->values);
     tw_fill(e->wanted, NAN, e->errors);
-    tw_status status = lanczos_open(&s.probe, scope, n, capacity);
-    if (status == TW_OK)
-        status = run_search(&s);
+    TW_TRY(lanczos_open(&s.probe, scope, n, capacity));
+    TW_TRY(run_search(&s));
     tw_scope_close(scope);
-    return status;
+    return TW_OK;
 }
