@@ -21,32 +21,32 @@ measure measure_of(const study *s)
     return (measure){.name = name, .noun = name, .column = HISTORY_ABSENT, .cases = 1};
 }
 
-number_text format_number(double value, int digits)
+tw_number_text format_number(double value, int digits)
 {
-    return isfinite(value) ? tw_number_format(value, digits) : (number_text){"-"};
+    return isfinite(value) ? tw_number_format(value, digits) : (tw_number_text){"-"};
 }
 
-number_text format_count(double count)
+tw_number_text format_count(double count)
 {
     return format_number(count < 99.5 ? count : round(count), count < 99.5 ? 3 : 10);
 }
 
-static number_text with_unit(double amount, const char *unit)
+static tw_number_text with_unit(double amount, const char *unit)
 {
-    number_text p = format_count(amount);
+    tw_number_text p = format_count(amount);
     if (isfinite(amount))
         strncat(p.text, unit, sizeof p.text - strlen(p.text) - 1);
     return p;
 }
 
-number_text format_seconds(double seconds)
+tw_number_text format_seconds(double seconds)
 {
     if (seconds >= 0.9995) /* what rounds to 1 in three digits */
         return with_unit(seconds, " s");
     return seconds >= 0.9995e-3 ? with_unit(seconds * 1e3, " ms") : with_unit(seconds * 1e6, " µs");
 }
 
-number_text format_amount(const measure *m, double amount, double spread)
+tw_number_text format_amount(const measure *m, double amount, double spread)
 {
     if (!m->is_cost)
         return format_number(
@@ -54,7 +54,7 @@ number_text format_amount(const measure *m, double amount, double spread)
     return m->column == HISTORY_SECONDS ? format_seconds(amount) : format_count(amount);
 }
 
-number_text format_median(const study *s, const measure *m, double median)
+tw_number_text format_median(const study *s, const measure *m, double median)
 {
     return s->problem_count > 1 ? with_unit(median, "×") : format_amount(m, median, 0);
 }

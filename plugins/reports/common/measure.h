@@ -20,14 +20,11 @@ typedef struct measure {
 
 measure measure_of(const study *s);
 
-/* Short text by value, to use within one expression or to keep in a variable. */
-typedef tw_number_text number_text;
-
 /* Each gives "-" for a number that is not finite. */
-number_text format_number(double value, int digits);
-number_text format_seconds(double seconds);
-number_text format_count(double count);
+tw_number_text format_number(double value, int digits);
+tw_number_text format_seconds(double seconds);
+tw_number_text format_count(double count);
 /* A final value gets the digits to show `spread`, the width of its interval, unless that is 0. */
-number_text format_amount(const measure *m, double amount, double spread);
+tw_number_text format_amount(const measure *m, double amount, double spread);
 /* A median in the ranking: over several problems, it is a ratio to the best. */
-number_text format_median(const study *s, const measure *m, double median);
+tw_number_text format_median(const study *s, const measure *m, double median);

@@ -46,7 +46,7 @@ enum { MOST_TICKS = 16 };
 
 typedef struct tick {
     double value;
-    number_text label;
+    tw_number_text label;
 } tick;
 
 typedef struct axis {

@@ -1,11 +1,6 @@
 /* All text of the page and its pictures goes through here, so that users' text is escaped. */
 #include "chart.h"
 
-static bool starts_character(char byte)
-{
-    return ((unsigned char)byte & 0xc0) != 0x80;
-}
-
 static void put_bytes(FILE *out, const char *text, size_t size)
 {
     for (const char *end = text + size; text < end; text++)
@@ -21,7 +16,7 @@ static void put_short_text(FILE *out, const char *text, size_t most)
 {
     size_t size = 0;
     for (size_t count = 0; text[size]; size++)
-        if (starts_character(text[size]) && count++ == most)
+        if ((text[size] & 0xc0) != 0x80 && count++ == most) /* it starts a character */
             break;
     put_bytes(out, text, size);
     fputs(text[size] ? "…" : "", out);

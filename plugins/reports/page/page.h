@@ -63,7 +63,7 @@ double section_height(const section *s, double objective);
 /* run_details.c */
 tw_status add_run(const section *s, const json_t *run, bool featured);
 /* An item of a <dl>; an index other than 0 follows the name. */
-void put_value(FILE *out, const char *name, size_t index, number_text value);
+void put_value(FILE *out, const char *name, size_t index, tw_number_text value);
 void put_status(FILE *out, const json_t *run);
 double evaluation_count(const json_t *run);
 

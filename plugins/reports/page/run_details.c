@@ -50,7 +50,7 @@ static void put_summary(FILE *out, const json_t *record)
     put(out, in_table ? "</table>\n" : "\n");
 }
 
-void put_value(FILE *out, const char *name, size_t index, number_text value)
+void put_value(FILE *out, const char *name, size_t index, tw_number_text value)
 {
     put(out, index ? "<div><dt>%t[%z]</dt>" : "<div><dt>%t</dt>", name, index);
     put(out, "<dd>%s</dd></div>", value.text);

@@ -24,7 +24,7 @@ static double text_width(const char *text)
 /* -2e-07 becomes −2×10 with a raised −7. */
 static void put_tick_label(FILE *out, const tick *t)
 {
-    number_text label = t->label;
+    tw_number_text label = t->label;
     char *digits = label.text + (label.text[0] == '-'), *mark = strchr(digits, 'e');
     put(out, digits > label.text ? "−" : "");
     if (!mark) {

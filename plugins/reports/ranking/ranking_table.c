@@ -91,7 +91,7 @@ static const char *describe_targets(const ranking *l)
     const char *source = stated == problems ? "as stated"
                          : stated           ? "as stated, or else the best found"
                                             : "the best found";
-    const number_text best = format_number(c->problem->sign * c->best, 7);
+    const tw_number_text best = format_number(c->problem->sign * c->best, 7);
     return format_text(l, "Ranked by %s to reach f* + t (f0 - f*), with f*%s %s.", l->measure.noun,
                        problems > 1 ? "" : format_text(l, " = %s,", best.text), source);
 }
@@ -130,7 +130,7 @@ static void record_row(const ranking *l, const rank_row *row, tw_record *record)
     double medians[TARGET_COUNT];
     for (size_t t = 0; t < median_columns(l); t++) {
         medians[t] = median_amount(l, row->method, t);
-        const number_text cell = format_median(&l->study, &l->measure, medians[t]);
+        const tw_number_text cell = format_median(&l->study, &l->measure, medians[t]);
         cells = format_text(l, "%s%s\t", cells, cell.text);
     }
 
