@@ -198,7 +198,6 @@ static tw_status read_sources(merger *m)
     const arguments *a = m->arguments;
     const char *out = a->out ? bytes_escape(m->scope, file_real_path(m->scope, a->out)) : NULL;
     json_t *seen = tw_json_keep(m->scope, json_object());
-    size_t total = 0;
     m->sources = TW_NEW(m->scope, json_t *, a->operand_count);
     TW_TRY(tw_allocated(m->scope));
     for (size_t k = 0; k < a->operand_count; k++) {
@@ -208,14 +207,19 @@ static tw_status read_sources(merger *m)
             return tw_refuse(m->scope, &(tw_node){.file = a->operands[k]},
                              "this folder is named twice");
         json_put(m->scope, seen, whole, json_true());
-        tw_each_item (stored, json_object_get(m->sources[k], "runs")) {
+        const json_t *runs = json_object_get(m->sources[k], "runs");
+        m->runs = tw_resize(m->scope, m->runs, m->count + json_array_size(runs), sizeof *m->runs);
+        TW_TRY(tw_allocated(m->scope));
+        tw_each_item (stored, runs) {
             if (!json_object_get(stored, "source")) /* where its other files' paths start */
                 json_put(m->scope, stored, "source", json_string(whole));
-            total++;
+            if (!json_is_string(json_object_get(stored, "method")))
+                json_put(m->scope, stored, "method",
+                         json_incref(json_object_get(stored, "optimizer")));
+            m->runs[m->count++] = (merged_run){stored, k, .identity = identity_of(m, stored)};
         }
     }
-    m->runs = TW_NEW(m->scope, merged_run, total);
-    m->problems = TW_NEW(m->scope, merged_run, total);
+    m->problems = TW_NEW(m->scope, merged_run, m->count);
     const char *rank_by = tw_text_of(m->sources[0], "rank_by");
     const plan p = {.name = "comparison",
                     .rank_by = *rank_by ? rank_by : "seconds",
@@ -234,16 +238,10 @@ tw_status command_compare(tw_scope *scope, const arguments *a)
     TW_TRY(read_sources(m));
     TW_TRY(command_folder(m->scope, a->out, "comparison", a->force ? FOLDER_FORCE : FOLDER_EMPTY,
                           &m->folder));
-    for (size_t k = 0; k < a->operand_count; k++)
-        tw_each_item (stored, json_object_get(m->sources[k], "runs")) {
-            merged_run *r = &m->runs[m->count++];
-            *r = (merged_run){stored, k, .identity = identity_of(m, stored)};
-            if (!json_is_string(json_object_get(stored, "method")))
-                json_put(m->scope, stored, "method",
-                         json_incref(json_object_get(stored, "optimizer")));
-            TW_TRY(place_problem(m, r));
-            TW_TRY(copy_file(m, k, stored, "trace"));
-        }
+    for (merged_run *r = m->runs; r < m->runs + m->count; r++) {
+        TW_TRY(place_problem(m, r));
+        TW_TRY(copy_file(m, r->source, r->json, "trace"));
+    }
     TW_TRY(name_optimizers(m));
     warn_of_differences(m);
     qsort(m->runs, m->count, sizeof *m->runs, by_problem_optimizer_seed);

@@ -2,8 +2,8 @@
 #include "base/files.h"
 #include "cli/command.h"
 
-#include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <regex.h>
 #include <sys/stat.h>
 
@@ -161,10 +161,8 @@ static tw_status add_copy(project *p, tw_kind kind)
 /* The name goes unquoted into a Makefile, a pipeline and a command. */
 static tw_status check_name(tw_scope *scope, tw_kind kind, const char *name)
 {
-    bool plain = isalnum((unsigned char)*name) && strlen(name) <= LONGEST_NAME;
-    for (const char *c = name; *c; c++)
-        plain &= isalnum((unsigned char)*c) || *c == '-' || *c == '_';
-    if (!plain)
+    if (strlen(name) > LONGEST_NAME ||
+        fnmatch("[[:alnum:]]*([[:alnum:]_-])", name, FNM_EXTMATCH) != 0)
         return tw_refuse(scope, NULL,
                          "`%s` cannot name a plugin; use up to %d letters, digits, hyphens and "
                          "underscores, with a letter or a digit first",

@@ -53,12 +53,10 @@ static bool files_exist(tw_scope *scope, const char *folder, const json_t *files
 bool resume_is_current(tw_scope *scope, const char *folder, const job *j, const json_t *stored,
                        const json_t *problem_inputs)
 {
-    const char *version;
-    json_t *options, *inputs;
-    if (json_unpack((json_t *)stored, "{s:{s:s}, s:o, s:o}", "machine", "version", &version,
-                    "options", &options, "inputs", &inputs))
-        return false;
-    return !tw_flag_of(stored, "unfinished") && strcmp(version, tw_version()) == 0 &&
+    const char *version = tw_text_of(json_object_get(stored, "machine"), "version");
+    const json_t *options = json_object_get(stored, "options"),
+                 *inputs = json_object_get(stored, "inputs");
+    return inputs && !tw_flag_of(stored, "unfinished") && strcmp(version, tw_version()) == 0 &&
            files_exist(scope, folder, json_object_get(stored, "files")) &&
            json_equal(options, tw_json_keep(scope, job_options(scope, j))) &&
            inputs_unchanged(scope, j, inputs, problem_inputs);

@@ -43,10 +43,9 @@ tw_status folder_clear_top(tw_scope *scope, const char *folder, const char *only
         TW_TRY(tw_allocated(scope));
         json_t *stored =
             strcmp(prefix, only_prefix) ? stored_load(scope, folder, prefix, "run.json") : NULL;
-        tw_each_item (file, json_object_get(stored, "files")) {
+        tw_each_item (file, json_object_get(stored, "files"))
             json_add(scope, strncmp(tw_text_in(file), prefix, strlen(prefix)) ? top : own,
                      json_incref(file));
-        }
         if (!json_array_size(top))
             continue;
         json_put(scope, stored, "files", json_incref(own));

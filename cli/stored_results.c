@@ -39,12 +39,9 @@ tw_status results_read(tw_scope *scope, const char *folder, json_t **results)
     TW_TRY(results_check_format(scope, path, *results));
     const json_t *runs = json_object_get(*results, "runs");
     bool sound = json_is_array(runs);
-    tw_each_item (stored, runs) {
-        const char *problem, *optimizer, *status;
-        json_int_t seed;
-        sound &= json_unpack(stored, "{s:s, s:s, s:s, s:I}", "problem", &problem, "optimizer",
-                             &optimizer, "status", &status, "seed", &seed) == 0;
-    }
+    tw_each_item (stored, runs)
+        sound &= json_unpack_ex(stored, NULL, JSON_VALIDATE_ONLY, "{s:s, s:s, s:s, s:I}", "problem",
+                                "optimizer", "status", "seed") == 0;
     return sound ? TW_OK
                  : tw_refuse(scope, &(tw_node){.file = path},
                              "expected `runs`, each with its problem, optimizer, seed and status");

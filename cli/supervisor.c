@@ -23,7 +23,6 @@ typedef struct supervisor {
     json_t *results;
     json_t **inputs;  /* for each problem, the files that it read */
     json_t **records; /* for each run, its record or NULL */
-    size_t kept;      /* by --resume */
     progress progress;
 } supervisor;
 
@@ -148,7 +147,6 @@ static tw_status collect(supervisor *s, size_t number, bool checked)
         if (j.optimizer->edges)
             json_put(scope, stored, "sweep_edges", json_incref(j.optimizer->edges));
         s->records[number] = tw_json_keep(s->scope, json_incref(stored));
-        s->kept += checked;
     }
     tw_scope_close(scope);
     return tw_allocated(s->scope);
@@ -211,15 +209,16 @@ static tw_status make_runs(supervisor *s)
 
 static tw_status work(supervisor *s)
 {
-    size_t total = 0;
+    size_t kept = 0, total = 0;
     for (size_t i = 0; i < s->plan.run_count; i++) {
         if (s->arguments->resume && (is_mine(s, i) || !is_in_shard(s, i)))
             TW_TRY(collect(s, i, true));
+        kept += s->records[i] != NULL;
         total += is_mine(s, i) && !s->records[i];
     }
     if (s->arguments->resume && !s->arguments->quiet && s->ranks.count == 1)
-        fprintf(stderr, "Keeping %zu finished run%s, and making %zu.\n", s->kept,
-                s->kept == 1 ? "" : "s", total);
+        fprintf(stderr, "Keeping %zu finished run%s, and making %zu.\n", kept, kept == 1 ? "" : "s",
+                total);
     s->progress = progress_begin(s->arguments->quiet || s->ranks.rank, total);
     return make_runs(s);
 }

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "cli/check/comparison.h"
 #include "cli/check/test_problem.h"
-#include "cli/command.h"
 #include "results/record.h"
 #include "results/results.h"
 

@@ -287,7 +287,6 @@ static tw_status perform(record *into, const job *j, const task *t, const job_se
 {
     tw_context *context = context_of(into->destination->scope);
     context->out_of_memory = false;
-    w->trace->count = 0;
     TW_TRY(optimize(into, j, t, w->trace, finished));
     record_provenances(into, j, t);
     TW_TRY(record_origin(into, j, w));

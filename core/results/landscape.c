@@ -78,10 +78,9 @@ tw_status landscape_record(tw_scope *scope, const task *t, const double box[4], 
                      .results = folder,
                      .prefix = tw_format(r->scope, "landscapes/%zu-", number + 1)};
     record into = record_on(&s, entry);
-    tw_status status = s.prefix ? sample(&r->public, rows > 500 ? 21 : 65, box,
-                                         tw_record_group(&into.public, "landscape"))
-                                : TW_NO_MEMORY;
+    TW_TRY(tw_allocated(r->scope));
+    TW_TRY(
+        sample(&r->public, rows > 500 ? 21 : 65, box, tw_record_group(&into.public, "landscape")));
     tw_scope_close(r->scope);
-    TW_TRY(json_intact(scope));
-    return status;
+    return json_intact(scope);
 }
