@@ -25,19 +25,6 @@ static void centre(double *vectors, size_t count, size_t width)
     }
 }
 
-static tw_status predict_rows(predictor *p, bool test, size_t first, size_t count, double *z,
-                              double *deviations)
-{
-    const size_t outputs = p->model->outputs, n = p->run->n;
-    TW_TRY(p->model->predict(p->run->problem->self, p->x, test, first, count, z, p->gradients));
-    for (size_t row = 0; p->centred && row < count; row++) {
-        centre(z + row * outputs, outputs, 1);
-        centre(p->gradients + row * outputs * n, outputs, n);
-    }
-    posterior_deviations(p->gaussian, p->gradients, count * outputs, deviations, p->work);
-    return TW_OK;
-}
-
 static void summarize(const double *deviations, size_t count, const char *rows, tw_record *part,
                       tw_record *record)
 {
@@ -63,15 +50,22 @@ static void summarize(const double *deviations, size_t count, const char *rows, 
 static tw_status predict_part(predictor *p, bool test, tw_record *record)
 {
     const size_t rows = test ? p->model->test_rows : p->model->train_rows;
-    const size_t outputs = p->model->outputs;
+    const size_t outputs = p->model->outputs, n = p->run->n;
     tw_scope *scope = p->run->scope;
     double *z = tw_doubles(scope, rows * outputs), *deviations = tw_doubles(scope, rows * outputs);
     TW_TRY(tw_allocated(scope));
     TW_TRY(tw_charge(p->run, TW_GRADIENTS, outputs, outputs));
     for (size_t first = 0; first < rows; first += p->tile) {
+        const size_t count = tw_smaller(rows - first, p->tile);
         TW_TRY(tw_charge(p->run, TW_GRADIENTS, 0, 0));
-        TW_TRY(predict_rows(p, test, first, tw_smaller(rows - first, p->tile), z + first * outputs,
-                            deviations + first * outputs));
+        TW_TRY(p->model->predict(p->run->problem->self, p->x, test, first, count,
+                                 z + first * outputs, p->gradients));
+        for (size_t row = 0; p->centred && row < count; row++) {
+            centre(z + (first + row) * outputs, outputs, 1);
+            centre(p->gradients + row * outputs * n, outputs, n);
+        }
+        posterior_deviations(p->gaussian, p->gradients, count * outputs,
+                             deviations + first * outputs, p->work);
     }
     tw_record *part = tw_record_group(record, test ? "test" : "train");
     summarize(deviations, rows * outputs, test ? "test" : "training", part, record);

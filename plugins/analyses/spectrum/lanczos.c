@@ -64,7 +64,7 @@ tw_status lanczos_open(lanczos *c, tw_scope *scope, size_t n, size_t capacity)
                    .q = tw_doubles(scope, n),
                    .after = tw_doubles(scope, n),
                    .coefficients = tw_doubles(scope, capacity),
-                   .work = tw_doubles(scope, ORTHOGONALIZE_WORK(capacity))};
+                   .work = tw_doubles(scope, (TW_SLICES + 1) * (capacity + 1))};
     return tw_allocated(scope);
 }
 

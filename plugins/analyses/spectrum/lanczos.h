@@ -16,11 +16,9 @@ typedef struct linear_operator {
 
 tw_status operator_product(linear_operator *k, const double *v, double *out);
 
-/* The length of `work` below, for a basis of `count` columns. */
-#define ORTHOGONALIZE_WORK(count) ((TW_SLICES + 1) * ((count) + 1))
-
 /* Removes from v its parts along `count` orthonormal columns: first those `expected`, unless that
- * is NULL, and then the rest, which it adds to `coefficients`. Returns the norm of what is left. */
+ * is NULL, and then the rest, which it adds to `coefficients`. Returns the norm of what is left.
+ * `work` is that of a `lanczos`. */
 double orthogonalize(size_t n, const double *basis, size_t count, const double *expected, double *v,
                      double *coefficients, double *work);
 

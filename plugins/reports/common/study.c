@@ -74,8 +74,23 @@ static void fill_entry(study *s, json_t *runs, study_entry *entry)
         s->methods[s->method_count++] = method;
 }
 
-static tw_status fill_problems(tw_scope *scope, study *s, json_t *groups)
+tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
 {
+    json_error_t error;
+    *s = (study){.folder = results->folder};
+    s->json = tw_json_keep(scope, json_loads(results->json, JSON_ALLOW_NUL, &error));
+    if (!s->json)
+        return tw_fail(scope, "cannot read the results: %s", error.text);
+    s->runs = json_object_get(s->json, "runs");
+
+    json_t *groups = tw_json_keep(scope, json_object()); /* Jansson's objects keep their order */
+    tw_each_item (run, s->runs) {
+        json_t *problem = tw_json_member(groups, tw_text_of(run, "problem"), json_object);
+        if (json_array_append(tw_json_member(problem, tw_text_of(run, "optimizer"), json_array),
+                              run))
+            return TW_NO_MEMORY;
+    }
+
     json_t *facts = tw_json_keep(scope, json_object());
     s->problems = TW_NEW(scope, study_problem, json_object_size(groups));
     s->methods = TW_NEW(scope, const char *, json_array_size(s->runs));
@@ -96,23 +111,4 @@ static tw_status fill_problems(tw_scope *scope, study *s, json_t *groups)
             fill_entry(s, runs, &problem->entries[problem->entry_count++]);
     }
     return TW_OK;
-}
-
-tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
-{
-    json_error_t error;
-    *s = (study){.folder = results->folder};
-    s->json = tw_json_keep(scope, json_loads(results->json, JSON_ALLOW_NUL, &error));
-    if (!s->json)
-        return tw_fail(scope, "cannot read the results: %s", error.text);
-    s->runs = json_object_get(s->json, "runs");
-
-    json_t *groups = tw_json_keep(scope, json_object()); /* Jansson's objects keep their order */
-    tw_each_item (run, s->runs) {
-        json_t *problem = tw_json_member(groups, tw_text_of(run, "problem"), json_object);
-        if (json_array_append(tw_json_member(problem, tw_text_of(run, "optimizer"), json_array),
-                              run))
-            return TW_NO_MEMORY;
-    }
-    return fill_problems(scope, s, groups);
 }

@@ -97,28 +97,22 @@ static void crop(axis *a, const double *grid, size_t count)
     a->high = a->low + width;
 }
 
-static void include_series(const chart *c, const series *s, axis *x, axis *y)
-{
-    for (size_t i = 0; i < s->count; i++) {
-        include(x, s->x[i]);
-        include_height(c, y, s->y[i]);
-        if (s->low && s->high) {
-            include_height(c, y, s->low[i]);
-            include_height(c, y, s->high[i]);
-        }
-    }
-    if (s->style == STYLE_STEPS) {
-        include(y, 0);
-        include(y, 1);
-    }
-}
-
 void axes_fit(const chart *c, axis *x, axis *y)
 {
     *x = (axis){.log = c->x_log, .low = INFINITY, .high = -INFINITY};
     *y = (axis){.log = c->y_log, .low = INFINITY, .high = -INFINITY};
-    for (size_t i = 0; i < c->count; i++)
-        include_series(c, &c->series[i], x, y);
+    for (const series *s = c->series; s < c->series + c->count; s++) {
+        for (size_t i = 0; i < s->count; i++) {
+            include(x, s->x[i]);
+            include_height(c, y, s->y[i]);
+            include_height(c, y, s->low && s->high ? s->low[i] : NAN);
+            include_height(c, y, s->low && s->high ? s->high[i] : NAN);
+        }
+        if (s->style == STYLE_STEPS) {
+            include(y, 0);
+            include(y, 1);
+        }
+    }
     if (c->landscape) {
         crop(x, c->landscape->x, c->landscape->width);
         crop(y, c->landscape->y, c->landscape->height);

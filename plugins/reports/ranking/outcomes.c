@@ -34,18 +34,13 @@ static tw_status find_seeds(const ranking *l, comparison *c)
     return TW_OK;
 }
 
-/* Whether the run ended at a feasible point. Its trace's last row is that point. */
-static bool ended_feasible(const json_t *run, const history *h)
-{
-    if (run_ended(run, "converged") || !(tw_number_of(run, "violation") > 0))
-        return true;
-    return h && h->rows && history_at(h, h->rows - 1, HISTORY_FEASIBLE) == 1;
-}
-
+/* Infinity unless the run ended at a feasible point. Its trace's last row is that point. */
 static double final_objective(const comparison *c, const json_t *run, const history *h)
 {
     const double f = c->problem->sign * tw_number_of(run, "objective");
-    return isfinite(f) && ended_feasible(run, h) ? f : INFINITY;
+    const bool feasible = run_ended(run, "converged") || !(tw_number_of(run, "violation") > 0) ||
+                          (h && h->rows && history_at(h, h->rows - 1, HISTORY_FEASIBLE) == 1);
+    return isfinite(f) && feasible ? f : INFINITY;
 }
 
 /* A point that is feasible only to the tolerance can be below the optimum, by up to this much for

@@ -39,31 +39,26 @@ static void record_comparison(const ranking *l, const comparison *c, tw_record *
         record_entry(l, c, e, tw_record_add_group(item, "optimizers"));
 }
 
-static tw_status score_problems(ranking *l)
-{
-    const size_t problems = l->study.problem_count;
-    l->comparisons = TW_NEW(l->scope, comparison, problems);
-    l->work = tw_doubles(l->scope, 2 * json_array_size(l->study.runs) + problems);
-    TW_TRY(tw_allocated(l->scope));
-    history trace = {.scope = l->scope};
-    for (size_t p = 0; p < problems; p++) {
-        l->comparisons[p].problem = &l->study.problems[p];
-        TW_TRY(comparison_read(l, &l->comparisons[p], &trace));
-        TW_TRY(comparison_score(l, &l->comparisons[p]));
-    }
-    return ranking_sort(l);
-}
-
 static tw_status write_ranking(void *state, tw_scope *scope, const tw_results *results,
                                tw_record *record)
 {
     (void)state;
     ranking l = {.scope = scope};
     TW_TRY(study_open(scope, results, &l.study));
-    if (l.study.problem_count == 0)
+    const size_t problems = l.study.problem_count;
+    if (problems == 0)
         return TW_OK;
     l.measure = measure_of(&l.study);
-    TW_TRY(score_problems(&l));
+    l.comparisons = TW_NEW(scope, comparison, problems);
+    l.work = tw_doubles(scope, 2 * json_array_size(l.study.runs) + problems);
+    TW_TRY(tw_allocated(scope));
+    history trace = {.scope = scope};
+    for (size_t p = 0; p < problems; p++) {
+        l.comparisons[p].problem = &l.study.problems[p];
+        TW_TRY(comparison_read(&l, &l.comparisons[p], &trace));
+        TW_TRY(comparison_score(&l, &l.comparisons[p]));
+    }
+    TW_TRY(ranking_sort(&l));
 
     tw_record_text(record, "rank_by", "%s", l.measure.name);
     if (l.measure.is_cost)
@@ -71,7 +66,7 @@ static tw_status write_ranking(void *state, tw_scope *scope, const tw_results *r
     record_table(&l, record);
     if (json_array_size(l.study.runs) > 1)
         ranking_warnings(&l, record);
-    for (size_t p = 0; p < l.study.problem_count; p++)
+    for (size_t p = 0; p < problems; p++)
         record_comparison(&l, &l.comparisons[p], tw_record_add_group(record, "problems"));
     record_profiles(&l, record);
     return tw_allocated(scope);
