@@ -4,13 +4,12 @@
 #include <signal.h>
 #include <stdlib.h>
 
-bool channel_send(int channel, const json_t *message)
+tw_status channel_send(int channel, const json_t *message)
 {
-    errno = 0;
     char *text = json_dumps(message, JSON_COMPACT);
-    const bool sent = text && dprintf(channel, "%s", text) > 0;
+    const bool starved = !text || (dprintf(channel, "%s", text) < 0 && errno == ENOMEM);
     free(text);
-    return sent;
+    return starved ? TW_NO_MEMORY : TW_OK;
 }
 
 json_t *channel_receive(tw_scope *scope, FILE *channel)

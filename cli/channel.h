@@ -17,7 +17,8 @@ enum { WORKER_CHANNEL = 3, WORKER_TRACE = 4 };
 /* The exit status of a worker that has no memory left to answer with. */
 enum { WORKER_NO_MEMORY = 112 };
 
-bool channel_send(int channel, const json_t *message);
+/* Fails only without memory: a closed channel shows when it is next read. */
+tw_status channel_send(int channel, const json_t *message);
 /* The scope keeps it. NULL at the channel's end, or without memory. */
 json_t *channel_receive(tw_scope *scope, FILE *channel);
 

@@ -98,12 +98,6 @@ static int spawn(worker *w, const char *program, char **argv, int channel)
     return error;
 }
 
-/* A dead worker shows in pool_wait. */
-static tw_status send_to(const worker *w, const json_t *message)
-{
-    return !channel_send(fileno(w->channel), message) && errno == ENOMEM ? TW_NO_MEMORY : TW_OK;
-}
-
 static tw_status start_worker(pool *p, worker *w)
 {
     int ends[2];
@@ -122,7 +116,7 @@ static tw_status start_worker(pool *p, worker *w)
         w->process = 0;
         return tw_fail(p->scope, "cannot start a worker: %s", strerror(error));
     }
-    return send_to(w, p->first_message);
+    return channel_send(fileno(w->channel), p->first_message);
 }
 
 tw_status pool_ask(pool *p, worker *w, size_t job_number, json_t *request)
@@ -136,7 +130,7 @@ tw_status pool_ask(pool *p, worker *w, size_t job_number, json_t *request)
     w->trace->analysing = w->hung = false;
     w->busy = true;
     w->job_number = job_number;
-    return send_to(w, request);
+    return channel_send(fileno(w->channel), request);
 }
 
 /* Passes an interrupt on, and kills the workers that do not stop in time. */

@@ -123,12 +123,12 @@ int command_worker(tw_scope *scope, const arguments *a)
                                                  bytes_escape(own, context->error), "cause",
                                                  (int)(context->cause - context->error)));
         fflush(stdout);
-        if (!answer || !channel_send(WORKER_CHANNEL, answer))
-            break;
+        if (channel_send(WORKER_CHANNEL, answer) != TW_OK)
+            _exit(WORKER_NO_MEMORY);
         tw_scope_close(own);
     }
     /* Before the channel closes, which would get this process killed. */
-    if (!own || tw_allocated(own) != TW_OK || errno == ENOMEM)
+    if (!own || tw_allocated(own) != TW_OK)
         _exit(WORKER_NO_MEMORY);
     fclose(channel);
     return 0;
