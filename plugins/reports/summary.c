@@ -37,8 +37,7 @@ static tw_status write_header(tw_scope *scope, FILE *out, const study *s, json_t
         }
         tw_each_member (key, item, keys[g]) {
             const char *name = tw_format(scope, "%s%s", varying[g].prefix, key);
-            if (!name)
-                return TW_NO_MEMORY;
+            TW_TRY(tw_allocated(scope));
             tw_csv_write_text(out, name);
             putc(',', out);
         }

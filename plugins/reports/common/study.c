@@ -105,8 +105,7 @@ tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
         problem->facts = json_object_get(facts, name);
         problem->sign = tw_flag_of(problem->facts, "maximize") ? -1 : 1;
         problem->entries = TW_NEW(scope, study_entry, json_object_size(item));
-        if (!problem->entries)
-            return TW_NO_MEMORY;
+        TW_TRY(tw_allocated(scope));
         tw_each_member (label, runs, item)
             fill_entry(s, runs, &problem->entries[problem->entry_count++]);
     }

@@ -185,8 +185,7 @@ static tw_status add_tracks(section *s, history *h, const listing *p, view *view
                             size_t view_count)
 {
     tw_scope *scratch = tw_scope_open(s->scope);
-    if (!scratch)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(s->scope));
     series *tracks = TW_NEW(scratch, series, view_count * MOST_RUNS);
     size_t counts[MOST_VIEWS] = {0};
     for (size_t r = 0; r < json_array_size(p->runs) && r < MOST_RUNS; r++) {
@@ -263,8 +262,7 @@ static void join_train_and_test(view *views, size_t count)
 tw_status add_curves(section *s)
 {
     view *views = TW_NEW(s->scope, view, MOST_VIEWS);
-    if (!views)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(s->scope));
     landscape surface;
     const size_t count = plan_views(s, views, &surface);
     history trace = {.scope = s->scope};

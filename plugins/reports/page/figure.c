@@ -78,8 +78,7 @@ tw_status add_figure(page *s, tw_scope *parent, const char *prefix, const chart 
         return TW_OK;
     }
     tw_scope *scope = tw_scope_open(parent);
-    if (!scope)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(parent));
     const char *name = file_name(s, scope, prefix, c->title);
     tw_document *picture = tw_document_open(scope), *numbers = tw_document_open(scope);
     if (!name || !picture || !numbers)

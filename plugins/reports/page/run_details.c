@@ -22,13 +22,9 @@ double evaluation_count(const json_t *run)
 static void put_cells(FILE *out, const char *line, const char *tag)
 {
     put(out, "<tr>");
-    for (bool more = true; more; line++) {
-        const size_t length = strcspn(line, "\t");
-        put(out, "<%s>%b</%s>", tag, line, length, tag);
-        line += length;
-        more = *line;
-    }
-    put(out, "</tr>");
+    for (const char *tab; (tab = strchr(line, '\t')); line = tab + 1)
+        put(out, "<%s>%b</%s>", tag, line, (size_t)(tab - line), tag);
+    put(out, "<%s>%t</%s></tr>", tag, line, tag);
 }
 
 /* A record's "summary", with its tabbed lines as tables. */

@@ -39,7 +39,7 @@ static void pen_to(pen *p, point to)
     if (!is_real(to)) {
         p->down = false;
     } else if (!p->down || fabs(to.x - p->at.x) + fabs(to.y - p->at.y) > 0.6) { /* pixels */
-        *p = (pen){p->out, far > 1 ? (point){to.x / far, to.y / far} : to, p->down};
+        p->at = far > 1 ? (point){to.x / far, to.y / far} : to;
         put(p->out, p->down ? " %f %f" : "M%f %f", p->at.x, p->at.y);
         p->down = true;
     }

@@ -32,11 +32,11 @@ static void resample(const ranking *l, const comparison *c, gsl_rng *random, dou
     }
 }
 
-static interval interval_of(double estimate, double *deviations, double widening, double floor)
+static void find_interval(double estimate, double *deviations, double widening, double floor,
+                          double range[2])
 {
-    const double low = gsl_stats_select(deviations, 1, DRAWS, TAIL - 1);
-    const double high = gsl_stats_select(deviations, 1, DRAWS, DRAWS - TAIL);
-    return (interval){fmax(estimate + widening * low, floor), fmin(estimate + widening * high, 1)};
+    range[0] = fmax(estimate + widening * gsl_stats_select(deviations, 1, DRAWS, TAIL - 1), floor);
+    range[1] = fmin(estimate + widening * gsl_stats_select(deviations, 1, DRAWS, DRAWS - TAIL), 1);
 }
 
 tw_status ranking_bootstrap(ranking *l)
@@ -62,12 +62,11 @@ tw_status ranking_bootstrap(ranking *l)
         rank_row *row = &l->rows[i];
         const double *own = deviations + row->method * DRAWS;
         memcpy(sample, own, DRAWS * sizeof(double));
-        row->range = interval_of(row->score, sample, widening, 0);
+        find_interval(row->score, sample, widening, 0, row->range);
         if (i == 0)
             continue;
-        for (size_t draw = 0; draw < DRAWS; draw++)
-            sample[draw] = deviations[row[-1].method * DRAWS + draw] - own[draw];
-        row->behind = interval_of(row[-1].score - row->score, sample, widening, -1);
+        tw_along(DRAWS, deviations + row[-1].method * DRAWS, -1, own, sample);
+        find_interval(row[-1].score - row->score, sample, widening, -1, row->behind);
     }
     return TW_OK;
 }

@@ -18,8 +18,7 @@ static tw_status find_seeds(const ranking *l, comparison *c)
     }
     qsort(all, count, sizeof *all, ascending_doubles);
     c->seeds = tw_doubles(l->scope, count + 1);
-    if (!c->seeds)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(l->scope));
     for (size_t needed = seeded; count && !c->seed_count; needed = 1)
         for (size_t i = 0, end = 0; i < count; i = end) {
             while (end < count && all[end] == all[i])
@@ -163,8 +162,7 @@ tw_status comparison_read(const ranking *l, comparison *c, history *h)
 {
     TW_TRY(find_seeds(l, c));
     c->outcomes = TW_NEW(l->scope, outcome, c->problem->entry_count * c->seed_count);
-    if (!c->outcomes)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(l->scope));
     if (strcmp(l->measure.name, "objective") == 0)
         c->value_sign = c->problem->sign;
     else

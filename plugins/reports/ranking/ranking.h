@@ -31,16 +31,12 @@ typedef struct comparison {
     double *scores;    /* [methods][reported], each the mean over the targets */
 } comparison;
 
-typedef struct interval {
-    double low, high;
-} interval;
-
 /* A method's row in the ranking. */
 typedef struct rank_row {
     size_t method, rank;
     double score, reached, gap; /* means over the problems */
-    interval range;             /* of the score; NaN without repeats */
-    interval behind;            /* of the score of the method above, less this one's */
+    double range[2];            /* of the score; NaN without repeats */
+    double behind[2];           /* of the score of the method above, less this one's */
     bool separated;             /* from the method above */
 } rank_row;
 

@@ -117,12 +117,6 @@ static const char *describe_sample(const ranking *l)
                : "";
 }
 
-static void record_interval(tw_record *row, const char *key, interval range)
-{
-    if (!isnan(range.low))
-        tw_record_numbers(row, key, (double[]){range.low, range.high}, 2);
-}
-
 static void record_row(const ranking *l, const rank_row *row, tw_record *record)
 {
     const char *label = label_of(l, row->method), *runs = count_statuses(l, row->method),
@@ -139,8 +133,10 @@ static void record_row(const ranking *l, const rank_row *row, tw_record *record)
     tw_record_text(item, "method", "%s", l->study.methods[row->method]);
     tw_record_text(item, "label", "%s", label);
     tw_record_number(item, "score", row->score);
-    record_interval(item, "interval", row->range);
-    record_interval(item, "behind", row->behind);
+    if (!isnan(row->range[0]))
+        tw_record_numbers(item, "interval", row->range, 2);
+    if (!isnan(row->behind[0]))
+        tw_record_numbers(item, "behind", row->behind, 2);
     if (row > l->rows)
         tw_record_flag(item, "separated", row->separated);
     tw_record_number(item, "reached", row->reached);

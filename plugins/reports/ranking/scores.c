@@ -176,8 +176,7 @@ tw_status ranking_sort(ranking *l)
 {
     const size_t methods = l->study.method_count;
     l->rows = TW_NEW(l->scope, rank_row, methods);
-    if (!l->rows)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(l->scope));
     for (size_t m = 0; m < methods; m++)
         l->rows[m] = row_of(l, m);
     qsort(l->rows, methods, sizeof(rank_row), better_first);
@@ -185,7 +184,7 @@ tw_status ranking_sort(ranking *l)
     for (size_t i = 0; i < methods; i++) {
         rank_row *row = &l->rows[i];
         const bool tied = i > 0 && row[-1].score - row->score < SAME_SCORE;
-        row->separated = !tied && !(row->behind.low <= 0);
+        row->separated = !tied && !(row->behind[0] <= 0);
         row->rank = tied ? row[-1].rank : i + 1;
     }
     return TW_OK;
