@@ -152,8 +152,7 @@ static tw_status bisect(probe *p, size_t first, size_t end)
 tw_status comparison_check(tw_scope *parent, const comparison *c)
 {
     tw_scope *scope = tw_scope_open(parent);
-    if (!scope)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(parent));
     probe p = {.c = c,
                .scope = scope,
                .direction =

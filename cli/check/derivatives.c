@@ -153,8 +153,7 @@ static tw_status new_matrix(test_point *s, size_t count)
 {
     tw_release(s->scope, s->matrix);
     s->matrix = tw_doubles(s->scope, count);
-    if (!s->matrix)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(s->scope));
     tw_fill(count, NAN, s->matrix);
     return TW_OK;
 }

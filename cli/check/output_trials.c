@@ -23,13 +23,12 @@ static tw_status analyse(subject *s, const tw_instance *i, tw_record *into)
     TW_TRY(test_problem_for(s, 0, &r, &at));
     r->scope = i->scope;
     r->analysing = true;
-    tw_point *before = tw_point_new(r);
-    if (!before)
-        return TW_NO_MEMORY;
-    tw_point_copy(r, before, at);
+    double *before = tw_vector(r);
+    TW_TRY(tw_allocated(r->scope));
+    tw_copy(r->n, at->x, before);
     trial_calling("analyse");
     TW_TRY(((const tw_analysis_plugin *)i->plugin)->analyse(i->state, r, at, into));
-    const size_t j = first_difference(r->n, before->x, at->x, 0);
+    const size_t j = first_difference(r->n, before, at->x, 0);
     return j < r->n ? tw_fail(s->scope, "it wrote to at->x[%zu]", j) : TW_OK;
 }
 

@@ -198,8 +198,7 @@ tw_status test_problem_for(subject *s, unsigned uses, tw_run **opened, tw_point 
     context_of(s->scope)->reported = false;
     *opened = &r->public;
     *at = tw_point_new(*opened);
-    if (!*at)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(r->public.scope));
     if (r->at)
         tw_copy(r->public.n, r->at->x, (*at)->x);
     else

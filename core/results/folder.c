@@ -3,7 +3,6 @@
 #include "base/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -50,22 +49,21 @@ static tw_status check_contents(tw_scope *scope, const char *folder, folder_use 
                      use == FOLDER_RESUME ? " to resume" : "");
 }
 
-static void unlock(void *descriptor)
+static void unlock(void *file)
 {
-    close(*(int *)descriptor);
+    fclose(file);
 }
 
 static tw_status lock(tw_scope *scope, const char *folder, const char *path)
 {
     const tw_node place = {.file = folder};
-    int *descriptor = TW_NEW(scope, int, 1);
-    if (!descriptor)
-        return TW_NO_MEMORY;
-    *descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (*descriptor < 0)
-        return tw_refuse(scope, &place, "cannot write the results there: %s", strerror(errno));
-    TW_TRY(tw_defer(scope, unlock, descriptor));
-    if (flock(*descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    FILE *file = fopen(path, "a+e");
+    if (!file)
+        return errno == ENOMEM ? TW_NO_MEMORY
+                               : tw_refuse(scope, &place, "cannot write the results there: %s",
+                                           strerror(errno));
+    TW_TRY(tw_defer(scope, unlock, file));
+    if (flock(fileno(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return tw_refuse(scope, &place, "another talweg is writing there; name another folder");
     return TW_OK;
 }

@@ -194,8 +194,7 @@ static tw_status run_search(search *s)
 tw_status extremes_find(linear_operator *k, extremes *e)
 {
     tw_scope *scope = tw_scope_open(k->run->scope);
-    if (!scope)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(k->run->scope));
     const size_t n = k->run->n, capacity = extremes_capacity(e->wanted);
     search s = {.matrix = k,
                 .goal = e,
