@@ -11,11 +11,12 @@ void put_status(FILE *out, const json_t *run)
     put(out, "<span class=\"tag %s\">%t</span>", class, tw_text_of(run, "status"));
 }
 
+/* The verdict's calls are no part of a method's cost. */
 double evaluation_count(const json_t *run)
 {
     double sum = 0;
     tw_each_member (counter, count, json_object_get(run, "evaluations"))
-        sum += json_number_value(count);
+        sum += strcmp(counter, "verdict") == 0 ? 0 : json_number_value(count);
     return sum;
 }
 

@@ -23,6 +23,21 @@ TEST(a_chart_is_on_the_page_and_in_two_files)
                      "series,evaluations,|f − f*|,low,high\na,3,0.05,,\nb,7,0.05,,\n");
 }
 
+TEST(the_verdicts_calls_are_not_counted_as_evaluations)
+{
+    const char *counts = "{\"evaluations\": {\"value\": 400, \"gradient\": 30, \"hessian\": 2, "
+                         "\"hessian_vector\": 5, \"verdict\": 1000}}";
+    json_t *results = new_results("value");
+    add_problem(results, "p", "{\"optimum\": 0}");
+    with(add_flat_descent(results, "a", 0, 3), counts);
+    run_reports(results);
+    assert_contains(read_text("report.html"), "<dt>evaluations</dt><dd>437</dd>");
+
+    with(add_flat_descent(results, "b", 0, 7), counts);
+    run_reports(results);
+    ck_assert_uint_eq(occurrences(read_text("report.html"), "<td>437</td>"), 2);
+}
+
 /* Three runs end at 0.5, 0.25 and 0.125, and the first two keep their values until the last ends.
  */
 TEST(a_band_lies_between_the_quartiles)
