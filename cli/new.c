@@ -114,16 +114,6 @@ static tw_status add_files(project *p, const char *folder, const char *inside, c
     return tw_allocated(p->scope);
 }
 
-static tw_status add_template(project *p, const char *kind)
-{
-    const char *folder = existing(p->scope, p->templates, kind, "");
-    return folder ? add_files(p, folder, "", "[!.]*")
-                  : tw_refuse(p->scope, NULL,
-                              "there is no template for the kind `%s`; copy a built-in one with "
-                              "--from NAME, which `talweg plugins` lists",
-                              kind);
-}
-
 /* The sort of problem that an optimizer is made for, which has a pipeline of its own. */
 static const char *speciality(const library *l)
 {
@@ -184,7 +174,13 @@ tw_status command_new(tw_scope *scope, const arguments *a)
                          tw_suggest(scope, word, kind_names, TW_KIND_COUNT));
     TW_TRY(check_name(scope, kind, name));
     TW_TRY(find_parts(p, kind));
-    TW_TRY(p->original ? add_copy(p, kind) : add_template(p, word));
+    const char *folder = existing(scope, p->templates, word, "");
+    if (!p->original && !folder)
+        return tw_refuse(scope, NULL,
+                         "there is no template for the kind `%s`; copy a built-in one with "
+                         "--from NAME, which `talweg plugins` lists",
+                         word);
+    TW_TRY(p->original ? add_copy(p, kind) : add_files(p, folder, "", "[!.]*"));
     TW_TRY(add_files(p, p->templates, "", "Makefile"));
     if (mkdir(name, 0777) != 0)
         return errno == EEXIST

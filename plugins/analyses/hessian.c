@@ -137,17 +137,6 @@ static void draw_eigenvalues(hessian *s, size_t n, const char *label, tw_record 
     tw_record_series(s->chart, label, n > PRINTED ? "line" : "points", ranks, values, count);
 }
 
-static void print_matrix(const double *b, size_t n, tw_scope *scope, tw_record *record)
-{
-    for (size_t i = 0; i < n; i++) {
-        const char *row = "";
-        for (size_t j = 0; row && j < n; j++)
-            row = tw_format(scope, "%s%s%.6g", row, j ? "\t" : "", b[i + j * n]);
-        if (row)
-            tw_record_say(record, "%s", row);
-    }
-}
-
 static tw_status show_one(hessian *s, tw_run *run, const tw_point *at, tw_record *record)
 {
     const size_t n = run->n;
@@ -162,8 +151,13 @@ static tw_status show_one(hessian *s, tw_run *run, const tw_point *at, tw_record
     tw_record_number(record, "trace", trace);
     tw_record_say(record, "%s by %s: %zu x %zu, trace %.6g",
                   s->inverse ? "inverse Hessian" : "Hessian", spent.label, n, n, trace);
-    if (n <= PRINTED)
-        print_matrix(s->b, n, run->scope, record);
+    for (size_t i = 0; n <= PRINTED && i < n; i++) {
+        const char *row = "";
+        for (size_t j = 0; row && j < n; j++)
+            row = tw_format(run->scope, "%s%s%.6g", row, j ? "\t" : "", s->b[i + j * n]);
+        if (row)
+            tw_record_say(record, "%s", row);
+    }
     if (n <= DECOMPOSED) {
         const char *word;
         TW_TRY(record_definiteness(s, run, record, &word));

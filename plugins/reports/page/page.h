@@ -35,7 +35,7 @@ typedef struct section {
     double optimum;        /* that gaps are measured from; NaN to show the objective itself */
     double start_gap;      /* the largest at a start, once the curves are drawn */
     listing *listings;     /* [the problem's entries] */
-    listing *selected[MOST_CURVES]; /* those that are drawn, the best first */
+    const listing *selected[MOST_CURVES]; /* those that are drawn, the best first */
     size_t selected_count;
 } section;
 

@@ -63,13 +63,17 @@ static void select_entries(section *s)
     tw_each_item (row, json_object_get(s->page->ranking, "methods")) {
         const size_t method = method_named(all, tw_text_of(row, "method"));
         for (listing *e = s->listings; e < end && s->selected_count < MOST_CURVES; e++)
-            if (e->entry->method == method && e->chosen)
-                (s->selected[s->selected_count++] = e)->appearance = method;
+            if (e->entry->method == method && e->chosen) {
+                e->appearance = method;
+                s->selected[s->selected_count++] = e;
+            }
     }
     const bool all_fit = s->problem->entry_count <= (all->method_count == 1 ? MOST_CURVES : 8);
     for (listing *e = s->listings; e < end && s->selected_count < MOST_CURVES; e++)
-        if ((all_fit || !s->ranking) && !e->chosen)
-            (s->selected[s->selected_count++] = e)->appearance = spare_appearance++;
+        if ((all_fit || !s->ranking) && !e->chosen) {
+            e->appearance = spare_appearance++;
+            s->selected[s->selected_count++] = e;
+        }
 }
 
 static const json_t *shown_run(const listing *e)
