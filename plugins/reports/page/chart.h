@@ -66,9 +66,9 @@ void axes_fit(const chart *c, axis *x, axis *y);
 /* Not finite for a value that the axis cannot show. */
 double axis_place(const axis *a, double value);
 
-/* markup.c. As fprintf, with only %s (markup), %z (size_t), %f (a length), and for
- * text, which is escaped: %t (all of it), %m (a message with `code`), %b (a text and its size in
- * bytes) and %l (a text and the number of characters after which an ellipsis ends it). */
+/* markup.c. As fprintf, with only %s (markup), %z (size_t), %f (a length) and these for text, which
+ * is escaped: %t (all of it), %m (a message with `code`), %b (then a size_t: so many bytes) and
+ * %l (then a size_t: at most so many characters, and an ellipsis). */
 void put(FILE *out, const char *format, ...);
 
 /* palette.c */

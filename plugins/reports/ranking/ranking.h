@@ -55,8 +55,7 @@ tw_status comparison_read(const ranking *l, comparison *c, history *h);
 /* scores.c */
 tw_status comparison_score(const ranking *l, comparison *c);
 tw_status ranking_sort(ranking *l);
-/* A method's outcome, and its cost over the least among the methods; `seed` counts reported ones.
- */
+/* A method's outcome, and its cost over the least of all methods; `seed` counts reported ones. */
 const outcome *comparison_outcome(const comparison *c, size_t method, size_t seed);
 double comparison_ratio(const ranking *l, const comparison *c, size_t method, size_t seed,
                         size_t target);
