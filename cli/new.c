@@ -2,8 +2,8 @@
 #include "base/files.h"
 #include "cli/command.h"
 
-#include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <regex.h>
 #include <sys/stat.h>
 
@@ -114,16 +114,6 @@ static tw_status add_files(project *p, const char *folder, const char *inside, c
     return tw_allocated(p->scope);
 }
 
-static tw_status add_template(project *p, const char *kind)
-{
-    const char *folder = existing(p->scope, p->templates, kind, "");
-    return folder ? add_files(p, folder, "", "[!.]*")
-                  : tw_refuse(p->scope, NULL,
-                              "there is no template for the kind `%s`; copy a built-in one with "
-                              "--from NAME, which `talweg plugins` lists",
-                              kind);
-}
-
 /* The sort of problem that an optimizer is made for, which has a pipeline of its own. */
 static const char *speciality(const library *l)
 {
@@ -161,10 +151,8 @@ static tw_status add_copy(project *p, tw_kind kind)
 /* The name goes unquoted into a Makefile, a pipeline and a command. */
 static tw_status check_name(tw_scope *scope, tw_kind kind, const char *name)
 {
-    bool plain = isalnum((unsigned char)*name) && strlen(name) <= LONGEST_NAME;
-    for (const char *c = name; *c; c++)
-        plain &= isalnum((unsigned char)*c) || *c == '-' || *c == '_';
-    if (!plain)
+    if (strlen(name) > LONGEST_NAME ||
+        fnmatch("[[:alnum:]]*([[:alnum:]_-])", name, FNM_EXTMATCH) != 0)
         return tw_refuse(scope, NULL,
                          "`%s` cannot name a plugin; use up to %d letters, digits, hyphens and "
                          "underscores, with a letter or a digit first",
@@ -176,17 +164,23 @@ static tw_status check_name(tw_scope *scope, tw_kind kind, const char *name)
     return TW_OK;
 }
 
-static tw_status create(project *p, const char *word)
+tw_status command_new(tw_scope *scope, const arguments *a)
 {
-    tw_scope *scope = p->scope;
-    const char *name = p->name;
+    const char *word = a->operands[0], *name = a->operands[1];
+    project *p = &(project){scope, name, a->from, .files = tw_json_keep(scope, json_object())};
     const tw_kind kind = kind_named(word);
     if (kind == TW_KIND_COUNT)
         return tw_refuse(scope, NULL, "there is no kind `%s`%s", word,
                          tw_suggest(scope, word, kind_names, TW_KIND_COUNT));
     TW_TRY(check_name(scope, kind, name));
     TW_TRY(find_parts(p, kind));
-    TW_TRY(p->original ? add_copy(p, kind) : add_template(p, word));
+    const char *folder = existing(scope, p->templates, word, "");
+    if (!p->original && !folder)
+        return tw_refuse(scope, NULL,
+                         "there is no template for the kind `%s`; copy a built-in one with "
+                         "--from NAME, which `talweg plugins` lists",
+                         word);
+    TW_TRY(p->original ? add_copy(p, kind) : add_files(p, folder, "", "[!.]*"));
     TW_TRY(add_files(p, p->templates, "", "Makefile"));
     if (mkdir(name, 0777) != 0)
         return errno == EEXIST
@@ -200,10 +194,4 @@ static tw_status create(project *p, const char *word)
     if (json_object_get(p->files, "pipeline.yaml"))
         printf("  talweg run %s/pipeline.yaml\n", name);
     return TW_OK;
-}
-
-int command_new(tw_scope *scope, const arguments *a)
-{
-    project p = {scope, a->operands[1], a->from, .files = tw_json_keep(scope, json_object())};
-    return command_exit(scope, create(&p, a->operands[0]));
 }

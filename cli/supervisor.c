@@ -11,7 +11,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <omp.h>
 
 typedef struct supervisor {
     tw_scope *scope;
@@ -22,9 +21,8 @@ typedef struct supervisor {
     bool shared;
     const char *folder;
     json_t *results;
-    json_t *inputs;  /* a list: for each problem, the files that it read */
-    json_t *records; /* a list: for each run, its record or null */
-    size_t kept;     /* by --resume */
+    json_t **inputs;  /* for each problem, the files that it read */
+    json_t **records; /* for each run, its record or NULL */
     progress progress;
 } supervisor;
 
@@ -32,13 +30,11 @@ static tw_status open_pool(supervisor *s)
 {
     const arguments *a = s->arguments;
     const size_t jobs = tw_larger(tw_smaller(a->jobs, s->plan.run_count), 1);
-    const int threads = a->threads ? (int)a->threads : threads_share(jobs, s->ranks.on_these_cores);
     s->shared = jobs > 1 || s->ranks.on_this_machine > 1;
-    omp_set_num_threads(threads); /* for the record of a lost run */
     json_t *first_message = json_pack("{s:s, s:b}", "text", s->plan.text, "shared", s->shared);
     a->argv[0] = "talweg";
     a->argv[1] = "--worker";
-    TW_TRY(threads_set_for_workers(threads, jobs * s->ranks.on_these_cores > 1));
+    TW_TRY(threads_share(a->threads, jobs, s->ranks.on_these_cores));
     TW_TRY(json_intact(s->scope));
     return pool_open(s->scope, a->argv, tw_json_keep(s->scope, first_message), jobs, &s->pool);
 }
@@ -52,8 +48,8 @@ static tw_status ask_first_worker(supervisor *s, json_t *request, json_t **answe
         TW_TRY(pool_wait(s->pool, &r));
         progress_draw(&s->progress, s->pool, NULL);
     }
-    *answer = r.answer ? tw_json_keep(s->scope, r.answer) : NULL;
-    return tw_allocated(s->scope);
+    *answer = r.answer;
+    return TW_OK;
 }
 
 /* A problem that crashes as it loads is not refused: its runs will each be a row that says so. */
@@ -67,10 +63,9 @@ static tw_status check_problems(supervisor *s)
         json_t *entry =
             answer ? json_incref(json_object_get(answer, "problem"))
                    : json_pack("{s:o}", "name", json_text(s->plan.problem_list.items[k].label));
-        json_t *inputs = answer ? json_object_get(answer, "inputs") : json_null();
         json_add(s->scope, json_object_get(s->results, "problems"), entry);
-        json_add(s->scope, s->inputs, json_incref(inputs));
-        tw_each_member (key, value, inputs) {
+        s->inputs[k] = json_object_get(answer, "inputs");
+        tw_each_member (key, value, s->inputs[k]) {
             const char *path = bytes_unescape(s->scope, key);
             TW_TRY(tw_allocated(s->scope));
             file_mark_input(s->scope, path);
@@ -89,14 +84,12 @@ static tw_status prepare(supervisor *s)
     TW_TRY(plan_read_with(s->scope, a->operands[0], NULL, a->assignments, a->assignment_count,
                           &s->plan));
     s->results = results_new(s->scope, &s->plan);
-    s->inputs = tw_json_keep(s->scope, json_array());
-    s->records = tw_json_keep(s->scope, json_array());
+    s->inputs = TW_NEW(s->scope, json_t *, s->plan.problem_list.count);
+    s->records = TW_NEW(s->scope, json_t *, s->plan.run_count);
     TW_TRY(tw_allocated(s->scope));
     json_put(s->scope, s->results, "set", json_array());
     for (size_t i = 0; i < a->assignment_count; i++)
         json_add(s->scope, json_object_get(s->results, "set"), json_text(a->assignments[i]));
-    for (size_t i = 0; i < s->plan.run_count; i++)
-        json_add(s->scope, s->records, json_null());
     TW_TRY(open_pool(s));
     s->progress = progress_begin(a->quiet || s->ranks.rank, 0);
     return check_problems(s);
@@ -138,11 +131,6 @@ static bool is_mine(const supervisor *s, size_t number)
            number / shards % (size_t)s->ranks.count == (size_t)s->ranks.rank;
 }
 
-static bool is_missing(const supervisor *s, size_t number)
-{
-    return json_is_null(json_array_get(s->records, number));
-}
-
 /* Takes a run's record from the folder; with `checked`, only if it is still current. */
 static tw_status collect(supervisor *s, size_t number, bool checked)
 {
@@ -151,17 +139,17 @@ static tw_status collect(supervisor *s, size_t number, bool checked)
     if (!scope)
         return TW_NO_MEMORY;
     json_t *stored = stored_load(scope, s->folder, job_prefix(scope, &j), "run.json");
-    bool out_of_memory = !stored && errno == ENOMEM;
-    if (stored && (!checked || resume_is_current(scope, s->folder, &j, stored,
-                                                 json_array_get(s->inputs, j.problem_number)))) {
+    if (!stored && errno == ENOMEM)
+        return TW_NO_MEMORY;
+    if (stored && (!checked ||
+                   resume_is_current(scope, s->folder, &j, stored, s->inputs[j.problem_number]))) {
         /* A sweep may have grown since. */
         if (j.optimizer->edges)
             json_put(scope, stored, "sweep_edges", json_incref(j.optimizer->edges));
-        out_of_memory = json_array_set(s->records, number, stored) != 0;
-        s->kept += checked;
+        s->records[number] = tw_json_keep(s->scope, json_incref(stored));
     }
     tw_scope_close(scope);
-    return out_of_memory ? TW_NO_MEMORY : TW_OK;
+    return tw_allocated(s->scope);
 }
 
 static tw_status start_run(supervisor *s, worker *w, size_t number)
@@ -189,18 +177,17 @@ static tw_status finish_run(supervisor *s, const reply *r)
         TW_TRY(
             job_record_lost(s->scope, &j, &(job_setup){s->folder, t, s->shared}, &r->loss, left));
     }
-    json_decref(r->answer);
     TW_TRY(collect(s, number, false));
-    return is_missing(s, number)
-               ? tw_fail(s->scope, "cannot read back a run's record in %s", s->folder)
-               : TW_OK;
+    return s->records[number]
+               ? TW_OK
+               : tw_fail(s->scope, "cannot read back a run's record in %s", s->folder);
 }
 
 static tw_status make_runs(supervisor *s)
 {
     for (size_t next = 0, busy = 0;;) {
         for (worker *w = s->pool->workers; w < s->pool->workers + s->pool->count; w++) {
-            while (next < s->plan.run_count && !(is_mine(s, next) && is_missing(s, next)))
+            while (next < s->plan.run_count && (!is_mine(s, next) || s->records[next]))
                 next++;
             if (!w->busy && next < s->plan.run_count && !interrupts_caught()) {
                 TW_TRY(start_run(s, w, next++));
@@ -222,15 +209,16 @@ static tw_status make_runs(supervisor *s)
 
 static tw_status work(supervisor *s)
 {
-    size_t total = 0;
+    size_t kept = 0, total = 0;
     for (size_t i = 0; i < s->plan.run_count; i++) {
         if (s->arguments->resume && (is_mine(s, i) || !is_in_shard(s, i)))
             TW_TRY(collect(s, i, true));
-        total += is_mine(s, i) && is_missing(s, i);
+        kept += s->records[i] != NULL;
+        total += is_mine(s, i) && !s->records[i];
     }
     if (s->arguments->resume && !s->arguments->quiet && s->ranks.count == 1)
-        fprintf(stderr, "Keeping %zu finished run%s, and making %zu.\n", s->kept,
-                s->kept == 1 ? "" : "s", total);
+        fprintf(stderr, "Keeping %zu finished run%s, and making %zu.\n", kept, kept == 1 ? "" : "s",
+                total);
     s->progress = progress_begin(s->arguments->quiet || s->ranks.rank, total);
     return make_runs(s);
 }
@@ -259,10 +247,10 @@ static tw_status gather(supervisor *s, bool *succeeded)
         for (size_t i = k * each; i < (k + 1) * each; i++) {
             if (is_in_shard(s, i) && !is_mine(s, i) && !interrupts_caught())
                 TW_TRY(collect(s, i, false));
-            json_t *stored = json_array_get(s->records, i);
-            unstarted += is_in_shard(s, i) && is_missing(s, i);
+            json_t *stored = s->records[i];
+            unstarted += is_in_shard(s, i) && !stored;
             *succeeded &= !is_in_shard(s, i) || tw_flag_of(stored, "succeeded");
-            if (!is_missing(s, i))
+            if (stored)
                 json_add(s->scope, json_object_get(s->results, "runs"), json_incref(stored));
             landscape_widen_box(stored, box);
         }
@@ -285,25 +273,16 @@ static bool all_go_on(supervisor *s, tw_status status, int *exit_status)
     return *exit_status == 0;
 }
 
-static int supervise(supervisor *s)
-{
-    int exit_status;
-    bool succeeded = true;
-    if (!all_go_on(s, prepare(s), &exit_status) || !all_go_on(s, open_folder(s), &exit_status) ||
-        !all_go_on(s, work(s), &exit_status) || s->ranks.rank)
-        return exit_status;
-    const tw_status status = gather(s, &succeeded);
-    return status == TW_OK && !succeeded ? EXIT_RUN_FAILED : command_exit(s->scope, status);
-}
-
 int command_run(tw_scope *scope, const arguments *a)
 {
     supervisor s = {.scope = scope, .arguments = a};
-    const tw_status status = ranks_join(scope, a, &s.ranks);
+    int exit_status = command_exit(scope, ranks_join(scope, a, &s.ranks));
     interrupts_catch(context_of(scope));
-    const int exit_status = status == TW_OK ? supervise(&s) : command_exit(scope, status);
-    fflush(stdout);
-    if (s.ranks.leave)
-        s.ranks.leave();
-    return exit_status;
+    if (exit_status || !all_go_on(&s, prepare(&s), &exit_status) ||
+        !all_go_on(&s, open_folder(&s), &exit_status) || !all_go_on(&s, work(&s), &exit_status) ||
+        s.ranks.rank)
+        return exit_status;
+    bool succeeded = true;
+    const tw_status status = gather(&s, &succeeded);
+    return status == TW_OK && !succeeded ? EXIT_RUN_FAILED : command_exit(scope, status);
 }

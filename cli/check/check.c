@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <ftw.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -176,12 +175,11 @@ static tw_status list_runs(tw_scope *scope, const plan *p, const task *t)
     for (size_t i = 0; lines && i < p->optimizer_list.count; i++) {
         const variant *v = &p->optimizer_list.items[i];
         const bool fits = instance_fits(scope, TW_KIND_OPTIMIZER, v->spec, &t->problem, 0) == TW_OK;
-        fputs(fits ? "run    \t" : "skipped\t", lines->out);
-        print_cell(lines->out, v->label);
+        print_cell(lines->out, fits ? "run    \t" : "skipped\t", v->label);
         fprintf(lines->out, p->repeats > 1 ? "\tseeds %zu to %zu" : "\tseed %zu", p->seed,
                 p->seed + p->repeats - 1);
-        fputs(fits ? "" : ": ", lines->out);
-        print_cell(lines->out, fits ? "" : tw_error(scope));
+        if (!fits)
+            print_cell(lines->out, ": ", tw_error(scope));
         putc('\n', lines->out);
     }
     return lines ? table_print(stdout, "  ", lines) : TW_NO_MEMORY;
@@ -233,8 +231,6 @@ static bool names_plugin(const char *operand)
 int command_check(tw_scope *scope, const arguments *a)
 {
     checker e = {.arguments = a, .subject.scope = scope};
-    if (a->threads)
-        omp_set_num_threads((int)a->threads);
     const tw_status status = names_plugin(a->operands[0]) ? check_plugin(&e) : check_pipeline(&e);
     if (status != TW_OK)
         return command_exit(scope, status);

@@ -155,7 +155,7 @@ static tw_status record_origin(record *into, const job *j, const job_setup *w)
     if (s->results) {
         tw_record_text(r, "folder", "%.*s", (int)strlen(s->prefix) - 1, s->prefix);
         if (w->trace->count)
-            TW_TRY(trace_write(w->trace, r));
+            TW_TRY(trace_write(s->scope, w->trace, r));
     }
     return TW_OK;
 }
@@ -287,7 +287,6 @@ static tw_status perform(record *into, const job *j, const task *t, const job_se
 {
     tw_context *context = context_of(into->destination->scope);
     context->out_of_memory = false;
-    w->trace->count = 0;
     TW_TRY(optimize(into, j, t, w->trace, finished));
     record_provenances(into, j, t);
     TW_TRY(record_origin(into, j, w));

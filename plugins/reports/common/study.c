@@ -74,30 +74,6 @@ static void fill_entry(study *s, json_t *runs, study_entry *entry)
         s->methods[s->method_count++] = method;
 }
 
-static tw_status fill_problems(tw_scope *scope, study *s, json_t *groups)
-{
-    json_t *facts = tw_json_keep(scope, json_object());
-    s->problems = TW_NEW(scope, study_problem, json_object_size(groups));
-    s->methods = TW_NEW(scope, const char *, json_array_size(s->runs));
-    TW_TRY(tw_allocated(scope));
-
-    tw_each_item (item, json_object_get(s->json, "problems"))
-        if (json_object_set(facts, tw_text_of(item, "name"), item))
-            return TW_NO_MEMORY;
-    tw_each_member (name, item, groups) {
-        study_problem *problem = &s->problems[s->problem_count++];
-        problem->name = name;
-        problem->facts = json_object_get(facts, name);
-        problem->sign = tw_flag_of(problem->facts, "maximize") ? -1 : 1;
-        problem->entries = TW_NEW(scope, study_entry, json_object_size(item));
-        if (!problem->entries)
-            return TW_NO_MEMORY;
-        tw_each_member (label, runs, item)
-            fill_entry(s, runs, &problem->entries[problem->entry_count++]);
-    }
-    return TW_OK;
-}
-
 tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
 {
     json_error_t error;
@@ -114,5 +90,24 @@ tw_status study_open(tw_scope *scope, const tw_results *results, study *s)
                               run))
             return TW_NO_MEMORY;
     }
-    return fill_problems(scope, s, groups);
+
+    json_t *facts = tw_json_keep(scope, json_object());
+    s->problems = TW_NEW(scope, study_problem, json_object_size(groups));
+    s->methods = TW_NEW(scope, const char *, json_array_size(s->runs));
+    TW_TRY(tw_allocated(scope));
+
+    tw_each_item (item, json_object_get(s->json, "problems"))
+        if (json_object_set(facts, tw_text_of(item, "name"), item))
+            return TW_NO_MEMORY;
+    tw_each_member (name, item, groups) {
+        study_problem *problem = &s->problems[s->problem_count++];
+        problem->name = name;
+        problem->facts = json_object_get(facts, name);
+        problem->sign = tw_flag_of(problem->facts, "maximize") ? -1 : 1;
+        problem->entries = TW_NEW(scope, study_entry, json_object_size(item));
+        TW_TRY(tw_allocated(scope));
+        tw_each_member (label, runs, item)
+            fill_entry(s, runs, &problem->entries[problem->entry_count++]);
+    }
+    return TW_OK;
 }

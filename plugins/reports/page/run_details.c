@@ -11,26 +11,21 @@ void put_status(FILE *out, const json_t *run)
     put(out, "<span class=\"tag %s\">%t</span>", class, tw_text_of(run, "status"));
 }
 
+/* The verdict's calls are no part of a method's cost. */
 double evaluation_count(const json_t *run)
 {
     double sum = 0;
     tw_each_member (counter, count, json_object_get(run, "evaluations"))
-        sum += json_number_value(count);
+        sum += strcmp(counter, "verdict") == 0 ? 0 : json_number_value(count);
     return sum;
 }
 
 static void put_cells(FILE *out, const char *line, const char *tag)
 {
     put(out, "<tr>");
-    for (bool more = true; more; line++) {
-        const size_t length = strcspn(line, "\t");
-        put(out, "<%s>", tag);
-        put_bytes(out, line, length);
-        put(out, "</%s>", tag);
-        line += length;
-        more = *line;
-    }
-    put(out, "</tr>");
+    for (const char *tab; (tab = strchr(line, '\t')); line = tab + 1)
+        put(out, "<%s>%b</%s>", tag, line, (size_t)(tab - line), tag);
+    put(out, "<%s>%t</%s></tr>", tag, line, tag);
 }
 
 /* A record's "summary", with its tabbed lines as tables. */
@@ -52,7 +47,7 @@ static void put_summary(FILE *out, const json_t *record)
     put(out, in_table ? "</table>\n" : "\n");
 }
 
-void put_value(FILE *out, const char *name, size_t index, number_text value)
+void put_value(FILE *out, const char *name, size_t index, tw_number_text value)
 {
     put(out, index ? "<div><dt>%t[%z]</dt>" : "<div><dt>%t</dt>", name, index);
     put(out, "<dd>%s</dd></div>", value.text);

@@ -19,8 +19,7 @@ static void resample(const ranking *l, const comparison *c, gsl_rng *random, dou
     const double scale = sqrt(n / (n - 1.0)) / n / l->study.problem_count;
     double *extra = l->work; /* times that a seed is drawn, less one */
     for (size_t draw = 0; draw < DRAWS; draw++) {
-        for (size_t s = 0; s < n; s++)
-            extra[s] = -1;
+        tw_fill(n, -1, extra);
         for (size_t s = 0; s < n; s++)
             extra[gsl_rng_uniform_int(random, n)]++;
         for (size_t m = 0; m < l->study.method_count; m++) {
@@ -33,11 +32,11 @@ static void resample(const ranking *l, const comparison *c, gsl_rng *random, dou
     }
 }
 
-static interval interval_of(double estimate, double *deviations, double widening, double floor)
+static void find_interval(double estimate, double *deviations, double widening, double floor,
+                          double range[2])
 {
-    const double low = gsl_stats_select(deviations, 1, DRAWS, TAIL - 1);
-    const double high = gsl_stats_select(deviations, 1, DRAWS, DRAWS - TAIL);
-    return (interval){fmax(estimate + widening * low, floor), fmin(estimate + widening * high, 1)};
+    range[0] = fmax(estimate + widening * gsl_stats_select(deviations, 1, DRAWS, TAIL - 1), floor);
+    range[1] = fmin(estimate + widening * gsl_stats_select(deviations, 1, DRAWS, DRAWS - TAIL), 1);
 }
 
 tw_status ranking_bootstrap(ranking *l)
@@ -63,12 +62,11 @@ tw_status ranking_bootstrap(ranking *l)
         rank_row *row = &l->rows[i];
         const double *own = deviations + row->method * DRAWS;
         memcpy(sample, own, DRAWS * sizeof(double));
-        row->range = interval_of(row->score, sample, widening, 0);
+        find_interval(row->score, sample, widening, 0, row->range);
         if (i == 0)
             continue;
-        for (size_t draw = 0; draw < DRAWS; draw++)
-            sample[draw] = deviations[row[-1].method * DRAWS + draw] - own[draw];
-        row->behind = interval_of(row[-1].score - row->score, sample, widening, -1);
+        tw_along(DRAWS, deviations + row[-1].method * DRAWS, -1, own, sample);
+        find_interval(row[-1].score - row->score, sample, widening, -1, row->behind);
     }
     return TW_OK;
 }

@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 
 static const char MORE_IS_BETTER[] = "?(*_)@(accuracy|auc|f1|precision|r2|recall|score)";
-static const outcome failure = {{INFINITY, INFINITY, INFINITY, INFINITY}, INFINITY};
 
 /* The seeds that every seeded entry ran, so that all comparisons are paired; failing that, all. */
 static tw_status find_seeds(const ranking *l, comparison *c)
@@ -19,8 +18,7 @@ static tw_status find_seeds(const ranking *l, comparison *c)
     }
     qsort(all, count, sizeof *all, ascending_doubles);
     c->seeds = tw_doubles(l->scope, count + 1);
-    if (!c->seeds)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(l->scope));
     for (size_t needed = seeded; count && !c->seed_count; needed = 1)
         for (size_t i = 0, end = 0; i < count; i = end) {
             while (end < count && all[end] == all[i])
@@ -35,18 +33,13 @@ static tw_status find_seeds(const ranking *l, comparison *c)
     return TW_OK;
 }
 
-/* Whether the run ended at a feasible point. Its trace's last row is that point. */
-static bool ended_feasible(const json_t *run, const history *h)
-{
-    if (run_ended(run, "converged") || !(tw_number_of(run, "violation") > 0))
-        return true;
-    return h && h->rows && history_at(h, h->rows - 1, HISTORY_FEASIBLE) == 1;
-}
-
+/* Infinity unless the run ended at a feasible point. Its trace's last row is that point. */
 static double final_objective(const comparison *c, const json_t *run, const history *h)
 {
     const double f = c->problem->sign * tw_number_of(run, "objective");
-    return isfinite(f) && ended_feasible(run, h) ? f : INFINITY;
+    const bool feasible = run_ended(run, "converged") || !(tw_number_of(run, "violation") > 0) ||
+                          (h && h->rows && history_at(h, h->rows - 1, HISTORY_FEASIBLE) == 1);
+    return isfinite(f) && feasible ? f : INFINITY;
 }
 
 /* A point that is feasible only to the tolerance can be below the optimum, by up to this much for
@@ -169,8 +162,7 @@ tw_status comparison_read(const ranking *l, comparison *c, history *h)
 {
     TW_TRY(find_seeds(l, c));
     c->outcomes = TW_NEW(l->scope, outcome, c->problem->entry_count * c->seed_count);
-    if (!c->outcomes)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(l->scope));
     if (strcmp(l->measure.name, "objective") == 0)
         c->value_sign = c->problem->sign;
     else
