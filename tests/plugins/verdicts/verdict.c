@@ -68,7 +68,7 @@ static const struct {
     {"{x: 30}", "cosh(x)", "{use: newton, stop: {objective: 1000}}", "limit"},
     {"{z: {size: 400, start: 0}, a: 1}",
      "sum((z[i] - 1)^2 for i in 1..400) + a^3 + a^4 + "
-     "sum(z[i] - 1 for i in 1..400)^2",
+     "sum(z[i] - 1 for i in 1..400)^2/400",
      "lbfgs", "stalled"},
     /* The chain's least eigenvalue is 2 (pi / 401)^2, so 0 is a saddle. */
     {"{w: {size: 400, start: 0}}",
