@@ -1,5 +1,6 @@
 #include "cli/show.h"
 
+#include "base/files.h"
 #include "run/trace.h"
 
 /* Longer lists are left to the ranking and the files. */
@@ -241,8 +242,11 @@ tw_status show_results(tw_scope *scope, const json_t *results, const char *folde
                        const arguments *a)
 {
     if (a->json) {
-        json_dumpf(results, stdout, JSON_INDENT(1));
-        putchar('\n');
+        char *text;
+        size_t size;
+        TW_TRY(file_read_text(scope, tw_format(scope, "%s/results.json", folder), SIZE_MAX, &text,
+                              &size));
+        fwrite(text, 1, size, stdout);
     }
     if (a->json || a->quiet)
         return TW_OK;

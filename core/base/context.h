@@ -15,6 +15,7 @@ struct tw_context {
     tw_scope *call;                  /* what the latest public call returned */
     struct known_settings *settings; /* tw_solve's latest */
     struct library *libraries;
+    const char *built_in;   /* the built-in plugins' folder, once found */
     json_t *folders;        /* of plugins, beyond the built-in ones */
     json_t *hashes;         /* by the escaped real path of each input: its hash, or null so far */
     json_t *machine;        /* see machine_describe */

@@ -41,14 +41,13 @@ const char *core_folder(tw_scope *scope)
 const char *built_in_folder(tw_scope *scope)
 {
     static const char *const places[] = {"plugins", "talweg", PLUGINS_FROM_BINDIR};
-    const char *folder = core_folder(scope);
-    for (size_t i = 0; folder && i < TW_COUNT(places); i++) {
+    tw_context *context = context_of(scope);
+    const char *folder = context->built_in ? NULL : core_folder(scope);
+    for (size_t i = 0; folder && !context->built_in && i < TW_COUNT(places); i++) {
         const char *place = tw_format(scope, "%s/%s/optimizers/..", folder, places[i]);
-        place = place ? file_real_path(scope, place) : NULL;
-        if (place)
-            return place;
+        context->built_in = place ? file_real_path(context->scope, place) : NULL;
     }
-    return NULL;
+    return context->built_in;
 }
 
 /* Never the working directory, unless the user names it. */

@@ -4,6 +4,7 @@
 #include "base/node.h"
 #include "results/record.h"
 
+#include <talweg/kit/io.h>
 #include <time.h>
 
 json_t *results_new(tw_scope *scope, const plan *p)
@@ -88,6 +89,41 @@ static tw_status write_reports(tw_scope *scope, json_t *results, const char *fol
     return TW_OK;
 }
 
+/* Formatting a long list of numbers can take longer than the run, so a record is copied from its
+ * run.json. Merging results, or resuming a sweep, may have changed it since. */
+static void write_run(tw_scope *scope, const json_t *stored, const char *folder, FILE *out)
+{
+    const char *path = tw_format(scope, "%s/%s/run.json", folder, tw_text_of(stored, "folder"));
+    const bool changed = json_object_get(stored, "source") || json_object_get(stored, "sweep_edges");
+    char *text = NULL;
+    size_t size;
+    if (changed || file_read_text(scope, path, SIZE_MAX, &text, &size) != TW_OK)
+        context_of(scope)->json_failed |= json_dumpf(stored, out, JSON_INDENT(1)) != 0;
+    else
+        fwrite(text, 1, size, out);
+    tw_release(scope, text);
+}
+
+static tw_status store(tw_scope *scope, json_t *results, const char *folder)
+{
+    json_t *rest = tw_json_keep(scope, json_copy(results));
+    tw_document *runs = tw_document_open(scope);
+    const char *head, *separator = "";
+    TW_TRY(runs ? tw_allocated(scope) : TW_NO_MEMORY);
+    fputs(",\n \"runs\": [\n", runs->out);
+    tw_each_item (stored, json_object_get(results, "runs")) {
+        fputs(separator, runs->out);
+        write_run(scope, stored, folder, runs->out);
+        separator = ",\n";
+    }
+    fputs("]\n}\n", runs->out);
+    json_object_del(rest, "runs");
+    TW_TRY(fflush(runs->out) || ferror(runs->out) ? TW_NO_MEMORY : TW_OK);
+    TW_TRY(json_write(scope, rest, JSON_INDENT(1), &head));
+    return file_write(scope, tw_format(scope, "%s/results.json", folder), head,
+                      strlen(head) - strlen("\n}"), runs->text, runs->size);
+}
+
 tw_status results_finish(tw_scope *parent, json_t *results, const char *folder, const tw_node *more)
 {
     tw_scope *scope = tw_scope_open(parent);
@@ -95,8 +131,7 @@ tw_status results_finish(tw_scope *parent, json_t *results, const char *folder, 
         return TW_NO_MEMORY;
     /* The runs are stored even if a report fails. */
     const tw_status reported = write_reports(scope, results, folder, more);
-    const tw_status stored =
-        file_write_json(scope, tw_format(scope, "%s/results.json", folder), results);
+    const tw_status stored = store(scope, results, folder);
     tw_scope_close(scope);
     return stored != TW_OK ? stored : reported;
 }

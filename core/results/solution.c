@@ -63,7 +63,7 @@ tw_status solution_record(run *r, const trace_row *last, record *into)
 {
     const tw_problem *p = &r->task->problem;
     tw_record *public = &into->public;
-    record_by_variable(p, r->at->x, false, tw_record_group(public, "variables"));
+    tw_record *variables = tw_record_group(public, "variables");
     tw_record_group(public, "standard_errors");
     tw_record *metrics = tw_record_group(public, "metrics");
     for (size_t k = 0; k < p->metric_count; k++)
@@ -71,6 +71,9 @@ tw_status solution_record(run *r, const trace_row *last, record *into)
     tw_record_number(tw_record_group(public, "evaluations"), "verdict", r->session->verdict_calls);
     if (r->verdict->describe && monitor_has_tested(r, r->at))
         r->verdict->describe(r->verdict_state, tw_record_group(public, "verdict"));
+    tw_scope_close(r->verdict_scope); /* which makes room for the record */
+    r->verdict = NULL;
+    record_by_variable(p, r->at->x, false, variables);
     if (!p->variable_count && !p->save)
         TW_TRY(tw_record_array(public, "point", "point.npy", r->at->x, p->n, 0));
     if (!r->at->has_gradient)

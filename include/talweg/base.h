@@ -16,6 +16,16 @@
  * embed ends with this instead, and its new members take their space from here. Leave it zero. */
 #define TW_RESERVED(words) uint64_t reserved[words]
 
+#ifdef __cplusplus
+#define TW_LINKAGE extern "C"
+#define TW_BEGIN_DECLS extern "C" {
+#define TW_END_DECLS }
+#else
+#define TW_LINKAGE extern
+#define TW_BEGIN_DECLS
+#define TW_END_DECLS
+#endif
+
 #define TW_PRINTF(string, first) __attribute__((format(printf, string, first)))
 #define TW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 

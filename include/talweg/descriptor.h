@@ -26,12 +26,6 @@ typedef struct tw_plugin {
     TW_PLUGIN_MEMBERS;
 } tw_plugin;
 
-#ifdef __cplusplus
-#define TW_LINKAGE extern "C"
-#else
-#define TW_LINKAGE extern
-#endif
-
 #define TW_DESCRIPTOR(type, its_kind, state, ...)                                                  \
     TW_LINKAGE __attribute__((visibility("default"))) const type talweg_plugin;                    \
     const type talweg_plugin = {.abi_major = TW_ABI_MAJOR,                                         \

@@ -3,6 +3,7 @@
 
 /* The limits are empirical. */
 enum {
+    FIRST_TRY = 2000,    /* iterations, after which other methods are tried before going on */
     MOST_CHEAP = 10000,  /* variables x rows */
     MOST_DENSE = 400,    /* variables for a dense Hessian at each step */
     MOST_FACTORED = 2000 /* variables for a Jacobian's QR */
@@ -40,7 +41,10 @@ static plan plan_constrained(const tw_problem *p)
     if (p->n > MOST_DENSE)
         return (plan){"the problem has constraints", {{.spec = "kkt"}, {"lagrangian", true, 0}}};
     return (plan){"the problem has constraints",
-                  {{.spec = "kkt"}, {"sqp", true, 0}, {"lagrangian", true, 0}}};
+                  {{"kkt", false, FIRST_TRY},
+                   {"sqp", true, FIRST_TRY},
+                   {"lagrangian", true, FIRST_TRY},
+                   {.spec = "kkt"}}};
 }
 
 static plan plan_residuals(const tw_problem *p)
@@ -84,7 +88,10 @@ static plan plan_small(const tw_problem *p)
         return (plan){"the problem is small and has bounds",
                       {{.spec = "kkt"}, {.spec = "lbfgs"}, {"sqp", true, 0}}};
     return (plan){"the problem is small and has second derivatives",
-                  {{.spec = "trust-region"}, {"newton", true, 0}, {"bfgs", true, 0}}};
+                  {{"trust-region", false, FIRST_TRY},
+                   {"newton", true, FIRST_TRY},
+                   {"bfgs", true, FIRST_TRY},
+                   {.spec = "trust-region"}}};
 }
 
 /* A problem that L-BFGS does not solve soon is ill-conditioned, so `kkt` factors it. */

@@ -6,9 +6,7 @@
 
 #include <talweg/plugin.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 /* The options of `data`, for a plugin's state. Only tw_dataset_options fills them:
  * TW_OPTION_GROUP(state, data, TW_REQUIRED, tw_dataset_options, "..."). */
@@ -93,8 +91,6 @@ tw_status tw_dataset_load_coded(tw_scope *scope, const tw_node *stored, const ch
 tw_status tw_dataset_read_array(tw_scope *scope, const char *path, const double **values,
                                 size_t *count);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif

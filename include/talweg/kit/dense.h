@@ -5,9 +5,7 @@
 
 #include <talweg/scope.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 /* C (m x n) = alpha op(A) op(B) + beta C, with inner size k; op is 'N' or 'T'. */
 void tw_gemm(char op_a, char op_b, size_t m, size_t n, size_t k, double alpha, const double *a,
@@ -102,8 +100,6 @@ tw_status tw_qr_reduce(size_t m, size_t n, double *a, double *b, double *work, d
 enum { TW_QR_WORK = 64 };
 void tw_qr_add_rows(size_t n, double *r, size_t count, double *rows, double *work);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif

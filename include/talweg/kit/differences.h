@@ -6,9 +6,7 @@
 
 #include <talweg/problem.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 /* A function of a problem's variables, and how to difference it. */
 typedef struct tw_differenced {
@@ -30,8 +28,6 @@ tw_status tw_differences(const tw_differenced *f, const double *x, double *work,
 tw_status tw_differences_along(const tw_differenced *f, const double *x, const double *v,
                                double *work, double *out);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif

@@ -4,9 +4,7 @@
 
 #include <talweg/plugin.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 /* For the `describe` of a problem with residuals and named variables. With `noise_known` the
  * residuals are already divided by their deviations; otherwise their scatter gives the noise.
@@ -19,8 +17,6 @@ tw_status tw_describe_fit(tw_run *run, const tw_point *at, bool noise_known, tw_
 /* Records `values` [n] under the variables' names: a scalar as a number, and a vector as a list. */
 void tw_record_by_variable(tw_record *group, const tw_problem *problem, const double *values);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif

@@ -10,9 +10,7 @@
 #include <talweg/extension.h>
 #include <talweg/kit/dataset.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 typedef struct tw_formulas tw_formulas;
 typedef uint32_t tw_term; /* a formula in a tw_formulas, with a value on each row if it has rows */
@@ -97,8 +95,6 @@ tw_status tw_formula_constraints(tw_formulas *fs, const tw_node *list, tw_constr
 /* The `extension` that an objective gets, for a plugin's own to fall back on. */
 const void *tw_formula_extension(void *self, const char *id);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif

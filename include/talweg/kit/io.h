@@ -8,9 +8,7 @@
 #include <talweg/reader.h>
 #include <talweg/record.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 /* Text that need not end in a zero. */
 typedef struct tw_span {
@@ -118,8 +116,6 @@ typedef struct tw_text_pool {
 /* Copies valid UTF-8 in its composed form (NFC), so that equal words have equal bytes. */
 tw_status tw_text_keep(tw_text_pool *pool, tw_span text, const char **kept);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif

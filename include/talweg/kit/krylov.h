@@ -5,9 +5,7 @@
 
 #include <talweg/plugin.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 typedef enum tw_cg_end {
     TW_CG_CONVERGED,
@@ -88,8 +86,6 @@ bool tw_metric_reject(tw_metric *m);
 /* out = M^-1 g and *norm = sqrt(g'out), rejecting M until they exist. */
 tw_status tw_metric_gradient(tw_metric *m, const double *g, double *out, double *norm);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif

@@ -6,9 +6,7 @@
 #include <talweg/kit/scale.h>
 #include <talweg/plugin.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 /* What a method keeps between its steps to detect stagnation. It starts as zeros, holds no
  * pointer, and is changed only by the functions below. */
@@ -106,8 +104,6 @@ void tw_line_restart_weights(size_t n, const double *x, int attempt, double *wei
  * point stays, and the next batch is tried. */
 tw_status tw_line_outcome(const tw_run *run, tw_status status, const tw_point *at, tw_point *next);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif

@@ -8,9 +8,7 @@
 
 #include <talweg/plugin.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 typedef struct tw_outer tw_outer;
 
@@ -54,8 +52,6 @@ tw_status tw_outer_factor(tw_outer *o, double alpha, const size_t *chosen, size_
 /* P = (R'R)^-1, the sequential inverse (Bishop 5.4.3), or TW_UNDEFINED. `p` may be `r`. */
 tw_status tw_outer_invert(size_t size, const double *r, double *p);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif

@@ -5,9 +5,7 @@
 
 #include <talweg/kit/line.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 /* It starts as zeros. tw_quadratic_within chooses the first radius; otherwise the caller does. */
 typedef struct tw_region {
@@ -100,8 +98,6 @@ tw_status tw_steihaug_leave_saddle(tw_steihaug *k, tw_point *next);
 /* Whether the Hessian's entries, and so its diagonal, cost about as much as a few products. */
 bool tw_has_sparse_hessian(const tw_problem *problem);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif

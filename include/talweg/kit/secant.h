@@ -3,12 +3,9 @@
 #ifndef TALWEG_KIT_SECANT_H
 #define TALWEG_KIT_SECANT_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <talweg/base.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 /* P = scale I */
 void tw_bfgs_reset(size_t n, double *p, double scale);
@@ -17,8 +14,6 @@ void tw_bfgs_reset(size_t n, double *p, double scale);
  * where s'y is not positive, as P would not stay positive definite. `work` holds n. */
 bool tw_bfgs_update(size_t n, double *p, const double *s, const double *y, double *work);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif

@@ -8,9 +8,7 @@
 
 #include <talweg/problem.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TW_BEGIN_DECLS
 
 /* For a symmetric matrix A that lists one triangle: out += A v, and dense (n x n) += A. */
 void tw_symmetric_add_product(const tw_pattern *pattern, const double *entries, const double *v,
@@ -49,8 +47,6 @@ void tw_ldl_solve(const tw_ldl *f, double *x);
  * has been raised: then factor and solve again. */
 bool tw_ldl_solve_refined(tw_ldl *f, double *x);
 
-#ifdef __cplusplus
-}
-#endif
+TW_END_DECLS
 
 #endif
