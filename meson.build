@@ -4,6 +4,9 @@ project('talweg', 'c', version: '0.2.0', license: 'GPL-3.0-or-later', meson_vers
 cc = meson.get_compiler('c')
 fs = import('fs')
 code_flags = ['-D_GNU_SOURCE', '-fno-math-errno', '-fno-trapping-math']
+if get_option('b_sanitize') != 'none'
+  code_flags += '-DTW_SANITIZED'
+endif
 add_project_arguments(code_flags, '-Wshadow', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes',
                       language: 'c')
 

@@ -59,8 +59,7 @@ static tw_status assign(tw_scope *scope, const tw_node **tree, position at, char
     return *tree ? TW_OK : TW_NO_MEMORY;
 }
 
-/* Setting `optimizer` replaces a list of `optimizers`, and so on, but a key inside it is refused.
- */
+/* Setting `optimizer` replaces a list of `optimizers`, and so on; a key inside it is refused. */
 static tw_status drop_other_form(tw_scope *scope, const tw_node **root, const char *path,
                                  const tw_node *place)
 {
@@ -82,8 +81,7 @@ static tw_status drop_other_form(tw_scope *scope, const tw_node **root, const ch
 tw_status tree_assign(tw_scope *scope, const char *assignment, const tw_node **root)
 {
     char *value_text = tw_format(scope, "%s", assignment);
-    if (!value_text)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     char *path = strsep(&value_text, "=");
     if (!value_text)
         return tw_refuse(scope, NULL, "--set %s: expected KEY=VALUE", assignment);

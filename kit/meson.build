@@ -3,7 +3,7 @@ subdir('kernels')
 kit_sources = files(
   'algebra/blas.c', 'algebra/conjugate_gradients.c', 'algebra/eigen.c', 'algebra/ldl.c',
   'algebra/ldl_analysis.c', 'algebra/qr.c', 'algebra/symmetric_dense.c',
-  'algebra/symmetric_sparse.c',
+  'algebra/sparse_products.c',
   'steps/line.c', 'steps/metric.c', 'steps/quadratic.c', 'steps/region.c', 'steps/steihaug.c',
   'curvature/differences.c', 'curvature/estimator.c', 'curvature/fit_statistics.c',
   'curvature/outer.c', 'curvature/secant.c',

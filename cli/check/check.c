@@ -146,8 +146,7 @@ static tw_status prepare_subject(subject *s, const arguments *a)
     const tw_node *place = node_scalar(scope, "", &(tw_node){.file = "talweg check"});
     s->spec = node_with(scope, node_empty(scope, TW_MAPPING, place), "use",
                         node_scalar(scope, a->operands[0], place));
-    if (!folder || !s->spec)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     for (size_t i = 0; i < a->assignment_count; i++)
         TW_TRY(tree_assign(scope, a->assignments[i], &s->spec));
     s->folder = mkdtemp(folder);

@@ -1,6 +1,7 @@
 /* Every derivative that a problem and its constraints give, against differences. */
 #include "cli/check/comparison.h"
 #include "run/evaluate.h"
+#include <talweg/kit/sparse.h>
 
 /* Beyond these, a batch replaces all the rows, and a dense matrix is left out. */
 enum { MOST_ROWS = 200, MOST_ENTRIES = 4000000 };
@@ -64,8 +65,7 @@ static tw_status multiplier_gradient_of(void *self, const double *x, double *gra
     const tw_pattern *pattern = &s->p->constraints->jacobian_pattern;
     TW_TRY(tw_jacobian(s->run, move(s, x), s->scratch));
     tw_fill(s->p->n, 0, gradient);
-    for (size_t k = 0; k < pattern->count; k++)
-        gradient[pattern->columns[k]] += s->scratch[k] * s->y[pattern->rows[k]];
+    tw_sparse_add_product(pattern, s->scratch, true, s->y, gradient);
     return TW_OK;
 }
 

@@ -166,14 +166,10 @@ static tw_status optimize(subject *s, test_problem *p, double budget, double goa
         return tw_fail(s->scope,
                        "`step` ended the run where the problem is undefined, at x[1] = %g",
                        last->x[0]);
-    return TW_OK;
-}
-
-static tw_status refuse_failure(const subject *s, const run *r)
-{
-    if (r->outcome.stop == TW_STOP_FAILED)
-        return tw_fail(s->scope, "`%s`: %s", observer.function ? observer.function : "init",
-                       r->outcome.message);
+    const char *function = observer.function ? observer.function : "init";
+    if (p->run->outcome.stop == TW_STOP_FAILED &&
+        !(p->undefined_above && !strcmp(function, "step")))
+        return tw_fail(s->scope, "`%s`: %s", function, p->run->outcome.message);
     return TW_OK;
 }
 
@@ -182,7 +178,6 @@ static tw_status solve(subject *s, test_problem *p, double best)
     const double first = test_problem_value(p, test_problem_start);
     TW_TRY(optimize(s, p, AMPLE_BUDGET, first + GOAL * (best - first)));
     const run *r = p->run;
-    TW_TRY(refuse_failure(s, r));
     const double gap = fabs(r->at->f - best) / (first - best);
     if (!(gap <= 1 - ENOUGH))
         return tw_fail(s->scope,
@@ -228,7 +223,6 @@ static tw_status try_budgets(subject *s)
     for (int budget = 1; budget <= LARGEST; budget++) {
         test_problem p = valley;
         TW_TRY(optimize(s, &p, budget, NAN));
-        TW_TRY(refuse_failure(s, p.run));
         if (run_evaluations(p.run) > budget &&
             isnan(s->instance.settings.optimizer.stop.evaluations))
             return tw_fail(s->scope, "`step` overran its budget of %d evaluations: it made %.0f",

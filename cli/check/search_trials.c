@@ -12,8 +12,7 @@ static tw_status search(subject *s, test_problem *p, tw_line line, double budget
     TW_TRY(test_problem_open(s->scope, p));
     tw_run *r = &p->run->public;
     tw_point *at = point_new(r), *next = point_new(r);
-    if (!at || !next)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(r->scope));
     tw_copy(N, test_problem_start, at->x);
     TW_TRY(tw_evaluate(r, at));
     tw_scale(N, -1, at->g, direction);

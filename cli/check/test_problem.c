@@ -157,8 +157,7 @@ tw_status test_problem_pipeline(const subject *s, const char **path)
                          (i % 5 + i % 3 > 3) != (i % 11 == 7));
     const char *data = tw_format(s->scope, "%s/rows.csv", s->folder);
     *path = tw_format(s->scope, "%s/pipeline.yaml", s->folder);
-    if (!rows || !data || !*path)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(s->scope));
     if (access(*path, F_OK) == 0)
         return TW_OK;
     TW_TRY(file_write(s->scope, data, "", 0, rows, strlen(rows)));

@@ -59,10 +59,8 @@ void message_note(tw_scope *scope, const char *format, va_list arguments)
         return;
     char text[1024];
     vsnprintf(text, sizeof text, format, arguments);
-    tw_each_item (note, notes)
-        if (strcmp(json_string_value(note), text) == 0)
-            return;
-    json_add(scope, notes, json_text(text));
+    if (!tw_lists(context_of(scope)->provenance, "notes", text))
+        json_add(scope, notes, json_text(text));
 }
 
 enum { LONGEST_WORD = 63 };

@@ -9,12 +9,10 @@ json_t *results_new(tw_scope *scope, const plan *p);
 
 /* An entry of "problems". */
 json_t *results_problem(const variant *v, const task *t);
-/* Every run of a pipeline, in this process, and if `reported` results_finish. `folder` may be NULL.
- */
+/* Makes every run in this process, then if `reported` the reports. `folder` may be NULL. */
 tw_status pipeline_run(tw_scope *scope, const char *path, const char *folder, bool reported,
                        json_t **results);
 
-/* Makes the built-in reports, then those in the list `more` unless it is NULL, then results.json.
- */
+/* Makes the built-in reports, then those in the list `more` if any, then results.json. */
 tw_status results_finish(tw_scope *parent, json_t *results, const char *folder,
                          const tw_node *more);

@@ -2,22 +2,18 @@
 #include "results/record.h"
 
 #include "run/monitor.h"
+#include <talweg/kit/io.h>
 
-/* A scalar as a number and a vector as a list. With `bounded`, only those that have a bound. */
-static void record_by_variable(const tw_problem *p, const double *values, bool bounded,
-                               tw_record *into)
+/* For the variables that have a bound. */
+static void record_bound_multipliers(const tw_problem *p, const double *z, tw_record *into)
 {
-    for (size_t v = 0, first = 0; v < p->variable_count; v++) {
-        const tw_variable *variable = &p->variables[v];
-        const size_t size = variable->size ? variable->size : 1;
-        bool wanted = !bounded;
-        for (size_t i = first; !wanted && i < first + size; i++)
-            wanted = isfinite(p->lower[i]) || isfinite(p->upper[i]);
-        if (wanted && variable->size)
-            tw_record_numbers(into, variable->name, values + first, size);
-        else if (wanted)
-            tw_record_number(into, variable->name, values[first]);
-        first += size;
+    for (size_t v = 0, i = 0; v < p->variable_count; v++) {
+        const size_t first = i;
+        bool bounded = false;
+        for (; i < first + tw_larger(p->variables[v].size, 1); i++)
+            bounded |= isfinite(p->lower[i]) || isfinite(p->upper[i]);
+        const tw_problem one = {.variables = &p->variables[v], .variable_count = bounded};
+        tw_record_by_variable(into, &one, z + first);
     }
 }
 
@@ -46,7 +42,7 @@ static void record_constraints(const run *r, tw_record *into)
     const tw_constraints *c = p->constraints;
     tw_record_numbers(into, "multipliers", r->at->y, r->public.m);
     if (p->lower && p->variable_count)
-        record_by_variable(p, r->at->z, true, tw_record_group(into, "bound_multipliers"));
+        record_bound_multipliers(p, r->at->z, tw_record_group(into, "bound_multipliers"));
     for (size_t k = 0, first = 0; c && k < c->family_count; first += c->families[k++].count)
         record_family(r, &c->families[k], first,
                       (record *)tw_record_add_group(into, "constraints"));
@@ -73,7 +69,7 @@ tw_status solution_record(run *r, const trace_row *last, record *into)
         r->verdict->describe(r->verdict_state, tw_record_group(public, "verdict"));
     tw_scope_close(r->verdict_scope); /* which makes room for the record */
     r->verdict = NULL;
-    record_by_variable(p, r->at->x, false, variables);
+    tw_record_by_variable(variables, p, r->at->x);
     if (!p->variable_count && !p->save)
         TW_TRY(tw_record_array(public, "point", "point.npy", r->at->x, p->n, 0));
     if (!r->at->has_gradient)

@@ -1,6 +1,7 @@
 #include "run/constraints.h"
 
 #include <talweg/kit/differences.h>
+#include <talweg/kit/sparse.h>
 
 typedef struct part {
     tw_set set;
@@ -67,8 +68,7 @@ static tw_status part_gradient(void *self, const double *x, double *gradient)
     const tw_pattern *pattern = &p->set.constraints.jacobian_pattern;
     TW_TRY(part_jacobian(p, x, p->entries));
     tw_fill(p->task->problem.n, 0, gradient);
-    for (size_t k = 0; k < pattern->count; k++)
-        gradient[pattern->columns[k]] += p->entries[k] * p->y[pattern->rows[k]];
+    tw_sparse_add_product(pattern, p->entries, true, p->y, gradient);
     return TW_OK;
 }
 
@@ -230,8 +230,7 @@ static tw_status narrow_bounds(task *t, const tw_set *set, double **lower, doubl
         if (!*lower) {
             *lower = tw_doubles(t->scope, n);
             *upper = tw_doubles(t->scope, n);
-            if (!*lower || !*upper)
-                return TW_NO_MEMORY;
+            TW_TRY(tw_allocated(t->scope));
             tw_fill(n, -INFINITY, *lower);
             tw_fill(n, INFINITY, *upper);
         }
@@ -250,8 +249,7 @@ static tw_status replace_start(task *t, const double *start)
     const size_t n = t->problem.n;
     if (start && !t->fixed_start) {
         t->fixed_start = tw_doubles(t->scope, n);
-        if (!t->fixed_start)
-            return TW_NO_MEMORY;
+        TW_TRY(tw_allocated(t->scope));
         tw_fill(n, NAN, t->fixed_start);
     }
     for (size_t i = 0; start && i < n; i++)
@@ -286,8 +284,7 @@ tw_status constraints_combine(task *t, const tw_node *formulas, const tw_node *l
     const size_t count = 2 + (listed ? listed->count : 0);
     joined *j = TW_NEW(t->scope, joined, 1);
     part *parts = TW_NEW(t->scope, part, count);
-    if (!j || !parts)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(t->scope));
     const tw_constraints *own = problem->constraints;
     parts[0].set = (tw_set){.lower = problem->lower, .upper = problem->upper};
     if (own && own->size < offsetof(tw_constraints, values))

@@ -88,8 +88,7 @@ static tw_status prepare(run *r, const tw_node *optimizer, const double *x)
     double *start = tw_vector(&r->public);
     r->at = point_new(&r->public);
     r->next = point_new(&r->public);
-    if (!start || !r->at || !r->next)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(r->scope));
     tw_copy(r->public.n, x, start);
     tw_clamp(&r->public, start);
     const tw_constraints *c = r->task->problem.constraints;

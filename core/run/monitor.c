@@ -12,8 +12,7 @@ enum {
     DIAGNOSIS_ITERATIONS = 50 /* and each time twice as many */
 };
 
-/* The first hundred iterations each get a row of the trace, and then these ratios set them apart.
- */
+/* The first hundred iterations each get a row of the trace; then these ratios space the rows. */
 enum { DENSE_ROWS = 100 };
 #define ROW_RATIO 1.03
 #define METRICS_RATIO 1.25

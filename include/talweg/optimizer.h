@@ -32,8 +32,7 @@ typedef struct tw_optimizer_plugin {
      * next->batch = at->batch; the core then evaluates the fresh one after the step.
      * A `schedule` rewrites the numeric option called `step` before each call. */
     tw_status (*step)(void *state, tw_run *run, const tw_point *at, tw_point *next);
-    /* It searches beyond a local minimum, so only a goal, a limit or its own `step` ends its run.
-     */
+    /* It searches beyond a local minimum, so only a goal, a limit or `step` ends its run. */
     bool global;
 } tw_optimizer_plugin;
 

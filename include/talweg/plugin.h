@@ -1,5 +1,4 @@
-/* All that a plugin of any kind needs. A plugin is its state, its mathematics and one descriptor.
- */
+/* All that a plugin of any kind needs. A plugin is a state, functions and one descriptor. */
 #ifndef TALWEG_PLUGIN_H
 #define TALWEG_PLUGIN_H
 

@@ -132,11 +132,9 @@ struct tw_problem {
 
     bool nonnegative; /* f is a norm, or a sum of squares or of norms */
     double noise;     /* the standard deviation of a random error in each value, or 0 */
-    /* Each call counts, so the core's own calls stay within stop.evaluations too. tw_solve sets it.
-     */
+    /* The core's own calls stay within stop.evaluations too. tw_solve sets it. */
     bool costly;
-    /* Optional: the values at several points, which may be found side by side; NaN where undefined.
-     */
+    /* Optional: the values at several points, perhaps in parallel; NaN where undefined. */
     tw_status (*values)(void *self, const tw_point *const *at, size_t count, double *f);
     /* A convex part h(x) without derivatives; give both or neither. The functions above leave it
      * out, and the core adds it to a point's f. `prox` replaces x by the u inside the bounds that

@@ -20,6 +20,15 @@
 #define TW_VECTORIZED __attribute__((target_clones("avx512f", "fma", "default")))
 #endif
 
+/* For tiles of registers. Under a sanitizer, unrolled ones take minutes to compile. */
+#ifdef TW_SANITIZED
+#define TW_INLINE static inline
+#define TW_UNROLLED_FOR(...) for (__VA_ARGS__)
+#else
+#define TW_INLINE static inline __attribute__((always_inline))
+#define TW_UNROLLED_FOR(...) _Pragma("GCC unroll 32") for (__VA_ARGS__)
+#endif
+
 static inline void tw_copy(size_t n, const double *x, double *y)
 {
     memcpy(y, x, n * sizeof *y);

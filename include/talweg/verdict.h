@@ -37,8 +37,7 @@ typedef struct tw_verdict_plugin {
      * [m] gets whether each constraint is at one of its bounds, or past it. */
     tw_status (*multipliers)(void *state, tw_point *point, tw_kkt *kkt, bool *active);
     /* The full test, of a point with its gradient. TW_STOPPED where the budget does not allow it.
-     * The run will go on from a distance above 1 and up to `undecided`, so there it needs no claim.
-     */
+     * A run goes on from a distance above 1 and up to `undecided`, so needs no claim there. */
     tw_status (*test)(void *state, const tw_point *point, unsigned flags, double undecided,
                       tw_finding *finding);
     /* Optional: records what the latest test found. */

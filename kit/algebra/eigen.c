@@ -49,8 +49,7 @@ tw_status tw_eigen_decompose(tw_scope *scope, size_t n, double *a, bool vectors,
     if (vectors)
         TW_TRY(tw_eigen_fits(scope, n, "ask for fewer"));
     double *work = tw_resize(scope, NULL, tw_eigen_work(n, vectors), sizeof *work);
-    if (!work)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     const tw_status status = tw_eigen(n, a, NULL, vectors, values, work);
     tw_release(scope, work);
     if (status != TW_OK)

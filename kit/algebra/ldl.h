@@ -57,8 +57,7 @@ static inline tw_status ldl_reserve(tw_ldl *f, buffer *array, size_t count, size
     if (count <= array->capacity && array->data)
         return TW_OK;
     void *data = tw_resize(f->scope, array->data, count + count / 2, size);
-    if (!data)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(f->scope));
     *array = (buffer){data, count + count / 2};
     return TW_OK;
 }

@@ -170,8 +170,7 @@ tw_status tw_ldl_open(tw_scope *scope, size_t size, size_t primal, const tw_ldl_
                         size + count, INT_MAX / 2, advice);
     TW_TRY(tw_room(scope, 60.0 * count, "the KKT matrix", advice));
     tw_ldl *f = TW_NEW(scope, tw_ldl, 1);
-    if (!f)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     *f = (tw_ldl){.scope = scope, .size = size, .primal = primal, .count = count};
     f->threshold = FIRST_THRESHOLD;
     f->scaling = tw_doubles(scope, 3 * size);

@@ -168,18 +168,6 @@ static tw_status estimate(statistics *s, bool noise_known)
     return TW_OK;
 }
 
-void tw_record_by_variable(tw_record *group, const tw_problem *problem, const double *values)
-{
-    for (size_t k = 0; k < problem->variable_count; k++) {
-        const tw_variable *variable = &problem->variables[k];
-        if (variable->size)
-            tw_record_numbers(group, variable->name, values, variable->size);
-        else
-            tw_record_number(group, variable->name, *values);
-        values += variable->size ? variable->size : 1;
-    }
-}
-
 static void say_table(const statistics *s, tw_record *record)
 {
     static const char *const reasons[] = {"unknown", "fixed", "at a bound", "undetermined"};

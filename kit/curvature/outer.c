@@ -188,8 +188,7 @@ static void add_rows(void *self, const double *b, size_t count)
 }
 
 /* A model's structure gives the whole sum fast, so that is factored where it is well conditioned.
- * Otherwise the vectors join a QR factor, in which nothing of the size of 1 / alpha has to cancel.
- */
+ * Otherwise the vectors join a QR factor, in which no terms of size 1 / alpha cancel. */
 tw_status tw_outer_factor(tw_outer *o, double alpha, const size_t *chosen, size_t size, double *r)
 {
     triangle t = {chosen, o->run->n, size, r, o->work};

@@ -5,6 +5,7 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
+#include <talweg/problem.h>
 
 static bool looks_like_formula(const char *text)
 {
@@ -75,6 +76,18 @@ int tw_number_digits(double value, double error, int least)
 void tw_csv_write_number(FILE *out, double value)
 {
     fputs(tw_number_format(value, TW_ROUND_TRIP).text, out);
+}
+
+void tw_record_by_variable(tw_record *group, const tw_problem *problem, const double *values)
+{
+    for (size_t k = 0; k < problem->variable_count; k++) {
+        const tw_variable *variable = &problem->variables[k];
+        if (variable->size)
+            tw_record_numbers(group, variable->name, values, variable->size);
+        else
+            tw_record_number(group, variable->name, *values);
+        values += variable->size ? variable->size : 1;
+    }
 }
 
 static void close_document(void *argument)

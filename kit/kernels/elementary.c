@@ -17,7 +17,7 @@
 #define WHERE(test, yes, no) ((vector)(((bits)(test) & (bits)(yes)) | (~(bits)(test) & (bits)(no))))
 
 /* NaN stays NaN. */
-INLINE vector at_most(vector x, tw_real limit)
+TW_INLINE vector at_most(vector x, tw_real limit)
 {
 #if defined(__AVX512F__)
     return PER_PRECISION(_mm512_min_pd, _mm512_min_ps)(splat(limit), x);
@@ -28,12 +28,12 @@ INLINE vector at_most(vector x, tw_real limit)
 #endif
 }
 
-INLINE bits sign_of(vector x)
+TW_INLINE bits sign_of(vector x)
 {
     return (bits)x & (bits)splat(REAL(-0.0));
 }
 
-INLINE vector absolute(vector x)
+TW_INLINE vector absolute(vector x)
 {
     return (vector)((bits)x ^ sign_of(x));
 }
@@ -45,7 +45,7 @@ typedef struct exponential {
 } exponential;
 
 /* Unless `accurate`, the result errs by about n units in the last place. */
-INLINE exponential reduce(vector x, bool accurate)
+TW_INLINE exponential reduce(vector x, bool accurate)
 {
     /* log 2 in two parts, the first short enough that n times it is exact. */
     const tw_real high = PER_PRECISION(0x1.62e42feep-1, 0x1.62e4p-1F);
@@ -60,12 +60,12 @@ INLINE exponential reduce(vector x, bool accurate)
 #endif
 }
 
-INLINE vector power_of_two(vector rounded)
+TW_INLINE vector power_of_two(vector rounded)
 {
     return (vector)((bits)rounded << FRACTION_BITS);
 }
 
-INLINE vector vector_exp(vector x)
+TW_INLINE vector vector_exp(vector x)
 {
     const exponential e =
         reduce((vector)((bits)at_most(absolute(x), EXP_RANGE) | sign_of(x)), true);
@@ -76,7 +76,7 @@ INLINE vector vector_exp(vector x)
 }
 
 /* (exp 2x - 1) / (exp 2x + 1), with the fractions cleared: one division, and odd / even near 0. */
-INLINE vector vector_tanh(vector x)
+TW_INLINE vector vector_tanh(vector x)
 {
     const vector size = at_most(absolute(x), TANH_RANGE);
     const exponential e = reduce(size + size, false); /* an error is damped by 2^-n */
@@ -85,7 +85,7 @@ INLINE vector vector_tanh(vector x)
     return (vector)((bits)y | sign_of(x));
 }
 
-INLINE vector vector_sigmoid(vector x)
+TW_INLINE vector vector_sigmoid(vector x)
 {
     const vector e = vector_exp(-absolute(x));
     return WHERE(x < 0, e, splat(1)) / (1 + e);
@@ -93,13 +93,13 @@ INLINE vector vector_sigmoid(vector x)
 
 /* max(x, 0) + log(1 + e), with e = exp -|x|. Halving brings 1 + e to 1 + f within sqrt 2 of 1,
  * where the logarithm is the series of 2 atanh s, with s = f / (2 + f). */
-INLINE vector vector_softplus(vector x)
+TW_INLINE vector vector_softplus(vector x)
 {
     const vector e = vector_exp(-absolute(x)), zero = {0};
     const bits halved = (bits)(e > REAL(M_SQRT2 - 1));
     const vector f = WHERE(halved, (e - 1) * REAL(0.5), e), s = f / (2 + f);
     vector tail = zero;
-    UNROLLED_FOR (int term = PER_PRECISION(21, 9); term > 1; term -= 2)
+    TW_UNROLLED_FOR (int term = PER_PRECISION(21, 9); term > 1; term -= 2)
         tail = (tail + REAL(2.0 / term)) * (s * s);
     const vector logarithm = f - s * (f - tail) + WHERE(halved, splat(REAL(M_LN2)), zero);
     return WHERE(x > 0, x, zero) + logarithm;

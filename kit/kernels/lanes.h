@@ -3,19 +3,10 @@
 
 #include "kernels.h"
 
-#include <string.h>
+#include <talweg/vector.h>
 
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
-
-/* With a check on every access, the unrolled tiles would take minutes to compile. */
-#ifdef SANITIZED
-#define INLINE static inline
-#define UNROLLED_FOR(...) for (__VA_ARGS__)
-#else
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLLED_FOR(...) _Pragma("GCC unroll 32") for (__VA_ARGS__)
-#endif
 
 #ifdef TW_SINGLE
 #define PER_PRECISION(f64, f32) f32
@@ -60,49 +51,49 @@ typedef PER_PRECISION(uint64_t, uint32_t) bits __attribute__((vector_size(sizeof
 #endif
 
 /* The even and the odd lanes of a, then of b. */
-INLINE vector evens(vector a, vector b)
+TW_INLINE vector evens(vector a, vector b)
 {
     return SHUFFLE(a, b, ALTERNATE(0));
 }
 
-INLINE vector odds(vector a, vector b)
+TW_INLINE vector odds(vector a, vector b)
 {
     return SHUFFLE(a, b, ALTERNATE(1));
 }
 
 /* Separating the lanes into evens and odds, HALVINGS times over, transposes a square. */
-INLINE void transpose_lanes(vector rows[LANES])
+TW_INLINE void transpose_lanes(vector rows[LANES])
 {
     vector separated[LANES];
-    UNROLLED_FOR (size_t round = 0; round < HALVINGS; round++) {
-        UNROLLED_FOR (size_t i = 0; i < LANES / 2; i++) {
+    TW_UNROLLED_FOR (size_t round = 0; round < HALVINGS; round++) {
+        TW_UNROLLED_FOR (size_t i = 0; i < LANES / 2; i++) {
             separated[i] = evens(rows[2 * i], rows[2 * i + 1]);
             separated[i + LANES / 2] = odds(rows[2 * i], rows[2 * i + 1]);
         }
-        UNROLLED_FOR (size_t i = 0; i < LANES; i++)
+        TW_UNROLLED_FOR (size_t i = 0; i < LANES; i++)
             rows[i] = separated[i];
     }
 }
 
-INLINE vector splat(tw_real value)
+TW_INLINE vector splat(tw_real value)
 {
     return value - (vector){0};
 }
 
-INLINE vector load(const tw_real *from)
+TW_INLINE vector load(const tw_real *from)
 {
     vector v;
     memcpy(&v, from, sizeof v);
     return v;
 }
 
-INLINE void store(tw_real *to, vector v)
+TW_INLINE void store(tw_real *to, vector v)
 {
     memcpy(to, &v, sizeof v);
 }
 
 /* The first `count` lanes, then zeros; the memory beyond them is not touched. */
-INLINE vector load_part(const tw_real *from, size_t count)
+TW_INLINE vector load_part(const tw_real *from, size_t count)
 {
 #if defined(__AVX512F__)
     return PER_PRECISION(_mm512_maskz_loadu_pd, _mm512_maskz_loadu_ps)((1U << count) - 1, from);
@@ -112,18 +103,18 @@ INLINE vector load_part(const tw_real *from, size_t count)
     return PER_PRECISION(_mm256_maskload_pd, _mm256_maskload_ps)(from, mask);
 #else
     vector v = {0};
-    UNROLLED_FOR (size_t i = 0; i < LANES; i++)
+    TW_UNROLLED_FOR (size_t i = 0; i < LANES; i++)
         v[i] = i < count ? from[i] : 0;
     return v;
 #endif
 }
 
-INLINE void store_part(tw_real *to, vector v, size_t count)
+TW_INLINE void store_part(tw_real *to, vector v, size_t count)
 {
 #if defined(__AVX512F__)
     PER_PRECISION(_mm512_mask_storeu_pd, _mm512_mask_storeu_ps)(to, (1U << count) - 1, v);
 #else
-    UNROLLED_FOR (size_t i = 0; i < LANES; i++)
+    TW_UNROLLED_FOR (size_t i = 0; i < LANES; i++)
         if (i < count)
             to[i] = v[i];
 #endif

@@ -3,7 +3,6 @@ if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {'avx2': ['-mavx2', '-mfma'], 'avx512': ['-mavx512f', '-mavx512dq', '-mfma']}
 endif
 
-sanitized = get_option('b_sanitize') == 'none' ? [] : ['-DSANITIZED']
 kernel_settings = {'include_directories': public, 'dependencies': sleef, 'pic': true,
                    'gnu_symbol_visibility': 'hidden'}
 kernel_libraries = [static_library('kernels', 'choose.c', kwargs: kernel_settings)]
@@ -13,7 +12,7 @@ foreach set, flags : instruction_sets
     # Strict C11 would turn fused multiply-add off. Unaligned, a product's speed moves by a fifth
     # with where the linker happens to put it.
     kernel_libraries += static_library(name, 'elementary.c', 'multiply.c',
-      c_args: flags + defines + sanitized + ['-DKERNELS=' + name, '-ffp-contract=fast',
+      c_args: flags + defines + ['-DKERNELS=' + name, '-ffp-contract=fast',
                                              '-falign-loops=64'],
       kwargs: kernel_settings)
   endforeach

@@ -29,36 +29,36 @@ typedef struct product {
 } product;
 
 /* Rows from `top`, and all of a product at most PANEL wide; `ragged` if its last vector is. */
-INLINE void outer_tile(const product *p, size_t top, size_t height, size_t width, bool ragged)
+TW_INLINE void outer_tile(const product *p, size_t top, size_t height, size_t width, bool ragged)
 {
     const size_t part = p->n - (width - 1) * LANES, down = p->a.down, step = p->step;
     const tw_real *a = p->a.at + top * down, *b = p->b.at;
     tw_real *c = p->c + top * step;
     vector sum[HEIGHT][WIDTH], row[WIDTH];
-    UNROLLED_FOR (size_t i = 0; i < height; i++) {
+    TW_UNROLLED_FOR (size_t i = 0; i < height; i++) {
         const vector first = splat(p->bias ? p->bias[top + i] : 0);
-        UNROLLED_FOR (size_t j = 0; j < width; j++) {
+        TW_UNROLLED_FOR (size_t j = 0; j < width; j++) {
             sum[i][j] = first;
             __builtin_prefetch(c + i * step + j * LANES, 1);
         }
     }
     for (size_t left = p->k; left; left--, a += p->a.across, b += p->b.down) {
-        UNROLLED_FOR (size_t j = 0; j < width; j++)
+        TW_UNROLLED_FOR (size_t j = 0; j < width; j++)
             row[j] =
                 ragged && j == width - 1 ? load_part(b + j * LANES, part) : load(b + j * LANES);
-        UNROLLED_FOR (size_t i = 0; i < height; i++)
-            UNROLLED_FOR (size_t j = 0; j < width; j++)
+        TW_UNROLLED_FOR (size_t i = 0; i < height; i++)
+            TW_UNROLLED_FOR (size_t j = 0; j < width; j++)
                 sum[i][j] += a[i * down] * row[j];
     }
     /* All loads come first: one that overlaps a masked store of the row above would wait for it. */
     if (p->add)
-        UNROLLED_FOR (size_t i = 0; i < height; i++)
-            UNROLLED_FOR (size_t j = 0; j < width; j++) {
+        TW_UNROLLED_FOR (size_t i = 0; i < height; i++)
+            TW_UNROLLED_FOR (size_t j = 0; j < width; j++) {
                 const tw_real *from = c + i * step + j * LANES;
                 sum[i][j] += ragged && j == width - 1 ? load_part(from, part) : load(from);
             }
-    UNROLLED_FOR (size_t i = 0; i < height; i++)
-        UNROLLED_FOR (size_t j = 0; j < width; j++) {
+    TW_UNROLLED_FOR (size_t i = 0; i < height; i++)
+        TW_UNROLLED_FOR (size_t j = 0; j < width; j++) {
             tw_real *to = c + i * step + j * LANES;
             if (ragged && j == width - 1)
                 store_part(to, sum[i][j], part);
@@ -67,7 +67,7 @@ INLINE void outer_tile(const product *p, size_t top, size_t height, size_t width
         }
 }
 
-INLINE void outer_tiles(const product *p, size_t width, bool ragged)
+TW_INLINE void outer_tiles(const product *p, size_t width, bool ragged)
 {
     size_t top = 0;
     /* Eight rows are better cut in half: a tile of few rows is bound by latency. */
@@ -81,7 +81,7 @@ INLINE void outer_tiles(const product *p, size_t width, bool ragged)
 
 static void outer_panel(const product *p)
 {
-    UNROLLED_FOR (size_t width = 1; width <= WIDTH; width++) {
+    TW_UNROLLED_FOR (size_t width = 1; width <= WIDTH; width++) {
         if (p->n == width * LANES)
             outer_tiles(p, width, false);
         else if (p->n / LANES == width - 1 && p->n % LANES)
@@ -134,34 +134,34 @@ static void outer_transposing(const product *whole)
 }
 
 /* Adds `count` terms, at most a vector's worth, to each sum. */
-INLINE void inner_terms(const tw_real *a, size_t down, const tw_real *const *b, size_t first,
-                        size_t count, size_t height, vector *sum)
+TW_INLINE void inner_terms(const tw_real *a, size_t down, const tw_real *const *b, size_t first,
+                           size_t count, size_t height, vector *sum)
 {
     vector rows[INNER_HEIGHT];
-    UNROLLED_FOR (size_t i = 0; i < height; i++)
+    TW_UNROLLED_FOR (size_t i = 0; i < height; i++)
         rows[i] =
             count < LANES ? load_part(a + i * down + first, count) : load(a + i * down + first);
-    UNROLLED_FOR (size_t j = 0; j < INNER_WIDTH; j++) {
+    TW_UNROLLED_FOR (size_t j = 0; j < INNER_WIDTH; j++) {
         const vector column = count < LANES ? load_part(b[j] + first, count) : load(b[j] + first);
-        UNROLLED_FOR (size_t i = 0; i < height; i++)
+        TW_UNROLLED_FOR (size_t i = 0; i < height; i++)
             sum[i * INNER_WIDTH + j] += rows[i] * column;
     }
 }
 
 /* The whole vectors of one row's sums. This is bound by memory, which gives columns of B that
  * share a page much faster one after another than side by side. */
-INLINE void inner_in_turn(const tw_real *a, const tw_real *const *b, size_t k, vector *sum)
+TW_INLINE void inner_in_turn(const tw_real *a, const tw_real *const *b, size_t k, vector *sum)
 {
-    UNROLLED_FOR (size_t j = 0; j < INNER_WIDTH; j++)
+    TW_UNROLLED_FOR (size_t j = 0; j < INNER_WIDTH; j++)
         for (size_t first = 0; first + LANES <= k; first += LANES)
             sum[j] += load(a + first) * load(b[j] + first);
 }
 
 /* Leaves the sum of vector i's lanes in entry i of the array. */
-INLINE void add_lanes(vector *sum, size_t count)
+TW_INLINE void add_lanes(vector *sum, size_t count)
 {
-    UNROLLED_FOR (size_t round = 0; round < HALVINGS; round++) {
-        UNROLLED_FOR (size_t i = 0; i < INNER_HEIGHT * INNER_WIDTH; i += 2)
+    TW_UNROLLED_FOR (size_t round = 0; round < HALVINGS; round++) {
+        TW_UNROLLED_FOR (size_t i = 0; i < INNER_HEIGHT * INNER_WIDTH; i += 2)
             if (i < count) {
                 const vector next = sum[i + 1 < count ? i + 1 : i];
                 sum[i / 2] = evens(sum[i], next) + odds(sum[i], next);
@@ -170,7 +170,7 @@ INLINE void add_lanes(vector *sum, size_t count)
     }
 }
 
-INLINE void inner_tiles(const product *p, size_t top, size_t height)
+TW_INLINE void inner_tiles(const product *p, size_t top, size_t height)
 {
     typedef tw_real tile_row __attribute__((vector_size(INNER_WIDTH * sizeof(tw_real))));
     const size_t k = p->k, down = p->a.down;
@@ -179,10 +179,10 @@ INLINE void inner_tiles(const product *p, size_t top, size_t height)
     for (size_t left = 0; left < p->n; left += INNER_WIDTH) {
         const size_t width = tw_smaller(INNER_WIDTH, p->n - left);
         const tw_real *b[INNER_WIDTH]; /* the last column is repeated beyond the matrix */
-        UNROLLED_FOR (size_t j = 0; j < INNER_WIDTH; j++)
+        TW_UNROLLED_FOR (size_t j = 0; j < INNER_WIDTH; j++)
             b[j] = p->b.at + (left + tw_smaller(j, width - 1)) * p->b.across;
         vector sum[INNER_HEIGHT * INNER_WIDTH];
-        UNROLLED_FOR (size_t i = 0; i < height * INNER_WIDTH; i++)
+        TW_UNROLLED_FOR (size_t i = 0; i < height * INNER_WIDTH; i++)
             sum[i] = splat(0);
         if (in_turn)
             inner_in_turn(a, b, k, sum);
@@ -193,7 +193,7 @@ INLINE void inner_tiles(const product *p, size_t top, size_t height)
         add_lanes(sum, height * INNER_WIDTH);
 
         tw_real totals[INNER_HEIGHT * INNER_WIDTH + LANES];
-        UNROLLED_FOR (size_t i = 0; i < height * INNER_WIDTH; i += LANES)
+        TW_UNROLLED_FOR (size_t i = 0; i < height * INNER_WIDTH; i += LANES)
             store(totals + i, sum[i / LANES]);
         for (size_t i = 0; i < height; i++) {
             const tw_real bias = p->bias ? p->bias[top + i] : 0;
@@ -244,16 +244,16 @@ void MULTIPLY(size_t m, size_t n, size_t k, tw_matrix a, tw_matrix b, const tw_r
         outer_transposing(&p);
 }
 
-INLINE void transpose_square(size_t m, size_t n, const tw_real *a, size_t a_step, tw_real *b,
-                             size_t b_step)
+TW_INLINE void transpose_square(size_t m, size_t n, const tw_real *a, size_t a_step, tw_real *b,
+                                size_t b_step)
 {
     vector rows[LANES];
-    UNROLLED_FOR (size_t i = 0; i < LANES; i++) {
+    TW_UNROLLED_FOR (size_t i = 0; i < LANES; i++) {
         const tw_real *from = a + tw_smaller(i, m - 1) * a_step;
         rows[i] = n < LANES ? load_part(from, n) : load(from);
     }
     transpose_lanes(rows);
-    UNROLLED_FOR (size_t j = 0; j < LANES; j++) {
+    TW_UNROLLED_FOR (size_t j = 0; j < LANES; j++) {
         if (j < n && m < LANES)
             store_part(b + j * b_step, rows[j], m);
         else if (j < n)

@@ -1,34 +1,30 @@
 #include <talweg/kit/dense.h>
 #include <talweg/kit/krylov.h>
 
-tw_status tw_estimator_solves(tw_scope *scope, const tw_node *spec, bool *solves)
+bool tw_estimator_solves(tw_scope *scope, const tw_node *spec)
 {
     tw_instance instance;
-    TW_TRY(tw_create(scope, TW_KIND_HESSIAN, spec, &instance));
+    if (tw_create(scope, TW_KIND_HESSIAN, spec, &instance) != TW_OK)
+        return false;
     const tw_hessian_plugin *plugin = instance.plugin;
-    *solves = plugin->solve || plugin->inverse;
     tw_scope_close(instance.scope);
-    return TW_OK;
+    return plugin->solve || plugin->inverse;
 }
 
 tw_status tw_metric_fits(tw_scope *scope, const tw_problem *problem, const tw_node *spec)
 {
-    bool solves = false;
-    if (!spec)
-        return TW_OK;
-    TW_TRY(tw_estimator_solves(scope, spec, &solves));
-    return tw_fits(scope, TW_KIND_HESSIAN, spec, problem, solves ? TW_USE_SOLVE : TW_USE_MATRIX);
+    const unsigned use = spec && tw_estimator_solves(scope, spec) ? TW_USE_SOLVE : TW_USE_MATRIX;
+    return spec ? tw_fits(scope, TW_KIND_HESSIAN, spec, problem, use) : TW_OK;
 }
 
 tw_status tw_metric_init(tw_metric *m, tw_run *run, const tw_node *spec, bool own)
 {
-    bool solves = false;
     *m = (tw_metric){.run = run};
     if (!spec) {
         m->own = own && !run->batch ? tw_extension(run->problem, TW_PRECONDITIONER) : NULL;
         return TW_OK;
     }
-    TW_TRY(tw_estimator_solves(run->scope, spec, &solves));
+    const bool solves = tw_estimator_solves(run->scope, spec);
     TW_TRY(tw_estimator_open(run, spec, solves ? TW_USE_SOLVE | TW_USE_DIAGONAL : TW_USE_MATRIX,
                              &m->estimator));
     m->factor = solves ? NULL : tw_doubles(run->scope, run->n * run->n);

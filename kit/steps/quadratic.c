@@ -40,8 +40,7 @@ tw_status tw_quadratic_open(tw_run *run, const tw_node *hessian, double memory,
 {
     const size_t n = run->n;
     tw_quadratic *q = *opened = TW_NEW(run->scope, tw_quadratic, 1);
-    if (!q)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(run->scope));
     *q = (tw_quadratic){.run = run, .n = n, .memory = memory};
     TW_TRY(tw_estimator_open(run, hessian, TW_USE_MATRIX, &q->estimator));
     q->b = tw_doubles(run->scope, n * n);

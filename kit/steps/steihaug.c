@@ -62,8 +62,7 @@ tw_status tw_steihaug_open(tw_run *run, const tw_node *hessian, const tw_node *p
                            bool own, tw_steihaug **opened)
 {
     tw_steihaug *k = *opened = TW_NEW(run->scope, tw_steihaug, 1);
-    if (!k)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(run->scope));
     *k = (tw_steihaug){.run = run, .spare = tw_point_new(run), .scaled = tw_vector(run)};
     TW_TRY(tw_cg_init(&k->cg, run->scope, run->n));
     k->cg.self = k;

@@ -2,8 +2,7 @@
 #include <talweg/kit/dense.h>
 #include <talweg/plugin.h>
 
-/* A single matrix is printed up to the first size, and its eigenvalues are found up to the second.
- */
+/* A single matrix is printed up to the first size, and decomposed up to the second. */
 enum { PRINTED = 6, DECOMPOSED = 200, DRAWN = 200 };
 
 typedef struct {

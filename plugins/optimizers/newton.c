@@ -31,10 +31,8 @@ static const tw_option options[] = {
 static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, unsigned uses)
 {
     const newton *s = state;
-    bool solves = false;
     (void)uses;
-    TW_TRY(tw_estimator_solves(scope, s->hessian, &solves));
-    return solves || !s->safeguard
+    return tw_estimator_solves(scope, s->hessian) || !s->safeguard
                ? tw_fits(scope, TW_KIND_HESSIAN, s->hessian, problem, TW_USE_SOLVE)
                : tw_quadratic_fits(scope, problem, s->hessian);
 }
@@ -42,15 +40,13 @@ static tw_status fits(void *state, tw_scope *scope, const tw_problem *problem, u
 static tw_status init(void *state, tw_run *run)
 {
     newton *s = state;
-    bool solves = false;
     s->d = tw_vector(run);
     s->spare = tw_point_new(run);
     TW_TRY(tw_allocated(run->scope));
     if (!s->safeguard)
         return tw_estimator_open(run, s->hessian, TW_USE_SOLVE, &s->estimator);
     TW_TRY(tw_search_open(run, s->search, &s->searcher));
-    TW_TRY(tw_estimator_solves(run->scope, s->hessian, &solves));
-    if (solves)
+    if (tw_estimator_solves(run->scope, s->hessian))
         return tw_metric_init(&s->solver, run, s->hessian, false);
     return tw_quadratic_open(run, s->hessian, 0, &s->model);
 }

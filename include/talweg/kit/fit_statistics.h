@@ -14,9 +14,6 @@ TW_BEGIN_DECLS
  * the model is undefined or too large, the summary says so and the result is TW_OK. */
 tw_status tw_describe_fit(tw_run *run, const tw_point *at, bool noise_known, tw_record *record);
 
-/* Records `values` [n] under the variables' names: a scalar as a number, and a vector as a list. */
-void tw_record_by_variable(tw_record *group, const tw_problem *problem, const double *values);
-
 TW_END_DECLS
 
 #endif

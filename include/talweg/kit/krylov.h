@@ -65,8 +65,8 @@ typedef struct tw_metric {
     bool built;
 } tw_metric;
 
-/* Whether an estimator's own form is a solve or an inverse. */
-tw_status tw_estimator_solves(tw_scope *scope, const tw_node *spec, bool *solves);
+/* Whether an estimator's own form is a solve or an inverse; false if `spec` is bad. */
+bool tw_estimator_solves(tw_scope *scope, const tw_node *spec);
 
 /* For `fits`, and for `init`. With no `spec`, M is the problem's own if `own` allows. */
 tw_status tw_metric_fits(tw_scope *scope, const tw_problem *problem, const tw_node *spec);

@@ -10,6 +10,10 @@
 
 TW_BEGIN_DECLS
 
+/* out += A v, or with `transposed` out += A'v. */
+void tw_sparse_add_product(const tw_pattern *pattern, const double *entries, bool transposed,
+                           const double *v, double *out);
+
 /* For a symmetric matrix A that lists one triangle: out += A v, and dense (n x n) += A. */
 void tw_symmetric_add_product(const tw_pattern *pattern, const double *entries, const double *v,
                               double *out);

@@ -1,7 +1,6 @@
 /* Optimal Brain Surgeon (Hassibi and Stork, 1993) removes the weight q with the least
  * w_q^2 / (2 P_qq), and moves all by -w_q P u_q / P_qq. Optimal Brain Damage (LeCun, Denker and
- * Solla, 1990) is the same for a diagonal P, and magnitude pruning for P = I; they move no other.
- */
+ * Solla, 1990) is the same for a diagonal P, and magnitude pruning for P = I; both move only q. */
 #include "pruning.h"
 
 tw_status surgeon_open(surgeon *s, tw_run *run, pruning_method method, double alpha,

@@ -22,8 +22,7 @@ static bool any_repeats(const search *s)
 
 /* An eigenvector at lambda = theta_i + `above`, with the part f along F, has r_j'f / (lambda -
  * theta_j) along each Ritz vector. So its length is at least |N f|, and its parts along the two
- * starts are M f, which thus lie in an ellipse. For random starts they are about 1 / sqrt(n) each.
- */
+ * starts are M f, which thus lie in an ellipse. For random starts each is about 1 / sqrt(n). */
 static double miss_probability(const search *s, size_t i, double above)
 {
     const double *first = s->starts, *second = first + s->capacity;

@@ -89,16 +89,12 @@ tw_status program_zero_undefined(const program *p, tw_status status)
 
 void program_add_transposed(const program *p, const double *y, double *out)
 {
-    const tw_pattern *pattern = &p->jacobian.pattern;
-    for (size_t e = 0; e < pattern->count; e++)
-        out[pattern->columns[e]] += p->jacobian.entries[e] * y[pattern->rows[e]];
+    tw_sparse_add_product(&p->jacobian.pattern, p->jacobian.entries, true, y, out);
 }
 
 void program_add_jacobian(const program *p, const double *v, double *out)
 {
-    const tw_pattern *pattern = &p->jacobian.pattern;
-    for (size_t e = 0; e < pattern->count; e++)
-        out[pattern->rows[e]] += p->jacobian.entries[e] * v[pattern->columns[e]];
+    tw_sparse_add_product(&p->jacobian.pattern, p->jacobian.entries, false, v, out);
 }
 
 void program_add_hessian(const program *p, const double *v, double *out)

@@ -146,8 +146,7 @@ tw_status system_triangle(const linear_system *s, tw_scope *scope, double *trian
 {
     const size_t n = s->n, height = n < 64 ? 1024 : 512;
     double *block = tw_doubles(scope, (height + TW_QR_WORK) * n);
-    if (!block)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(scope));
     tw_fill(n * n, 0, triangle);
     for (size_t first = 0; first < s->rows; first += height) {
         const size_t count = tw_smaller(s->rows - first, height);

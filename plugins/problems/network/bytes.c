@@ -9,8 +9,7 @@
  * bytes side by side. */
 #include "bytes.h"
 
-#include <math.h>
-#include <string.h>
+#include <talweg/vector.h>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -21,15 +20,6 @@
 #else
 #pragma GCC push_options
 #pragma GCC target("avx512f,avx512dq,avx512bw,avx512vnni,fma")
-#endif
-
-/* With a check on every access, the unrolled tiles would take minutes to compile. */
-#ifdef __SANITIZE_ADDRESS__
-#define INLINE static inline
-#define UNROLLED_FOR(...) for (__VA_ARGS__)
-#else
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLLED_FOR(...) _Pragma("GCC unroll 32") for (__VA_ARGS__)
 #endif
 
 enum {
@@ -59,13 +49,13 @@ static size_t place_of(size_t k, size_t first, size_t j)
     return packed_size(k, j - j % PANEL) + first * PANEL + j % PANEL * QUAD;
 }
 
-INLINE const uint8_t *row_of(const byte_matrix *x, size_t i)
+TW_INLINE const uint8_t *row_of(const byte_matrix *x, size_t i)
 {
     return x->at + (x->order ? x->order[i] : i) * x->columns;
 }
 
 /* 64 bytes of row i from column j, with zeros beyond the matrix. */
-INLINE __m512i load_row(const byte_matrix *x, size_t i, size_t j)
+TW_INLINE __m512i load_row(const byte_matrix *x, size_t i, size_t j)
 {
     if (i >= x->rows)
         return _mm512_setzero_si512();
@@ -81,7 +71,7 @@ static void pack(const byte_matrix *x, uint8_t *packed)
     for (size_t i = 0; i < x->rows; i += QUAD)
         for (size_t j = 0; j < x->columns; j += PANEL) {
             __m512i r[QUAD];
-            UNROLLED_FOR (size_t q = 0; q < QUAD; q++)
+            TW_UNROLLED_FOR (size_t q = 0; q < QUAD; q++)
                 r[q] = _mm512_permutexvar_epi32(permutation, load_row(x, i + q, j));
             const __m512i a = _mm512_unpacklo_epi8(r[0], r[1]),
                           b = _mm512_unpacklo_epi8(r[2], r[3]);
@@ -89,23 +79,23 @@ static void pack(const byte_matrix *x, uint8_t *packed)
                           d = _mm512_unpackhi_epi8(r[2], r[3]);
             const __m512i quads[] = {_mm512_unpacklo_epi16(a, b), _mm512_unpackhi_epi16(a, b),
                                      _mm512_unpacklo_epi16(c, d), _mm512_unpackhi_epi16(c, d)};
-            UNROLLED_FOR (size_t v = 0; v < WIDTH; v++)
+            TW_UNROLLED_FOR (size_t v = 0; v < WIDTH; v++)
                 _mm512_storeu_si512(packed + place_of(x->rows, i, j) + v * sizeof *r, quads[v]);
         }
 }
 
 /* Separating the even lanes from the odd ones, four times over, transposes a square. */
-INLINE void transpose_lanes(__m512 rows[LANES])
+TW_INLINE void transpose_lanes(__m512 rows[LANES])
 {
     const __m512i evens =
         _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
     const __m512i odds = _mm512_add_epi32(evens, _mm512_set1_epi32(1));
     __m512 separated[LANES];
-    UNROLLED_FOR (size_t round = 0; round < 4; round++) {
-        UNROLLED_FOR (size_t i = 0; i < LANES; i++)
+    TW_UNROLLED_FOR (size_t round = 0; round < 4; round++) {
+        TW_UNROLLED_FOR (size_t i = 0; i < LANES; i++)
             separated[i] = _mm512_permutex2var_ps(rows[2 * i % LANES], i < LANES / 2 ? evens : odds,
                                                   rows[2 * i % LANES + 1]);
-        UNROLLED_FOR (size_t i = 0; i < LANES; i++)
+        TW_UNROLLED_FOR (size_t i = 0; i < LANES; i++)
             rows[i] = separated[i];
     }
 }
@@ -116,11 +106,11 @@ static void pack_transposed(const byte_matrix *x, uint8_t *packed)
     for (size_t i = 0; i < x->rows; i += LANES)
         for (size_t j = 0; j < x->columns; j += sizeof(__m512)) {
             __m512 square[LANES];
-            UNROLLED_FOR (size_t r = 0; r < LANES; r++)
+            TW_UNROLLED_FOR (size_t r = 0; r < LANES; r++)
                 square[r] = (__m512)load_row(x, i + r, j);
             transpose_lanes(square);
             uint8_t *to = packed + place_of(x->columns, j, i);
-            UNROLLED_FOR (size_t q = 0; q < LANES; q++)
+            TW_UNROLLED_FOR (size_t q = 0; q < LANES; q++)
                 if (j + q * QUAD < x->columns)
                     _mm512_storeu_ps(to + q * QUAD * PANEL, square[q]);
         }
@@ -133,12 +123,12 @@ typedef struct split_row {
 } split_row;
 
 /* As integers, sizes keep their order, and NaN is the largest. */
-INLINE __m512i size_bits(__m512 a)
+TW_INLINE __m512i size_bits(__m512 a)
 {
     return (__m512i)_mm512_abs_ps(a);
 }
 
-INLINE __m512i digits_of(__m512 a, __m512 shift)
+TW_INLINE __m512i digits_of(__m512 a, __m512 shift)
 {
     const __m512i halves = _mm512_set1_epi32(0x8080);
     const __m512i by_digit =
@@ -190,44 +180,44 @@ static void next_row_to_prefetch(strip *s)
 }
 
 /* Through the intrinsic, GCC 12 keeps the sums in memory. */
-INLINE __m512i add_quads(__m512i sum, __m512i bytes, __m512i digits)
+TW_INLINE __m512i add_quads(__m512i sum, __m512i bytes, __m512i digits)
 {
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(bytes), "v"(digits));
     return sum;
 }
 
-INLINE void strip_tile(strip *s, size_t left, size_t height, size_t digits, size_t width)
+TW_INLINE void strip_tile(strip *s, size_t left, size_t height, size_t digits, size_t width)
 {
     const byte_product *p = &s->p;
     const uint8_t *b = p->b + place_of(p->k, s->first, left);
     next_row_to_prefetch(s);
     __m512i sum[HEIGHT][WIDTH], row[WIDTH];
-    UNROLLED_FOR (size_t i = 0; i < height * digits; i++)
-        UNROLLED_FOR (size_t j = 0; j < width; j++)
+    TW_UNROLLED_FOR (size_t i = 0; i < height * digits; i++)
+        TW_UNROLLED_FOR (size_t j = 0; j < width; j++)
             sum[i][j] = _mm512_setzero_si512();
     for (size_t q = 0; q < quads_in(s->terms); q++, b += (size_t)QUAD * PANEL) {
         if (s->line < s->end) {
             __builtin_prefetch(s->line, 0, 2);
             s->line += LINE;
         }
-        UNROLLED_FOR (size_t j = 0; j < width; j++)
+        TW_UNROLLED_FOR (size_t j = 0; j < width; j++)
             row[j] = _mm512_loadu_si512(b + j * sizeof(__m512));
-        UNROLLED_FOR (size_t i = 0; i < height * digits; i++) {
+        TW_UNROLLED_FOR (size_t i = 0; i < height * digits; i++) {
             const __m512i digit = _mm512_set1_epi32(s->a[i / digits].digits[q][i % digits]);
-            UNROLLED_FOR (size_t j = 0; j < width; j++)
+            TW_UNROLLED_FOR (size_t j = 0; j < width; j++)
                 sum[i][j] = add_quads(sum[i][j], row[j], digit);
         }
     }
     const size_t last = tw_smaller(LANES, p->n - left - (width - 1) * LANES);
     const bool add = p->add || s->first;
-    UNROLLED_FOR (size_t i = 0; i < height; i++) {
+    TW_UNROLLED_FOR (size_t i = 0; i < height; i++) {
         const float unit = s->a[i].unit * p->scale;
         const float bias = p->bias && !s->first ? p->bias[s->top + i] : 0;
         float *to = p->c + (s->top + i) * p->step + left;
-        UNROLLED_FOR (size_t j = 0; j < width; j++, to += LANES) {
+        TW_UNROLLED_FOR (size_t j = 0; j < width; j++, to += LANES) {
             const __mmask16 part = (1U << (j == width - 1 ? last : LANES)) - 1;
             __m512 total = _mm512_cvtepi32_ps(sum[(i + 1) * digits - 1][j]);
-            UNROLLED_FOR (size_t d = 2; d <= digits; d++)
+            TW_UNROLLED_FOR (size_t d = 2; d <= digits; d++)
                 total = _mm512_fmadd_ps(total, _mm512_set1_ps(1.0F / 256),
                                         _mm512_cvtepi32_ps(sum[(i + 1) * digits - d][j]));
             total = _mm512_fmadd_ps(total, _mm512_set1_ps(unit), _mm512_set1_ps(bias));
@@ -238,13 +228,13 @@ INLINE void strip_tile(strip *s, size_t left, size_t height, size_t digits, size
     }
 }
 
-INLINE void strip_tiles(strip *s, size_t height, size_t digits)
+TW_INLINE void strip_tiles(strip *s, size_t height, size_t digits)
 {
     const byte_product *p = &s->p;
     for (size_t i = 0; i < height; i++)
         split(s->terms, p->a + (s->top + i) * p->k + s->first, &s->a[i]);
     for (size_t left = 0; left < p->n; left += PANEL)
-        UNROLLED_FOR (size_t width = 1; width <= WIDTH; width++)
+        TW_UNROLLED_FOR (size_t width = 1; width <= WIDTH; width++)
             if (width == tw_smaller(WIDTH, (p->n - left + LANES - 1) / LANES))
                 strip_tile(s, left, height, digits, width);
     s->top += height;
@@ -258,7 +248,7 @@ static void multiply(const byte_product *p)
     for (s.first = 0; s.first < p->k; s.first += DEPTH) {
         s.terms = tw_smaller(DEPTH, p->k - s.first);
         s.top = 0;
-        UNROLLED_FOR (size_t digits = 1; digits <= DIGITS; digits++)
+        TW_UNROLLED_FOR (size_t digits = 1; digits <= DIGITS; digits++)
             while ((digits == DIGITS || p->tolerance >= ldexp(2.02, -8 * (int)digits)) &&
                    s.top + HEIGHT / digits <= p->m)
                 strip_tiles(&s, HEIGHT / digits, digits);

@@ -113,8 +113,7 @@ static void add_squares(const tile *t, const stage *s, const double *q, double *
     }
 }
 
-/* Each layer's squared gradients, summed over the factor's columns, go in place of the tile's own.
- */
+/* Each layer's squared gradients, summed over the factor's columns, replace the tile's own. */
 static void add_tile_diagonal(const tile *t, double *d)
 {
     const engine *e = t->engine;

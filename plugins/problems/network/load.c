@@ -2,8 +2,7 @@
  * are used, and not at all where they can be read in place. */
 #include "engine.h"
 
-/* Rows over LONG_ROW bytes are prefetched as they are converted, PREFETCH_BYTES ahead; empirical.
- */
+/* Rows over LONG_ROW bytes are prefetched PREFETCH_BYTES ahead of their conversion; empirical. */
 enum { CACHE_LINE = 64, LONG_ROW = 256, PREFETCH_BYTES = 3072 };
 
 static size_t row_bytes(const tw_dataset *data)

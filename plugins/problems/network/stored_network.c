@@ -70,8 +70,7 @@ tw_status model_save(void *self, const double *x, const char *name, tw_record *m
 {
     const network *net = self;
     char *file = tw_format(net->scope, "%s.npy", name);
-    if (!file)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(net->scope));
     tw_record_node(model, "layers", net->layers);
     tw_record_node(model, "loss", net->loss);
     tw_dataset_save_coding(&net->train, tw_record_group(model, "coding"));

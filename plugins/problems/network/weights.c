@@ -3,8 +3,7 @@
  * its own cache.
  *
  * For sparse rows the first layer has another form. W is transposed, so that an entry of data
- * multiplies a contiguous run of weights; and the rows' shift s moves into the biases, as b - W s.
- */
+ * multiplies a contiguous run of weights. The rows' shift s moves into the biases: b - W s. */
 #include "engine.h"
 
 TW_VECTORIZED void weights_convert(size_t count, const double *x, tw_real *w)

@@ -1,8 +1,7 @@
 /* What a reader should know before believing the ranking. Each kind of warning is given once. */
 #include "ranking.h"
 
-/* Empirical: below this many seeds, the bootstrap's intervals are too coarse to separate methods.
- */
+/* Empirical: with fewer seeds, the bootstrap's intervals are too coarse to separate methods. */
 enum { ENOUGH_SEEDS = 5 };
 /* Empirical: an optimum is seldom typed to more digits, or a constraint met more closely. */
 static const double OPTIMUM_PRECISION = 1e-6;

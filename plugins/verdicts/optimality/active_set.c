@@ -70,11 +70,12 @@ tw_status solve_model(verdict *v, size_t most_rounds)
 
 tw_status estimate_multipliers(verdict *v, bool from_point, size_t most_rounds)
 {
-    const uint32_t *bounded = v->pattern.columns + v->pattern.count - (v->rows - v->m);
     for (size_t k = 0; k < v->rows; k++) {
-        const double given = !from_point ? 0 : k < v->m ? v->at->y[k] : v->at->z[bounded[k - v->m]];
+        const double given = !from_point ? 0
+                             : k < v->m  ? v->at->y[k]
+                                         : v->at->z[v->bounded[k - v->m]];
         /* With bounds alone, a multiplier just cancels its entry of the gradient. */
-        const double y = v->m ? given : -v->g[bounded[k]];
+        const double y = v->m ? given : -v->g[v->bounded[k]];
         const int side = near_side(v, k);
         const bool active = is_equality(v, k) || y * side > 0 || (v->m && !from_point && side);
         v->side[k] = !active ? 0 : side ? side : 1;

@@ -13,9 +13,7 @@ enum { LEAST_FALLS = 3, MOST_ROUNDS = 40, MOST_NAMED = 4 };
 #define PENALTY_SHARE 1e-4
 /* Of the terms of J'y, what may be left for linear rows; more, and they may meet far away. */
 #define CANCELLED_SHARE 1e-10
-#define CANCELLED_ENTRY                                                                            \
-    1e-4 /* likewise for each entry, the smallest of which are less accurate                       \
-          */
+#define CANCELLED_ENTRY 1e-4 /* likewise for each entry, as small ones are less accurate */
 
 /* Whether rounding alone moves the value at t by as much as `fall`. */
 static bool is_rounding(verdict *v, const double *d, double t, double change, double fall)

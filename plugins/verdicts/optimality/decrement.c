@@ -1,31 +1,25 @@
-/* Test 2: Newton's step, and the decrease that it predicts, against rounding and a relative floor.
- */
+/* Test 2: Newton's step, and its predicted decrease, against rounding and a relative floor. */
 #include "optimality.h"
 
 #include <float.h>
 #include <talweg/kit/scale.h>
 
 enum { NOISE_SAMPLES = 3, NOISE_MOVE = 4 /* roundings of x */ };
-/* A direct solver is there at once, and may then refine its answer beyond the gradient's rounding.
- */
+/* A direct solver is there at once, and may then refine beyond the gradient's rounding. */
 enum { REFINING_ITERATES = 8 };
 
 /* The floor on the decrease is this share of the run's. So that a steep start does not raise that,
- * it is at most what a parabola gives through the value at BACK_SHARE of the way back to the start.
- */
+ * it is at most that of a parabola through the value at BACK_SHARE of the way back. */
 #define FLOOR_SHARE 1e-14
 #define BACK_SHARE 1e-2
-/* From far enough, (x^2 - 1)^2 looks like x^4. So the floor is never above this times max(1, |f|).
- */
+/* From far enough, (x^2 - 1)^2 looks like x^4. So the floor is at most this times max(1, |f|). */
 #define HIGHEST_FLOOR 1e-10
-/* Nor does rounding excuse more than this times max(1, |f|): the point is then too coarse to judge.
- */
+/* Nor does rounding excuse more than this times max(1, |f|): the point is too coarse to judge. */
 #define HIGHEST_NOISE 1e-4
 /* Where the user's own goal is met, test 2 allows this share of the run's decrease, with the same
  * cap as rounding has. */
 #define GOAL_SHARE 1e-6
-/* How far multipliers may magnify rounding. Where none exist, their estimates grow without bound.
- */
+/* How far multipliers may magnify rounding. Where none exist, their estimates diverge. */
 #define MULTIPLIER_GROWTH 1e3
 /* The run need go no further once the step is this share of x, or for an x near 0 this share of
  * ZERO_SHARE of its range. */
@@ -81,8 +75,7 @@ static tw_status measure_noise(verdict *v)
         for (size_t i = 0; i < v->n; i++)
             v->step_noise[i] = fmax(v->step_noise[i], fabs(error[i]));
     }
-    /* An epsilon above single precision's is no unit of rounding, but a bound on the whole error.
-     */
+    /* An epsilon above single precision's bounds the whole error, not one rounding. */
     v->value_noise = (p->epsilon > FLT_EPSILON ? 2 : NOISE_FACTOR) * (v->value_noise + measured);
     tw_scale(v->n, NOISE_FACTOR, v->step_noise, v->step_noise);
     return TW_OK;

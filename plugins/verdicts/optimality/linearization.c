@@ -11,10 +11,9 @@
 
 void row_values(const verdict *v, const tw_point *point, double *values)
 {
-    const uint32_t *bounded = v->pattern.columns + v->pattern.count - (v->rows - v->m);
     tw_copy(v->m, point->c, values);
     for (size_t k = v->m; k < v->rows; k++)
-        values[k] = point->x[*bounded++];
+        values[k] = point->x[v->bounded[k - v->m]];
 }
 
 tw_status linearize(verdict *v, const tw_point *at)
@@ -72,19 +71,13 @@ int near_side(const verdict *v, size_t k)
     return below > margin && above > margin ? 0 : above < below ? 1 : -1;
 }
 
-static void add_multiplied_normals(const verdict *v, const double *jacobian, double *out)
-{
-    for (size_t e = 0; e < v->pattern.count; e++)
-        out[v->pattern.columns[e]] += jacobian[e] * v->y[v->pattern.rows[e]];
-}
-
 void update_gradient(verdict *v)
 {
     for (size_t i = 0; i < v->n; i++) {
         v->gradient[i] = v->g ? v->g[i] : 0;
         v->terms[i] = fabs(v->gradient[i]);
     }
-    add_multiplied_normals(v, v->jacobian, v->gradient);
+    tw_sparse_add_product(&v->pattern, v->jacobian, true, v->y, v->gradient);
     for (size_t e = 0; e < v->pattern.count; e++)
         v->terms[v->pattern.columns[e]] += fabs(v->jacobian[e] * v->y[v->pattern.rows[e]]);
 }
@@ -95,15 +88,14 @@ tw_status lagrangian_gradient_at(verdict *v, tw_point *point, double *out)
     TW_TRY(tw_evaluate(v->run, point));
     TW_TRY(v->m ? tw_jacobian(v->run, point, jacobian) : TW_OK);
     tw_scale(v->n, v->g != NULL, point->g, out);
-    add_multiplied_normals(v, jacobian, out);
+    tw_sparse_add_product(&v->pattern, jacobian, true, v->y, out);
     return TW_OK;
 }
 
 void multiply_jacobian(const verdict *v, const double *d, double *out)
 {
     tw_fill(v->rows, 0, out);
-    for (size_t e = 0; e < v->pattern.count; e++)
-        out[v->pattern.rows[e]] += v->jacobian[e] * d[v->pattern.columns[e]];
+    tw_sparse_add_product(&v->pattern, v->jacobian, false, d, out);
 }
 
 double relative_length(const verdict *v, const double *d)

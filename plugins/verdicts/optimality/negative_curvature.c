@@ -1,5 +1,4 @@
-/* Test 3: the feasible directions of least curvature, by inverse iteration or conjugate gradients.
- */
+/* Test 3: the feasible directions of least curvature. */
 #include "optimality.h"
 
 #include <float.h>
@@ -50,8 +49,7 @@ static size_t blocking_rows(verdict *v, double sign, bool add)
     return count;
 }
 
-/* At random, or for `inward` away from every row that is near a bound and outside the working set.
- */
+/* At random, or for `inward` away from the bounds of the rows outside the working set. */
 static void draw_right_hand_side(verdict *v, bool by_units, bool inward, double *d)
 {
     for (size_t i = 0; i < v->n; i++)

@@ -20,6 +20,7 @@ static tw_status list_rows(verdict *v, const tw_constraints *c)
     v->jacobian = tw_doubles(scope, 2 * count); /* the second half is for another point */
     TW_TRY(tw_allocated(scope));
     v->pattern = (tw_pattern){count, rows, columns};
+    v->bounded = columns + own;
     if (c) {
         memcpy(rows, c->jacobian_pattern.rows, own * sizeof *rows);
         memcpy(columns, c->jacobian_pattern.columns, own * sizeof *columns);
@@ -110,9 +111,8 @@ static void find_residuals(verdict *v, tw_kkt *kkt)
 
 static void exchange_multipliers(verdict *v, const tw_point *point, bool into_point)
 {
-    const uint32_t *bounded = v->pattern.columns + v->pattern.count - (v->rows - v->m);
     for (size_t k = 0; k < v->rows; k++) {
-        double *theirs = k < v->m ? &point->y[k] : &point->z[bounded[k - v->m]];
+        double *theirs = k < v->m ? &point->y[k] : &point->z[v->bounded[k - v->m]];
         *(into_point ? theirs : &v->y[k]) = into_point ? v->y[k] : *theirs;
     }
 }

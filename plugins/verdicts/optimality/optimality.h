@@ -23,8 +23,7 @@
  * converges only linearly, as at x^4, whose values tell only a quarter of x's digits. */
 #define STEP_TOLERANCE 1e-6
 #define SINGULAR_STEP_TOLERANCE 1e-3
-/* A change is significant from this many times the predicted decrease; x^p falls by under twice it.
- */
+/* A significant change, over the predicted decrease. x^p falls by under twice that. */
 #define PREDICTION_FACTOR 4.0
 /* A second step with the same matrix is at least 1/4 of the first at x^p, p >= 3. */
 #define LINEAR_RATE 0.05
@@ -42,6 +41,7 @@ typedef struct verdict {
     bool convex;              /* so that no direction curves down, and no valley bends */
     double *lower, *upper;    /* [rows] */
     tw_pattern pattern;       /* of J */
+    const uint32_t *bounded;  /* [rows - m] the variables of the last rows */
     double *least, *greatest; /* [n] over the iterates */
     size_t iterates;
 
@@ -200,8 +200,7 @@ tw_status test_step_reverses(verdict *v);
 tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double *change,
                    double *noise);
 tw_status test_values(verdict *v);
-/* Along d, of length 1 and with d'Wd = `curvature`. A `flat` one is followed into curved valleys.
- */
+/* Along d, of length 1 and with d'Wd = `curvature`. If `flat`, it follows curved valleys. */
 tw_status follow_both_ways(verdict *v, const double *d, double curvature, bool flat);
 
 /* negative_curvature.c */

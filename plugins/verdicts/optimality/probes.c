@@ -133,8 +133,7 @@ tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double
         descents -= descents > 0;
     }
     TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
-    /* Any feasible fall refutes, but a rise off the face says nothing of the way along it.
-     */
+    /* Any feasible fall refutes, but a rise off the face says nothing of the face. */
     return isfinite(*change) && (on_face || *change <= 0) ? TW_OK : TW_UNDEFINED;
 }
 

@@ -67,9 +67,9 @@ static const struct {
     {"{x: 1000, y: 0}", "x^2 + y^4 - 2*y^2", "{use: lbfgs, stop: {gradient: 1e-8}}", "limit"},
     {"{x: 30}", "cosh(x)", "{use: newton, stop: {objective: 1000}}", "limit"},
     {"{z: {size: 400, start: 0}, a: 1}",
-     "sum((z[i] - 1)^2 for i in 1..400) + a^3 + a^4 + "
+     "sum((z[i] - 1)^2 for i in 1..400) + a^3 + "
      "sum(z[i] - 1 for i in 1..400)^2/400",
-     "lbfgs", "stalled"},
+     "newton-cg", "stalled unbounded"},
     /* The chain's least eigenvalue is 2 (pi / 401)^2, so 0 is a saddle. */
     {"{w: {size: 400, start: 0}}",
      "w[1]^2 + sum((w[i+1] - w[i])^2 for i in 1..399) + w[400]^2 - "
