@@ -20,8 +20,7 @@ static tw_status estimator_open(tw_run *r, const tw_node *spec, unsigned uses,
 {
     instance i;
     if (!spec)
-        return tw_fail(r->scope,
-                       "no Hessian estimator is named; declare a TW_PLUGIN option for one");
+        return tw_fail(r->scope, "no estimator is named; declare a TW_PLUGIN option for one");
     TW_TRY(instance_create(r->scope, TW_KIND_HESSIAN, spec, NULL, &i));
     TW_TRY(instance_suits(&i, r->problem, uses));
     return tw_forms_open(r, &i.public, uses, opened);

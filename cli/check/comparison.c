@@ -108,7 +108,7 @@ static tw_status try_range(probe *p, size_t first, size_t end, size_t *fault)
         p->claimed[j % c->count] += p->v[j] != 0 ? c->partials[j] * p->v[j] : 0;
     trial_calling(c->derivative);
     const tw_status claim = c->partials ? TW_OK : c->along(c->self, p->v, p->claimed);
-    TW_TRY(trial_blame(p->scope, c->derivative, claim == TW_UNDEFINED ? TW_OK : claim));
+    TW_TRY(trial_blame(p->scope, c->derivative, tw_allow_undefined(claim)));
     for (size_t i = 0; i < c->count; i++)
         p->entries[i] = (estimate){.difference = NAN, .uncertainty = INFINITY, .nearest = INFINITY};
     for (int k = FIRST_POWER; ldexp(1, -2 * k) > 100 * c->epsilon && k <= LAST_POWER; k++) {

@@ -148,7 +148,7 @@ static tw_status compare(test_point *s, size_t height, comparison c)
     return json_object_set_new(s->compared, c.derivative, json_true()) ? TW_NO_MEMORY : TW_OK;
 }
 
-/* Full of NaN, to show what a function leaves unwritten. */
+/* Full of NaN, so that the comparison names what a function leaves unwritten or undefined. */
 static tw_status new_matrix(test_point *s, size_t count)
 {
     tw_release(s->scope, s->matrix);
@@ -156,12 +156,6 @@ static tw_status new_matrix(test_point *s, size_t count)
     TW_TRY(tw_allocated(s->scope));
     tw_fill(count, NAN, s->matrix);
     return TW_OK;
-}
-
-/* Entries that are not finite are left to the comparison, which names them. */
-static tw_status allow_undefined(tw_status status)
-{
-    return status == TW_UNDEFINED ? TW_OK : status;
 }
 
 static tw_status use_pattern(test_point *s, const char *name, const tw_pattern *pattern,
@@ -216,7 +210,8 @@ static tw_status check_hessians(test_point *s)
         c.derivative = "hessian";
         c.along = dense_product;
         TW_TRY(new_matrix(s, p->n * p->n));
-        TRY_CALLING(s->scope, c.derivative, allow_undefined(p->hessian(p->self, s->at, s->matrix)));
+        TRY_CALLING(s->scope, c.derivative,
+                    tw_allow_undefined(p->hessian(p->self, s->at, s->matrix)));
         TW_TRY(compare(s, p->n, c));
     }
     trial_calling("hessian_pattern");
@@ -227,7 +222,7 @@ static tw_status check_hessians(test_point *s)
     c.along = sparse_product;
     TW_TRY(use_pattern(s, "hessian_pattern", &pattern, p->n, true));
     TRY_CALLING(s->scope, c.derivative,
-                allow_undefined(p->hessian_entries(p->self, s->at, s->matrix)));
+                tw_allow_undefined(p->hessian_entries(p->self, s->at, s->matrix)));
     return compare(s, p->n, c);
 }
 
@@ -238,7 +233,8 @@ static tw_status check_residuals(test_point *s)
         return TW_OK;
     TW_TRY(new_matrix(s, m * (n + 1)));
     double *r = s->matrix + m * n;
-    TRY_CALLING(s->scope, "residuals", allow_undefined(tw_residuals(s->run, s->at, r, s->matrix)));
+    TRY_CALLING(s->scope, "residuals",
+                tw_allow_undefined(tw_residuals(s->run, s->at, r, s->matrix)));
     TW_TRY(check_value(s, "residuals", tw_dot(m, r, r) / 2));
     return compare(s, m,
                    (comparison){"residuals", "r", .values = residuals_of, .along = dense_product,
@@ -252,7 +248,7 @@ static tw_status check_constraints(test_point *s)
         return TW_OK;
     TW_TRY(use_pattern(s, "jacobian_pattern", &c->jacobian_pattern, c->count, false));
     TRY_CALLING(s->scope, "constraints.jacobian",
-                allow_undefined(tw_jacobian(s->run, s->at, s->matrix)));
+                tw_allow_undefined(tw_jacobian(s->run, s->at, s->matrix)));
     TW_TRY(
         compare(s, c->count,
                 (comparison){"constraints.jacobian", "constraints.values", .values = constraints_of,
@@ -262,7 +258,7 @@ static tw_status check_constraints(test_point *s)
     const char *name = c->linear ? "constraints.linear" : "constraints.hessian";
     TW_TRY(use_pattern(s, "constraints.hessian_pattern", &c->hessian_pattern, s->p->n, true));
     TRY_CALLING(s->scope, name,
-                allow_undefined(tw_constraint_hessian(s->run, s->at, s->y, s->matrix)));
+                tw_allow_undefined(tw_constraint_hessian(s->run, s->at, s->y, s->matrix)));
     return compare(s, s->p->n,
                    (comparison){name, "constraints.jacobian", .values = multiplier_gradient_of,
                                 .along = sparse_product, .entry = hessian_entry});

@@ -166,7 +166,6 @@ tw_status node_path(tw_scope *scope, const tw_node *node, const char **path)
     if (is_folder(*path))
         return tw_refuse(scope, node, "%s is a folder, not a file", *path);
     const char *whole = file_mark_input(scope, *path);
-    provenance_add_input(scope,
-                         whole ? whole : *path); /* a pipe has no real path, and gets no hash */
+    provenance_add_input(scope, whole ? whole : *path); /* a pipe has no real path, or hash */
     return TW_OK;
 }

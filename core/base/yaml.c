@@ -78,8 +78,7 @@ static tw_status push(parser *p, const tw_node *node)
         p->capacity = 2 * p->capacity + 64;
         p->stack = tw_resize(p->scratch, p->stack, p->capacity, sizeof *p->stack);
     }
-    if (!p->stack)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(p->scratch));
     p->stack[p->top++] = node;
     return TW_OK;
 }
@@ -93,8 +92,7 @@ static tw_status merge(parser *p, const tw_node *source, json_t *seen, bool in_l
         if (source->form == TW_LIST) {
             TW_TRY(merge(p, source->items[i], seen, true));
         } else if (!json_object_get(seen, source->keys[i]->text)) {
-            if (json_object_set_new(seen, source->keys[i]->text, json_true()))
-                return TW_NO_MEMORY;
+            json_put(p->scope, seen, source->keys[i]->text, json_true());
             TW_TRY(push(p, source->keys[i]));
             TW_TRY(push(p, source->items[i]));
         }
@@ -115,8 +113,7 @@ static tw_status resolve_pairs(parser *p, size_t base, json_t *seen)
         if (line)
             return tw_refuse(p->scope, key, "`%s` is repeated; it is also on line %lld", key->text,
                              (long long)json_integer_value(line));
-        if (json_object_set_new(seen, key->text, json_integer((json_int_t)key->line)))
-            return TW_NO_MEMORY;
+        json_put(p->scope, seen, key->text, json_integer((json_int_t)key->line));
     }
     for (size_t i = base; i < end; i += 2) {
         if (!p->stack[i]->quoted && strcmp(p->stack[i]->text, "<<") == 0) {
@@ -126,7 +123,7 @@ static tw_status resolve_pairs(parser *p, size_t base, json_t *seen)
             TW_TRY(push(p, p->stack[i + 1]));
         }
     }
-    return TW_OK;
+    return json_intact(p->scope);
 }
 
 static tw_status parse_node(parser *p, size_t level, subtree *tree);
@@ -255,11 +252,10 @@ static tw_status add_anchor(parser *p, const char *name, const subtree *tree)
     const size_t count = p->anchor_count++;
     if ((count & (count - 1)) == 0)
         p->anchors = tw_resize(p->scratch, p->anchors, 2 * count + 1, sizeof *p->anchors);
-    if (!p->anchors ||
-        json_object_set_new(p->anchor_numbers, name, json_integer((json_int_t)count)))
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(p->scratch));
+    json_put(p->scope, p->anchor_numbers, name, json_integer((json_int_t)count));
     p->anchors[count] = *tree;
-    return TW_OK;
+    return json_intact(p->scope);
 }
 
 /* Reads the node that starts at the current event, and moves past it. */

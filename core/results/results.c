@@ -94,10 +94,10 @@ static tw_status write_reports(tw_scope *scope, json_t *results, const char *fol
 static void write_run(tw_scope *scope, const json_t *stored, const char *folder, FILE *out)
 {
     const char *path = tw_format(scope, "%s/%s/run.json", folder, tw_text_of(stored, "folder"));
-    const bool changed = json_object_get(stored, "source") || json_object_get(stored, "sweep_edges");
+    const bool edited = json_object_get(stored, "source") || json_object_get(stored, "sweep_edges");
     char *text = NULL;
     size_t size;
-    if (changed || file_read_text(scope, path, SIZE_MAX, &text, &size) != TW_OK)
+    if (edited || file_read_text(scope, path, SIZE_MAX, &text, &size) != TW_OK)
         context_of(scope)->json_failed |= json_dumpf(stored, out, JSON_INDENT(1)) != 0;
     else
         fwrite(text, 1, size, out);

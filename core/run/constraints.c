@@ -234,8 +234,7 @@ static tw_status narrow_bounds(task *t, const tw_set *set, double **lower, doubl
             tw_fill(n, -INFINITY, *lower);
             tw_fill(n, INFINITY, *upper);
         }
-        (*lower)[i] =
-            low <= (*lower)[i] ? (*lower)[i] : low; /* so that NaN stays, and is refused */
+        (*lower)[i] = low <= (*lower)[i] ? (*lower)[i] : low; /* a NaN stays, and is refused */
         (*upper)[i] = high >= (*upper)[i] ? (*upper)[i] : high;
         if (!((*lower)[i] <= (*upper)[i]) || low == INFINITY || high == -INFINITY)
             return tw_refuse(t->scope, NULL, "%s must be at least %g and at most %g",

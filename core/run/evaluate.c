@@ -1,9 +1,8 @@
 #include "run/evaluate.h"
 
 #include "run/constraints.h"
-#include <talweg/kit/differences.h>
-
 #include <talweg/kit/dense.h>
+#include <talweg/kit/differences.h>
 #include <talweg/kit/sparse.h>
 
 enum { VALUE_AND_GRADIENT = -1 };
@@ -46,16 +45,17 @@ static tw_status check_bounds(run *r, const double *x)
     return TW_OK;
 }
 
-/* f and, with g, the gradient, from the residuals, which stay in r->residuals with J after them. */
+/* f and, with g, the gradient, from the residuals. [J r] stays in r->residuals. */
 static tw_status from_residuals(run *r, const tw_point *at, double *f, double *g)
 {
     const tw_problem *p = &r->task->problem;
     const size_t m = p->residual_count;
     TW_TRY(reserve(r, &r->residuals, m * (p->n + 1)));
-    TW_TRY(p->residuals(p->self, at, r->residuals, g ? r->residuals + m : NULL));
-    *f = tw_dot(m, r->residuals, r->residuals) / 2;
+    double *jacobian = r->residuals, *values = jacobian + m * p->n;
+    TW_TRY(p->residuals(p->self, at, values, g ? jacobian : NULL));
+    *f = tw_dot(m, values, values) / 2;
     for (size_t j = 0; g && j < p->n; j++)
-        g[j] = tw_dot(m, r->residuals, r->residuals + (j + 1) * m);
+        g[j] = tw_dot(m, values, jacobian + j * m);
     return TW_OK;
 }
 
@@ -182,7 +182,7 @@ tw_status evaluate_values(tw_run *public, tw_point *const *points, size_t count)
     }
     for (size_t k = 0; k < count && (status == TW_OK || status == TW_UNDEFINED); k++)
         status = evaluate_point(public, points[k], false);
-    return status == TW_UNDEFINED ? TW_OK : status;
+    return tw_allow_undefined(status);
 }
 
 /* A differenced gradient is good to epsilon^(2/3), so its own step is epsilon^(2/9), not ^(1/3). */
@@ -299,11 +299,15 @@ tw_status evaluate_residuals(tw_run *public, const tw_point *at, double *values,
 
 static tw_status factor_residuals(run *r, tw_point *point, double *triangle, double *qtr)
 {
-    const size_t m = r->task->problem.residual_count, n = r->public.n;
+    const size_t m = r->task->problem.residual_count, n = r->public.n, width = n + 1;
     TW_TRY(from_residuals(r, point, &point->f, point->g));
-    TW_TRY(reserve(r, &r->spare, n));
-    TW_TRY(finite_or_undefined(TW_OK, m * (n + 1), r->residuals));
-    return tw_qr_reduce(m, n, r->residuals + m, r->residuals, r->spare, triangle, qtr);
+    TW_TRY(reserve(r, &r->factor, width * (width + TW_QR_WORK)));
+    TW_TRY(finite_or_undefined(TW_OK, m * width, r->residuals));
+    tw_fill(width * width, 0, r->factor);
+    tw_qr_add_rows(width, r->factor, m, r->residuals, r->factor + width * width);
+    for (size_t j = 0; j <= n; j++)
+        tw_copy(n, r->factor + j * width, j < n ? triangle + j * n : qtr);
+    return TW_OK;
 }
 
 tw_status evaluate_factor(tw_run *public, tw_point *point, double *triangle, double *qtr)

@@ -251,8 +251,7 @@ static tw_status run_nested(run *parent, run *r, const tw_nested *nested, const 
     TW_TRY(prepare(r, nested->optimizer, from->x));
     if (r->outer && !from->batch.rows && same_x(r, from, r->at))
         tw_point_copy(&r->public, r->at, from); /* for its multipliers */
-    forget(r->at,
-           r->at->batch); /* monitoring may have filled the rest, which is not the method's */
+    forget(r->at, r->at->batch); /* the values may be monitoring's, and not the method's */
     if (r->outer && parent->iterations > 0 && !parent->outer &&
         same_x(r, r->at, &(tw_point){.x = (double *)parent->public.start}))
         r->verdict->observe(r->verdict_state, NULL, NULL);

@@ -68,7 +68,7 @@ struct run {
     struct monitor *monitor;
 
     /* For the fallbacks in evaluate.c. */
-    double *work, *spare, *unit, *residuals, *dense;
+    double *work, *spare, *unit, *residuals, *factor, *dense;
     tw_pattern triangle;
 };
 

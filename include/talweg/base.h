@@ -61,6 +61,12 @@ typedef enum tw_status { TW_STATUSES(TW_ENUMERATOR) } tw_status;
             return tw_tried;                                                                       \
     } while (0)
 
+/* For a call that may be undefined without harm. */
+static inline tw_status tw_allow_undefined(tw_status status)
+{
+    return status == TW_UNDEFINED ? TW_OK : status;
+}
+
 /* The kinds of plugin: code, name, and the folder that holds them. */
 #define TW_KINDS(X)                                                                                \
     X(TW_KIND_PROBLEM, "problem", "problems")                                                      \

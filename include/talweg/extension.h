@@ -65,8 +65,8 @@ typedef struct tw_predictions {
                          double *z, double *jacobian);
 } tw_predictions;
 
-/* Says why f or its gradient is not finite at x, as in "`log(x -
- * 2)` is undefined, where its argument is -1". The text is in `scope`; NULL if it cannot tell. */
+/* Says why f or its gradient is not finite at x, as in "`log(x - 2)` is undefined, where its
+ * argument is -1". The text is in `scope`; NULL if it cannot tell. */
 #define TW_EXPLANATION "talweg.explanation/1"
 typedef struct tw_explanation {
     const char *(*undefined)(void *self, tw_scope *scope, const double *x);

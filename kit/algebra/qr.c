@@ -31,21 +31,6 @@ void tw_pivoted_qr_factor(tw_pivoted_qr *qr, size_t rows, size_t columns, double
                             qr->work, 1);
 }
 
-tw_status tw_qr_reduce(size_t m, size_t n, double *a, double *b, double *work, double *triangle,
-                       double *qtb)
-{
-    const size_t rank = tw_smaller(m, n);
-    if (LAPACKE_dgeqrf(LAPACK_COL_MAJOR, m, n, a, m, work) ||
-        LAPACKE_dormqr(LAPACK_COL_MAJOR, 'L', 'T', m, 1, rank, a, m, work, b, m))
-        return TW_NO_MEMORY;
-    for (size_t j = 0; j < n; j++) {
-        qtb[j] = j < rank ? b[j] : 0;
-        for (size_t i = 0; i < n; i++)
-            triangle[i + j * n] = i <= j && i < rank ? a[i + j * m] : 0;
-    }
-    return TW_OK;
-}
-
 enum { LANES = 16 }; /* independent sums, which fill two or four vectors */
 
 /* column -= weight * v, and the product of the result with `next`, which may be `column`. */

@@ -211,7 +211,7 @@ tw_status tw_line_try(tw_line_path *path, double t, bool value_first, tw_line_tr
     if (status == TW_OK)
         status = tw_evaluate(path->run, path->next);
     if (status != TW_OK)
-        return status == TW_UNDEFINED ? TW_OK : status;
+        return tw_allow_undefined(status);
 
     tw_over_slices(path->run->n, measure, path, SLOPE_SUMS, sums);
     trial->change = path->next->f - path->at->f;

@@ -56,7 +56,7 @@ tw_status tw_metric_update(tw_metric *m, const tw_point *at)
     m->form = status == TW_OK ? TW_METRIC_FULL : TW_METRIC_IDENTITY;
     if (status == TW_OK && m->diagonal && tw_make_positive(m->run->n, m->diagonal))
         m->form = TW_METRIC_DIAGONAL;
-    return status == TW_UNDEFINED ? TW_OK : status;
+    return tw_allow_undefined(status);
 }
 
 tw_status tw_metric_solve(const tw_metric *m, const double *v, double *out)
@@ -89,8 +89,7 @@ tw_status tw_metric_gradient(tw_metric *m, const double *g, double *out, double 
 {
     do {
         const tw_status status = tw_metric_solve(m, g, out);
-        if (status != TW_UNDEFINED)
-            TW_TRY(status);
+        TW_TRY(tw_allow_undefined(status));
         *norm = status == TW_OK ? sqrt(tw_dot(m->run->n, g, out)) : NAN;
     } while (!isfinite(*norm) && tw_metric_reject(m));
     return TW_OK;

@@ -104,8 +104,7 @@ tw_status tw_leave_saddle(tw_run *run, const tw_point *at, double *v, tw_point *
     while (tw_saddle_continues(&s)) {
         tw_along(n, at->x, s.t, v, spare->x);
         const tw_status status = tw_finite(n, spare->x) ? tw_evaluate(run, spare) : TW_UNDEFINED;
-        if (status != TW_UNDEFINED)
-            TW_TRY(status);
+        TW_TRY(tw_allow_undefined(status));
         const double change = status == TW_OK ? spare->f - (s.found ? next : at)->f : INFINITY;
         if (tw_saddle_accepts(&s, change, tw_dot(n, spare->g, v)))
             tw_point_copy(run, next, spare);

@@ -32,7 +32,8 @@ struct tw_steihaug {
 bool tw_has_sparse_hessian(const tw_problem *problem)
 {
     tw_pattern pattern;
-    return problem->hessian_pattern && problem->hessian_pattern(problem->self, &pattern) == TW_OK &&
+    return problem->hessian_entries && problem->hessian_pattern &&
+           problem->hessian_pattern(problem->self, &pattern) == TW_OK &&
            pattern.count <= SPARSE_ENTRIES * problem->n;
 }
 
@@ -50,7 +51,7 @@ static tw_status product(void *self, const double *v, double *bv)
     const tw_status status = tw_estimator_product(k->hessian, v, bv);
     if (status == TW_UNDEFINED)
         tw_fill(k->run->n, 0, bv);
-    return status == TW_UNDEFINED ? TW_OK : status;
+    return tw_allow_undefined(status);
 }
 
 static tw_status precondition(void *self, const double *r, double *z)
@@ -77,9 +78,7 @@ tw_status tw_steihaug_update(tw_steihaug *k, const tw_point *at, double *gradien
     k->at = at;
     k->last = tw_norm(k->run->n, at->g);
     k->first = fmax(k->first, k->last);
-    const tw_status status = tw_estimator_update(k->hessian, at);
-    if (status != TW_UNDEFINED)
-        TW_TRY(status);
+    TW_TRY(tw_allow_undefined(tw_estimator_update(k->hessian, at)));
     TW_TRY(tw_metric_update(&k->metric, at));
     return tw_metric_gradient(&k->metric, at->g, k->scaled, gradient);
 }
@@ -142,7 +141,7 @@ tw_status tw_steihaug_solve(tw_steihaug *k, double radius, double *d, tw_region_
     }
     tw_scale(n, -1, d, d);
     *result = (tw_region_step){sqrt(cg->xmx), cg->decrease};
-    return status == TW_UNDEFINED ? TW_OK : status;
+    return tw_allow_undefined(status);
 }
 
 static bool is_flat(void *self, const tw_cg *cg, double alpha)

@@ -106,7 +106,7 @@ static tw_status diagonal_entry(finite_difference *s, size_t i, double e, double
     s->stencils[i] = stencil_for(s->run, s->at->x, i, e);
     const tw_status status = second_difference(s, i, i, h, noise);
     *h = status == TW_OK ? *h : NAN;
-    return status == TW_UNDEFINED ? TW_OK : status;
+    return tw_allow_undefined(status);
 }
 
 static double power_of_two(double x)

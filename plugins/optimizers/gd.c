@@ -74,7 +74,7 @@ static tw_status taylor_step(gd *o, tw_run *run, const tw_point *at, double slop
 {
     const tw_status status = tw_product(run, at, o->d, o->hd);
     if (status != TW_OK)
-        return status == TW_UNDEFINED ? TW_OK : status;
+        return tw_allow_undefined(status);
     const double exact = -slope / tw_dot(run->n, o->d, o->hd);
     *e = exact > 0 && isfinite(exact) ? exact : 2 * *e;
     return TW_OK;

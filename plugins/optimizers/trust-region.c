@@ -109,8 +109,7 @@ static tw_status lengthen(trust_region *t, tw_run *run, const tw_point *at, tw_p
         tw_status status = tw_place_step(run, at, t->d, t->spare);
         if (status == TW_OK)
             status = tw_evaluate(run, t->spare);
-        if (status != TW_OK && status != TW_UNDEFINED)
-            return status;
+        TW_TRY(tw_allow_undefined(status));
         if (status != TW_OK || !(t->spare->f < next->f)) {
             t->underestimates = k ? t->underestimates : 0;
             break;

@@ -90,11 +90,6 @@ tw_status tw_pivoted_qr_init(tw_pivoted_qr *qr, tw_scope *scope, size_t most_col
  * Only R's first `rank` rows mean anything, and only from the diagonal on. */
 void tw_pivoted_qr_factor(tw_pivoted_qr *qr, size_t rows, size_t columns, double *a, double *b);
 
-/* For A = QR, m x n: the n x n upper triangle R and the first n entries of Q'b. Overwrites A and
- * b. `work` holds n. Allocates. */
-tw_status tw_qr_reduce(size_t m, size_t n, double *a, double *b, double *work, double *triangle,
-                       double *qtb);
-
 /* Updates the n x n upper triangle R so that R'R gains B'B, for `count` more rows B (count x n),
  * which are overwritten. `work` holds TW_QR_WORK * n. */
 enum { TW_QR_WORK = 64 };

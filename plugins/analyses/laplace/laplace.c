@@ -4,7 +4,6 @@
  * factor, is the precision of a Gaussian prior; parameters without a penalty have a flat one. */
 #include "posterior.h"
 #include <talweg/kit/dense.h>
-#include <talweg/kit/fit_statistics.h>
 #include <talweg/kit/io.h>
 #include <talweg/kit/outer.h>
 

@@ -97,7 +97,7 @@ static tw_status measure(prune *s, pruned *model)
     if (status == TW_OK && problem->metric_count)
         status = problem->metrics(problem->self, model->x, model->metrics);
     model->f = status == TW_OK ? s->point->f : NAN;
-    return status == TW_UNDEFINED ? TW_OK : status;
+    return tw_allow_undefined(status);
 }
 
 /* Moves on to s->next, and adds it to the curve. */

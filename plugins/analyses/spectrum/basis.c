@@ -71,8 +71,7 @@ TW_VECTORIZED tw_status basis_step(search *s)
     tw_fill(s->capacity, 0, s->coefficients);
     s->coefficients[m] = s->expected[m];
     append(s, s->expected);
-    *noise =
-        fmax(*noise, 4 * tw_largest(m, s->coefficients)); /* they would be 0 without rounding */
+    *noise = fmax(*noise, 4 * tw_largest(m, s->coefficients)); /* 0 but for rounding */
     tw_copy(s->p, s->coefficients + m, entry(s, m, m));
     s->m++;
     s->p--;

@@ -37,7 +37,7 @@ static tw_status take_start(kkt *k, const tw_point *at)
     const tw_status status = point->has_gradient ? TW_OK : tw_evaluate(p->run, point);
     for (size_t j = 0; status == TW_UNDEFINED && j < p->n; j++)
         point->g[j] = isfinite(point->g[j]) ? point->g[j] : 0;
-    return status == TW_UNDEFINED ? TW_OK : status;
+    return tw_allow_undefined(status);
 }
 
 /* Off the bounds, and by less where the problem is undefined there. */

@@ -172,8 +172,7 @@ static tw_status leave_saddle(kkt *k)
     while (tw_saddle_continues(&s)) {
         const double alpha = s.t;
         tw_status status = kkt_try(k, d, alpha, false);
-        if (status != TW_UNDEFINED)
-            TW_TRY(status);
+        TW_TRY(tw_allow_undefined(status));
         if (!tw_saddle_accepts(&s, status == TW_OK ? lagrangian(k, d, alpha) - before : INFINITY,
                                0))
             continue;

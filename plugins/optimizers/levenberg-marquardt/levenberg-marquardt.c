@@ -110,7 +110,7 @@ static tw_status accelerate(marquardt *m, tw_run *run, double length, tw_point *
     const tw_status status = problem->bend ? problem->bend(problem->self, m->here, m->d, m->a)
                                            : curvature_by_difference(m, run, spare);
     if (status != TW_OK || !tw_finite(run->n, m->a))
-        return status == TW_UNDEFINED ? TW_OK : status;
+        return tw_allow_undefined(status);
     linear_resolve(&m->linear, m->a);
     *ratio = linear_length(&m->linear, m->a) / length;
     tw_axpy(run->n, 0.5, m->a, m->d);

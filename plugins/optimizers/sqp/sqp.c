@@ -179,8 +179,7 @@ static tw_status leave_saddle(sqp *s, const tw_point *at, tw_point *next)
     while (curvature < 0 && tw_saddle_continues(&search)) {
         const double side = search.trials % 2 ? -1 : 1; /* an active bound may block one */
         const tw_status status = try_step(s, at, s->model.step, side * search.t, next);
-        if (status != TW_UNDEFINED)
-            TW_TRY(status);
+        TW_TRY(tw_allow_undefined(status));
         if (tw_saddle_accepts(&search, status == TW_OK ? saddle_merit(s, next) - before : INFINITY,
                               0)) {
             s->filter.count = s->elastic ? s->filter.count : 0;

@@ -1,6 +1,5 @@
 /* The stored model, which applies a fit's equation to new rows. */
 #include "fit.h"
-#include <talweg/kit/fit_statistics.h>
 
 tw_status fit_evaluate(tw_formulas *formulas, const tw_node *model, const tw_dataset *table,
                        const double *x, double **z)

@@ -44,7 +44,7 @@ static tw_status follow_ray(verdict *v, const double *d)
     for (int falls = 0; length > 0 && t * length < RAY_END; t *= RAY_GROWTH, falls++) {
         double change, noise = 0;
         const tw_status status = probe_at(v, t, d, true, &change, &noise);
-        TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
+        TW_TRY(tw_allow_undefined(status));
         if (last - change > UNDIMINISHED * fall) {
             fall = last - change;
             last = change;

@@ -91,7 +91,7 @@ static tw_status change_back(verdict *v, double share, double *change)
     *change = status == TW_OK ? fabs(v->trial->f - v->at->f) : NAN;
     for (size_t i = 0; v->m && i < v->n; i++)
         *change += fabs(share * v->g[i] * v->direction[i]);
-    return status == TW_UNDEFINED ? TW_OK : status;
+    return tw_allow_undefined(status);
 }
 
 /* Sets the floor and the allowed decrease. `gain` is the whole run's, and v->trial the start. */
@@ -164,7 +164,7 @@ static tw_status find_second_step(verdict *v)
     for (size_t i = 0; i < v->n; i++)
         any |= fabs(v->step[i]) > insignificant(v, i);
     const tw_status status = any ? step_from(v, 1, v->step, v->second_step) : TW_UNDEFINED;
-    TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
+    TW_TRY(tw_allow_undefined(status));
     any = false;
     for (size_t i = 0; status == TW_OK && i < v->n; i++)
         any |= fabs(v->second_step[i]) > insignificant(v, i) &&
@@ -198,7 +198,7 @@ tw_status test_step_reverses(verdict *v)
         for (double t = REVERSAL_STEPS;; t *= REVERSAL_STEPS) {
             const tw_status status = step_from(v, t, d, far);
             if (status != TW_OK || meets_a_row(v))
-                return status == TW_UNDEFINED ? TW_OK : status;
+                return tw_allow_undefined(status);
             double along = 0;
             for (size_t i = 0; i < v->n; i++)
                 along += (far[i] + d[i]) / v->unit[i] / length * (d[i] / v->unit[i] / length);

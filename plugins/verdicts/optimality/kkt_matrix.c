@@ -4,10 +4,10 @@
 #include "optimality.h"
 
 #include <float.h>
+#include <talweg/kit/region.h>
 
 enum {
     DENSE_VARIABLES = 300, /* up to here, n products for the whole Hessian cost no more than CG */
-    SPARSE_ROW = 100,      /* entries for each variable, in a Hessian that is worth factoring */
     SCALING_PRODUCTS = 3,
     SOLVE_PRODUCTS = 250,
     REPEAT_PRODUCTS = 30,   /* for a step that is only compared with Newton's */
@@ -31,12 +31,8 @@ static size_t hessian_count(const verdict *v)
 static tw_status open_hessians(verdict *v)
 {
     const tw_problem *p = v->run->problem;
-    tw_pattern *own = &v->hessians[0];
-    if (v->n <= DENSE_VARIABLES)
-        TW_TRY(tw_hessian_pattern(v->run, own));
-    else if (!p->hessian_entries || !p->hessian_pattern ||
-             p->hessian_pattern(p->self, own) != TW_OK || own->count > SPARSE_ROW * v->n)
-        *own = (tw_pattern){0};
+    if (v->n <= DENSE_VARIABLES || tw_has_sparse_hessian(p))
+        TW_TRY(tw_hessian_pattern(v->run, &v->hessians[0]));
     if (v->m)
         v->hessians[1] = p->constraints->hessian_pattern;
     v->hessian_entries = tw_doubles(v->scope, hessian_count(v));
@@ -74,7 +70,7 @@ static tw_status evaluate_entries(verdict *v)
     double *coupling = v->work[0];
     tw_fill(v->n, 0, coupling);
     for (size_t part = 0; part < 2; part++) {
-        TW_TRY(statuses[part] == TW_UNDEFINED ? TW_OK : statuses[part]);
+        TW_TRY(tw_allow_undefined(statuses[part]));
         for (size_t e = 0; e < v->hessians[part].count; e++, entry++) {
             const size_t i = v->hessians[part].rows[e], j = v->hessians[part].columns[e];
             if (!isfinite(*entry) && !is_on_bound(v, i) && !is_on_bound(v, j))
@@ -279,8 +275,7 @@ tw_status system_solve(verdict *v, const double *gradient, const double *residua
         tw_cg_advance(&v->cg, v->cg.rz / fmax(-v->cg.pap, v->least_shift * v->cg.pmp));
     if (violated)
         tw_axpy(v->n, 1, normal, d);
-    return v->rows ? apply_factor(v, 1, v->cg.r, NULL, true, right)
-                   : TW_OK; /* for the multipliers */
+    return v->rows ? apply_factor(v, 1, v->cg.r, NULL, true, right) : TW_OK; /* for y_step */
 }
 
 /* Until they meet negative curvature, conjugate gradients cannot shrink the residual's part along

@@ -219,8 +219,7 @@ static tw_status examine(verdict *v, const tw_point *point, bool diagnose)
     if (status != TW_DONE || !diagnose || v->finding->stop == TW_STOP_CONVERGED ||
         !(v->allowed >= 0))
         return status;
-    const tw_status certified = certify_unbounded(v);
-    return certified == TW_UNDEFINED ? TW_OK : certified;
+    return tw_allow_undefined(certify_unbounded(v));
 }
 
 static tw_status test(void *state, const tw_point *point, unsigned flags, double undecided,
@@ -238,7 +237,7 @@ static tw_status test(void *state, const tw_point *point, unsigned flags, double
     const tw_status status = examine(v, point, flags & TW_DIAGNOSE);
     if (status == TW_UNDEFINED)
         refuse(v, "the derivatives are not finite here, so no minimum can be confirmed");
-    return status == TW_DONE || status == TW_UNDEFINED ? TW_OK : status;
+    return status == TW_DONE ? TW_OK : tw_allow_undefined(status);
 }
 
 static void describe(void *state, tw_record *record)

@@ -132,7 +132,7 @@ tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double
         status = correct_trial(v, t, d, descents > 0, &correction);
         descents -= descents > 0;
     }
-    TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
+    TW_TRY(tw_allow_undefined(status));
     /* Any feasible fall refutes, but a rise off the face says nothing of the face. */
     return isfinite(*change) && (on_face || *change <= 0) ? TW_OK : TW_UNDEFINED;
 }
@@ -170,7 +170,7 @@ static tw_status follow(verdict *v, const double *d, bool flat, double *t, doubl
     for (*rise = 0; fabs(*t) < FARTHEST; *t *= fabs(*t) < 1 ? GROWTH : pow(GROWTH, 3)) {
         double change, noise = 0;
         const tw_status status = probe_at(v, *t, d, flat, &change, &noise);
-        TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
+        TW_TRY(tw_allow_undefined(status));
         const bool excused = (v->goal_met || fabs(*t) <= v->excused_distance) &&
                              -change <= PREDICTION_FACTOR * fmax(v->decrease, v->negligible);
         if (status == TW_UNDEFINED || change > threshold(v, noise)) {
@@ -198,7 +198,7 @@ static tw_status crossing(verdict *v, const double *d, double *far, double heigh
          fabs(beyond - *t) > CROSSING_TOLERANCE * fabs(beyond) + NEAREST * NEAREST;) {
         const double middle = (*t + beyond) / 2;
         const tw_status status = probe_at(v, middle, d, false, &change, &noise);
-        TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
+        TW_TRY(tw_allow_undefined(status));
         *(change > height ? &beyond : t) = middle;
     }
     return TW_OK;
@@ -245,7 +245,7 @@ static tw_status check_level_line(verdict *v, const double *d)
             square += pow(d[i] / v->unit[i], 2);
         }
         const tw_status status = probe_at(v, along / square, d, false, &change, &noise);
-        TW_TRY(status == TW_UNDEFINED ? TW_OK : status);
+        TW_TRY(tw_allow_undefined(status));
         if (status == TW_OK && fabs(change) > threshold(v, noise))
             return change > 0 ? check_edge(v, d, along / square)
                               : refuse(v, "this is a plateau: the objective is level here, and "
