@@ -152,12 +152,12 @@ tw_status test_problem_pipeline(const subject *s, const char **path)
         "          layers: [{use: dense, units: 2}, tanh, {use: dense, units: 1}]}\n"
         "optimizers: [lbfgs, gd]\nstop: {iterations: 20}\n";
     const char *rows = "a,b,y\n";
-    for (int i = 0; rows && i < 24; i++) /* y tells the side of a line, wrongly in two rows */
-        rows = tw_format(s->scope, "%s%d,%d,%d\n", rows, i % 5 - 2, i % 3 - 1,
+    for (int i = 0; i < 24; i++) /* y tells the side of a line, wrongly in two rows */
+        rows = tw_format(s->scope, "%s%d,%d,%d\n", rows ? rows : "", i % 5 - 2, i % 3 - 1,
                          (i % 5 + i % 3 > 3) != (i % 11 == 7));
     const char *data = tw_format(s->scope, "%s/rows.csv", s->folder);
     *path = tw_format(s->scope, "%s/pipeline.yaml", s->folder);
-    TW_TRY(tw_allocated(s->scope));
+    TW_TRY(rows ? tw_allocated(s->scope) : TW_NO_MEMORY);
     if (access(*path, F_OK) == 0)
         return TW_OK;
     TW_TRY(file_write(s->scope, data, "", 0, rows, strlen(rows)));

@@ -20,7 +20,8 @@ static tw_status step(void *state, tw_run *run, const tw_point *at, tw_point *ne
     for (int tries = 0; tries < 100; tries++, t *= d->shrink) {
         tw_along(run->n, at->x, -t, at->g, next->x); /* x - t g */
         const tw_status status = tw_evaluate(run, next);
-        TW_TRY(tw_allow_undefined(status)); /* such as TW_STOPPED, when the budget is spent */
+        if (status != TW_OK && status != TW_UNDEFINED)
+            return status; /* such as TW_STOPPED, when the budget is spent */
         if (status == TW_OK && next->f < at->f - 1e-4 * t * gg) {
             const double flattening = gg - tw_dot(run->n, at->g, next->g);
             d->length = flattening > 0 ? t * gg / flattening : 2 * t;

@@ -33,7 +33,7 @@ tw_status program_open(program *p, tw_run *run, bool curvature);
 tw_status program_update_jacobian(program *p, const tw_point *at);
 tw_status program_update_hessian(program *p, const tw_point *at, const double *y, bool objective);
 
-/* Turns their TW_UNDEFINED into TW_OK, with zeros for the derivatives that are not finite. */
+/* Turns their TW_UNDEFINED into TW_OK, with zeros for what is not finite, as for x^1.5 at 0. */
 tw_status program_zero_undefined(const program *p, tw_status status);
 
 /* Sets the units from a point that has been evaluated, whether or not its derivatives exist. */

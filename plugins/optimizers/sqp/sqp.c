@@ -224,8 +224,7 @@ static tw_status move(sqp *s, const tw_point *at, tw_point *next)
     if (s->elastic)
         violation_multipliers(p, at, s->shifted);
     const double *y = s->elastic ? s->shifted : s->multipliers + n;
-    TW_TRY(
-        program_zero_undefined(p, program_update_hessian(p, at, y, !s->elastic))); /* x^1.5 at 0 */
+    TW_TRY(program_zero_undefined(p, program_update_hessian(p, at, y, !s->elastic)));
     if (!s->elastic && program_remeasure(p, at, false))
         filter_reset(&s->filter, entry_at(s, at, false).theta);
     if (s->elastic) /* the least violation is seldom at one point alone */

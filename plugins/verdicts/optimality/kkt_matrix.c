@@ -201,7 +201,7 @@ static tw_status apply_factor(verdict *v, double sign, const double *top, const 
     const kkt_matrix *k = &v->matrices[v->factored];
     for (bool accurate = false; !accurate;) {
         for (size_t i = 0; i < v->n; i++)
-            v->x[i] = top ? sign * top[i] * v->scale[i] : 0;
+            v->x[i] = sign * top[i] * v->scale[i];
         for (size_t r = 0; r < v->rows; r++)
             v->x[v->n + r] = bottom ? sign * bottom[r] * v->scale[v->n + r] : 0;
         if (k->ldl && !refine)
@@ -261,7 +261,8 @@ tw_status system_solve(verdict *v, const double *gradient, const double *residua
     double *normal = v->normal_step, *right = v->reduced_right;
     const bool violated = residual && tw_largest(v->rows, residual) > 0;
     if (violated) {
-        TW_TRY(apply_factor(v, -1, NULL, residual, true, normal));
+        tw_fill(v->n, 0, right);
+        TW_TRY(apply_factor(v, -1, right, residual, true, normal));
         TW_TRY(system_product(v, normal, right));
     }
     for (size_t i = 0; i < v->n; i++)

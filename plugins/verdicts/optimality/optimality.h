@@ -166,7 +166,7 @@ tw_status system_factor(verdict *v);
 /* How far conjugate gradients go where W is only a product: as far as they can, only until their
  * residual is that of the last such solve, or nowhere, with M in W's place. */
 typedef enum accuracy { FULLY, LIKE_NEWTONS_STEP, WITHOUT_PRODUCTS } accuracy;
-/* The step that removes `gradient` and `residual`, which may be NULL; y's goes to v->y_step. `d`
+/* The step that removes `gradient`, and `residual` unless it is NULL; y's goes to v->y_step. `d`
  * may be `gradient`. */
 tw_status system_solve(verdict *v, const double *gradient, const double *residual, accuracy wanted,
                        double *d);

@@ -63,8 +63,8 @@ static bool trial_is_feasible(verdict *v, bool *on, double *noise, double *price
 static tw_status correct_trial(verdict *v, double t, const double *d, bool descend,
                                double *last_length)
 {
-    double *step = v->work[0];
-    double *normal = v->work[1], *solved = v->work[2];
+    double *step = v->work[0], *normal = v->work[1], *solved = v->work[2];
+    tw_fill(v->n, 0, step);
     for (size_t i = 0; descend && i < v->n; i++)
         normal[i] = v->metric[i] * d[i];
     if (descend) { /* the first projection keeps the second from cancelling */
@@ -72,7 +72,7 @@ static tw_status correct_trial(verdict *v, double t, const double *d, bool desce
         tw_axpy(v->n, -tw_dot(v->n, d, step) / tw_dot(v->n, d, normal), normal, step);
         TW_TRY(system_solve(v, normal, NULL, WITHOUT_PRODUCTS, solved));
     }
-    TW_TRY(system_solve(v, descend ? step : NULL, v->residual, WITHOUT_PRODUCTS, step));
+    TW_TRY(system_solve(v, step, v->residual, WITHOUT_PRODUCTS, step));
     if (descend)
         tw_axpy(v->n, -tw_dot(v->n, normal, step) / tw_dot(v->n, normal, solved), solved, step);
     const double length = relative_length(v, step);
@@ -197,8 +197,7 @@ static tw_status crossing(verdict *v, const double *d, double *far, double heigh
     for (double beyond = *far;
          fabs(beyond - *t) > CROSSING_TOLERANCE * fabs(beyond) + NEAREST * NEAREST;) {
         const double middle = (*t + beyond) / 2;
-        const tw_status status = probe_at(v, middle, d, false, &change, &noise);
-        TW_TRY(tw_allow_undefined(status));
+        TW_TRY(tw_allow_undefined(probe_at(v, middle, d, false, &change, &noise)));
         *(change > height ? &beyond : t) = middle;
     }
     return TW_OK;
