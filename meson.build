@@ -20,7 +20,14 @@ xxhash = dependency('libxxhash')
 sleef = dependency('sleef')
 libcsv = cc.find_library('csv')
 unistring = cc.find_library('unistring')
-lapacke = cc.find_library('lapacke')
+# The shared LAPACKE binds 5,000 symbols as it loads, which is a tenth of a short command.
+lapacke = cc.find_library('lapacke', static: true, required: false)
+if lapacke.found() and cc.links('int LAPACKE_dgetri(void); int f(void) { return LAPACKE_dgetri(); }',
+                                args: ['-shared', '-fPIC'], dependencies: lapacke)
+  lapacke = declare_dependency(dependencies: lapacke, link_args: '-Wl,--exclude-libs,liblapacke.a')
+else
+  lapacke = cc.find_library('lapacke')
+endif
 # Without pkg-config's -lgslcblas, an untuned BLAS under the same names as OpenBLAS.
 gsl = [dependency('gsl').partial_dependency(compile_args: true), cc.find_library('gsl')]
 suitesparse = declare_dependency(

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* How long a thread spins before it sleeps: some tens of microseconds, which is what waking it
- * costs. libgomp's own 300,000 turns last milliseconds. */
-#define SPIN_COUNT "3000"
+/* A thread spins for half a millisecond, which outlasts the serial work between two parallel
+ * regions. libgomp's own 300,000 turns last too long where cores are shared. */
+#define SPIN_COUNT "30000"
 
 static cpu_set_t allowed_cpus;
 

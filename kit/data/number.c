@@ -2,6 +2,7 @@
 #include <talweg/kit/io.h>
 
 #include <ctype.h>
+#include <float.h>
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
@@ -115,8 +116,9 @@ static inline bool take(tw_span text, size_t *at, char c)
     return found;
 }
 
-/* Where the digits and the power of ten are both exact doubles, one product or quotient rounds
- * correctly (Clinger, How to read floating point numbers accurately, 1990). */
+/* Where the digits and the power of ten are both exact, one product or quotient rounds correctly
+ * (Clinger, How to read floating point numbers accurately, 1990). Up to 19 digits fit a long
+ * double, and rounding that again is right unless it lies midway between two doubles. */
 size_t tw_number_read_short(tw_span text, char decimal, double *value)
 {
     static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -129,8 +131,6 @@ size_t tw_number_read_short(tw_span text, char decimal, double *value)
     const size_t digits = take_digits(text, &at, &whole);
     if (!digits || (take(text, &at, decimal) && !(decimals = take_digits(text, &at, &whole))))
         return 0;
-    if (digits + decimals > 19 || whole > UINT64_C(1) << 53)
-        return 0;
     int power = -(int)decimals;
     if (take(text, &at, 'e') || take(text, &at, 'E')) {
         const bool small = !take(text, &at, '+') && take(text, &at, '-');
@@ -139,10 +139,15 @@ size_t tw_number_read_short(tw_span text, char decimal, double *value)
             return 0;
         power += small ? -(int)exponent : (int)exponent;
     }
-    if (abs(power) > 22)
+    if (abs(power) > 22 || digits + decimals > 19)
         return 0;
     *value = sign * (power < 0 ? (double)whole / tens[-power] : (double)whole * tens[power]);
-    return at;
+    if (whole <= UINT64_C(1) << 53)
+        return at;
+    const long double all = sign * (long double)whole;
+    const long double wide = power < 0 ? all / tens[-power] : all * tens[power];
+    const long double mirrored = 2 * wide - (*value = (double)wide);
+    return LDBL_MANT_DIG < 64 || (mirrored != wide && mirrored == (double)mirrored) ? 0 : at;
 }
 
 bool tw_number_read(tw_span cell, char decimal, double *value)

@@ -39,6 +39,18 @@ TEST(numbers_are_correctly_rounded_on_both_sides_of_the_exact_range)
     }
 }
 
+/* About one in 2,000 of these is rounded to a long double midway between two doubles. */
+TEST(numbers_of_up_to_nineteen_digits_are_rounded_only_once)
+{
+    tw_random *random = test_random(2);
+    for (size_t k = 0; k < 200000; k++) {
+        char text[64];
+        snprintf(text, sizeof text, "%zu%09zue%d", 10000000 + pick(random, 4000000000),
+                 pick(random, 1000000000), (int)pick(random, 45) - 22);
+        check_reading(text);
+    }
+}
+
 TEST(iso_times_are_days_since_1970)
 {
     tw_random *random = test_random(3);

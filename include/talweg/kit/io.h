@@ -21,8 +21,8 @@ typedef struct tw_span {
 bool tw_number_read(tw_span cell, char decimal, double *value);
 /* The same test without the conversion, so it also accepts a number that overflows. */
 bool tw_number_is_valid(tw_span cell, char decimal);
-/* The fast path: the length of the number that starts `text`, if it is as short and plain as
- * -1.25e-3; else 0. It reads no further than a zero byte. */
+/* The fast path: the length of the number that starts `text`, if it is as plain as -1.25e-3, and
+ * short; else 0. It reads no further than a zero byte. */
 size_t tw_number_read_short(tw_span text, char decimal, double *value);
 /* Whether all of `cell` is an ISO 8601 date, a time, or both, as 2024-03-05T10:12:44.5+01:00. Gives
  * the days since 1970-01-01 UTC. */
