@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A thread spins for half a millisecond, which outlasts the serial work between two parallel
+/* A thread spins for 0.2 ms, which outlasts most serial work between two parallel
  * regions. libgomp's own 300,000 turns last too long where cores are shared. */
-#define SPIN_COUNT "30000"
+#define SPIN_COUNT "10000"
 
 static cpu_set_t allowed_cpus;
 

@@ -120,21 +120,19 @@ static tw_status open_instance(task *t, const tw_node *spec)
     return assemble(t, &i.settings.problem);
 }
 
-static task *task_new(tw_scope *parent)
+static tw_status task_new(tw_scope *parent, task **made)
 {
     tw_scope *scope = tw_scope_open(parent);
-    task *t = scope ? TW_NEW(scope, task, 1) : NULL;
+    task *t = *made = scope ? TW_NEW(scope, task, 1) : NULL;
     if (t)
         *t = (task){.scope = scope, .provenance = provenance_new(scope)};
-    return t && t->provenance ? t : NULL;
+    return t && t->provenance ? blas_reserve(parent) : TW_NO_MEMORY;
 }
 
 tw_status task_open(tw_scope *scope, const tw_node *spec, task **opened)
 {
-    TW_TRY(blas_reserve(scope));
-    task *t = task_new(scope);
-    if (!t)
-        return TW_NO_MEMORY;
+    task *t;
+    TW_TRY(task_new(scope, &t));
     json_t *outer = provenance_begin(scope, t->provenance);
     context_of(scope)->reported = false;
     const tw_status status = open_instance(t, spec);
@@ -150,10 +148,8 @@ tw_status task_wrap(tw_scope *scope, const tw_problem *problem, const problem_se
 {
     if (problem->size < offsetof(tw_problem, value))
         return tw_refuse(scope, NULL, "set the problem's `size` to sizeof(tw_problem)");
-    TW_TRY(blas_reserve(scope));
-    task *t = *wrapped = task_new(scope);
-    if (!t)
-        return TW_NO_MEMORY;
+    TW_TRY(task_new(scope, wrapped));
+    task *t = *wrapped;
     t->scope->spec = scope->spec;
     memcpy(&t->problem, problem, problem->size < sizeof *problem ? problem->size : sizeof *problem);
     return assemble(t, settings);

@@ -2,8 +2,7 @@
  *   expression = product {("+" | "-") product}
  *   product    = factor {("*" | "/") factor}
  *   factor     = ("-" | "+") factor | atom ["^" factor]
- *   atom       = number | name | name "[" indices "]" | name "(" arguments ")" | "(" expression ")"
- */
+ *   atom       = number | name | name "[" indices "]" | name "(" list ")" | "(" expression ")" */
 #include "parser.h"
 
 #define MANY SIZE_MAX

@@ -42,7 +42,7 @@ static plan plan_constrained(const tw_problem *p)
         return (plan){"the problem has constraints", {{.spec = "kkt"}, {"lagrangian", true, 0}}};
     return (plan){"the problem has constraints",
                   {{"kkt", false, FIRST_TRY},
-                   {"sqp", true, FIRST_TRY},
+                   {"sqp", true, FIRST_TRY / 10},
                    {"lagrangian", true, FIRST_TRY},
                    {.spec = "kkt"}}};
 }

@@ -15,10 +15,10 @@ enum { REFINING_ITERATES = 8 };
 /* From far enough, (x^2 - 1)^2 looks like x^4. So the floor is at most this times max(1, |f|). */
 #define HIGHEST_FLOOR 1e-10
 /* Nor does rounding excuse more than this times max(1, |f|): the point is too coarse to judge. */
-#define HIGHEST_NOISE 1e-4
-/* Where the user's own goal is met, test 2 allows this share of the run's decrease, with the same
- * cap as rounding has. */
+#define HIGHEST_NOISE 1e-7
+/* The user's own goal allows a share of the run's decrease, up to the second times max(1, |f|). */
 #define GOAL_SHARE 1e-6
+#define HIGHEST_GOAL 1e-4
 /* How far multipliers may magnify rounding. Where none exist, their estimates diverge. */
 #define MULTIPLIER_GROWTH 1e3
 /* The run need go no further once the step is this share of x, or for an x near 0 this share of
@@ -111,7 +111,7 @@ static tw_status find_allowed_decrease(verdict *v, double *gain)
     }
     const double declared = NOISE_FACTOR * (p->epsilon * fabs(v->at->f) + p->noise);
     v->negligible = v->floor + fmin(rounding, HIGHEST_NOISE * size + declared);
-    v->allowed = v->negligible + (v->goal_met ? fmin(GOAL_SHARE * *gain, HIGHEST_NOISE * size) : 0);
+    v->allowed = v->negligible + (v->goal_met ? fmin(GOAL_SHARE * *gain, HIGHEST_GOAL * size) : 0);
     return TW_OK;
 }
 
