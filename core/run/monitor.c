@@ -178,7 +178,7 @@ static bool needs_diagnosis(run *r, const tw_point *point, bool feasible, double
 {
     monitor *w = r->monitor->shared;
     const double decrease = w->first_f - point->f, steps = (double)r->public.steps;
-    const bool runaway = decrease > w->next_decrease && feasible;
+    const bool runaway = decrease > w->next_decrease * (feasible ? 1 : RUNAWAY_GROWTH);
     const bool stuck = (!feasible || step > LONG_STEP) && steps >= r->monitor->next_diagnosis;
     if (runaway || (decrease > 0 && isnan(w->next_decrease)))
         w->next_decrease = RUNAWAY_GROWTH * decrease;

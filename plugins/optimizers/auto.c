@@ -123,15 +123,14 @@ static plan choose(const tw_problem *p, bool batch)
 }
 
 /* A method that has used up the default limit is followed by another only where steps are
- * cheap. So is one that finds linear constraints infeasible, as their violation is convex. */
+ * cheap. For linear constraints, `infeasible` holds everywhere. */
 static bool is_final(const tw_problem *p, const tw_outcome *outcome)
 {
     const bool cheap = p->n <= MOST_DENSE && p->n * (p->rows + p->residual_count) <= MOST_CHEAP;
     return outcome->stop == TW_STOP_CONVERGED || outcome->stop == TW_STOP_UNBOUNDED ||
            outcome->stop == TW_STOP_INTERRUPTED || outcome->requested ||
            (outcome->stop == TW_STOP_LIMIT && !cheap) ||
-           (outcome->stop == TW_STOP_INFEASIBLE && p->n * p->n > MOST_CHEAP && p->constraints &&
-            p->constraints->linear);
+           (outcome->stop == TW_STOP_INFEASIBLE && p->constraints && p->constraints->linear);
 }
 
 static double infeasibility(const tw_run *run, const tw_point *point, const tw_outcome *outcome)

@@ -189,7 +189,7 @@ tw_status certify_infeasible(verdict *v, size_t worst)
     const char *others = name_conflict(v, worst);
     if (!linear) {
         tw_fill(v->n, 0, v->second_step);
-        v->value_noise = v->negligible = v->allowed = PENALTY_SHARE * margin;
+        v->value_noise = v->allowed = PENALTY_SHARE * margin;
         v->excused_distance = v->floor = 0;
         TW_TRY(test_curvature(v));
     }

@@ -49,8 +49,12 @@ static tw_status measure_noise(verdict *v)
     v->value_noise = v->g ? p->epsilon * fabs(v->at->f) + p->noise : 0;
     for (size_t k = 0; k < v->m; k++)
         v->value_noise += fabs(v->y[k]) * v->rounding[k];
-    for (size_t i = 0; i < v->n; i++)
+    double squares = 0; /* of the residuals' rounding errors, which short moves may not change */
+    for (size_t i = 0; i < v->n; i++) {
         v->step_noise[i] = DBL_EPSILON * fabs(x[i]);
+        squares += v->curvature[i] * v->step_noise[i] * v->step_noise[i];
+    }
+    v->value_noise += p->residual_count ? sqrt(2 * v->at->f * squares / p->residual_count) : 0;
     for (int sample = 0; sample < (v->factored && !v->goal_met ? NOISE_SAMPLES : 1); sample++) {
         for (size_t i = 0; i < v->n; i++)
             move[i] = NOISE_MOVE * p->epsilon * (fabs(x[i]) + fabs(v->run->start[i])) * draw(v);
@@ -110,8 +114,8 @@ static tw_status find_allowed_decrease(verdict *v, double *gain)
         rounding += pow(NOISE_FACTOR * DBL_EPSILON * v->terms[i], 2) / v->metric[i];
     }
     const double declared = NOISE_FACTOR * (p->epsilon * fabs(v->at->f) + p->noise);
-    v->negligible = v->floor + fmin(rounding, HIGHEST_NOISE * size + declared);
-    v->allowed = v->negligible + (v->goal_met ? fmin(GOAL_SHARE * *gain, HIGHEST_GOAL * size) : 0);
+    const double by_goal = v->goal_met ? fmin(GOAL_SHARE * *gain, HIGHEST_GOAL * size) : 0;
+    v->allowed = v->floor + by_goal + fmin(rounding, HIGHEST_NOISE * size + declared);
     return TW_OK;
 }
 

@@ -64,6 +64,14 @@ size_t violated_row(const verdict *v)
     return worst;
 }
 
+bool rounding_hides_violations(const verdict *v)
+{
+    for (size_t k = 0; k < v->m; k++)
+        if (near_side(v, k) && v->rounding[k] > feasibility_tolerance(v, k))
+            return true;
+    return false;
+}
+
 int near_side(const verdict *v, size_t k)
 {
     const double below = v->value[k] - v->lower[k], above = v->upper[k] - v->value[k];

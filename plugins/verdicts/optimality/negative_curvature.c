@@ -87,7 +87,7 @@ static tw_status probe_flattest(verdict *v, bool refactor)
         v->found.curvature = fmin(v->found.curvature, scaled);
         /* Probes decide where they can, as W depends on the choice among dependent multipliers.
          * It also changes by about the step's relative length on the way to the solution. */
-        const bool below_noise = !v->m && -curvature > v->negligible - v->value_noise &&
+        const bool below_noise = !v->m && -curvature > v->allowed - v->value_noise &&
                                  -curvature * pow(SINGULAR_STEP_TOLERANCE, 2) < v->value_noise;
         if (below_noise && scaled < -flat - PREDICTION_FACTOR * relative_length(v, v->step) &&
             !(forward && backward))

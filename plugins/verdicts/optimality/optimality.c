@@ -129,6 +129,7 @@ static tw_status measure(void *state, const tw_point *point, tw_kkt *kkt)
     for (size_t k = 0; k < v->m; k++)
         kkt->violation = fmax(kkt->violation, violation(v, k));
     kkt->feasible = violated_row(v) == v->rows;
+    v->was_feasible = v->was_feasible || (kkt->feasible && !rounding_hides_violations(v));
     if (!point->has_gradient)
         return TW_OK;
     if (point->has_multipliers)
@@ -217,7 +218,7 @@ static tw_status examine(verdict *v, const tw_point *point, bool diagnose)
     }
     const tw_status status = test_feasible_point(v);
     if (status != TW_DONE || !diagnose || v->finding->stop == TW_STOP_CONVERGED ||
-        !(v->allowed >= 0))
+        isnan(v->allowed) || (v->m && !v->was_feasible))
         return status;
     return tw_allow_undefined(certify_unbounded(v));
 }

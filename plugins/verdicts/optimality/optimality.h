@@ -44,6 +44,7 @@ typedef struct verdict {
     const uint32_t *bounded;  /* [rows - m] the variables of the last rows */
     double *least, *greatest; /* [n] over the iterates */
     size_t iterates;
+    bool was_feasible; /* at an iterate, beyond doubt */
 
     /* What the test under way was asked, and what it has found; NaN where it has not looked. */
     bool goal_met;
@@ -84,8 +85,7 @@ typedef struct verdict {
     double decrease;           /* that Newton's step predicts */
     double value_noise;        /* what rounding can change f by */
     double floor;              /* a tiny share of the run's decrease */
-    double negligible;         /* floor + value_noise + what rounding x and g costs */
-    double allowed;            /* by test 2: `negligible`, and more for a goal. NaN before it */
+    double allowed; /* chiefly floor + value_noise, or a goal's share; NaN before test 2 */
 
     /* probes.c */
     tw_point *trial;
@@ -93,7 +93,7 @@ typedef struct verdict {
     double *direction;              /* [n] */
     double *constrained;            /* [n] how many active rows a variable is in */
     double excused_distance;        /* up to which a fall within the allowed decrease passes */
-    double least_noise;             /* of the latest probe: at x, and from its violations */
+    double least_noise;             /* of the latest probe, if nothing cancels in f */
     int edges;                      /* examined so far */
 
     uint64_t draws;
@@ -145,6 +145,7 @@ void row_values(const verdict *v, const tw_point *point, double *values);
 /* Test 1: the row that most exceeds its tolerance, or `rows`. */
 size_t violated_row(const verdict *v);
 double feasibility_tolerance(const verdict *v, size_t k);
+bool rounding_hides_violations(const verdict *v);
 /* -1 or 1 where a row is within the step tolerance of that bound or past it, else 0. */
 int near_side(const verdict *v, size_t k);
 /* out = g + J'y at another point, whose gradient is evaluated. */

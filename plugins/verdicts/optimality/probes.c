@@ -83,19 +83,21 @@ static tw_status correct_trial(verdict *v, double t, const double *d, bool desce
     return contracts ? TW_OK : TW_UNDEFINED;
 }
 
-/* What rounding adds at the trial if f is a sum of the model's terms. It may not be. */
-static double cancellation(const verdict *v, const double *d)
+/* Adds what rounding does at the trial to `least`. Returns what it adds to that if the terms of the
+ * quadratic model cancel in f, which they may not. */
+static double rounding_at_trial(const verdict *v, const double *d, double *least)
 {
     const double *x = v->at->x, epsilon = v->run->problem->epsilon;
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
+    double sure = 0, cancelling = 0;
+#pragma omp simd reduction(+ : sure, cancelling)
     for (size_t i = 0; i < v->n; i++) {
         const double moved = fabs(v->trial->x[i] - x[i]);
         const double off_line = d[i] != 0 ? DBL_EPSILON * x[i] : 0;
-        sum += epsilon * moved * (v->terms[i] + v->curvature[i] * moved) +
-               v->curvature[i] * off_line * off_line;
+        sure += epsilon * moved * v->terms[i] + v->curvature[i] * off_line * off_line;
+        cancelling += epsilon * v->curvature[i] * moved * moved;
     }
-    return NOISE_FACTOR * sum;
+    *least += NOISE_FACTOR * sure;
+    return NOISE_FACTOR * cancelling;
 }
 
 tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double *change,
@@ -116,7 +118,7 @@ tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double
         double price = 0, least = v->value_noise;
         const double now = merit(v, v->trial) - merit(v, v->at), best = *change;
         bool feasible = trial_is_feasible(v, &on, &least, &price);
-        const double here = least + cancellation(v, d);
+        const double cancelling = rounding_at_trial(v, d, &least), here = least + cancelling;
         if (!descents && now > threshold(v, here) &&
             fabs(now - previous) + price < SETTLED_SHARE * now)
             feasible = on = true;
@@ -172,7 +174,7 @@ static tw_status follow(verdict *v, const double *d, bool flat, double *t, doubl
         const tw_status status = probe_at(v, *t, d, flat, &change, &noise);
         TW_TRY(tw_allow_undefined(status));
         const bool excused = (v->goal_met || fabs(*t) <= v->excused_distance) &&
-                             -change <= PREDICTION_FACTOR * fmax(v->decrease, v->negligible);
+                             -change <= PREDICTION_FACTOR * v->allowed;
         if (status == TW_UNDEFINED || change > threshold(v, noise)) {
             *rise = status == TW_OK ? change : NAN;
             break;

@@ -140,6 +140,34 @@ TEST_EACH(claims_under_constraints_are_true, TW_COUNT(constrained))
                   constrained[_i].status);
 }
 
+/* The gaps add up to n - 1, and have n - 2. The objective falls for ever as all x move together,
+ * until their rounding hides that. */
+TEST_EACH(an_infeasible_program_is_never_unbounded, 4)
+{
+    const int n = (int[]){3, 5, 20, 60}[_i];
+    assert_status(run_one("problem: {use: formula, define: {n: %d}, variables: {x: {size: n}},\n"
+                          "  minimize: 'sum(x[i] for i in 1..n)', subject_to:\n"
+                          "  ['x[i+1] >= x[i] + 1 for i in 1..n-1', 'x[n] <= x[1] + n - 2']}",
+                          n),
+                  n <= 5 ? "infeasible" : "infeasible stalled");
+}
+
+/* The residuals' rounding, 2e-7 each, is far above that of their sum of squares. */
+TEST_EACH(a_line_through_unix_times_converges, 12)
+{
+    tw_random *random = test_random((unsigned)_i);
+    FILE *file = fopen("times.csv", "w");
+    ck_assert_ptr_nonnull(file);
+    fputs("i,y\n", file);
+    for (int i = 0; i < 100; i++)
+        fprintf(file, "%d,%.17g\n", i, 1.7e9 + 60 * i + tw_normal(random));
+    fclose(file);
+    const json_t *ended = run_one(
+        "problem: {use: fit, data: times.csv, variables: {a: 0, b: 1}, model: y = a + b*i}");
+    assert_status(ended, "converged");
+    assert_near(number_at(ended, "variables.b"), 60, 0, 0.02);
+}
+
 /* z[i] = 2^(i - 1) is feasible, though only far away. */
 TEST(a_chain_that_doubles_is_not_called_infeasible)
 {
