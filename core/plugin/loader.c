@@ -148,8 +148,7 @@ static tw_status adopt(tw_scope *scope, const tw_plugin *plugin, const char *sho
         (!plugin->name && !plugin->state_name))
         return tw_refuse(scope, where, "%s has a damaged descriptor", shown);
     library *l = *found = TW_NEW(lasting, library, 1);
-    if (!l)
-        return TW_NO_MEMORY;
+    TW_TRY(tw_allocated(lasting));
     memcpy(&l->plugin, plugin, tw_smaller(plugin->size, sizeof l->plugin));
     l->plugin.common.options = options_padded(lasting, plugin->options, plugin->option_size);
     l->plugin.common.option_size = sizeof(tw_option);

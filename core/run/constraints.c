@@ -84,12 +84,9 @@ static tw_status part_hessian(part *p, const double *x, const double *y, double 
     p->y = y;
     /* Differences of differences carry more rounding, which a longer step averages out. */
     enum { SECOND_DIFFERENCE_FACTOR = 30 };
-    const tw_differenced gradient = {part_gradient,
-                                     p,
-                                     n,
-                                     &p->task->problem,
-                                     p->task->typical_size,
-                                     own->jacobian ? 1 : SECOND_DIFFERENCE_FACTOR};
+    const task *t = p->task;
+    const double factor = own->jacobian ? 1 : SECOND_DIFFERENCE_FACTOR;
+    const tw_differenced gradient = {part_gradient, p, n, &t->problem, t->typical_size, factor};
     TW_TRY(tw_differences(&gradient, x, work, h));
     for (size_t j = 0; j < n; j++)
         for (size_t i = j; i < n; i++)

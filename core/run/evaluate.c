@@ -101,8 +101,8 @@ static tw_status gradient_at(run *r, const tw_point *at, double *f, double *g)
         tw_note(r->scope, "The gradient comes from differences of values.");
     TW_TRY(reserve_work(r));
     TW_TRY(finite_or_undefined(value_at(r, at, f), 1, f));
-    const tw_differenced value = {value_of, &(on_batch){r, at->batch}, 1,
-                                  p,        r->task->typical_size,     1};
+    on_batch on = {r, at->batch};
+    const tw_differenced value = {value_of, &on, 1, p, r->task->typical_size, 1};
     return tw_differences(&value, at->x, r->work, g);
 }
 
@@ -185,12 +185,6 @@ tw_status evaluate_values(tw_run *public, tw_point *const *points, size_t count)
     return tw_allow_undefined(status);
 }
 
-/* A differenced gradient is good to epsilon^(2/3), so its own step is epsilon^(2/9), not ^(1/3). */
-static double second_difference_factor(const run *r)
-{
-    return task_is_differenced(r->task) ? pow(r->task->problem.epsilon, -1.0 / 9) : 1;
-}
-
 tw_status evaluate_product(tw_run *public, const tw_point *at, const double *v, double *hv)
 {
     run *r = (run *)public;
@@ -202,8 +196,10 @@ tw_status evaluate_product(tw_run *public, const tw_point *at, const double *v, 
     if (!r->session->monitoring)
         tw_note(r->scope, "Hessian products come from differences of gradients.");
     TW_TRY(reserve_work(r));
-    const tw_differenced gradient = {gradient_of,           &(on_batch){r, at->batch},  p->n, p,
-                                     r->task->typical_size, second_difference_factor(r)};
+    /* A differenced gradient is good to epsilon^(2/3), so its step is epsilon^(2/9). */
+    const double factor = task_is_differenced(r->task) ? pow(p->epsilon, -1.0 / 9) : 1;
+    on_batch on = {r, at->batch};
+    const tw_differenced gradient = {gradient_of, &on, p->n, p, r->task->typical_size, factor};
     return tw_differences_along(&gradient, at->x, v, r->work + tw_differences_work(p->n, 1), hv);
 }
 

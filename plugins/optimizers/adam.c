@@ -1,8 +1,7 @@
 /* Adam: Kingma and Ba, ICLR 2015, Algorithm 1, in the order of the end of their section 2, which
  * takes one root and one division an entry. The decay is Loshchilov and Hutter's, ICLR 2019. */
-#include <talweg/kit/parallel.h>
-
 #include <float.h>
+#include <talweg/kit/parallel.h>
 #include <talweg/plugin.h>
 
 typedef struct {

@@ -15,13 +15,9 @@ tw_status program_open(program *p, tw_run *run, bool curvature)
     p->spare = p->unit + n + m;
     p->origin = p->spare + n + m;
     p->suggested = p->origin + n;
-    for (size_t j = 0; j < n; j++) {
-        p->lower[j] = run->lower ? run->lower[j] : -INFINITY;
-        p->upper[j] = run->upper ? run->upper[j] : INFINITY;
-    }
-    for (size_t i = 0; i < m; i++) {
-        p->lower[n + i] = constraints->lower[i];
-        p->upper[n + i] = constraints->upper[i];
+    for (size_t j = 0; j < n + m; j++) {
+        p->lower[j] = j >= n ? constraints->lower[j - n] : run->lower ? run->lower[j] : -INFINITY;
+        p->upper[j] = j >= n ? constraints->upper[j - n] : run->upper ? run->upper[j] : INFINITY;
     }
     if (curvature)
         TW_TRY(tw_hessian_pattern(run, &p->hessians[0].pattern));

@@ -69,10 +69,8 @@ static double objective(unsigned n, const double *x, double *gradient, void *sta
 {
     nlopt *o = state;
     const bool defined = external_evaluate(&o->e, x, gradient != NULL);
-    if (gradient && defined)
-        tw_copy(n, o->e.latest->g, gradient);
-    else if (gradient)
-        tw_fill(n, 0, gradient);
+    for (size_t i = 0; gradient && i < n; i++)
+        gradient[i] = defined ? o->e.latest->g[i] : 0;
     if (defined && external_keep(&o->e))
         external_check(&o->e, tw_advance(o->e.run, o->e.best));
     if (!tw_finite(n, x) || o->e.status != TW_OK)

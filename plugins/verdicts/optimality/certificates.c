@@ -163,8 +163,7 @@ tw_status certify_infeasible(verdict *v, size_t worst)
     double margin = 0, regularization = 0;
     v->g = NULL;
     penalize_violated_rows(v);
-    const int passes = linear ? 1 : 2; /* the second has the active rows' curvature too */
-    for (int pass = 0; pass < passes; pass++) {
+    for (int pass = 0; pass < 2 - linear; pass++) { /* a second has the active rows' curvature */
         TW_TRY(system_set_curvature(v, true));
         TW_TRY(solve_model(v, MOST_ROUNDS));
     }

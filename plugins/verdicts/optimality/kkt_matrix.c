@@ -23,11 +23,6 @@ enum {
 /* gamma in the scaled matrix: just enough to make dependent rows solvable. */
 #define DUAL_SHIFT (64 * DBL_EPSILON)
 
-static size_t hessian_count(const verdict *v)
-{
-    return v->hessians[0].count + v->hessians[1].count;
-}
-
 static tw_status open_hessians(verdict *v)
 {
     const tw_problem *p = v->run->problem;
@@ -35,7 +30,7 @@ static tw_status open_hessians(verdict *v)
         TW_TRY(tw_hessian_pattern(v->run, &v->hessians[0]));
     if (v->m)
         v->hessians[1] = p->constraints->hessian_pattern;
-    v->hessian_entries = tw_doubles(v->scope, hessian_count(v));
+    v->hessian_entries = tw_doubles(v->scope, v->hessians[0].count + v->hessians[1].count);
     return tw_allocated(v->scope);
 }
 
@@ -174,7 +169,8 @@ tw_status system_factor(verdict *v)
     if (!v->factored && !v->rows)
         return TW_OK;
     if (!k->ldl) {
-        k->entries = tw_doubles(v->scope, hessian_count(v) * v->factored + v->pattern.count);
+        const size_t count = parts[0].pattern.count + parts[1].pattern.count + v->pattern.count;
+        k->entries = tw_doubles(v->scope, count);
         TW_TRY(tw_allocated(v->scope));
         TW_TRY(tw_ldl_open(v->scope, v->n + v->rows, v->n, parts, TW_COUNT(parts), NULL, &k->ldl));
     }

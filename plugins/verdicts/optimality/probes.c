@@ -17,7 +17,8 @@ enum { REPEATS = 8 }; /* an error of one unit of rounding often comes twice in a
 #define SETTLED_SHARE 0.1
 /* Of the threshold, so that the model's linear term is under a fifth of its rise. */
 #define CLEAR_RISE 32.0
-#define REPEAT_SPREAD 1e-3      /* of the distance: far above its rounding */
+#define REPEAT_SPREAD 1e-3 /* of the distance: far above its rounding */
+#define GOAL_FACTOR 16.0   /* on the prediction, which is rough where a goal ends the run early */
 #define CROSSING_TOLERANCE 1e-8 /* of the bisection, relative */
 
 static double threshold(const verdict *v, double noise)
@@ -83,21 +84,19 @@ static tw_status correct_trial(verdict *v, double t, const double *d, bool desce
     return contracts ? TW_OK : TW_UNDEFINED;
 }
 
-/* Adds what rounding does at the trial to `least`. Returns what it adds to that if the terms of the
- * quadratic model cancel in f, which they may not. */
-static double rounding_at_trial(const verdict *v, const double *d, double *least)
+/* What rounding adds at the trial if f is a sum of the model's terms. It may not be. */
+static double cancellation(const verdict *v, const double *d)
 {
     const double *x = v->at->x, epsilon = v->run->problem->epsilon;
-    double sure = 0, cancelling = 0;
-#pragma omp simd reduction(+ : sure, cancelling)
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
     for (size_t i = 0; i < v->n; i++) {
         const double moved = fabs(v->trial->x[i] - x[i]);
         const double off_line = d[i] != 0 ? DBL_EPSILON * x[i] : 0;
-        sure += epsilon * moved * v->terms[i] + v->curvature[i] * off_line * off_line;
-        cancelling += epsilon * v->curvature[i] * moved * moved;
+        sum += epsilon * moved * (v->terms[i] + v->curvature[i] * moved) +
+               v->curvature[i] * off_line * off_line;
     }
-    *least += NOISE_FACTOR * sure;
-    return NOISE_FACTOR * cancelling;
+    return NOISE_FACTOR * sum;
 }
 
 tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double *change,
@@ -118,7 +117,7 @@ tw_status probe_at(verdict *v, double t, const double *d, bool in_valley, double
         double price = 0, least = v->value_noise;
         const double now = merit(v, v->trial) - merit(v, v->at), best = *change;
         bool feasible = trial_is_feasible(v, &on, &least, &price);
-        const double cancelling = rounding_at_trial(v, d, &least), here = least + cancelling;
+        const double here = least + cancellation(v, d);
         if (!descents && now > threshold(v, here) &&
             fabs(now - previous) + price < SETTLED_SHARE * now)
             feasible = on = true;
@@ -169,20 +168,21 @@ static tw_status refuse_by_fall(verdict *v, const double *d, bool flat, double t
  * `rise`. That is 0 where f stays level, and NaN where the way is blocked. */
 static tw_status follow(verdict *v, const double *d, bool flat, double *t, double *rise)
 {
+    const double beyond_prediction = v->convex ? INFINITY : GOAL_FACTOR * v->decrease;
     for (*rise = 0; fabs(*t) < FARTHEST; *t *= fabs(*t) < 1 ? GROWTH : pow(GROWTH, 3)) {
         double change, noise = 0;
         const tw_status status = probe_at(v, *t, d, flat, &change, &noise);
         TW_TRY(tw_allow_undefined(status));
-        const bool excused = (v->goal_met || fabs(*t) <= v->excused_distance) &&
-                             -change <= PREDICTION_FACTOR * v->allowed;
+        const double excused = v->goal_met ? fmin(v->allowed, beyond_prediction)
+                                           : (fabs(*t) <= v->excused_distance) * v->allowed;
         if (status == TW_UNDEFINED || change > threshold(v, noise)) {
             *rise = status == TW_OK ? change : NAN;
             break;
         }
         /* Beyond the ranges, even a rounding error can repeat. */
         noise = fabs(*t) < GROWTH ? v->least_noise : noise;
-        if (change < -noise - sqrt(DBL_EPSILON) * v->floor && !excused &&
-            repeats(v, d, flat, *t, change))
+        if (change < -noise - sqrt(DBL_EPSILON) * v->floor &&
+            -change > PREDICTION_FACTOR * excused && repeats(v, d, flat, *t, change))
             return refuse_by_fall(v, d, flat, *t, change);
     }
     return TW_OK;

@@ -65,6 +65,7 @@ static const struct {
     {"{x: 400}", "exp(-x)^2", "lbfgs", "stalled"},
     {"{x: 0}", "x^4 - 8*x^3 + 24*x^2 - 32*x + 16", "newton", "converged"},
     {"{x: 1000, y: 0}", "x^2 + y^4 - 2*y^2", "{use: lbfgs, stop: {gradient: 1e-8}}", "limit"},
+    {"{x: 50, y: 0}", "x^4 + cos(y)", "{use: lbfgs, stop: {gradient: 1e-8}}", "limit"},
     {"{x: 30}", "cosh(x)", "{use: newton, stop: {objective: 1000}}", "limit"},
     {"{z: {size: 400, start: 0}, a: 1}",
      "sum((z[i] - 1)^2 for i in 1..400) + a^3 + "
@@ -165,7 +166,7 @@ TEST_EACH(a_line_through_unix_times_converges, 12)
     const json_t *ended = run_one(
         "problem: {use: fit, data: times.csv, variables: {a: 0, b: 1}, model: y = a + b*i}");
     assert_status(ended, "converged");
-    assert_near(number_at(ended, "variables.b"), 60, 0, 0.02);
+    assert_near(number_at(ended, "variables.b"), 60, 3e-4, 0); /* five standard errors */
 }
 
 /* z[i] = 2^(i - 1) is feasible, though only far away. */
