@@ -67,6 +67,10 @@ tw_status tw_forms_open(tw_run *r, const tw_instance *i, unsigned uses, tw_estim
     estimator *e = TW_NEW(i->scope, estimator, 1);
     TW_TRY(tw_allocated(i->scope));
     *e = (estimator){.public = {i->scope, i->name, i->label, plugin}, .run = r, .state = i->state};
+    e->unit = tw_vector(r); /* in the run's scope, as the estimator's own size is reported */
+    e->column = tw_vector(r);
+    e->pivots = TW_NEW(r->scope, int, r->n);
+    TW_TRY(tw_allocated(r->scope));
     *opened = &e->public;
     return plugin->init ? plugin->init(e->state, i->scope, r, own_uses(plugin, uses, &matrices))
                         : TW_OK;
@@ -78,16 +82,6 @@ tw_status tw_forms_update(tw_estimator *public, const tw_point *at)
     e->at = at;
     e->current[DIRECT] = e->current[INVERSE] = false;
     return public->plugin->update ? public->plugin->update(e->state, e->run, at) : TW_OK;
-}
-
-static tw_status reserve_vectors(estimator *e)
-{
-    if (!e->unit) {
-        e->unit = tw_doubles(e->public.scope, e->run->n);
-        e->column = tw_doubles(e->public.scope, e->run->n);
-        e->pivots = TW_NEW(e->public.scope, int, e->run->n);
-    }
-    return tw_allocated(e->public.scope);
 }
 
 static tw_status product(estimator *e, int which, const double *v, double *out);
@@ -106,7 +100,6 @@ static tw_status matrix(estimator *e, int which, double *out)
     const size_t n = e->run->n;
     if (s.matrix)
         return s.matrix(e->state, e->run, e->at, out);
-    TW_TRY(reserve_vectors(e));
     if (!s.product) {
         TW_TRY(matrix(e, !which, out));
         return tw_symmetric_invert(n, out, e->pivots);
@@ -138,7 +131,6 @@ static tw_status diagonal(estimator *e, double *out)
     const size_t n = e->run->n;
     if (e->public.plugin->diagonal)
         return e->public.plugin->diagonal(e->state, e->run, e->at, out);
-    TW_TRY(reserve_vectors(e));
     for (size_t j = 0; j < n; j++) {
         if (!e->current[DIRECT])
             TW_TRY(column(e, DIRECT, j, e->column));

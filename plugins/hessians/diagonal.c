@@ -94,6 +94,16 @@ static tw_status product(void *state, tw_run *run, const tw_point *at, const dou
     return TW_OK;
 }
 
+static tw_status matrix(void *state, tw_run *run, const tw_point *at, double *b)
+{
+    const diagonal *s = state;
+    (void)at;
+    tw_fill(run->n * run->n, 0, b);
+    for (size_t i = 0; i < run->n; i++)
+        b[i + i * run->n] = s->d[i];
+    return TW_OK;
+}
+
 static tw_status entries(void *state, tw_run *run, const tw_point *at, double *d)
 {
     const diagonal *s = state;
@@ -112,5 +122,5 @@ static tw_status solve(void *state, tw_run *run, const tw_point *at, const doubl
 }
 
 TW_HESSIAN(diagonal, .doc = "The Hessian's diagonal, with zeros elsewhere.", .options = options,
-           .fits = fits, .init = init, .update = update, .product = product, .diagonal = entries,
-           .solve = solve);
+           .fits = fits, .init = init, .update = update, .product = product, .matrix = matrix,
+           .diagonal = entries, .solve = solve);
